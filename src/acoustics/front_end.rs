@@ -1,0 +1,1 @@
+//! Features for every 20 ms of sound.

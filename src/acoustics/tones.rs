@@ -1,0 +1,1 @@
+//! The tone heard in each syllable.

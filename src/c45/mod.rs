@@ -1,0 +1,1 @@
+//! C4.5 on any table. Knows nothing of speech.

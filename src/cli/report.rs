@@ -1,0 +1,9 @@
+use super::Context;
+use crate::{Error, Result};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args, _context: &Context) -> Result<()> {
+    Err(Error::message("`report` is not built yet"))
+}

@@ -1,0 +1,130 @@
+//! The records that every source becomes.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::phonology::{PhoneId, Prompt, Tone};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Corpus {
+    pub speakers: BTreeMap<String, Speaker>,
+    pub utterances: Vec<Utterance>,
+    /// The share of phones whose prompt was changed to simulate an error.
+    pub simulated_rate: Option<f64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Speaker {
+    pub split: Split,
+    /// Whatever the source knows: first language, age, gender.
+    pub fields: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Split {
+    Train,
+    Test,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Utterance {
+    pub id: String,
+    pub speaker: String,
+    /// Absent where the source brings scores instead of sound.
+    pub recording: Option<Recording>,
+    pub prompt: Prompt,
+    /// One per prompt phone.
+    pub annotations: Vec<Annotation>,
+    /// The tone an annotator heard in each unit; empty where nobody listened for tones.
+    pub heard_tones: Vec<Option<Tone>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Recording {
+    /// Relative to the project folder, or absolute.
+    pub path: PathBuf,
+    /// The utterance's part of a longer file.
+    pub span: Option<Span>,
+    /// Hash of the file's content.
+    pub fingerprint: u64,
+}
+
+/// Seconds from the start.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Span {
+    pub start: f64,
+    pub end: f64,
+}
+
+/// What people know about one prompt phone.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Annotation {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<Label>,
+    /// The experts' mean, from 0 (wrong) to 2 (right).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grade: Option<f32>,
+    /// Each expert's grade as a digit: `22120`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub marks: Option<String>,
+    /// The phone said instead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heard: Option<PhoneId>,
+    /// Times that a person supplied, from the start of the utterance. They are never realigned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub span: Option<Span>,
+    /// Set where the prompt was changed; `heard` is then the true prompt's phone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub simulated: Option<Simulated>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Label {
+    Correct,
+    Incorrect,
+    /// Left out of training and results.
+    Unsure,
+}
+
+/// Whether a simulated error follows one of the pack's patterns.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Simulated {
+    Pattern,
+    Outside,
+}
+
+/// The words that stand for an enum's values in tables.
+macro_rules! spelled {
+    ($kind:ty { $($value:ident => $word:literal),+ }) => {
+        impl $kind {
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$value => $word),+
+                }
+            }
+
+            pub fn named(word: &str) -> Option<Self> {
+                match word {
+                    $($word => Some(Self::$value),)+
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+spelled!(Split { Train => "train", Test => "test" });
+spelled!(Label { Correct => "correct", Incorrect => "incorrect", Unsure => "unsure" });
+spelled!(Simulated { Pattern => "pattern", Outside => "outside" });
+
+impl Corpus {
+    pub fn split_of(&self, utterance: &Utterance) -> Split {
+        self.speakers[&utterance.speaker].split
+    }
+}

@@ -1,0 +1,1 @@
+//! Rates, curves and intervals, from scores and labels alone.

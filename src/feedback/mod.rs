@@ -1,0 +1,1 @@
+//! A tree path as ranked advice.

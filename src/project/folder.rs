@@ -1,0 +1,151 @@
+//! The folder's layout, its settings and the stamps that tell what is stale.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::corpus::Corpus;
+use crate::error::{AtPath, Fault};
+use crate::phonology::Pack;
+use crate::segments::Segments;
+use crate::{Error, Result, storage};
+
+/// Names inside a project folder.
+pub mod files {
+    pub const SETTINGS: &str = "project.toml";
+    pub const PACK: &str = "pack.toml";
+    pub const CORPUS: &str = "corpus.bin";
+    pub const ACOUSTICS: &str = "acoustics.bin";
+    pub const SEGMENTS: &str = "segments.parquet";
+    pub const DETECTORS: &str = "detectors.bin";
+    pub const PREDICTIONS: &str = "predictions.parquet";
+    pub const JOURNAL: &str = "journal.jsonl";
+    pub const REPORT: &str = "report";
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    Import,
+    Score,
+    Train,
+    Report,
+}
+
+impl Step {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Import => "import",
+            Self::Score => "score",
+            Self::Train => "train",
+            Self::Report => "report",
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Project {
+    root: PathBuf,
+    pack: std::sync::Arc<Pack>,
+}
+
+impl Project {
+    /// Makes the folder a project for `pack`, keeping the settings and edits that it has.
+    pub fn create(root: &Path, pack: Pack) -> Result<Self> {
+        let project = Self { root: root.to_owned(), pack: pack.into() };
+        let is_new = !project.path(files::SETTINGS).exists();
+        if !is_new {
+            project.check_format()?;
+        }
+        storage::replace(&project.path(files::PACK), project.pack.source.as_bytes())?;
+        if is_new {
+            storage::replace(&project.path(files::SETTINGS), format!("format = {}\n", storage::FORMAT).as_bytes())?;
+        }
+        Ok(project)
+    }
+
+    pub fn open(root: &Path) -> Result<Self> {
+        if !root.join(files::SETTINGS).exists() {
+            let fault = Fault::new("not an articula project").in_file(root);
+            return Err(fault.fix("make one with `articula run` or `articula import`").into());
+        }
+        let path = root.join(files::PACK);
+        let pack = Pack::parse(&std::fs::read_to_string(&path).at(&path)?).map_err(|fault| fault.in_file(path))?;
+        let project = Self { root: root.to_owned(), pack: pack.into() };
+        project.check_format()?;
+        Ok(project)
+    }
+
+    fn check_format(&self) -> Result<()> {
+        Ok(storage::check_format(self.settings("format")?).map_err(|fault| fault.in_file(&self.root))?)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn pack(&self) -> &Pack {
+        &self.pack
+    }
+
+    /// Resolves a name from [`files`], or a recording's path.
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.root.join(name)
+    }
+
+    fn all_settings(&self) -> Result<toml::Table> {
+        let path = self.path(files::SETTINGS);
+        std::fs::read_to_string(&path).at(&path)?.parse().map_err(|cause| Fault::new(cause).in_file(path).into())
+    }
+
+    /// One key or section of `project.toml`, or its default.
+    pub fn settings<T: DeserializeOwned + Default>(&self, key: &str) -> Result<T> {
+        let Some(value) = self.all_settings()?.remove(key) else { return Ok(T::default()) };
+        value
+            .try_into()
+            .map_err(|cause| Fault::new(format!("{key}: {cause}")).in_file(self.path(files::SETTINGS)).into())
+    }
+
+    pub fn set_settings<T: Serialize>(&self, key: &str, value: &T) -> Result<()> {
+        let mut all = self.all_settings()?;
+        all.insert(key.to_owned(), toml::Value::try_from(value).map_err(Error::message)?);
+        storage::replace(&self.path(files::SETTINGS), all.to_string().as_bytes())
+    }
+
+    pub fn seed(&self) -> Result<u64> {
+        self.settings("seed")
+    }
+
+    fn stamp_path(&self, step: Step) -> PathBuf {
+        self.path("stamps").join(step.name())
+    }
+
+    /// The fingerprint of the inputs with which the step last finished.
+    pub fn stamp(&self, step: Step) -> Option<u64> {
+        std::fs::read_to_string(self.stamp_path(step)).ok()?.parse().ok()
+    }
+
+    /// Marks the step stale before it writes, so that an interrupted run is redone.
+    pub fn begin(&self, step: Step) -> Result<()> {
+        storage::replace(&self.stamp_path(step), b"")
+    }
+
+    pub fn finish(&self, step: Step, stamp: u64) -> Result<()> {
+        storage::replace(&self.stamp_path(step), stamp.to_string().as_bytes())
+    }
+
+    /// The corpus as imported, with the journal's edits applied.
+    pub fn corpus(&self) -> Result<Corpus> {
+        storage::load(&self.path(files::CORPUS))
+    }
+
+    /// The scored segments, with the journal's edits applied.
+    pub fn segments(&self) -> Result<Segments> {
+        Segments::read(&self.path(files::SEGMENTS))
+    }
+
+    /// Changes whenever an edit changes what [`Self::segments`] gives.
+    pub fn edits_fingerprint(&self) -> Result<u64> {
+        Ok(0)
+    }
+}

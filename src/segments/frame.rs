@@ -1,0 +1,115 @@
+//! The frame and its Parquet file.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+
+use polars::io::mmap::MmapBytesReader;
+use polars::prelude::*;
+
+use super::schema;
+use crate::error::{AtPath, Fault};
+use crate::{Error, Result, storage};
+
+/// Log prior of each `phone:` and `variant:` column, by column name.
+pub type Priors = BTreeMap<String, f32>;
+
+const PRIORS_KEY: &str = "articula.log_priors";
+
+/// Each column is one contiguous chunk, so that scores can be lent out as slices.
+#[derive(Debug, Clone)]
+pub struct Segments {
+    frame: DataFrame,
+    priors: Priors,
+}
+
+impl Segments {
+    pub fn new(mut frame: DataFrame, priors: Priors) -> Self {
+        frame.rechunk_mut_par();
+        Self { frame, priors }
+    }
+
+    pub fn frame(&self) -> &DataFrame {
+        &self.frame
+    }
+
+    pub fn priors(&self) -> &Priors {
+        &self.priors
+    }
+
+    pub fn len(&self) -> usize {
+        self.frame.height()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// A score column named by [`schema`], if the frame has it.
+    pub fn scores(&self, column: &str) -> Option<&[f32]> {
+        self.frame.column(column).ok()?.f32().ok()?.cont_slice().ok()
+    }
+
+    pub fn score_names(&self) -> impl Iterator<Item = &str> {
+        self.frame.columns().iter().map(|column| column.name().as_str()).filter(|name| schema::is_score(name))
+    }
+
+    /// Zero where no prior is known.
+    pub fn log_prior(&self, column: &str) -> f32 {
+        self.priors.get(column).copied().unwrap_or(0.0)
+    }
+
+    pub fn text(&self, column: &str) -> Result<&StringChunked> {
+        Ok(self.frame.column(column)?.str()?)
+    }
+
+    /// Adds a column, or replaces the one of that name.
+    pub fn set_column(&mut self, column: Column) -> Result<()> {
+        self.frame.with_column(column.rechunk())?;
+        Ok(())
+    }
+
+    pub fn take(&self, rows: &[u32]) -> Result<Self> {
+        let frame = self.frame.take(&IdxCa::from_slice(PlSmallStr::EMPTY, rows))?;
+        Ok(Self::new(frame, self.priors.clone()))
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::read_columns(path, |_| true)
+    }
+
+    /// Reads only the columns that `wanted` accepts: without scores, a large table opens at once.
+    pub fn read_columns(path: &Path, wanted: impl Fn(&str) -> bool) -> Result<Self> {
+        let file = std::fs::File::open(path).at(path)?;
+        Self::decode(file, wanted).map_err(|cause| Fault::new(cause).in_file(path).into())
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::decode(std::io::Cursor::new(bytes), |_| true)
+    }
+
+    fn decode(source: impl MmapBytesReader, wanted: impl Fn(&str) -> bool) -> Result<Self> {
+        let mut reader = ParquetReader::new(source);
+        let notes = reader.get_metadata()?.key_value_metadata().iter().flatten();
+        let priors = match notes.filter(|note| note.key == PRIORS_KEY).find_map(|note| note.value.as_deref()) {
+            Some(json) => serde_json::from_str(json).map_err(Error::message)?,
+            None => Priors::new(),
+        };
+        let names = reader.schema()?.iter_names().filter(|name| wanted(name)).map(|name| name.to_string()).collect();
+        Ok(Self::new(reader.with_columns(Some(names)).finish()?, priors))
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        storage::replace_with(path, |file| self.encode(file))
+    }
+
+    pub fn encode(&self, sink: impl Write) -> Result<()> {
+        let priors = serde_json::to_string(&self.priors).map_err(Error::message)?;
+        ParquetWriter::new(sink)
+            .with_key_value_metadata(Some(KeyValueMetadata::from_static(vec![(PRIORS_KEY.into(), priors)])))
+            .with_statistics(StatisticsOptions::empty())
+            .with_row_group_size(Some(self.len().max(1)))
+            .finish(&mut self.frame.clone())?;
+        Ok(())
+    }
+}

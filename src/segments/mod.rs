@@ -1,0 +1,10 @@
+//! One row per prompt phone, in a polars frame.
+
+pub mod build;
+mod frame;
+mod rows;
+pub mod schema;
+pub mod training;
+
+pub use frame::{Priors, Segments};
+pub use rows::Rows;

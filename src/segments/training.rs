@@ -1,0 +1,1 @@
+//! Folds by speaker, and borrowing inside them.

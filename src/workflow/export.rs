@@ -1,0 +1,1 @@
+//! Projects in other tools' formats.

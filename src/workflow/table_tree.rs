@@ -1,0 +1,1 @@
+//! C4.5 on a user's table.

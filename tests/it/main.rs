@@ -1,0 +1,13 @@
+//! Tests through the library and the real binary, in one executable to keep linking short.
+
+mod audio;
+mod detectors;
+mod durability;
+mod export;
+mod import;
+mod pipeline;
+mod report;
+mod shards;
+mod support;
+mod trees;
+mod workbench;

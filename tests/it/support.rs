@@ -1,0 +1,80 @@
+//! Runs the binary as a user would, and finds the reference data.
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_articula");
+
+/// A path under the reference folder beside the checkout, or `None` after saying that the test is skipped.
+pub fn shared(relative: &str) -> Option<PathBuf> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(relative);
+    if !path.exists() {
+        // Written past the harness's capture, so that the skip shows in a passing run.
+        let test = std::thread::current();
+        writeln!(std::io::stderr(), "skipped {}: ../shared/{relative} is missing", test.name().unwrap_or("")).unwrap();
+    }
+    path.canonicalize().ok()
+}
+
+/// A fresh folder to run commands in.
+pub struct Scratch(tempfile::TempDir);
+
+pub struct Outcome {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.0.path().join(relative)
+    }
+
+    pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(relative);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn read(&self, relative: &str) -> String {
+        std::fs::read_to_string(self.path(relative)).unwrap_or_else(|cause| panic!("{relative}: {cause}"))
+    }
+
+    pub fn command(&self, arguments: &[impl AsRef<OsStr>]) -> Command {
+        let mut command = Command::new(BINARY);
+        command.current_dir(self.0.path()).args(arguments);
+        command
+    }
+
+    /// Runs the binary and checks its exit status.
+    #[track_caller]
+    pub fn exits(&self, code: i32, arguments: &[impl AsRef<OsStr>]) -> Outcome {
+        let mut command = self.command(arguments);
+        let output = command.output().unwrap();
+        let outcome = Outcome {
+            code: output.status.code(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        };
+        assert_eq!(
+            outcome.code,
+            Some(code),
+            "{command:?}\n--- stdout\n{}--- stderr\n{}",
+            outcome.stdout,
+            outcome.stderr
+        );
+        outcome
+    }
+
+    #[track_caller]
+    pub fn run(&self, arguments: &[impl AsRef<OsStr>]) -> Outcome {
+        self.exits(0, arguments)
+    }
+}

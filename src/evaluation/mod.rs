@@ -1,1 +1,42 @@
 //! Rates, curves and intervals, from scores and labels alone.
+//!
+//! A higher score means more likely wrong, and a score above the threshold is flagged. The rates have
+//! Li's names: FAR is the share of errors let through, FRR the share of correct phones flagged.
+//! A measure that the data leave undefined is `None`.
+
+mod agreement;
+mod confusion;
+mod ranking;
+mod resampling;
+
+pub use agreement::{Moments, correlation, kappa};
+pub use confusion::Confusion;
+pub use ranking::{Pairs, Point, Ranking, auc, auc_within};
+pub use resampling::{DRAWS, Estimate, FEWEST_SPEAKERS, Resampling};
+
+/// The share of correct phones that Li's knowledge-guided tree flags.
+pub const LI_FRR: f64 = 0.078;
+
+/// `None` where the whole is zero.
+pub fn share(part: f64, whole: f64) -> Option<f64> {
+    (whole > 0.0).then(|| part / whole)
+}
+
+/// The mean of the values that are defined.
+pub fn mean(values: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
+    let (sum, count) = values.into_iter().flatten().fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    share(sum, count)
+}
+
+/// What stands in a table for an undefined measure.
+pub const UNDEFINED: &str = "–";
+
+/// `17.7%`
+pub fn percent(value: Option<f64>) -> String {
+    value.map_or(UNDEFINED.into(), |value| format!("{:.1}%", 100.0 * value))
+}
+
+/// `0.940`
+pub fn decimal(value: Option<f64>) -> String {
+    value.map_or(UNDEFINED.into(), |value| format!("{value:.3}"))
+}

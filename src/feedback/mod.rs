@@ -1,1 +1,15 @@
-//! A tree path as ranked advice.
+//! What to tell a learner: ranked advice for a phone, an assessed utterance, and a class's summary.
+
+mod advice;
+mod assessment;
+mod diagnosis;
+mod evidence;
+mod practice;
+mod terminal;
+
+pub use advice::{Check, Feedback, Lapse, Sound, advise};
+pub use assessment::{AssessedPhone, AssessedTone, Assessment, Insertion, Verdict};
+pub use diagnosis::{Diagnosis, commonest_advice};
+pub use evidence::Evidence;
+pub use practice::{Learner, Practice, Target, learners};
+pub use terminal::{render, render_class};

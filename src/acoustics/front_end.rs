@@ -1,1 +1,38 @@
-//! Features for every 20 ms of sound.
+//! From samples to frames of features.
+//!
+//! Every front end gives one frame per whole 10 ms, centred on the start of those 10 ms. The encoder halves that rate.
+
+mod cepstra;
+mod encoder;
+mod hub;
+mod mel;
+mod spectrum;
+
+use serde::{Deserialize, Serialize};
+
+pub use cepstra::{CEPSTRAL_FEATURES, mfcc, plp};
+pub use encoder::{ENCODER_LAYERS, ENCODER_WIDTH, Encoder};
+pub use mel::{MEL_BANDS, log_mel};
+pub use spectrum::{HOP, spectrogram};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum FrontEndKind {
+    /// The frozen Whisper-base encoder, downloaded on first use
+    #[default]
+    Whisper,
+    /// Mel cepstra, as in Li et al.
+    Mfcc,
+    /// Perceptual linear prediction, as in Xu et al.
+    Plp,
+}
+
+impl FrontEndKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Whisper => "whisper",
+            Self::Mfcc => "mfcc",
+            Self::Plp => "plp",
+        }
+    }
+}

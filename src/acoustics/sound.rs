@@ -1,1 +1,181 @@
-//! Recordings as 16 kHz mono samples.
+//! Recordings as everything else hears them: one channel at 16 kHz.
+
+use std::fs::File;
+use std::path::Path;
+
+use rubato::audioadapter_buffers::direct::InterleavedSlice;
+use rubato::{Fft, FixedSync, Resampler};
+
+use crate::Result;
+use crate::corpus::Span;
+use crate::error::{AtPath, Fault};
+use crate::formats::audio::{self, Reader};
+
+pub const RATE: u32 = 16_000;
+/// The most that is held in memory at once. A longer file can still be used in spans.
+pub const LONGEST_HOURS: u64 = 4;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Sound {
+    /// One channel at [`RATE`], between -1 and 1.
+    pub samples: Vec<f32>,
+    pub source_rate: u32,
+}
+
+impl Sound {
+    pub fn seconds(&self) -> f64 {
+        self.samples.len() as f64 / f64::from(RATE)
+    }
+
+    /// The samples of a span, cut to the sound's own ends.
+    pub fn during(&self, span: Span) -> &[f32] {
+        let at = |seconds| (frame_at(seconds, RATE) as usize).min(self.samples.len());
+        &self.samples[at(span.start)..at(span.end.max(span.start))]
+    }
+}
+
+/// What a sound file's header says.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Probe {
+    pub rate: u32,
+    pub seconds: f64,
+}
+
+/// A note for the user where a recording's rate leaves out frequencies that tell consonants apart.
+pub fn missing_band(source_rate: u32) -> Option<String> {
+    let kilohertz = f64::from(source_rate) / 1000.0;
+    (source_rate < RATE).then(|| {
+        let top = kilohertz / 2.0;
+        format!("recorded at {kilohertz} kHz: the band above {top} kHz is missing, so fricatives score less reliably")
+    })
+}
+
+/// Checks that a file holds sound that can be decoded, from its header and its first samples.
+pub fn probe(path: &Path) -> Result<Probe> {
+    let reader = open(path)?;
+    let (rate, stated) = (reader.rate, reader.frames.filter(|&frames| frames > 0));
+    let mut decoded = 0;
+    let count = |piece: &[f32]| {
+        decoded += piece.len() as u64;
+        Ok(())
+    };
+    reader.read(0..if stated.is_some() { 1 } else { u64::MAX }, count).map_err(|fault| fault.in_file(path))?;
+    if decoded == 0 {
+        return Err(no_samples().in_file(path).into());
+    }
+    Ok(Probe { rate, seconds: stated.unwrap_or(decoded) as f64 / f64::from(rate) })
+}
+
+/// A file, or only the span of it, which is all that is then decoded. A span may run past the end.
+pub fn load(path: &Path, span: Option<Span>) -> Result<Sound> {
+    Ok(read(open(path)?, span).map_err(|fault| fault.in_file(path))?)
+}
+
+/// Like [`load`], from a file's bytes.
+pub fn decode(bytes: impl AsRef<[u8]> + Send + Sync + 'static, span: Option<Span>) -> Result<Sound, Fault> {
+    read(Reader::open(std::io::Cursor::new(bytes))?, span)
+}
+
+/// Samples at [`RATE`] as a 16-bit WAV file.
+pub fn wav(samples: &[f32]) -> Vec<u8> {
+    audio::wav(samples, RATE)
+}
+
+fn open(path: &Path) -> Result<Reader> {
+    // Opening a named pipe would wait for ever.
+    if !std::fs::metadata(path).at(path)?.is_file() {
+        return Err(Fault::new("not a sound file but a folder or a device").in_file(path).into());
+    }
+    Ok(Reader::open(File::open(path).at(path)?).map_err(|fault| fault.in_file(path))?)
+}
+
+fn no_samples() -> Fault {
+    Fault::new("the file has a header but no samples").fix("record or export it again")
+}
+
+fn frame_at(seconds: f64, rate: u32) -> u64 {
+    (seconds * f64::from(rate)).round() as u64
+}
+
+fn read(reader: Reader, span: Option<Span>) -> Result<Sound, Fault> {
+    let source_rate = reader.rate;
+    let Span { start, end } = span.unwrap_or(Span { start: 0.0, end: f64::INFINITY });
+    // Reading from a whole second, with a margin for the filter, gives the samples that the whole file would.
+    let (from, to) = if source_rate == RATE { (start, end) } else { ((start - 0.05).floor().max(0.0), end + 0.05) };
+    let wanted = frame_at(from, source_rate)..frame_at(to.max(from), source_rate);
+
+    let mut resampling = Resampling::new(source_rate);
+    reader.read(wanted, |piece| {
+        resampling.push(piece);
+        if resampling.output.len() as u64 > LONGEST_HOURS * 3600 * u64::from(RATE) {
+            return Err(Fault::new(format!("the recording is longer than {LONGEST_HOURS} hours"))
+                .fix("cut it, or give the utterances' times in a TextGrid or a segments file"));
+        }
+        Ok(())
+    })?;
+    let mut samples = resampling.finish();
+    let at = |seconds| frame_at(seconds, RATE).saturating_sub(frame_at(from, RATE)).min(samples.len() as u64) as usize;
+    let (first, last) = (at(start), at(end));
+    if first >= last {
+        let outside = format!("the recording has no sound from {start:.2} to {end:.2} s");
+        return Err(span.map_or_else(no_samples, |_| Fault::new(outside).fix("correct the utterance's times")));
+    }
+    samples.truncate(last);
+    samples.drain(..first);
+
+    // Some programs write floating-point files on the scale of 16-bit integers.
+    let peak = samples.iter().fold(0.0, |peak, sample| if sample.abs() > peak { sample.abs() } else { peak });
+    if peak > 8.0 {
+        let full_scale = if (256.0..=32768.0).contains(&peak) { 32768.0 } else { peak };
+        samples.iter_mut().for_each(|sample| *sample /= full_scale);
+    }
+    Ok(Sound { samples, source_rate })
+}
+
+/// Converts to [`RATE`] while the file is decoded, so that the original is never held whole.
+struct Resampling {
+    converter: Option<Fft<f32>>,
+    waiting: Vec<f32>,
+    received: usize,
+    output: Vec<f32>,
+}
+
+impl Resampling {
+    fn new(rate: u32) -> Self {
+        let converter = (rate != RATE).then(|| {
+            // An even number of output frames in a block keeps the filter's delay a whole number of them.
+            let period = (1..=rate).find(|frames| (u64::from(*frames) * u64::from(RATE)) % u64::from(rate) == 0);
+            let block = (rate as usize / 50).next_multiple_of(2 * period.unwrap_or(rate) as usize);
+            let window = rubato::WindowFunction::BlackmanHarris2;
+            Fft::new_custom(rate as usize, RATE as usize, block, 1, 1, window, FixedSync::Both)
+                .expect("the reader checked the rate")
+        });
+        Self { converter, waiting: Vec::new(), received: 0, output: Vec::new() }
+    }
+
+    fn push(&mut self, piece: &[f32]) {
+        let Some(converter) = &mut self.converter else { return self.output.extend_from_slice(piece) };
+        self.received += piece.len();
+        self.waiting.extend_from_slice(piece);
+        let (taken, given) = (converter.input_frames_next(), converter.output_frames_next());
+        for block in self.waiting.chunks_exact(taken) {
+            let filled = self.output.len();
+            self.output.resize(filled + given, 0.0);
+            let from = InterleavedSlice::new(block, 1, taken).expect("one block");
+            let mut to = InterleavedSlice::new_mut(&mut self.output[filled..], 1, given).expect("one block");
+            converter.process_into_buffer(&from, &mut to, None).expect("the blocks have the sizes it asked for");
+        }
+        self.waiting.drain(..self.waiting.len() / taken * taken);
+    }
+
+    fn finish(mut self) -> Vec<f32> {
+        if let Some(converter) = &self.converter {
+            let length = (self.received as f64 * converter.resample_ratio()).round() as usize;
+            let delay = converter.output_delay();
+            self.push(&vec![0.0; 2 * converter.input_frames_next()]);
+            self.output.truncate(delay + length);
+            self.output.drain(..delay);
+        }
+        self.output
+    }
+}

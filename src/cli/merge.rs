@@ -1,9 +1,23 @@
+use std::path::PathBuf;
+
 use super::Context;
-use crate::{Error, Result};
+use crate::Result;
+use crate::workflow::annotate;
 
+/// Add another annotator's edits to a project, and measure how well the two agree
+///
+/// Labels that differ count as unsure until someone settles them in the workbench's queue of conflicts.
+/// Merging the same journal again adds only what is new.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_long_help = "Example:\n  articula merge ../copy-of-mei --project class3")]
+pub struct Args {
+    /// The other annotator's project folder, or their journal.jsonl
+    other: PathBuf,
+    /// The project that receives the edits
+    #[arg(long, value_name = "DIR")]
+    project: PathBuf,
+}
 
-pub fn run(_args: Args, _context: &Context) -> Result<()> {
-    Err(Error::message("`merge` is not built yet"))
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    context.print(annotate::merge(&context.open(&args.project)?, &args.other)?.to_string())
 }

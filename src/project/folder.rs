@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::corpus::Corpus;
+use super::lock::{Access, Lock};
 use crate::error::{AtPath, Fault};
 use crate::phonology::Pack;
-use crate::segments::Segments;
+use crate::progress::{Progress, Silent};
 use crate::{Error, Result, storage};
 
 /// Names inside a project folder.
@@ -18,6 +18,8 @@ pub mod files {
     pub const CORPUS: &str = "corpus.bin";
     pub const ACOUSTICS: &str = "acoustics.bin";
     pub const SEGMENTS: &str = "segments.parquet";
+    /// The rows of utterances whose prompt or boundaries were edited.
+    pub const RESCORED: &str = "rescored.parquet";
     pub const DETECTORS: &str = "detectors.bin";
     pub const PREDICTIONS: &str = "predictions.parquet";
     pub const JOURNAL: &str = "journal.jsonl";
@@ -53,6 +55,8 @@ impl Project {
     /// Makes the folder a project for `pack`, keeping the settings and edits that it has.
     pub fn create(root: &Path, pack: Pack) -> Result<Self> {
         let project = Self { root: root.to_owned(), pack: pack.into() };
+        std::fs::create_dir_all(root).at(root)?;
+        let _lock = project.lock_settings()?;
         let is_new = !project.path(files::SETTINGS).exists();
         if !is_new {
             project.check_format()?;
@@ -107,9 +111,36 @@ impl Project {
     }
 
     pub fn set_settings<T: Serialize>(&self, key: &str, value: &T) -> Result<()> {
+        let _lock = self.lock_settings()?;
         let mut all = self.all_settings()?;
         all.insert(key.to_owned(), toml::Value::try_from(value).map_err(Error::message)?);
         storage::replace(&self.path(files::SETTINGS), all.to_string().as_bytes())
+    }
+
+    /// Changes a section without losing what another process writes to it meanwhile.
+    pub fn update_settings<T>(&self, key: &str, change: impl FnOnce(&mut T)) -> Result<T>
+    where
+        T: Serialize + DeserializeOwned + Default,
+    {
+        let _lock = self.lock_settings()?;
+        let mut value = self.settings(key)?;
+        change(&mut value);
+        self.set_settings(key, &value)?;
+        Ok(value)
+    }
+
+    fn lock_settings(&self) -> Result<Lock> {
+        Lock::take(&self.path(".lock-settings"), Access::Exclusive, &Silent)
+    }
+
+    /// Waits until no other step is at work on the project, and keeps others waiting.
+    pub fn lock(&self, progress: &dyn Progress) -> Result<Lock> {
+        Lock::take(&self.path(".lock-steps"), Access::Exclusive, progress)
+    }
+
+    /// As [`Self::lock`], for work that may run beside more of its kind, such as a shard.
+    pub fn lock_shared(&self, progress: &dyn Progress) -> Result<Lock> {
+        Lock::take(&self.path(".lock-steps"), Access::Shared, progress)
     }
 
     pub fn seed(&self) -> Result<u64> {
@@ -132,20 +163,5 @@ impl Project {
 
     pub fn finish(&self, step: Step, stamp: u64) -> Result<()> {
         storage::replace(&self.stamp_path(step), stamp.to_string().as_bytes())
-    }
-
-    /// The corpus as imported, with the journal's edits applied.
-    pub fn corpus(&self) -> Result<Corpus> {
-        storage::load(&self.path(files::CORPUS))
-    }
-
-    /// The scored segments, with the journal's edits applied.
-    pub fn segments(&self) -> Result<Segments> {
-        Segments::read(&self.path(files::SEGMENTS))
-    }
-
-    /// Changes whenever an edit changes what [`Self::segments`] gives.
-    pub fn edits_fingerprint(&self) -> Result<u64> {
-        Ok(0)
     }
 }

@@ -1,1 +1,5 @@
-//! Edits and merged journals.
+//! Correcting labels, boundaries and prompts, alone or with others.
+
+mod merge;
+
+pub use merge::{Merged, merge};

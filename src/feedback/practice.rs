@@ -112,6 +112,11 @@ impl Learner {
         learner
     }
 
+    /// At most `count` things to practise.
+    pub fn first(&self, count: usize) -> &[Practice] {
+        &self.practice[..self.practice.len().min(count)]
+    }
+
     /// `41 of 44 sounds and 20 of 22 tones right`
     pub fn tally(&self) -> String {
         let part = |(right, all), what| (all > 0).then(|| format!("{right} of {all} {what}"));

@@ -29,12 +29,11 @@ pub fn render(pack: &Pack, assessment: &Assessment) -> String {
 /// What each learner should practise first.
 pub fn render_class(pack: &Pack, learners: &[Learner]) -> String {
     let summary = |learner: &Learner| {
-        let first = &learner.practice[..learner.practice.len().min(SUMMARY_LENGTH)];
         let again = match learner.rejected.as_slice() {
             [] => String::new(),
             rejected => format!("\n  To record again: {}", rejected.iter().map(|(name, _)| name).join(", ")),
         };
-        format!("{}: {}{}{again}", learner.name, learner.tally(), list(pack, first))
+        format!("{}: {}{}{again}", learner.name, learner.tally(), list(pack, learner.first(SUMMARY_LENGTH)))
     };
     learners.iter().map(summary).join("\n\n")
 }

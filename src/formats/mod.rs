@@ -3,3 +3,4 @@
 pub mod arff;
 pub mod audio;
 pub mod text;
+pub mod write;

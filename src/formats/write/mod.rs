@@ -1,0 +1,3 @@
+//! Writers for the formats that `export` and the report produce.
+
+pub mod sheet;

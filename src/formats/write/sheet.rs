@@ -1,0 +1,99 @@
+//! Tables for spreadsheets: CSV and xlsx. Text never becomes a formula.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use rust_xlsxwriter::{DataValidation, Format, Workbook, XlsxError};
+
+/// The rows of an Excel sheet, less the header.
+pub const XLSX_ROWS: usize = 1_048_575;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Field<'a> {
+    Empty,
+    Number(f64),
+    Text(&'a str),
+}
+
+fn looks_like_formula(text: &str) -> bool {
+    text.trim_start_matches('\'').trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r'])
+}
+
+/// Puts an apostrophe before text that a spreadsheet would run.
+pub fn guard(text: &str) -> Cow<'_, str> {
+    if looks_like_formula(text) { format!("'{text}").into() } else { text.into() }
+}
+
+/// Undoes [`guard`].
+pub fn unguard(text: &str) -> &str {
+    text.strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(text)
+}
+
+/// UTF-8 with a byte order mark, without which Excel guesses the encoding.
+pub fn csv<'a>(
+    mut sink: impl Write,
+    header: &[String],
+    rows: impl IntoIterator<Item = impl IntoIterator<Item = Field<'a>>>,
+) -> io::Result<()> {
+    sink.write_all("\u{feff}".as_bytes())?;
+    let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(sink);
+    writer.write_record(header.iter().map(|name| guard(name).into_owned()))?;
+    let mut digits = Vec::new();
+    for row in rows {
+        for field in row {
+            match field {
+                Field::Empty => writer.write_field("")?,
+                Field::Text(text) => writer.write_field(guard(text).as_bytes())?,
+                Field::Number(number) => {
+                    digits.clear();
+                    write!(digits, "{number}")?;
+                    writer.write_field(&digits)?;
+                }
+            }
+        }
+        writer.write_record(None::<&[u8]>)?;
+    }
+    writer.flush()
+}
+
+/// One sheet with a frozen, filterable header. `choices` gives one column a list to pick from.
+pub fn xlsx<'a>(
+    header: &[String],
+    rows: impl IntoIterator<Item = impl IntoIterator<Item = Field<'a>>>,
+    (choice_column, choices): (u16, &[&str]),
+) -> Result<Vec<u8>, XlsxError> {
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet();
+    sheet.write_row_with_format(0, 0, header, &Format::new().set_bold())?;
+    let mut last = 0;
+    for row in rows {
+        last += 1;
+        for (field, column) in row.into_iter().zip(0..) {
+            match field {
+                Field::Empty => continue,
+                Field::Number(number) => sheet.write_number(last, column, number)?,
+                Field::Text(text) => sheet.write_string(last, column, text)?,
+            };
+        }
+    }
+    for (name, column) in header.iter().zip(0..) {
+        sheet.set_column_width(column, name.len().max(7) as f64 + 4.0)?;
+    }
+    sheet.set_freeze_panes(1, 0)?.autofilter(0, 0, last, header.len() as u16 - 1)?;
+    let list = DataValidation::new().allow_list_strings(choices)?;
+    sheet.add_data_validation(1, choice_column, last.max(1), choice_column, &list)?;
+    workbook.save_to_buffer()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn guarding_is_undone_exactly() {
+        for text in ["=1+1", "'=1+1", " @sum", "-ng", "'tis", "plain", "", "'"] {
+            assert_eq!(unguard(&guard(text)), text);
+            assert!(!guard(text).trim_start().starts_with(['=', '+', '-', '@']), "{text}");
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! Two shares against each other, a dot per speaker.
+
+use plotters::prelude::*;
+
+use super::axis::{Axis, chart};
+use super::{Area, Drawn, Figure, MUTED, colour};
+
+pub struct Scatter<'a> {
+    pub x_title: &'a str,
+    /// Each chart's title for its y axis, its colour and its dots.
+    pub charts: Vec<(String, usize, Vec<(f64, f64)>)>,
+}
+
+impl Figure for Scatter<'_> {
+    fn size(&self) -> (u32, u32) {
+        (660 * self.charts.len() as u32, 640)
+    }
+
+    fn draw<B: DrawingBackend>(&self, area: &Area<B>) -> Drawn<B> {
+        let dots = || self.charts.iter().flat_map(|(_, _, dots)| dots);
+        let x = Axis::percent(0.0, dots().map(|dot| dot.0).fold(0.0, f64::max));
+        let y = Axis::percent(0.0, dots().map(|dot| dot.1).fold(0.0, f64::max));
+        let corner = x.high().min(y.high());
+        for (cell, (y_title, ink, dots)) in area.split_evenly((1, self.charts.len())).iter().zip(&self.charts) {
+            let mut chart = chart(cell, (&x, self.x_title), (&y, y_title))?;
+            chart.draw_series(DashedLineSeries::new([(0.0, 0.0), (corner, corner)], 12, 10, MUTED.stroke_width(2)))?;
+            chart.draw_series(dots.iter().map(|&dot| Circle::new(dot, 7, colour(*ink).mix(0.55).filled())))?;
+        }
+        Ok(())
+    }
+}

@@ -4,7 +4,6 @@
 
 mod cepstra;
 mod encoder;
-mod hub;
 mod mel;
 mod spectrum;
 

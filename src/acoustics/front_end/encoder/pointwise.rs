@@ -1,0 +1,126 @@
+//! What happens to one row between products.
+//!
+//! Plain loops that the compiler turns into vector instructions inside `linalg::vectorised`. Sums run over a fixed
+//! number of lanes and nothing is fused, so every processor rounds alike.
+
+use super::ENCODER_WIDTH;
+
+pub type Row = [f32; ENCODER_WIDTH];
+
+pub const LANES: usize = 16;
+/// Adding this rounds to a whole number and leaves it in the lowest bits.
+pub const ROUNDER: f32 = 12_582_912.0;
+
+/// `f32::max` without its care for NaN, which makes it one instruction.
+#[inline(always)]
+pub fn larger(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
+
+/// Combines `term` of each value. The number of values is a multiple of [`LANES`].
+#[inline(always)]
+pub fn reduce(values: &[f32], term: impl Fn(f32) -> f32, combine: impl Fn(f32, f32) -> f32) -> f32 {
+    let chunks = values.as_chunks::<LANES>().0;
+    let mut lanes = [0.0; LANES];
+    for lane in 0..LANES {
+        lanes[lane] = term(chunks[0][lane]);
+    }
+    for chunk in &chunks[1..] {
+        for lane in 0..LANES {
+            lanes[lane] = combine(lanes[lane], term(chunk[lane]));
+        }
+    }
+    // Seeing the last steps, the compiler would narrow the loop above to their width.
+    let mut lanes = std::hint::black_box(lanes);
+    for half in [8, 4, 2, 1] {
+        for lane in 0..half {
+            lanes[lane] = combine(lanes[lane], lanes[lane + half]);
+        }
+    }
+    lanes[0]
+}
+
+#[inline(always)]
+pub fn normalise(row: &mut Row) {
+    let mean = reduce(row, |value| value, |a, b| a + b) / ENCODER_WIDTH as f32;
+    let variance = reduce(row, |value| (value - mean) * (value - mean), |a, b| a + b) / ENCODER_WIDTH as f32;
+    let scale = 1.0 / (variance + 1e-5).sqrt();
+    for value in row {
+        *value = (*value - mean) * scale;
+    }
+}
+
+/// 2 to a power under 100, to 4 parts in a million. Nothing smaller than 2^-60 comes out, so nothing is subnormal.
+#[inline(always)]
+pub fn exp2(power: f32) -> f32 {
+    let power = larger(power, -60.0);
+    let whole = power + ROUNDER;
+    let x = power - (whole - ROUNDER);
+    let fraction = (((0.009_560_61 * x + 0.055_917_867) * x + 0.240_249_86) * x + 0.693_121_85) * x + 0.999_999_17;
+    f32::from_bits(fraction.to_bits().wrapping_add(whole.to_bits() << 23))
+}
+
+/// x·Φ(x) to 3e-5, with the log odds of Φ as a polynomial.
+#[inline(always)]
+pub fn gelu(row: &mut Row) {
+    for value in row {
+        let x = -larger(-larger(*value, -8.0), -8.0);
+        let square = x * x;
+        *value /= 1.0 + exp2(x * ((0.001_014_364 * square - 0.106_776_37) * square - 2.301_120_5));
+    }
+}
+
+/// [`rotate`] multiplies the product of two rows by this.
+pub const ROTATION_GAIN: f32 = 32.0;
+
+/// A Hadamard transform over every 16th value. It spreads Whisper's few huge activations over many places, so that
+/// one scale suits the whole row.
+#[inline(always)]
+pub fn rotate(row: &mut Row) {
+    butterflies::<16>(row);
+    butterflies::<64>(row);
+    let (low, high) = row.split_at_mut(ENCODER_WIDTH / 2);
+    for (a, b) in low.iter_mut().zip(high) {
+        (*a, *b) = (*a + *b, *a - *b);
+    }
+}
+
+/// The four-point Hadamard transform of values `STRIDE` apart.
+#[inline(always)]
+pub fn butterflies<const STRIDE: usize>(values: &mut [f32]) {
+    for [a, b, c, d] in values.as_chunks_mut::<STRIDE>().0.as_chunks_mut::<4>().0 {
+        for at in 0..STRIDE {
+            let (p, q, r, s) = (a[at] + b[at], a[at] - b[at], c[at] + d[at], c[at] - d[at]);
+            (a[at], b[at], c[at], d[at]) = (p + r, q + s, p - r, q - s);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gelu_matches_the_normal_table() {
+        let table =
+            [(-30.0, 0.0), (-3.0, 0.001_35), (-1.0, 0.158_655), (0.5, 0.691_462), (2.0, 0.977_25), (900.0, 1.0)];
+        for (x, probability) in table {
+            let mut row = [x; ENCODER_WIDTH];
+            gelu(&mut row);
+            assert!((row[0] - x * probability).abs() < 4e-5, "{x}: {}", row[0]);
+        }
+    }
+
+    #[test]
+    fn rotation_keeps_products_and_flattens_an_outlier() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let [mut a, mut b]: [Row; 2] = [(); 2].map(|()| std::array::from_fn(|_| rng.f32() - 0.5));
+        a[77] = 100.0;
+        let dot = |a: &Row, b: &Row| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
+        let before = dot(&a, &b);
+        rotate(&mut a);
+        rotate(&mut b);
+        assert!((dot(&a, &b) / ROTATION_GAIN - before).abs() < 1e-3);
+        assert!(reduce(&a, f32::abs, larger) / ROTATION_GAIN.sqrt() < 20.0);
+    }
+}

@@ -1,0 +1,65 @@
+//! Keeps the converted weights in the user's cache folder, laid out so that loading them is mapping the file.
+
+use std::fs::File;
+use std::path::Path;
+
+use memmap2::{Mmap, MmapMut};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::hub::{Hub, WEIGHTS, WHISPER_BASE};
+use super::weights::{LAYOUT, Weights};
+use crate::error::{AtPath, Fault};
+use crate::progress::Progress;
+use crate::{Result, storage};
+
+const SIZE: usize = size_of::<Weights>();
+const CHECKSUM_SIZE: usize = 8;
+
+/// The weights, then their checksum.
+pub struct Stored(Mmap);
+
+impl Stored {
+    pub fn open(folder: Option<&Path>, progress: &dyn Progress) -> Result<Self> {
+        let remedy = format!("name a folder that holds {WEIGHTS} of {} from huggingface.co", WHISPER_BASE.repository);
+        let named = folder.map(|folder| if folder.is_file() { folder.to_owned() } else { folder.join(WEIGHTS) });
+        if let Some(path) = named.as_ref().filter(|path| !path.is_file()) {
+            return Err(Fault::new("there is no such file").fix(remedy).in_file(path).into());
+        }
+        // A named file has a copy of its own, so that a wrong one is refused whatever else the machine has seen.
+        let origin =
+            named.as_ref().and_then(|path| path.metadata().ok()).map(|file| (file.len(), file.modified().ok()));
+        let name = format!("whisper-base-{:016x}.int8", storage::fingerprint(&(LAYOUT, format!("{origin:?}"))));
+        let kept = dirs::cache_dir().map(|cache| cache.join("articula").join(name));
+        if let Some(stored) = kept.as_deref().and_then(Self::kept) {
+            return Ok(stored);
+        }
+
+        let source = named.map_or_else(|| Hub::from_environment()?.fetch(&WHISPER_BASE, progress), Ok)?;
+        progress.start("Converting the encoder, once", 1);
+        let mut memory = MmapMut::map_anon(SIZE + CHECKSUM_SIZE).at(&source)?;
+        let (bytes, checksum) = memory.split_at_mut(SIZE);
+        let converted = bytemuck::from_bytes_mut::<Weights>(bytes).convert(&map(&source).at(&source)?);
+        converted.map_err(|fault| fault.fix(remedy).in_file(&source))?;
+        checksum.copy_from_slice(&xxh3_64(bytes).to_le_bytes());
+        if let Some(Err(cause)) = kept.map(|path| storage::replace(&path, &memory)) {
+            progress.note(&format!("the converted encoder cannot be kept, so each start takes longer: {cause}"));
+        }
+        progress.advance(1)?;
+        Ok(Self(memory.make_read_only().at(&source)?))
+    }
+
+    fn kept(path: &Path) -> Option<Self> {
+        let file = map(path).ok()?;
+        let (bytes, checksum) = file.split_at_checked(SIZE)?;
+        (checksum == xxh3_64(bytes).to_le_bytes()).then_some(Self(file))
+    }
+
+    pub fn weights(&self) -> &Weights {
+        bytemuck::from_bytes(&self.0[..SIZE])
+    }
+}
+
+fn map(path: &Path) -> std::io::Result<Mmap> {
+    // SAFETY: articula and the hub's clients replace these files whole and never write into them.
+    unsafe { Mmap::map(&File::open(path)?) }
+}

@@ -1,1 +1,24 @@
-//! C4.5 on any table. Knows nothing of speech.
+//! C4.5 on any table, giving the trees of Weka's J48. It knows nothing of speech.
+//!
+//! A [`Table`] sorts each column once. Any number of trees then grow on [`Sample`]s of its rows and columns, and
+//! one [`Grown`] tree can be pruned at several confidences. Nothing recurses, so depth is limited by memory alone.
+
+mod cuts;
+mod estimator;
+mod grow;
+mod math;
+mod params;
+mod portion;
+mod print;
+mod prune;
+mod select;
+mod table;
+mod tree;
+mod validation;
+
+pub use params::{C45Params, C45ValidParams};
+pub use prune::Grown;
+pub use select::Candidate;
+pub use table::{Classes, Column, MAX_ROWS, MISSING, Sample, Table, Values};
+pub use tree::{C45Tree, Node, Test};
+pub use validation::Tally;

@@ -1,9 +1,104 @@
+use std::path::PathBuf;
+
+use clap::builder::PossibleValuesParser;
+
 use super::Context;
-use crate::{Error, Result};
+use crate::Result;
+use crate::detectors::{ALL, Settings, Thresholds};
+use crate::project::Project;
+use crate::segments::schema::Pooling;
+use crate::segments::training::Donors;
+use crate::workflow::train;
+
+const EXAMPLES: &str = "Examples:
+  articula train --project class3
+  articula train --project class3 --borrow 1 --donors confusable
+  articula train --project class3 --detectors gop,kg-tree --flag-rate 0.078
+
+The project remembers each option until it is given again.";
+
+/// Train the detectors on a project's scored segments
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The project folder
+    #[arg(long, value_name = "DIR")]
+    project: PathBuf,
+    #[command(flatten)]
+    options: Options,
+}
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[group(id = "training")]
+#[command(next_help_heading = "Training")]
+pub struct Options {
+    /// The detectors to train, with commas between them [default: all]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = detector_names())]
+    detectors: Option<Vec<String>>,
+    /// Other phones' segments borrowed as errors, per correct segment; 0 turns it off [default: 0.5]
+    #[arg(long, value_name = "RATIO")]
+    borrow: Option<f64>,
+    /// The phones to borrow from [default: all]
+    #[arg(long, value_name = "WHICH")]
+    donors: Option<Donors>,
+    /// The thresholds of gop, lpp and rlpp [default: per-phone]
+    #[arg(long, value_name = "HOW")]
+    thresholds: Option<Thresholds>,
+    /// The share of correct phones to flag, or auto to weigh misses against false flags [default: auto]
+    #[arg(long, value_name = "SHARE", value_parser = flag_rate)]
+    flag_rate: Option<OrAuto<f64>>,
+    /// How frames become attribute scores: mean, dp, landmark, or auto to cross-validate [default: auto]
+    #[arg(long, value_name = "HOW", value_parser = pooling)]
+    pooling: Option<OrAuto<Pooling>>,
+    /// Forget the changes that were made to single trees in the workbench
+    #[arg(long)]
+    reset_trees: bool,
+}
 
-pub fn run(_args: Args, _context: &Context) -> Result<()> {
-    Err(Error::message("`train` is not built yet"))
+/// `None` stands for `auto`.
+#[derive(Clone)]
+struct OrAuto<T>(Option<T>);
+
+fn or_auto<T>(word: &str, parse: impl Fn(&str) -> Option<T>, expected: &str) -> Result<OrAuto<T>, String> {
+    match word {
+        "auto" => Ok(OrAuto(None)),
+        _ => parse(word).map(|value| OrAuto(Some(value))).ok_or_else(|| format!("expected {expected}, or auto")),
+    }
+}
+
+fn flag_rate(word: &str) -> Result<OrAuto<f64>, String> {
+    or_auto(word, |word| word.parse().ok().filter(|rate| (0.0..1.0).contains(rate)), "a share such as 0.05")
+}
+
+fn pooling(word: &str) -> Result<OrAuto<Pooling>, String> {
+    or_auto(word, |word| Pooling::ALL.into_iter().find(|pooling| pooling.name() == word), "mean, dp, landmark")
+}
+
+fn detector_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(ALL.iter().map(|detector| detector.name()).chain(["all"]))
+}
+
+impl Options {
+    fn apply(self, settings: &mut Settings) {
+        if let Some(names) = self.detectors {
+            settings.detectors = if names.iter().any(|name| name == "all") { Vec::new() } else { names };
+        }
+        settings.borrowing.ratio = self.borrow.unwrap_or(settings.borrowing.ratio);
+        settings.borrowing.donors = self.donors.unwrap_or(settings.borrowing.donors);
+        settings.thresholds = self.thresholds.unwrap_or(settings.thresholds);
+        settings.flag_rate = self.flag_rate.map_or(settings.flag_rate, |given| given.0);
+        settings.pooling = self.pooling.map_or(settings.pooling, |given| given.0);
+        if self.reset_trees {
+            settings.trees.clear();
+        }
+    }
+}
+
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    step(&context.open(&args.project)?, args.options, context)
+}
+
+pub fn step(project: &Project, options: Options, context: &Context) -> Result<()> {
+    train::change_settings(project, |settings| options.apply(settings))?;
+    context.print(train::train(project, &context.progress)?.to_string())
 }

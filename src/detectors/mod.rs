@@ -1,1 +1,96 @@
-//! One trait, one file per method, one list.
+//! The methods that tell a wrong phone from a right one. A new method is one file and one entry in [`ALL`].
+//!
+//! Every score lies in 0..=1, is higher for a likelier error and is comparable across phones. A segment is flagged
+//! when its score is above its detector's threshold, and one without sound scores 1.
+
+mod calibration;
+mod cart;
+mod columns;
+mod gop;
+mod lpp;
+mod per_phone;
+mod predictions;
+mod rivals;
+pub mod rps_svm;
+mod settings;
+mod trained;
+mod training;
+mod trees;
+
+pub use columns::ScoreColumns;
+pub use predictions::Predictions;
+pub use rivals::Rivals;
+pub use settings::{Overrides, Settings, Thresholds};
+pub use trained::{Model, PoolingTrial, Trained};
+pub use training::{Input, Training};
+pub use trees::{
+    Counts, Feature, Forest, PathStep, PhoneTree, Reading, Retrained, RunnerUp, TreeKind, TreeNode, TreePath,
+    TreeSplit, Usual,
+};
+
+use crate::Result;
+use crate::phonology::PhoneId;
+use crate::progress::Progress;
+
+/// In the order of training: a detector may use the scores of those before it.
+pub static ALL: &[&dyn Detector] = &[
+    &gop::Gop,
+    &lpp::Lpp,
+    &lpp::Rlpp,
+    &rps_svm::RpsSvm,
+    &cart::Cart,
+    &TreeKind::KnowledgeGuided,
+    &TreeKind::DataDriven,
+    &TreeKind::Combined,
+];
+
+pub trait Detector: Sync {
+    /// The `detector` column of predictions.csv.
+    fn name(&self) -> &'static str;
+
+    /// Why it cannot be trained on this data, if it cannot.
+    fn lacks(&self, training: &Training) -> Option<String>;
+
+    /// May count one unit of progress for each phone of the pack.
+    fn fit(&self, training: &Training, earlier: &Predictions, progress: &dyn Progress) -> Result<Fit>;
+
+    /// Reads what [`Fitted::save`] wrote.
+    fn load(&self, bytes: &[u8]) -> Result<Box<dyn Fitted>>;
+}
+
+pub trait Fitted: Send + Sync {
+    fn score(&self, input: &Input, earlier: &Predictions) -> Result<Scores>;
+
+    fn save(&self) -> Result<Vec<u8>>;
+
+    /// The phones that had too few examples for the method, and what is done instead.
+    fn fallbacks(&self) -> Vec<(PhoneId, String)> {
+        Vec::new()
+    }
+
+    fn forest(&self) -> Option<&Forest> {
+        None
+    }
+}
+
+/// One value per row.
+#[derive(Debug, Clone, Default)]
+pub struct Scores {
+    pub scores: Vec<f32>,
+    /// The predicted expert grade.
+    pub grades: Option<Vec<f32>>,
+}
+
+pub struct Fit {
+    pub model: Box<dyn Fitted>,
+    /// For every row. A training row is scored by a model that did not see its speaker.
+    pub scores: Scores,
+    /// Usually [`Training::threshold`] of the scores.
+    pub threshold: f32,
+    /// The scores and the threshold of the same method with borrowing off.
+    pub unborrowed: Option<(Vec<f32>, f32)>,
+}
+
+pub fn named(name: &str) -> Option<&'static dyn Detector> {
+    ALL.iter().copied().find(|detector| detector.name() == name)
+}

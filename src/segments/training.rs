@@ -1,1 +1,206 @@
 //! Folds by speaker, and borrowing inside them.
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::Rows;
+use crate::corpus::Split;
+use crate::phonology::{Pack, PhoneId};
+
+const FOLDS: usize = 10;
+/// Below this many correct labels, a phone's unlabelled segments are taken as correct too.
+pub const FEWEST_LABELLED: usize = 30;
+/// A segment graded lower is accented: correct for its own phone, but too unlike it to lend to another.
+const LEAST_DONOR_GRADE: f32 = 1.8;
+
+/// Divides the training rows so that no speaker is in two folds. Labels play no part.
+#[derive(Debug, Clone)]
+pub struct Folds {
+    of_row: Vec<Option<u8>>,
+    count: usize,
+    by_speaker: bool,
+}
+
+impl Folds {
+    /// A lone training speaker is divided by utterance.
+    pub fn new(rows: &Rows, seed: u64) -> Self {
+        let training = || rows.utterances.iter().filter(|utterance| rows.split[utterance.start] == Split::Train);
+        let mut speakers: Vec<u32> = training().map(|utterance| rows.speaker[utterance.start]).collect();
+        speakers.sort_unstable();
+        speakers.dedup();
+        speakers.sort_by_key(|&speaker| xxh3_64_with_seed(rows.speakers[speaker as usize].as_bytes(), seed));
+        let mut turns = vec![0; rows.speakers.len()];
+        for (turn, &speaker) in speakers.iter().enumerate() {
+            turns[speaker as usize] = turn;
+        }
+        let by_speaker = speakers.len() > 1;
+        let mut of_row = vec![None; rows.len()];
+        for (number, utterance) in training().enumerate() {
+            let turn = if by_speaker { turns[rows.speaker[utterance.start] as usize] } else { number };
+            of_row[utterance.clone()].fill(Some((turn % FOLDS) as u8));
+        }
+        Self { of_row, count: FOLDS.min(if by_speaker { speakers.len() } else { training().count() }), by_speaker }
+    }
+
+    /// `None` for a test row.
+    pub fn of(&self, row: usize) -> Option<usize> {
+        self.of_row[row].map(usize::from)
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn is_by_speaker(&self) -> bool {
+        self.by_speaker
+    }
+}
+
+/// Whose correct segments stand in as a phone's errors.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Donors {
+    /// Every other phone, with half of the segments from the confusable ones
+    All,
+    /// The phones that learners say instead
+    Confusable,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Borrowing {
+    /// Borrowed segments per correct segment; 0 turns borrowing off.
+    pub ratio: f64,
+    pub donors: Donors,
+}
+
+impl Default for Borrowing {
+    fn default() -> Self {
+        Self { ratio: 0.5, donors: Donors::All }
+    }
+}
+
+impl Borrowing {
+    pub const OFF: Self = Self { ratio: 0.0, donors: Donors::All };
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Correct,
+    Error,
+    /// A correct segment of another phone, standing in as an error.
+    Borrowed,
+}
+
+/// A training row as one phone's detector learns from it. A borrowed row keeps its own speaker's fold, so leaving
+/// out a fold also leaves out all that its speakers lent.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Example {
+    pub row: usize,
+    pub origin: Origin,
+    pub fold: usize,
+}
+
+impl Example {
+    pub fn is_error(&self) -> bool {
+        self.origin != Origin::Correct
+    }
+}
+
+/// The training rows by phone and label. Each list is in a random order that an edit to one label leaves alone,
+/// so its start is a fair and steady sample.
+#[derive(Debug, Clone)]
+pub struct Pool {
+    phones: Vec<Lists>,
+    folds: Folds,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Lists {
+    correct: Vec<u32>,
+    errors: Vec<u32>,
+    lendable: Vec<u32>,
+    is_presumed: bool,
+}
+
+impl Pool {
+    /// Leaves out the rows that `is_usable` refuses.
+    pub fn new(pack: &Pack, rows: &Rows, seed: u64, is_usable: impl Fn(usize) -> bool) -> Self {
+        let folds = Folds::new(rows, seed);
+        let mut order: Vec<u32> = (0..rows.len() as u32).filter(|&row| folds.of(row as usize).is_some()).collect();
+        fastrand::Rng::with_seed(seed).shuffle(&mut order);
+        order.retain(|&row| is_usable(row as usize));
+        let mut labelled = vec![0; pack.phones.len()];
+        for &row in &order {
+            labelled[rows.phone[row as usize].index()] += usize::from(rows.is_error(row as usize) == Some(false));
+        }
+        let mut phones = vec![Lists::default(); pack.phones.len()];
+        for row in order {
+            let (at, phone) = (row as usize, rows.phone[row as usize].index());
+            let lists = &mut phones[phone];
+            let is_presumed = rows.label[at].is_none() && labelled[phone] < FEWEST_LABELLED;
+            lists.is_presumed |= is_presumed;
+            if rows.is_error(at) == Some(true) {
+                lists.errors.push(row);
+            } else if rows.is_error(at) == Some(false) || is_presumed {
+                lists.correct.push(row);
+                lists.lendable.extend((rows.grade[at].is_nan() || rows.grade[at] >= LEAST_DONOR_GRADE).then_some(row));
+            }
+        }
+        Self { phones, folds }
+    }
+
+    pub fn folds(&self) -> &Folds {
+        &self.folds
+    }
+
+    pub fn correct(&self, phone: PhoneId) -> &[u32] {
+        &self.phones[phone.index()].correct
+    }
+
+    pub fn errors(&self, phone: PhoneId) -> &[u32] {
+        &self.phones[phone.index()].errors
+    }
+
+    /// Whether unlabelled segments of the phone are taken as correct.
+    pub fn is_presumed(&self, phone: PhoneId) -> bool {
+        self.phones[phone.index()].is_presumed
+    }
+
+    /// At most `cap` correct segments and as many errors, then the borrowed ones. A phone without `confusable`
+    /// ones borrows from all.
+    pub fn examples(
+        &self,
+        pack: &Pack,
+        phone: PhoneId,
+        confusable: &[PhoneId],
+        borrowing: Borrowing,
+        cap: usize,
+    ) -> Vec<Example> {
+        let example =
+            |row: u32, origin| Some(Example { row: row as usize, origin, fold: self.folds.of(row as usize)? });
+        let capped = |rows: &[u32], origin| rows.iter().take(cap).filter_map(|&row| example(row, origin)).collect();
+        let mut examples: Vec<Example> = capped(self.correct(phone), Origin::Correct);
+        let wanted = (borrowing.ratio * examples.len() as f64).round() as usize;
+        examples.extend(capped(self.errors(phone), Origin::Error));
+
+        let others = pack.phone_ids().filter(|&other| !pack.same_sound(phone, other));
+        let (near, far): (Vec<_>, Vec<_>) = others.partition(|other| confusable.contains(other));
+        let mut borrowed: Vec<u32> = match borrowing.donors {
+            Donors::All => self.in_turn(&near).take(wanted / 2).collect(),
+            Donors::Confusable => self.in_turn(&near).take(wanted).collect(),
+        };
+        if borrowing.donors == Donors::All || borrowed.is_empty() {
+            borrowed.extend(self.in_turn(&far).take(wanted - borrowed.len()));
+        }
+        examples.extend(borrowed.into_iter().filter_map(|row| example(row, Origin::Borrowed)));
+        examples
+    }
+
+    /// One segment from each donor, round after round, so that common phones do not crowd out rare ones.
+    fn in_turn(&self, donors: &[PhoneId]) -> impl Iterator<Item = u32> {
+        let lists = move || donors.iter().map(|donor| &self.phones[donor.index()].lendable);
+        let rounds = lists().map(Vec::len).max().unwrap_or(0);
+        (0..rounds).flat_map(move |round| lists().filter_map(move |list| list.get(round).copied()))
+    }
+}

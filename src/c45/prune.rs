@@ -1,0 +1,207 @@
+//! Collapsing, error-based pruning and subtree raising.
+
+use super::math::{Pessimism, at_least, errors};
+use super::params::C45ValidParams;
+use super::portion::shares;
+use super::table::{Classes, Table};
+use super::tree::{C45Tree, Node};
+
+/// A row, or the part of it that took one branch.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Case {
+    pub row: u32,
+    pub weight: f64,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Bud {
+    pub node: Node,
+    /// Only leaves hold cases, so memory does not grow with depth.
+    pub cases: Vec<Case>,
+    /// The pessimistic errors of the subtree, once it has been pruned with the cases that it has now.
+    pub estimate: Option<f64>,
+}
+
+/// A full tree with the rows in its leaves.
+#[derive(Debug, Clone)]
+pub struct Grown<'a> {
+    table: &'a Table,
+    classes: &'a Classes,
+    buds: Vec<Bud>,
+    /// If no tested value is missing, rows do not affect each other's paths, and raising need only move the rows
+    /// of the branches that go.
+    is_complete: bool,
+}
+
+/// A node's class weights after more rows have been sent through it, and those rows if it is a leaf.
+struct Arrival {
+    place: usize,
+    counts: Vec<f64>,
+    cases: Vec<Case>,
+}
+
+impl<'a> Grown<'a> {
+    pub(super) fn new(table: &'a Table, classes: &'a Classes, buds: Vec<Bud>) -> Self {
+        let mut tested: Vec<usize> = buds.iter().filter_map(|bud| Some(bud.node.test?.column())).collect();
+        tested.sort_unstable();
+        tested.dedup();
+        Self { table, classes, buds, is_complete: !tested.into_iter().any(|column| table.has_missing(column)) }
+    }
+
+    /// Collapses and prunes as `params` say; their settings for growing play no part.
+    pub fn finish(mut self, params: &C45ValidParams) -> C45Tree {
+        if params.collapsing {
+            self.collapse();
+        }
+        if let Some(confidence) = params.confidence {
+            self.prune(Pessimism::new(confidence), params.raising);
+        }
+        C45Tree::gather(|place| std::mem::take(&mut self.buds[place].node), params.binary)
+    }
+
+    fn collapse(&mut self) {
+        let mut wrong = vec![0.0; self.buds.len()];
+        for (place, Bud { node, .. }) in self.buds.iter().enumerate().rev() {
+            wrong[place] =
+                if node.test.is_none() { errors(&node.counts) } else { wrong[node.children.clone()].iter().sum() };
+        }
+        let mut waiting = vec![0];
+        while let Some(place) = waiting.pop() {
+            let node = &self.buds[place].node;
+            if node.test.is_some() && wrong[place] >= errors(&node.counts) - 1e-3 {
+                self.make_leaf(place);
+            } else {
+                waiting.extend(node.children.clone());
+            }
+        }
+    }
+
+    fn prune(&mut self, pessimism: Pessimism, raising: bool) {
+        let mut waiting = vec![0];
+        while let Some(&place) = waiting.last() {
+            let children = self.buds[place].node.children.clone();
+            let before = waiting.len();
+            waiting.extend(children.clone().filter(|&child| self.buds[child].estimate.is_none()));
+            if waiting.len() > before {
+                continue;
+            }
+            let as_leaf = pessimism.of(&self.buds[place].node.counts);
+            let mut estimate = as_leaf;
+            if !children.is_empty() {
+                let as_tree: f64 = children.filter_map(|child| self.buds[child].estimate).sum();
+                let heaviest = self.heaviest(place);
+                // Raising a leaf gives the node as one leaf.
+                let raised = (raising && self.buds[heaviest].node.test.is_some())
+                    .then(|| self.try_raising(place, heaviest, pessimism));
+                let as_raised = raised.as_ref().map_or(f64::INFINITY, |(estimate, _)| *estimate);
+                if at_least(as_tree + 0.1, as_leaf) && at_least(as_raised + 0.1, as_leaf) {
+                    self.make_leaf(place);
+                } else if let Some((_, arrivals)) = raised.filter(|_| at_least(as_tree + 0.1, as_raised)) {
+                    self.raise(place, heaviest, arrivals);
+                    continue;
+                } else {
+                    estimate = as_tree;
+                }
+            }
+            self.buds[place].estimate = Some(estimate);
+            waiting.pop();
+        }
+    }
+
+    /// The last of equals wins.
+    fn heaviest(&self, place: usize) -> usize {
+        let weight = |child: usize| self.buds[child].node.weight();
+        let heavier = |best, next| if at_least(weight(next), weight(best)) { next } else { best };
+        self.buds[place].node.children.clone().reduce(heavier).unwrap_or(place)
+    }
+
+    /// The leaves below `roots`.
+    fn leaves(&self, mut roots: Vec<usize>) -> Vec<usize> {
+        let mut leaves = Vec::new();
+        while let Some(place) = roots.pop() {
+            let children = self.buds[place].node.children.clone();
+            leaves.extend(children.is_empty().then_some(place));
+            roots.extend(children);
+        }
+        leaves
+    }
+
+    /// Joins the parts of each row.
+    fn joined(&self, mut cases: Vec<Case>) -> Vec<Case> {
+        if !self.is_complete {
+            cases.sort_by_key(|case| case.row);
+            cases.dedup_by(|part, kept| {
+                let is_same = part.row == kept.row;
+                kept.weight += if is_same { part.weight } else { 0.0 };
+                is_same
+            });
+        }
+        cases
+    }
+
+    fn make_leaf(&mut self, place: usize) {
+        let leaves = self.leaves(vec![place]);
+        let mut bags: Vec<_> = leaves.into_iter().map(|leaf| std::mem::take(&mut self.buds[leaf].cases)).collect();
+        bags.sort_by_key(Vec::len);
+        let mut cases = bags.pop().unwrap_or_default();
+        cases.extend(bags.into_iter().flatten());
+        self.buds[place].cases = self.joined(cases);
+        self.buds[place].node.cut();
+    }
+
+    /// The pessimistic errors of the heaviest branch if it took all the node's rows, and what would change in it.
+    fn try_raising(&self, place: usize, heaviest: usize, pessimism: Pessimism) -> (f64, Vec<Arrival>) {
+        let moving = self.buds[place].node.children.clone().filter(|&child| !self.is_complete || child != heaviest);
+        let cases = self.leaves(moving.collect()).into_iter().flat_map(|leaf| &self.buds[leaf].cases);
+        let mut waiting = vec![(heaviest, self.joined(cases.copied().collect()))];
+        let mut estimate = self.buds[heaviest].estimate.unwrap_or_default();
+        let mut arrivals = Vec::new();
+        while let Some((place, mut cases)) = waiting.pop() {
+            let bud = &self.buds[place];
+            let mut counts = bud.node.counts.clone();
+            if !self.is_complete {
+                counts.fill(0.0);
+            }
+            for case in &cases {
+                counts[self.classes.codes[case.row as usize] as usize] += case.weight;
+            }
+            if bud.node.test.is_some() {
+                let parts = bud.node.children.clone().zip(self.route(&bud.node, std::mem::take(&mut cases)));
+                waiting.extend(parts.filter(|(_, part)| !self.is_complete || !part.is_empty()));
+            } else {
+                estimate += pessimism.of(&counts) - bud.estimate.unwrap_or_default();
+            }
+            arrivals.push(Arrival { place, counts, cases });
+        }
+        (estimate, arrivals)
+    }
+
+    fn route(&self, node: &Node, cases: Vec<Case>) -> Vec<Vec<Case>> {
+        let Some(test) = node.test else { return Vec::new() };
+        let column = &self.table.columns()[test.column()];
+        let (mut parts, mut unknown) = (vec![Vec::new(); node.children.len()], Vec::new());
+        for case in cases {
+            test.branch(column.value(case.row as usize)).map_or(&mut unknown, |branch| &mut parts[branch]).push(case);
+        }
+        if !unknown.is_empty() {
+            let known: Vec<f64> = parts.iter().map(|part| part.iter().map(|case| case.weight).sum()).collect();
+            for (part, share) in parts.iter_mut().zip(shares(&known)).filter(|&(_, share)| share > 0.0) {
+                part.extend(unknown.iter().map(|case| Case { weight: case.weight * share, ..*case }));
+            }
+        }
+        parts
+    }
+
+    fn raise(&mut self, place: usize, heaviest: usize, arrivals: Vec<Arrival>) {
+        for Arrival { place, counts, cases } in arrivals {
+            let bud = &mut self.buds[place];
+            if !self.is_complete {
+                bud.cases.clear();
+            }
+            bud.cases.extend(cases);
+            bud.node.counts = counts;
+            bud.estimate = None;
+        }
+        self.buds[place] = std::mem::take(&mut self.buds[heaviest]);
+    }
+}

@@ -1,0 +1,249 @@
+//! The rows to learn from, with every numeric column sorted once.
+
+use linfa::Error;
+use rayon::prelude::*;
+
+use super::math::x_log_x;
+
+/// The code of a nominal value or class that is not known.
+pub const MISSING: u32 = u32::MAX;
+/// A row's number shares a 32-bit word with 8 bits about its value.
+pub const MAX_ROWS: usize = 1 << 24;
+
+/// A cut lies only between values that are further apart than this.
+const MIN_GAP: f64 = 1e-5;
+const NEW_LEVEL: u32 = 0x80;
+const MAX_REACH: u32 = 0x7f;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Values {
+    /// NaN is a missing value.
+    Numeric(Vec<f64>),
+    /// Codes count into `labels`, or are [`MISSING`].
+    Nominal { labels: Vec<String>, codes: Vec<u32> },
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Column {
+    pub name: String,
+    pub values: Values,
+}
+
+impl Column {
+    /// A number, a nominal value's code, or NaN.
+    pub fn value(&self, row: usize) -> f64 {
+        match &self.values {
+            Values::Numeric(values) => values[row],
+            Values::Nominal { codes, .. } if codes[row] == MISSING => f64::NAN,
+            Values::Nominal { codes, .. } => codes[row].into(),
+        }
+    }
+
+    /// Empty for a numeric column.
+    pub fn labels(&self) -> &[String] {
+        match &self.values {
+            Values::Numeric(_) => &[],
+            Values::Nominal { labels, .. } => labels,
+        }
+    }
+
+    fn is_sound(&self, rows: usize) -> bool {
+        match &self.values {
+            Values::Numeric(values) => values.len() == rows && !values.iter().any(|value| value.is_infinite()),
+            Values::Nominal { labels, codes } => are_codes(codes, labels, rows),
+        }
+    }
+}
+
+fn are_codes(codes: &[u32], labels: &[String], rows: usize) -> bool {
+    codes.len() == rows && codes.iter().all(|&code| code == MISSING || (code as usize) < labels.len())
+}
+
+/// The predictors.
+#[derive(Debug, Clone)]
+pub struct Table {
+    columns: Vec<Column>,
+    rows: usize,
+    pub(super) orders: Vec<Order>,
+    pub(super) n_log_n: Vec<f64>,
+}
+
+impl Table {
+    pub fn new(columns: Vec<Column>, rows: usize) -> Result<Self, Error> {
+        if rows > MAX_ROWS {
+            return Err(Error::Parameters(format!("table: it has {rows} rows, and the limit is {MAX_ROWS}")));
+        }
+        if let Some(column) = columns.iter().find(|column| !column.is_sound(rows)) {
+            let name = &column.name;
+            return Err(Error::Parameters(format!("column \"{name}\": it needs {rows} finite or missing values")));
+        }
+        let order = |column: &Column| match &column.values {
+            Values::Numeric(values) => Order::new(values),
+            Values::Nominal { .. } => Order::default(),
+        };
+        let orders = columns.par_iter().map(order).collect();
+        Ok(Self { columns, rows, orders, n_log_n: (0..=rows).map(|n| x_log_x(n as f64)).collect() })
+    }
+
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub(super) fn has_missing(&self, column: usize) -> bool {
+        match &self.columns[column].values {
+            Values::Numeric(_) => self.orders[column].words.len() < self.rows,
+            Values::Nominal { codes, .. } => codes.contains(&MISSING),
+        }
+    }
+}
+
+/// Stands for a value in a sorted list: its level, which counts the distinct values below it, and its reach,
+/// which counts the levels above that lie too close for a cut.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Key(u32);
+
+impl Key {
+    /// Whether a cut fits between this value and a higher one. If this key is crowded, only `false` is certain.
+    pub fn is_clear_of(self, upper: Self) -> bool {
+        (upper.0 >> 8) as i32 > ((self.0 >> 8) + (self.0 & MAX_REACH)) as i32
+    }
+
+    /// Whether more levels lie close above than the key can count.
+    pub fn is_crowded(self) -> bool {
+        self.0 & MAX_REACH == MAX_REACH
+    }
+}
+
+pub(super) fn has_gap(lower: f64, upper: f64) -> bool {
+    lower + MIN_GAP < upper
+}
+
+/// The rows of a numeric column that have a value, from the lowest value up.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Order {
+    /// `row << 8 | NEW_LEVEL | reach`
+    words: Vec<u32>,
+    /// The lowest and highest crowded key.
+    pub crowded: Option<(Key, Key)>,
+}
+
+impl Order {
+    fn new(values: &[f64]) -> Self {
+        let mut words = sorted_rows(values);
+        let mut levels: Vec<f64> = Vec::new();
+        for word in &mut words {
+            let value = values[*word as usize];
+            *word <<= 8;
+            if levels.last() != Some(&value) {
+                levels.push(value);
+                *word |= NEW_LEVEL;
+            }
+        }
+        let (mut crowded, mut seen, mut clear) = (None, 0, 0);
+        for word in &mut words {
+            seen += usize::from(*word & NEW_LEVEL != 0);
+            while levels.get(clear).is_some_and(|&upper| !has_gap(levels[seen - 1], upper)) {
+                clear += 1;
+            }
+            let reach = MAX_REACH.min((clear - seen) as u32);
+            *word |= reach;
+            let key = Key((seen as u32 - 1) << 8 | reach);
+            if key.is_crowded() {
+                crowded.get_or_insert((key, key)).1 = key;
+            }
+        }
+        Self { words, crowded }
+    }
+
+    /// Each row with its key.
+    pub fn keyed(&self) -> impl Iterator<Item = (usize, Key)> {
+        let mut level = u32::MAX;
+        self.words.iter().map(move |word| {
+            level = level.wrapping_add(u32::from(word & NEW_LEVEL != 0));
+            ((word >> 8) as usize, Key(level << 8 | word & MAX_REACH))
+        })
+    }
+
+    /// The rows whose value is at most `limit`, from the highest down.
+    pub fn down_from(&self, limit: f64, values: &[f64]) -> impl Iterator<Item = usize> {
+        let end = self.words.partition_point(|word| values[(word >> 8) as usize] <= limit);
+        self.words[..end].iter().rev().map(|word| (word >> 8) as usize)
+    }
+}
+
+/// Sorts plain integers, made of a value's leading 40 bits and its row, then settles the ties that this leaves.
+fn sorted_rows(values: &[f64]) -> Vec<u32> {
+    const ROW: u64 = MAX_ROWS as u64 - 1;
+    let ordered = |bits: u64| bits ^ ((bits as i64 >> 63) as u64 | 1 << 63);
+    let known = values.iter().zip(0..).filter(|(value, _)| !value.is_nan());
+    let mut packed = Vec::with_capacity(values.len());
+    packed.extend(known.map(|(value, row)| ordered(value.to_bits()) & !ROW | row));
+    packed.sort_unstable();
+    for tie in packed.chunk_by_mut(|a, b| a ^ b <= ROW).filter(|tie| tie.len() > 1) {
+        tie.sort_by_key(|word| ordered(values[(word & ROW) as usize].to_bits()));
+    }
+    packed.iter().map(|word| (word & ROW) as u32).collect()
+}
+
+/// What is to be predicted of each row, and how much the row counts.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Classes {
+    pub names: Vec<String>,
+    /// Counts into `names`; a row with [`MISSING`] is not learned from.
+    pub codes: Vec<u32>,
+    /// `None` weighs every row 1.
+    pub weights: Option<Vec<f64>>,
+}
+
+impl Classes {
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+}
+
+/// Some rows and columns of a table. A tree grows on them as if the table had no others.
+#[derive(Debug, Clone)]
+pub struct Sample<'a> {
+    pub(super) table: &'a Table,
+    pub(super) classes: &'a Classes,
+    pub(super) included: Vec<bool>,
+    pub(super) columns: Vec<usize>,
+}
+
+impl<'a> Sample<'a> {
+    /// The whole table.
+    pub fn new(table: &'a Table, classes: &'a Classes) -> Result<Self, Error> {
+        let refuse = |cause: &str| Err(Error::Parameters(format!("classes: {cause}")));
+        if classes.names.is_empty() || !are_codes(&classes.codes, &classes.names, table.rows) {
+            return refuse("there must be at least one, and each row's must be among them or missing");
+        }
+        let is_weight = |weight: &f64| (0.0..1e100).contains(weight);
+        if classes.weights.as_ref().is_some_and(|all| all.len() != table.rows || !all.iter().all(is_weight)) {
+            return refuse("each row needs a weight from 0 to 1e100");
+        }
+        // A row's number and its class share 30 bits while the tree grows.
+        if table.rows.saturating_mul(classes.names.len().next_power_of_two()) > 1 << 30 {
+            return refuse(&format!("{} are too many for {} rows", classes.names.len(), table.rows));
+        }
+        Ok(Self { table, classes, included: vec![true; table.rows], columns: (0..table.columns.len()).collect() })
+    }
+
+    pub fn with_rows(&self, keep: impl Fn(usize) -> bool) -> Self {
+        let included = self.included.iter().enumerate().map(|(row, &included)| included && keep(row)).collect();
+        Self { included, columns: self.columns.clone(), ..*self }
+    }
+
+    pub fn with_columns(mut self, keep: impl Fn(usize) -> bool) -> Self {
+        self.columns.retain(|&column| keep(column));
+        self
+    }
+
+    /// The rows that have a class.
+    pub(super) fn rows(&self) -> impl Iterator<Item = usize> {
+        (0..self.table.rows).filter(|&row| self.included[row] && self.classes.codes[row] != MISSING)
+    }
+}

@@ -1,0 +1,78 @@
+//! How well a tree predicts rows that it has not seen.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::params::C45ValidParams;
+use super::table::{Classes, Column, Sample};
+use super::tree::C45Tree;
+use crate::Result;
+use crate::progress::Progress;
+
+/// Above this many cells, folds take turns and share the threads, so that memory does not grow with their number.
+const SIDE_BY_SIDE_CELLS: usize = 1 << 20;
+
+/// The weight of rows by their true and their predicted class.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Tally(BTreeMap<(usize, usize), f64>);
+
+impl Tally {
+    pub fn get(&self, actual: usize, predicted: usize) -> f64 {
+        self.0.get(&(actual, predicted)).copied().unwrap_or_default()
+    }
+
+    pub fn total(&self) -> f64 {
+        self.0.values().fold(0.0, |sum, weight| sum + weight)
+    }
+
+    pub fn right(&self) -> f64 {
+        self.0.iter().filter(|((actual, predicted), _)| actual == predicted).fold(0.0, |sum, (_, weight)| sum + weight)
+    }
+
+    fn add(&mut self, cell: (usize, usize), weight: f64) {
+        *self.0.entry(cell).or_default() += weight;
+    }
+}
+
+impl C45Tree {
+    /// Classifies some rows, which must have a class, of columns laid out like those that the tree grew on.
+    pub fn tally(&self, columns: &[Column], classes: &Classes, rows: &[usize]) -> Tally {
+        let classify = |&row: &usize| self.classify(|column| columns[column].value(row));
+        let predicted: Vec<usize> = rows.par_iter().with_min_len(1024).map(classify).collect();
+        let mut tally = Tally::default();
+        for (&row, predicted) in rows.iter().zip(predicted) {
+            tally.add((classes.codes[row] as usize, predicted), classes.weight(row));
+        }
+        tally
+    }
+}
+
+impl C45ValidParams {
+    /// Stratified cross-validation. Each finished fold is one unit of progress.
+    pub fn cross_validate(&self, sample: &Sample, folds: usize, seed: u64, progress: &dyn Progress) -> Result<Tally> {
+        let mut rows: Vec<usize> = sample.rows().collect();
+        if !(2..=rows.len()).contains(&folds) {
+            let count = rows.len();
+            return Err(crate::Error::message(format!("cannot make {folds} folds of {count} rows that have a class")));
+        }
+        fastrand::Rng::with_seed(seed).shuffle(&mut rows);
+        rows.sort_by_key(|&row| sample.classes.codes[row]);
+        let mut fold_of = vec![u32::MAX; sample.table.rows()];
+        for (place, &row) in rows.iter().enumerate() {
+            fold_of[row] = (place % folds) as u32;
+        }
+        let fold = |fold: u32| {
+            let tree = self.tree(&sample.with_rows(|row| fold_of[row] != fold));
+            let held_out: Vec<usize> = sample.rows().filter(|&row| fold_of[row] == fold).collect();
+            progress.advance(1).map(|()| tree.tally(sample.table.columns(), sample.classes, &held_out))
+        };
+        let is_small = rows.len() * sample.columns.len() <= SIDE_BY_SIDE_CELLS;
+        let numbers = (0..folds as u32).into_par_iter().with_min_len(if is_small { 1 } else { folds });
+        let mut all = Tally::default();
+        for tally in numbers.map(fold).collect::<Result<Vec<_>>>()? {
+            tally.0.into_iter().for_each(|(cell, weight)| all.add(cell, weight));
+        }
+        Ok(all)
+    }
+}

@@ -1,0 +1,73 @@
+//! linfa's CART on the data-driven tree's features, as a second opinion on C4.5.
+
+use linfa::Dataset;
+use linfa::traits::Fit as _;
+use linfa_trees::DecisionTree;
+use ndarray::{Array1, Array2};
+
+use super::per_phone;
+use super::trees::lacks_attribute_scores;
+use super::{Detector, Feature, Fit, Fitted, PhoneTree, Predictions, Thresholds, Training};
+use super::{TreeKind, TreeNode, TreeSplit};
+use crate::phonology::PhoneId;
+use crate::progress::Progress;
+use crate::segments::training::Example;
+use crate::{Error, Result};
+
+const DEPTH: usize = 4;
+const MOST_ROWS: usize = 1024;
+/// linfa-trees settles a tie between classes by the order of a hash map. With this weight for errors, no set of
+/// [`MOST_ROWS`] rows can tie, and every sum is exact in 32 bits.
+const ERROR_WEIGHT: f32 = 1.0 + 0.5 / MOST_ROWS as f32;
+
+pub struct Cart;
+
+impl Detector for Cart {
+    fn name(&self) -> &'static str {
+        "cart"
+    }
+
+    fn lacks(&self, training: &Training) -> Option<String> {
+        lacks_attribute_scores(training)
+    }
+
+    fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<Fit> {
+        per_phone::fit(training, Thresholds::PerPhone, progress, |phone, examples| learn(training, phone, examples))
+    }
+
+    fn load(&self, bytes: &[u8]) -> Result<Box<dyn Fitted>> {
+        per_phone::load::<PhoneTree>(bytes)
+    }
+}
+
+fn learn(training: &Training, phone: PhoneId, examples: &[Example]) -> Result<PhoneTree> {
+    let (columns, pooling) = (&training.input.columns, training.pooling);
+    let value = |feature: Feature, example: &Example| feature.value(columns, pooling, phone, example.row);
+    let sample: Vec<&Example> = examples.iter().step_by(examples.len().div_ceil(MOST_ROWS).max(1)).collect();
+    // CART cannot take a missing value: a feature that often lacks one is dropped, and then rows that still do.
+    let mut features = TreeKind::DataDriven.features(training, pooling, phone);
+    features.retain(|&feature| 10 * sample.iter().filter(|it| value(feature, it).is_nan()).count() < sample.len());
+    let is_complete = |example: &&Example| features.iter().all(|&feature| !value(feature, example).is_nan());
+    let sample: Vec<&Example> = sample.into_iter().filter(is_complete).collect();
+
+    let mut nodes = vec![TreeNode::default()];
+    if !sample.is_empty() && !features.is_empty() {
+        let shape = (sample.len(), features.len());
+        let records = Array2::from_shape_fn(shape, |(row, column)| f64::from(value(features[column], sample[row])));
+        let classes: Array1<bool> = sample.iter().map(|example| example.is_error()).collect();
+        let weights = classes.mapv(|is_error| if is_error { ERROR_WEIGHT } else { 1.0 });
+        let params = DecisionTree::params().max_depth(Some(DEPTH)).min_weight_leaf(5.0).min_weight_split(10.0);
+        let tree = params.fit(&Dataset::new(records, classes).with_weights(weights)).map_err(Error::message)?;
+        // The tree is copied because linfa-trees splits with `<=` but predicts with `<`, and gives no score.
+        let mut waiting = vec![(0, tree.root_node())];
+        while let Some((place, node)) = waiting.pop() {
+            if let (false, [Some(below), Some(above)]) = (node.is_leaf(), node.children().as_slice()) {
+                let (column, threshold, _) = node.split();
+                nodes[place].split = Some(TreeSplit::new(features[column], threshold as f32, nodes.len()));
+                waiting.extend([(nodes.len(), &**below), (nodes.len() + 1, &**above)]);
+                nodes.resize(nodes.len() + 2, TreeNode::default());
+            }
+        }
+    }
+    Ok(PhoneTree::new(columns, pooling, phone, nodes, examples.iter()))
+}

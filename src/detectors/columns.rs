@@ -1,0 +1,109 @@
+//! The frame's score columns by phone and attribute, and the scores that depend on a target phone.
+//!
+//! The target is always an argument, never the row's own phone: a borrowed row is judged as the phone it stands for.
+
+use crate::phonology::{AttributeId, Pack, PhoneId};
+use crate::segments::Segments;
+use crate::segments::schema::{self, Pooling};
+
+#[derive(Clone, Copy)]
+struct ClassColumn<'a> {
+    log_posteriors: &'a [f32],
+    log_prior: f32,
+}
+
+/// Quick to make, whatever the number of rows. A score whose column is absent is NaN.
+pub struct ScoreColumns<'a> {
+    pub pack: &'a Pack,
+    phones: Vec<Option<ClassColumn<'a>>>,
+    variants: Vec<Option<ClassColumn<'a>>>,
+    attributes: [Vec<Option<&'a [f32]>>; Pooling::ALL.len()],
+    /// For each phone, itself and its allophones.
+    alike: Vec<Vec<PhoneId>>,
+}
+
+impl<'a> ScoreColumns<'a> {
+    pub fn new(pack: &'a Pack, segments: &'a Segments) -> Self {
+        let class = |name: String| {
+            Some(ClassColumn { log_posteriors: segments.scores(&name)?, log_prior: segments.log_prior(&name) })
+        };
+        let attributes =
+            |pooling| pack.attributes.iter().map(|it| segments.scores(&schema::attribute(pooling, &it.name))).collect();
+        let alike = |phone| pack.phone_ids().filter(|&other| pack.same_sound(phone, other)).collect();
+        Self {
+            pack,
+            phones: pack.phones.iter().map(|phone| class(schema::phone(&phone.name))).collect(),
+            variants: pack.phones.iter().map(|phone| class(schema::variant(&phone.name))).collect(),
+            attributes: Pooling::ALL.map(attributes),
+            alike: pack.phone_ids().map(alike).collect(),
+        }
+    }
+
+    pub fn has_phone(&self, phone: PhoneId) -> bool {
+        self.phones[phone.index()].is_some()
+    }
+
+    pub fn has_variant(&self, phone: PhoneId) -> bool {
+        self.variants[phone.index()].is_some()
+    }
+
+    pub fn has_attribute(&self, pooling: Pooling, attribute: AttributeId) -> bool {
+        self.attributes[pooling as usize][attribute.index()].is_some()
+    }
+
+    pub fn has_pooling(&self, pooling: Pooling) -> bool {
+        self.attributes[pooling as usize].iter().any(Option::is_some)
+    }
+
+    /// Whether the row has no score at all.
+    pub fn is_silent(&self, row: usize) -> bool {
+        let phones = self.phones.iter().flatten().map(|column| column.log_posteriors);
+        phones.chain(self.attributes.iter().flatten().flatten().copied()).all(|column| column[row].is_nan())
+    }
+
+    /// The log posterior of an attribute.
+    pub fn attribute(&self, pooling: Pooling, attribute: AttributeId, row: usize) -> f32 {
+        self.attributes[pooling as usize][attribute.index()].map_or(f32::NAN, |column| finite(column[row]))
+    }
+
+    /// The log posterior of the target, or of its best allophone.
+    pub fn goodness(&self, target: PhoneId, row: usize) -> f32 {
+        let columns = self.alike[target.index()].iter().filter_map(|phone| self.phones[phone.index()]);
+        highest(columns.map(|column| finite(column.log_posteriors[row])))
+    }
+
+    /// The log posterior less the log prior.
+    pub fn likelihood(&self, phone: PhoneId, row: usize) -> f32 {
+        likelihood(self.phones[phone.index()], row)
+    }
+
+    /// The likelihood under the model of the phone's mispronounced tokens.
+    pub fn variant_likelihood(&self, phone: PhoneId, row: usize) -> f32 {
+        likelihood(self.variants[phone.index()], row)
+    }
+
+    /// The likelihood of the target, or of its best allophone.
+    pub fn target_likelihood(&self, target: PhoneId, row: usize) -> f32 {
+        highest(self.alike[target.index()].iter().map(|&phone| self.likelihood(phone, row)))
+    }
+
+    /// The phones that are an error for the target and have a column.
+    pub fn others(&self, target: PhoneId) -> impl Iterator<Item = PhoneId> {
+        let alike = &self.alike[target.index()];
+        self.pack.phone_ids().filter(move |phone| !alike.contains(phone) && self.has_phone(*phone))
+    }
+}
+
+fn likelihood(column: Option<ClassColumn>, row: usize) -> f32 {
+    column.map_or(f32::NAN, |column| finite(column.log_posteriors[row] - column.log_prior))
+}
+
+/// An imported table may hold the logarithm of 0.
+fn finite(score: f32) -> f32 {
+    score.clamp(-1e9, 1e9)
+}
+
+/// NaN only if all are.
+pub fn highest(scores: impl IntoIterator<Item = f32>) -> f32 {
+    scores.into_iter().fold(f32::NAN, f32::max)
+}

@@ -1,0 +1,80 @@
+//! Xu's log posterior probability: the target's likelihood against the best of all phones (Eq. 1), or against the
+//! best of its likely confusions (Eq. 2).
+
+use serde::{Deserialize, Serialize};
+
+use super::calibration::squash;
+use super::per_phone::{self, PhoneModel};
+use super::rivals::{Space, lacks_phone_scores};
+use super::{Detector, Fit, Fitted, Predictions, Rivals, ScoreColumns, Training};
+use crate::Result;
+use crate::phonology::PhoneId;
+use crate::progress::Progress;
+use crate::segments::training::{Example, Origin};
+
+pub struct Lpp;
+pub struct Rlpp;
+
+impl PhoneModel for Space {
+    fn evidence(&self, columns: &ScoreColumns, row: usize) -> f32 {
+        squash(self.deficit(columns, row))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Restricted(pub Space);
+
+impl Restricted {
+    pub fn learn(training: &Training, phone: PhoneId, examples: &[Example]) -> Self {
+        let errors = examples.iter().filter(|example| example.origin == Origin::Error).map(|example| example.row);
+        Self(Space::restricted(&training.input.columns, phone, &Rivals::mined_from(training, phone, errors)))
+    }
+}
+
+impl PhoneModel for Restricted {
+    fn evidence(&self, columns: &ScoreColumns, row: usize) -> f32 {
+        self.0.evidence(columns, row)
+    }
+
+    fn fallback(&self) -> Option<String> {
+        (!self.0.is_restricted).then(|| "no known confusion, so it competes with all phones".into())
+    }
+}
+
+impl Detector for Lpp {
+    fn name(&self) -> &'static str {
+        "lpp"
+    }
+
+    fn lacks(&self, training: &Training) -> Option<String> {
+        lacks_phone_scores(training)
+    }
+
+    fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<Fit> {
+        let learn = |phone, _: &[Example]| Ok(Space::whole(&training.input.columns, phone));
+        per_phone::fit(training, training.settings.thresholds, progress, learn)
+    }
+
+    fn load(&self, bytes: &[u8]) -> Result<Box<dyn Fitted>> {
+        per_phone::load::<Space>(bytes)
+    }
+}
+
+impl Detector for Rlpp {
+    fn name(&self) -> &'static str {
+        "rlpp"
+    }
+
+    fn lacks(&self, training: &Training) -> Option<String> {
+        lacks_phone_scores(training)
+    }
+
+    fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<Fit> {
+        let learn = |phone, examples: &[Example]| Ok(Restricted::learn(training, phone, examples));
+        per_phone::fit(training, training.settings.thresholds, progress, learn)
+    }
+
+    fn load(&self, bytes: &[u8]) -> Result<Box<dyn Fitted>> {
+        per_phone::load::<Restricted>(bytes)
+    }
+}

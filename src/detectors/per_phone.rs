@@ -1,0 +1,101 @@
+//! Fitting, cross-validating and applying a method that keeps one model per phone.
+
+use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::calibration::{Calibration, Evidence};
+use super::{Fit, Fitted, Input, Predictions, ScoreColumns, Scores, Thresholds, Training};
+use crate::phonology::PhoneId;
+use crate::progress::Progress;
+use crate::segments::training::Example;
+use crate::{Result, storage};
+
+/// More examples of one label than this no longer improve a phone's model.
+pub const MOST_EXAMPLES: usize = 8000;
+/// These methods choose nothing by cross-validation, and three models serve to give held-out scores.
+const FOLD_GROUPS: usize = 3;
+
+pub trait PhoneModel: Serialize + DeserializeOwned + Send + Sync + 'static {
+    /// Higher for a likelier error, and of the order of 1.
+    fn evidence(&self, columns: &ScoreColumns, row: usize) -> f32;
+
+    fn fallback(&self) -> Option<String> {
+        None
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct PerPhone<M> {
+    models: Vec<M>,
+    calibration: Calibration,
+}
+
+pub fn fit<M: PhoneModel>(
+    training: &Training,
+    thresholds: Thresholds,
+    progress: &dyn Progress,
+    learn: impl Fn(PhoneId, &[Example]) -> Result<M> + Sync,
+) -> Result<Fit> {
+    let (models, evidence) = for_each_phone(training, progress, |phone| {
+        let examples = training.examples(phone, training.settings.borrowing, MOST_EXAMPLES);
+        let without = |group: usize| {
+            learn(phone, &examples.iter().copied().filter(|it| it.fold % FOLD_GROUPS != group).collect::<Vec<_>>())
+        };
+        let held_out = (0..FOLD_GROUPS.min(training.folds().count())).map(without).collect::<Result<Vec<M>>>()?;
+        let model = learn(phone, &examples)?;
+        let evidence = Evidence::gather(training, phone, &examples, |fold, row| {
+            fold.map_or(&model, |fold| &held_out[fold % FOLD_GROUPS]).evidence(&training.input.columns, row)
+        });
+        Ok((model, evidence))
+    })?;
+    let calibration = Calibration::fit(training, &evidence, thresholds);
+    let scores = calibration.scores(training, &evidence);
+    Ok(Fit {
+        model: Box::new(PerPhone { models, calibration }),
+        threshold: training.threshold(&scores),
+        scores: Scores { scores, grades: None },
+        unborrowed: None,
+    })
+}
+
+/// Runs in parallel and counts a unit of progress per phone.
+pub fn for_each_phone<M: Send>(
+    training: &Training,
+    progress: &dyn Progress,
+    learn: impl Fn(PhoneId) -> Result<(M, Evidence)> + Sync,
+) -> Result<(Vec<M>, Vec<Evidence>)> {
+    let phones: Vec<PhoneId> = training.input.pack.phone_ids().collect();
+    let learn = |phone| learn(phone).and_then(|learned| progress.advance(1).map(|()| learned));
+    phones.into_par_iter().with_max_len(1).map(learn).collect()
+}
+
+pub fn load<M: PhoneModel>(bytes: &[u8]) -> Result<Box<dyn Fitted>> {
+    Ok(Box::new(storage::decode::<PerPhone<M>>(bytes)?))
+}
+
+/// Scores every row with its phone's model.
+pub fn apply(models: &[impl PhoneModel], calibration: &Calibration, input: &Input) -> Scores {
+    let score = |(row, &phone): (usize, &PhoneId)| {
+        calibration.line(phone).score(models[phone.index()].evidence(&input.columns, row))
+    };
+    Scores { scores: input.rows.phone.par_iter().enumerate().with_min_len(512).map(score).collect(), grades: None }
+}
+
+pub fn fallbacks(models: &[impl PhoneModel]) -> Vec<(PhoneId, String)> {
+    (0..).zip(models).filter_map(|(phone, model)| Some((PhoneId(phone), model.fallback()?))).collect()
+}
+
+impl<M: PhoneModel> Fitted for PerPhone<M> {
+    fn score(&self, input: &Input, _earlier: &Predictions) -> Result<Scores> {
+        Ok(apply(&self.models, &self.calibration, input))
+    }
+
+    fn save(&self) -> Result<Vec<u8>> {
+        storage::encode(self)
+    }
+
+    fn fallbacks(&self) -> Vec<(PhoneId, String)> {
+        fallbacks(&self.models)
+    }
+}

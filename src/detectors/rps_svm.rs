@@ -1,0 +1,120 @@
+//! Xu's restricted pronunciation space: a support vector machine per phone on the vector of its RLPP scores.
+
+use linfa::Dataset;
+use linfa::traits::Fit as _;
+use linfa_svm::Svm;
+use ndarray::{Array1, Array2};
+use serde::{Deserialize, Serialize};
+
+use super::calibration::squash;
+use super::columns::highest;
+use super::lpp::Restricted;
+use super::per_phone::{self, PhoneModel};
+use super::rivals::lacks_phone_scores;
+use super::{Detector, Fit, Fitted, Predictions, ScoreColumns, Thresholds, Training};
+use crate::progress::Progress;
+use crate::segments::training::Example;
+use crate::{Error, Result};
+
+/// linfa-svm holds a kernel value for every pair of rows, so each class gives at most this many.
+const MOST_PER_CLASS: usize = 300;
+const FEWEST_PER_CLASS: usize = 5;
+/// The price of a margin violation.
+pub const COST: f32 = 1.0;
+/// The kernel is exp(-|x - y|² / (WIDTH · dimensions)).
+pub const WIDTH: f32 = 2.0;
+
+pub struct RpsSvm;
+
+/// A support vector machine with a Gaussian kernel, in which both classes weigh the same.
+#[derive(Serialize, Deserialize)]
+pub struct Machine {
+    /// For each dimension, its value in every support vector.
+    support: Vec<Vec<f32>>,
+    weights: Vec<f32>,
+    bias: f32,
+}
+
+impl Machine {
+    /// Learns from the first rows of each class; `None` if one has too few.
+    pub fn learn(rows: impl Iterator<Item = (Vec<f32>, bool)>) -> Result<Option<Self>> {
+        let mut counts = [0, 0];
+        let (vectors, classes): (Vec<_>, Vec<_>) = rows
+            .filter(|(vector, class)| {
+                let is_taken = counts[usize::from(*class)] < MOST_PER_CLASS && !vector.iter().any(|it| it.is_nan());
+                counts[usize::from(*class)] += usize::from(is_taken);
+                is_taken
+            })
+            .unzip();
+        if counts.iter().any(|&count| count < FEWEST_PER_CLASS) {
+            return Ok(None);
+        }
+        let dimensions = vectors[0].len();
+        let records = Array2::from_shape_vec((vectors.len(), dimensions), vectors.concat()).map_err(Error::message)?;
+        let [negative, positive] = counts.map(|count| COST * vectors.len() as f32 / (2 * count) as f32);
+        let params = Svm::<f32, bool>::params().gaussian_kernel(WIDTH * dimensions as f32).eps(1e-2);
+        let dataset = Dataset::new(records, Array1::from(classes));
+        let svm = params.pos_neg_weights(positive, negative).fit(&dataset).map_err(Error::message)?;
+        let (vectors, weights): (Vec<_>, _) = vectors.iter().zip(svm.alpha).filter(|&(_, alpha)| alpha != 0.0).unzip();
+        let support = (0..dimensions).map(|at| vectors.iter().map(|vector| vector[at]).collect()).collect();
+        Ok(Some(Self { support, weights, bias: -svm.rho }))
+    }
+
+    /// Positive on the side of the class `true`.
+    pub fn decide(&self, vector: &[f32]) -> f32 {
+        let mut distances = vec![0.0; self.weights.len()];
+        for (&value, support) in vector.iter().zip(&self.support) {
+            distances.iter_mut().zip(support).for_each(|(sum, other)| *sum += (value - other) * (value - other));
+        }
+        let scale = -1.0 / (WIDTH * vector.len() as f32);
+        self.bias + distances.iter().zip(&self.weights).map(|(far, weight)| weight * (scale * far).exp()).sum::<f32>()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct PhoneSpace {
+    space: Restricted,
+    machine: Option<Machine>,
+}
+
+/// The RLPP of the target and of each rival: its likelihood less the best among them.
+fn vector(Restricted(space): &Restricted, columns: &ScoreColumns, row: usize) -> Vec<f32> {
+    let mut scores = vec![columns.target_likelihood(space.target, row)];
+    scores.extend(space.likelihoods(columns, row));
+    let best = highest(scores.iter().copied());
+    scores.iter().map(|score| squash(score - best)).collect()
+}
+
+impl PhoneModel for PhoneSpace {
+    fn evidence(&self, columns: &ScoreColumns, row: usize) -> f32 {
+        let decision = self.machine.as_ref().map(|machine| machine.decide(&vector(&self.space, columns, row)));
+        decision.filter(|decision| !decision.is_nan()).unwrap_or_else(|| self.space.evidence(columns, row))
+    }
+
+    fn fallback(&self) -> Option<String> {
+        let too_few = self.machine.is_none().then(|| "too few examples for a machine, so it is scored by RLPP".into());
+        too_few.or_else(|| self.space.fallback())
+    }
+}
+
+impl Detector for RpsSvm {
+    fn name(&self) -> &'static str {
+        "rps-svm"
+    }
+
+    fn lacks(&self, training: &Training) -> Option<String> {
+        lacks_phone_scores(training)
+    }
+
+    fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<Fit> {
+        per_phone::fit(training, Thresholds::PerPhone, progress, |phone, examples: &[Example]| {
+            let space = Restricted::learn(training, phone, examples);
+            let rows = examples.iter().map(|it| (vector(&space, &training.input.columns, it.row), it.is_error()));
+            Ok(PhoneSpace { machine: Machine::learn(rows)?, space })
+        })
+    }
+
+    fn load(&self, bytes: &[u8]) -> Result<Box<dyn Fitted>> {
+        per_phone::load::<PhoneSpace>(bytes)
+    }
+}

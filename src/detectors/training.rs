@@ -1,0 +1,130 @@
+//! What a detector is given to score, and to learn from.
+
+use super::{Rivals, ScoreColumns, Settings};
+use crate::corpus::Split;
+use crate::evaluation::{Point, Ranking};
+use crate::phonology::{Pack, PhoneId};
+use crate::segments::schema::Pooling;
+use crate::segments::training::{Borrowing, Example, Folds, Pool};
+use crate::segments::{Rows, Segments};
+use crate::{Error, Result};
+
+/// With fewer labelled errors than this, they cannot say where a threshold belongs.
+pub(super) const FEWEST_ERRORS: usize = 20;
+/// The share of correct phones that is flagged then.
+const DEFAULT_FLAG_RATE: f64 = 0.05;
+/// A threshold minimises FAR plus this many times FRR: a false flag discourages a learner (Li, section 4.6).
+const FALSE_FLAG_COST: f64 = 2.0;
+
+pub struct Input<'a> {
+    pub pack: &'a Pack,
+    pub segments: &'a Segments,
+    /// Test rows have no label, heard phone or grade here.
+    pub rows: Rows,
+    pub columns: ScoreColumns<'a>,
+    by_phone: Vec<Vec<u32>>,
+}
+
+impl<'a> Input<'a> {
+    pub fn new(pack: &'a Pack, segments: &'a Segments, mut rows: Rows) -> Self {
+        let mut by_phone = vec![Vec::new(); pack.phones.len()];
+        for row in 0..rows.len() {
+            by_phone[rows.phone[row].index()].push(row as u32);
+            if rows.split[row] == Split::Test {
+                (rows.label[row], rows.heard[row], rows.simulated[row], rows.grade[row]) = (None, None, None, f32::NAN);
+            }
+        }
+        Self { pack, segments, rows, columns: ScoreColumns::new(pack, segments), by_phone }
+    }
+
+    /// In ascending order.
+    pub fn rows_of(&self, phone: PhoneId) -> &[u32] {
+        &self.by_phone[phone.index()]
+    }
+
+    /// Puts one list per phone, each in the order of [`Self::rows_of`], into the order of the rows.
+    pub(super) fn interleave(&self, by_phone: Vec<Vec<f32>>) -> Vec<f32> {
+        let mut all = vec![f32::NAN; self.rows.len()];
+        for (&row, value) in self.by_phone.iter().flatten().zip(by_phone.into_iter().flatten()) {
+            all[row as usize] = value;
+        }
+        all
+    }
+}
+
+pub struct Training<'a> {
+    pub input: Input<'a>,
+    pub settings: Settings,
+    pub seed: u64,
+    /// The pooling that the detectors read attribute scores from.
+    pub pooling: Pooling,
+    pub pool: Pool,
+    /// Per row: whether it is learned from as an error, as correct, or not at all.
+    truth: Vec<Option<bool>>,
+}
+
+impl<'a> Training<'a> {
+    /// Labels are read from `rows`, which may hold edits that `segments` does not.
+    pub fn new(pack: &'a Pack, segments: &'a Segments, rows: Rows, settings: Settings, seed: u64) -> Result<Self> {
+        settings.check(pack)?;
+        let input = Input::new(pack, segments, rows);
+        let pool = Pool::new(pack, &input.rows, seed, |row| !input.columns.is_silent(row));
+        let mut truth = vec![None; input.rows.len()];
+        for phone in pack.phone_ids() {
+            pool.correct(phone).iter().for_each(|&row| truth[row as usize] = Some(false));
+            pool.errors(phone).iter().for_each(|&row| truth[row as usize] = Some(true));
+        }
+        if !truth.contains(&Some(false)) {
+            return Err(Error::message(
+                "no training speaker has a scored segment that is correct or unlabelled, so there is nothing to learn from",
+            ));
+        }
+        let present = Pooling::ALL.into_iter().find(|&pooling| input.columns.has_pooling(pooling));
+        if let Some(pooling) = settings.pooling.filter(|&it| present.is_some() && !input.columns.has_pooling(it)) {
+            return Err(Error::message(format!("the segments have no scores with {} pooling", pooling.name())));
+        }
+        Ok(Self { pooling: settings.pooling.or(present).unwrap_or_default(), input, settings, seed, pool, truth })
+    }
+
+    pub fn folds(&self) -> &Folds {
+        self.pool.folds()
+    }
+
+    /// `None` for rows of test speakers, unsure or silent rows, and unlabelled ones that are not presumed correct.
+    pub fn is_error(&self, row: usize) -> Option<bool> {
+        self.truth[row]
+    }
+
+    pub fn has_enough_errors(&self) -> bool {
+        self.input.pack.phone_ids().map(|phone| self.pool.errors(phone).len()).sum::<usize>() >= FEWEST_ERRORS
+    }
+
+    /// At most `cap` of each label, and those borrowed to go with them.
+    pub fn examples(&self, phone: PhoneId, borrowing: Borrowing, cap: usize) -> Vec<Example> {
+        self.pool.examples(self.input.pack, phone, &Rivals::new(self, phone).phones(), borrowing, cap)
+    }
+
+    /// Ranks the training rows by one score per row.
+    pub fn ranking(&self, scores: &[f32]) -> Ranking {
+        Ranking::new(scores.iter().zip(&self.truth).filter_map(|(&score, &truth)| Some((score.into(), truth?))))
+    }
+
+    /// The threshold for held-out scores, by the settings' flag rate or else by the cost of both kinds of mistake.
+    pub fn threshold(&self, scores: &[f32]) -> f32 {
+        let cost = |point: &Point| {
+            point.counts.far().unwrap_or_default() + FALSE_FLAG_COST * point.counts.frr().unwrap_or_default()
+        };
+        self.threshold_by(scores, |ranking| ranking.points().min_by(|a, b| cost(a).total_cmp(&cost(b))))
+    }
+
+    /// As [`Self::threshold`], with another way to choose where no flag rate is set and errors are enough.
+    pub fn threshold_by(&self, scores: &[f32], best: impl Fn(&Ranking) -> Option<Point>) -> f32 {
+        let ranking = self.ranking(scores);
+        let rate = self.settings.flag_rate.or((!self.has_enough_errors()).then_some(DEFAULT_FLAG_RATE));
+        let point = rate.map_or_else(|| best(&ranking), |rate| ranking.at_frr(rate));
+        // Rounding up could pass the lowest flagged score, and a score of 1 must always be flagged.
+        let exact = point.map_or(0.5, |point| point.threshold);
+        let rounded = if f64::from(exact as f32) > exact { (exact as f32).next_down() } else { exact as f32 };
+        rounded.clamp(0.0, 1.0_f32.next_down())
+    }
+}

@@ -1,0 +1,207 @@
+//! Grows one phone's tree, with cross-validation by speaker to choose how hard to prune.
+
+use linfa::ParamGuard;
+use rayon::prelude::*;
+
+use super::tree::routes;
+use super::{Feature, PhoneTree, RunnerUp, TreeKind, TreeNode, TreeSplit, Usual};
+use crate::c45::{C45Tree, C45ValidParams, Classes, Column, Sample, Table, Test, Values};
+use crate::detectors::calibration::Evidence;
+use crate::detectors::per_phone::{MOST_EXAMPLES, PhoneModel};
+use crate::detectors::{Overrides, Training};
+use crate::phonology::PhoneId;
+use crate::segments::schema::Pooling;
+use crate::segments::training::{Example, Origin};
+use crate::{Error, Result};
+
+/// From the hardest pruning to J48's default.
+const CONFIDENCES: [f32; 4] = [1e-5, 1e-3, 0.05, 0.25];
+/// A leaf holds at least one example in this many.
+const LEAF_DIVISOR: usize = 100;
+const RUNNERS_UP: usize = 3;
+
+/// One phone's examples as a table.
+pub struct Lesson<'a> {
+    training: &'a Training<'a>,
+    phone: PhoneId,
+    pooling: Pooling,
+    overrides: Overrides,
+    features: Vec<Feature>,
+    examples: Vec<Example>,
+    table: Table,
+    classes: Classes,
+}
+
+pub struct Learned {
+    pub tree: PhoneTree,
+    grown: C45Tree,
+    /// The tree without each fold.
+    folds: Vec<PhoneTree>,
+}
+
+impl<'a> Lesson<'a> {
+    pub fn new(
+        training: &'a Training,
+        kind: TreeKind,
+        pooling: Pooling,
+        phone: PhoneId,
+        overrides: Overrides,
+    ) -> Result<Self> {
+        let (pack, columns) = (training.input.pack, &training.input.columns);
+        let mut features = kind.features(training, pooling, phone);
+        if let Some(allowed) = &overrides.features {
+            features.retain(|feature| allowed.contains(&feature.name(pack)));
+        }
+        let borrowing = overrides.borrowing.unwrap_or(training.settings.borrowing);
+        let examples = training.examples(phone, borrowing, MOST_EXAMPLES);
+        let column = |feature: &Feature| {
+            let values = examples.iter().map(|example| feature.value(columns, pooling, phone, example.row).into());
+            Column { name: feature.name(pack), values: Values::Numeric(values.collect()) }
+        };
+        let table = Table::new(features.iter().map(column).collect(), examples.len()).map_err(Error::message)?;
+        let classes = Classes {
+            names: vec!["correct".into(), "incorrect".into()],
+            codes: examples.iter().map(|example| example.is_error().into()).collect(),
+            weights: None,
+        };
+        Ok(Self { training, phone, pooling, overrides, features, examples, table, classes })
+    }
+
+    fn min_leaf(&self) -> u32 {
+        self.overrides.min_leaf.unwrap_or((self.examples.len() / LEAF_DIVISOR).max(2) as u32)
+    }
+
+    fn params(&self, confidence: f32) -> Result<C45ValidParams> {
+        let params = C45Tree::params().min_leaf(self.min_leaf()).confidence(Some(confidence)).check();
+        let name = &self.training.input.pack.phone(self.phone).name;
+        params.map_err(|cause| Error::message(format!("the tree of {name}: {cause}")))
+    }
+
+    fn sample(&self) -> Result<Sample<'_>> {
+        Sample::new(&self.table, &self.classes).map_err(Error::message)
+    }
+
+    pub fn learn(&self) -> Result<Learned> {
+        let confidences = self.overrides.confidence.map_or(CONFIDENCES.into(), |confidence| vec![confidence]);
+        let params = confidences.iter().map(|&confidence| self.params(confidence)).collect::<Result<Vec<_>>>()?;
+        let (sample, folds) = (self.sample()?, self.training.folds().count());
+        // The last one leaves out no fold.
+        let grow = |fold: usize| {
+            let grown = params[0].grow(&sample.with_rows(|row| self.examples[row].fold != fold));
+            params.iter().map(|params| grown.clone().finish(params)).collect()
+        };
+        let mut pruned: Vec<Vec<C45Tree>> = (0..=folds).into_par_iter().map(grow).collect();
+        let chosen = self.hardest_pruning(&pruned[..folds], confidences.len());
+        let mut grown: Vec<C45Tree> = pruned.iter_mut().map(|trees| self.cut(trees.swap_remove(chosen))).collect();
+        let counted = |(fold, tree): (usize, &C45Tree)| {
+            let examples = self.examples.iter().filter(|example| example.fold != fold);
+            PhoneTree::new(&self.training.input.columns, self.pooling, self.phone, self.nodes(tree), examples)
+        };
+        let mut trees: Vec<PhoneTree> = grown.par_iter().enumerate().map(counted).collect();
+        let tree = PhoneTree {
+            features: self.features.clone(),
+            borrowing: self.overrides.borrowing.unwrap_or(self.training.settings.borrowing),
+            confidence: confidences[chosen],
+            min_leaf: self.min_leaf(),
+            folds,
+            ..trees.swap_remove(folds)
+        };
+        Ok(Learned { tree, grown: grown.swap_remove(folds), folds: trees })
+    }
+
+    /// The first confidence whose held-out mistakes are within one standard error of the fewest.
+    fn hardest_pruning(&self, folds: &[Vec<C45Tree>], choices: usize) -> usize {
+        let mut mistakes = vec![0.0; choices];
+        for (row, example) in self.examples.iter().enumerate() {
+            for (sum, tree) in mistakes.iter_mut().zip(&folds[example.fold]) {
+                let class = tree.classify(|column| self.table.columns()[column].value(row));
+                *sum += f64::from(class != usize::from(example.is_error()));
+            }
+        }
+        let fewest = mistakes.iter().copied().fold(f64::INFINITY, f64::min);
+        mistakes.iter().position(|&count| count <= fewest + fewest.sqrt()).unwrap_or_default()
+    }
+
+    /// Applies the pruning by hand.
+    fn cut(&self, tree: C45Tree) -> C45Tree {
+        if self.overrides.pruned.is_empty() {
+            return tree;
+        }
+        let routes = routes(self.training.input.pack, &self.nodes(&tree));
+        let places: Vec<usize> = (0..routes.len()).filter(|&at| self.overrides.pruned.contains(&routes[at])).collect();
+        tree.cut_at(&places)
+    }
+
+    fn nodes(&self, tree: &C45Tree) -> Vec<TreeNode> {
+        let node = |node: &crate::c45::Node| {
+            let test = node.test.and_then(|test| self.threshold(test));
+            let split = test.map(|(feature, threshold)| TreeSplit::new(feature, threshold, node.children.start));
+            TreeNode { split, ..TreeNode::default() }
+        };
+        tree.nodes().iter().map(node).collect()
+    }
+
+    fn threshold(&self, test: Test) -> Option<(Feature, f32)> {
+        let Test::AtMost { column, threshold } = test else { return None };
+        Some((self.features[column], threshold as f32))
+    }
+
+    pub fn evidence(&self, learned: &Learned) -> Evidence {
+        // A single leaf scores by a rule that is not learned, and so needs nothing held out.
+        let held_out = |fold: usize| learned.folds.get(fold).filter(|_| learned.tree.leaves() > 1);
+        Evidence::gather(self.training, self.phone, &self.examples, |fold, row| {
+            fold.and_then(held_out).unwrap_or(&learned.tree).evidence(&self.training.input.columns, row)
+        })
+    }
+
+    /// The tree with all that a phonetician reads at its nodes.
+    pub fn explain(&self, learned: Learned) -> Result<PhoneTree> {
+        let Learned { mut tree, grown, folds } = learned;
+        let columns = &self.training.input.columns;
+        let mut members = vec![Vec::new(); tree.nodes.len()];
+        for (row, example) in self.examples.iter().enumerate() {
+            tree.descent(columns, example.row).for_each(|node| members[node].push(row));
+        }
+        let (params, sample) = (self.params(tree.confidence)?, self.sample()?);
+        tree.nodes.par_iter_mut().zip(members).enumerate().for_each(|(place, (node, members))| {
+            let Some(split) = &mut node.split else { return };
+            let candidates = params.candidates(&sample.with_rows(|row| members.binary_search(&row).is_ok()));
+            (split.gain_ratio, split.saving) = (grown.gain_ratio(place) as f32, grown.saving(place) as f32);
+            for candidate in candidates {
+                let Some((feature, threshold)) = self.threshold(candidate.test) else { continue };
+                let gain_ratio = candidate.gain_ratio as f32;
+                // A raised test was chosen for other rows, and keeps the ratio from its counts.
+                if (feature, threshold) == (split.feature, split.threshold) {
+                    split.gain_ratio = gain_ratio;
+                } else if feature != split.feature && split.runners_up.len() < RUNNERS_UP {
+                    split.runners_up.push(RunnerUp { feature, threshold, gain_ratio });
+                }
+            }
+            split.recurs = folds.iter().filter(|fold| self.recurs(split, &members, fold)).count();
+        });
+        let correct = || self.examples.iter().filter(|example| example.origin == Origin::Correct);
+        let usual = |attribute| Usual::of(correct().map(|it| columns.attribute(self.pooling, attribute, it.row)));
+        tree.usual = self.training.input.pack.attribute_ids().map(usual).collect();
+        Ok(tree)
+    }
+
+    fn recurs(&self, split: &TreeSplit, members: &[usize], fold: &PhoneTree) -> bool {
+        let columns = &self.training.input.columns;
+        let rows = || members.iter().step_by(members.len().div_ceil(256).max(1)).map(|&at| self.examples[at].row);
+        let is_alike = |row: &usize| {
+            let value = fold.value(columns, split.feature, *row);
+            let mut tests = fold.descent(columns, *row).filter_map(|node| fold.nodes[node].split.as_ref());
+            tests.any(|it| it.feature == split.feature && (value > it.threshold) == (value > split.threshold))
+        };
+        10 * rows().filter(is_alike).count() >= 9 * rows().count()
+    }
+}
+
+impl PhoneTree {
+    /// The examples that the tree was grown on and that reach a node, under the labels that `training` has.
+    pub fn examples_at(&self, training: &Training, node: usize) -> Vec<Example> {
+        let mut examples = training.examples(self.phone, self.borrowing, MOST_EXAMPLES);
+        examples.retain(|example| self.descent(&training.input.columns, example.row).any(|passed| passed == node));
+        examples
+    }
+}

@@ -1,0 +1,66 @@
+//! Li's detectors: one C4.5 tree per phone, which differ in the features that they may test.
+
+mod feature;
+mod forest;
+mod learn;
+mod path;
+mod tree;
+
+pub use feature::Feature;
+pub use forest::{Forest, Retrained};
+pub use path::{PathStep, Reading, TreePath, Usual};
+pub use tree::{Counts, PhoneTree, RunnerUp, TreeNode, TreeSplit};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Detector, Fit, Fitted, Predictions, Training};
+use crate::progress::Progress;
+use crate::{Result, storage};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TreeKind {
+    /// Tests the phone's own attributes.
+    KnowledgeGuided,
+    /// Tests any attribute.
+    DataDriven,
+    /// Tests the phone's own attributes, alone and against others, and the phone as a whole.
+    Combined,
+}
+
+impl TreeKind {
+    pub const ALL: [Self; 3] = [Self::KnowledgeGuided, Self::DataDriven, Self::Combined];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::KnowledgeGuided => "kg-tree",
+            Self::DataDriven => "dd-tree",
+            Self::Combined => "combined-tree",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
+}
+
+impl Detector for TreeKind {
+    fn name(&self) -> &'static str {
+        Self::name(*self)
+    }
+
+    fn lacks(&self, training: &Training) -> Option<String> {
+        lacks_attribute_scores(training)
+    }
+
+    fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<Fit> {
+        Forest::fit(*self, training, progress)
+    }
+
+    fn load(&self, bytes: &[u8]) -> Result<Box<dyn Fitted>> {
+        Ok(Box::new(storage::decode::<Forest>(bytes)?))
+    }
+}
+
+pub(super) fn lacks_attribute_scores(training: &Training) -> Option<String> {
+    (!training.input.columns.has_pooling(training.pooling)).then(|| "the segments have no attribute scores".into())
+}

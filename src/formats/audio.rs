@@ -1,6 +1,9 @@
 //! Sound files: WAV, AIFF, FLAC, MP3, Ogg Vorbis, M4A and SPHERE in, WAV out. The format is told from the content.
 
+mod container;
+mod plain;
 mod sphere;
+mod wave;
 
 use std::io::{Cursor, Read};
 use std::ops::Range;
@@ -8,12 +11,8 @@ use std::ops::Range;
 use symphonia::core::codecs::audio::well_known::CODEC_ID_OPUS;
 use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
 use symphonia::core::errors::Error as CodecError;
-use symphonia::core::formats::probe::Hint;
-use symphonia::core::formats::{FormatOptions, FormatReader, SeekMode, SeekTo, TrackType};
-use symphonia::core::io::{MediaSource, MediaSourceStream, MediaSourceStreamOptions};
-use symphonia::core::meta::MetadataOptions;
+use symphonia::core::io::MediaSource;
 use symphonia::core::packet::Packet;
-use symphonia::core::units::Timestamp;
 
 use crate::error::Fault;
 
@@ -35,10 +34,10 @@ pub struct Reader {
 
 /// A container: the coded pieces of one track, in order.
 trait Packets {
-    /// The next piece, and the frames that it covers.
+    /// The next piece, and the frames that it covers. Frames before 0 are an encoder's run-up.
     fn next(&mut self) -> Result<Option<(Packet, Range<i64>)>, CodecError>;
 
-    /// Moves to `frame` or somewhat before it.
+    /// Moves towards `frame`, but not past it.
     fn seek(&mut self, frame: u64) -> Result<(), CodecError>;
 }
 
@@ -59,7 +58,15 @@ impl Reader {
         if start.is_empty() {
             return Err(Fault::new("the file is empty").fix("record or copy it again"));
         }
-        let track = if start.starts_with(sphere::MARK) { sphere::open(source)? } else { Container::open(source)? };
+        let layout = if start.starts_with(sphere::MARK) {
+            Some(sphere::layout(&mut source)?)
+        } else {
+            wave::layout(&mut source)?
+        };
+        let track = match layout {
+            Some(layout) => layout.open(source)?,
+            None => container::open(source)?,
+        };
         if track.codec.codec == CODEC_ID_OPUS {
             return Err(Fault::new("the sound is coded as Opus, which articula cannot decode").fix(CONVERT));
         }
@@ -70,7 +77,7 @@ impl Reader {
         }
         let decoder = symphonia::default::get_codecs()
             .make_audio_decoder(&track.codec, &AudioDecoderOptions::default())
-            .map_err(|cause| Fault::new(format!("articula cannot decode this sound ({cause})")).fix(CONVERT))?;
+            .map_err(unsupported)?;
         Ok(Self { rate, frames: track.frames, packets: track.packets, decoder })
     }
 
@@ -80,53 +87,57 @@ impl Reader {
         let damaged_at = |frame: u64, cause: &dyn std::fmt::Display| {
             damaged(format_args!("at {:.2} s: {cause}", frame as f64 / f64::from(rate)))
         };
-        let sought = wanted.start > 2 * WARM_UP;
-        if sought {
-            match self.packets.seek(wanted.start - WARM_UP) {
-                Ok(()) => self.decoder.reset(),
-                Err(cause) if is_end(&cause) => return Ok(()),
-                Err(cause) => return Err(damaged_at(wanted.start, &cause)),
-            }
+        let warm = wanted.start.saturating_sub(WARM_UP).min(i64::MAX as u64 / 2);
+        if warm > 0 {
+            self.packets.seek(warm).map_err(|cause| damaged_at(wanted.start, &cause))?;
         }
-        let mut position = (!sought).then_some(0);
+        let mut position: Option<i64> = None;
         let (mut channels, mut mono, mut bad_packets) = (Vec::<Vec<f32>>::new(), Vec::new(), 0);
-        while position.is_none_or(|position| position < wanted.end) {
+        loop {
+            let reached = position.unwrap_or(0).max(warm as i64) as u64;
+            if reached >= wanted.end {
+                return Ok(());
+            }
             let (packet, covered) = match self.packets.next() {
+                Ok(Some((_, covered))) if warm > 0 && covered.end < warm as i64 => continue,
                 Ok(Some(next)) => next,
-                Ok(None) => break,
-                Err(cause) if is_end(&cause) => break,
-                Err(cause) => return Err(damaged_at(position.unwrap_or(wanted.start), &cause)),
+                Ok(None) => return Ok(()),
+                Err(cause) if is_end(&cause) => return Ok(()),
+                Err(CodecError::ResetRequired) => return Err(damaged_at(reached, &"a second recording begins")),
+                Err(cause) => return Err(damaged_at(reached, &cause)),
             };
-            let stated = covered.start.max(0) as u64;
             match self.decoder.decode(&packet) {
-                Ok(sound) if sound.spec().rate() != rate => return Err(damaged_at(stated, &"the sample rate changes")),
+                Ok(sound) if sound.spec().rate() != rate => {
+                    return Err(damaged_at(reached, &"the sample rate changes"));
+                }
                 Ok(sound) => {
                     sound.copy_to_vecs_planar(&mut channels);
                     mix(&channels, &mut mono);
                 }
                 Err(_) if bad_packets < FORGIVEN_PACKETS => {
-                    bad_packets += usize::from(!sought || stated >= wanted.start);
+                    bad_packets += usize::from(reached >= wanted.start);
                     mono.clear();
                     mono.resize(covered.end.saturating_sub(covered.start).clamp(0, WARM_UP as i64) as usize, 0.0);
                 }
-                Err(cause) => return Err(damaged_at(stated, &cause)),
+                Err(cause) => return Err(damaged_at(reached, &cause)),
             }
             if mono.is_empty() {
                 continue;
             }
-            let start = position.unwrap_or(stated);
-            if stated > start + u64::from(rate / 10) || (position.is_none() && start > wanted.start) {
-                return Err(damaged_at(start, &"a part of the sound is missing"));
+            // Counting samples is exact, where timestamps may be rounded.
+            let expected = position.unwrap_or(wanted.start as i64);
+            if covered.start > expected.saturating_add(i64::from(rate / 10)) {
+                return Err(damaged_at(reached, &"a part of the sound is missing"));
             }
-            let within = |frame: u64| frame.saturating_sub(start).min(mono.len() as u64) as usize;
+            let start = position.unwrap_or(covered.start);
+            let within = |frame: u64| (i128::from(frame) - i128::from(start)).clamp(0, mono.len() as i128) as usize;
             let piece = &mono[within(wanted.start)..within(wanted.end)];
             if !piece.iter().fold(true, |finite, sample| finite & sample.is_finite()) {
-                return Err(damaged_at(start, &"a sample is not a number"));
+                return Err(damaged_at(reached, &"a sample is not a number"));
             }
             sink(piece)?;
-            position = Some(start + mono.len() as u64);
+            position = Some(start.saturating_add(mono.len() as i64));
         }
-        Ok(())
     }
 }
 
@@ -144,15 +155,17 @@ fn unreadable_kind(start: &[u8]) -> Option<String> {
     Some(format!("the file is {kind}, which articula cannot decode"))
 }
 
+fn unsupported(cause: impl std::fmt::Display) -> Fault {
+    Fault::new(format!("articula cannot decode this sound ({cause})")).fix(CONVERT)
+}
+
 fn damaged(cause: impl std::fmt::Display) -> Fault {
     Fault::new(format!("the sound file is damaged ({cause})")).fix("copy or export it again")
 }
 
 /// A recorder that was cut off leaves a file that ends before its header says. What is there is still good.
 fn is_end(cause: &CodecError) -> bool {
-    use symphonia::core::errors::SeekErrorKind::OutOfRange;
-    matches!(cause, CodecError::SeekError(OutOfRange))
-        || matches!(cause, CodecError::IoError(cause) if cause.kind() == std::io::ErrorKind::UnexpectedEof)
+    matches!(cause, CodecError::IoError(cause) if cause.kind() == std::io::ErrorKind::UnexpectedEof)
 }
 
 fn mix(channels: &[Vec<f32>], mono: &mut Vec<f32>) {
@@ -164,62 +177,6 @@ fn mix(channels: &[Vec<f32>], mono: &mut Vec<f32>) {
     }
     if !others.is_empty() {
         mono.iter_mut().for_each(|sum| *sum /= channels.len() as f32);
-    }
-}
-
-/// Every format that symphonia reads.
-struct Container {
-    format: Box<dyn FormatReader>,
-    track: u32,
-    frames_per_tick: f64,
-    /// The timestamp of the first audible frame.
-    origin: i64,
-}
-
-impl Container {
-    fn open(source: impl MediaSource + 'static) -> Result<Track, Fault> {
-        let stream = MediaSourceStream::new(Box::new(source), MediaSourceStreamOptions::default());
-        let format = symphonia::default::get_probe()
-            .probe(&Hint::new(), stream, FormatOptions::default(), MetadataOptions::default())
-            .map_err(|cause| match cause {
-                CodecError::Unsupported(what) if what.contains("probe") => {
-                    Fault::new("not a sound file of a kind that articula reads").fix(CONVERT)
-                }
-                CodecError::Unsupported(what) => {
-                    Fault::new(format!("articula cannot decode this sound ({what})")).fix(CONVERT)
-                }
-                cause if is_end(&cause) => damaged("it ends inside its header"),
-                cause => damaged(cause),
-            })?;
-        let no_sound = || Fault::new("the file has no sound track that articula can decode").fix(CONVERT);
-        let track = format.default_track(TrackType::Audio).ok_or_else(no_sound)?;
-        let codec = track.codec_params.as_ref().and_then(|codec| codec.audio()).ok_or_else(no_sound)?.clone();
-        let rate = f64::from(codec.sample_rate.unwrap_or(1));
-        let frames_per_tick =
-            track.time_base.map_or(1.0, |base| rate * f64::from(base.numer.get()) / f64::from(base.denom.get()));
-        let (frames, origin) = (track.num_frames, track.start_ts.get().max(0));
-        let packets = Box::new(Self { track: track.id, format, frames_per_tick, origin });
-        Ok(Track { codec, frames, packets })
-    }
-}
-
-impl Packets for Container {
-    fn next(&mut self) -> Result<Option<(Packet, Range<i64>)>, CodecError> {
-        while let Some(packet) = self.format.next_packet()? {
-            if packet.track_id == self.track {
-                let start = packet.pts.saturating_add(packet.trim_start);
-                let frame =
-                    |tick: Timestamp| (tick.get().saturating_sub(self.origin) as f64 * self.frames_per_tick).round();
-                let covered = frame(start) as i64..frame(start.saturating_add(packet.dur)) as i64;
-                return Ok(Some((packet, covered)));
-            }
-        }
-        Ok(None)
-    }
-
-    fn seek(&mut self, frame: u64) -> Result<(), CodecError> {
-        let ts = Timestamp::new(self.origin.saturating_add((frame as f64 / self.frames_per_tick) as i64));
-        self.format.seek(SeekMode::Accurate, SeekTo::Timestamp { ts, track_id: self.track }).map(drop)
     }
 }
 

@@ -1,26 +1,20 @@
 //! NIST SPHERE: a header of `name -type value` lines, then plain samples.
 
 use std::collections::HashMap;
-use std::io::{Read, SeekFrom};
-use std::ops::Range;
+use std::io::Read;
 
-use symphonia::core::audio::Channels;
-use symphonia::core::codecs::audio::{AudioCodecId, AudioCodecParameters, well_known as codecs};
-use symphonia::core::errors::Error as CodecError;
-use symphonia::core::io::MediaSource;
-use symphonia::core::packet::Packet;
-use symphonia::core::units::{Duration, Timestamp};
+use symphonia::core::codecs::audio::{AudioCodecId, well_known as codecs};
 
-use super::{Packets, Track, damaged};
+use super::damaged;
+use super::plain::Layout;
 use crate::error::Fault;
 
 pub const MARK: &[u8] = b"NIST_1A";
 const LONGEST_HEADER: u64 = 1 << 16;
-const PACKET_FRAMES: u64 = 4096;
 
-pub fn open(mut source: impl MediaSource + 'static) -> Result<Track, Fault> {
+pub fn layout(source: impl Read) -> Result<Layout, Fault> {
     let mut start = Vec::new();
-    source.by_ref().take(LONGEST_HEADER).read_to_end(&mut start).map_err(Fault::new)?;
+    source.take(LONGEST_HEADER).read_to_end(&mut start).map_err(Fault::new)?;
     let text = String::from_utf8_lossy(&start);
     let mut lines = text.lines().skip(1);
     let header: u64 = (lines.next().and_then(|line| line.trim().parse().ok()))
@@ -42,23 +36,9 @@ pub fn open(mut source: impl MediaSource + 'static) -> Result<Track, Fault> {
         Fault::new(format!("articula cannot decode SPHERE samples coded as {coding} ({width} bytes, order {order})"))
             .fix("convert the file with `sph2pipe -f wav`")
     })?;
-    let channels = number("channel_count").unwrap_or(1.0) as u8;
-    if channels == 0 {
-        return Err(damaged("the SPHERE header states no channels"));
-    }
-    let frame_bytes = width * u64::from(channels);
-    let present = source.byte_len().unwrap_or(u64::MAX).saturating_sub(header) / frame_bytes;
-    let frames = number("sample_count").map_or(present, |stated| present.min(stated as u64));
-
-    let mut codec = AudioCodecParameters::new();
-    codec
-        .for_codec(id)
-        .with_sample_rate(required("sample_rate")? as u32)
-        .with_channels(Channels::Discrete(channels.into()))
-        .with_bits_per_sample(8 * width as u32)
-        .with_max_frames_per_packet(PACKET_FRAMES);
-    let packets = Box::new(Samples { source, header, frame_bytes, frames, position: 0 });
-    Ok(Track { codec, frames: Some(frames), packets })
+    let channels = number("channel_count").unwrap_or(1.0) as u16;
+    let bytes = number("sample_count").map_or(u64::MAX, |frames| (frames * f64::from(channels) * width as f64) as u64);
+    Ok(Layout { codec: id, width, channels, rate: required("sample_rate")? as u32, start: header, bytes })
 }
 
 fn codec(coding: &str, width: u64, order: &str) -> Option<AudioCodecId> {
@@ -74,32 +54,4 @@ fn codec(coding: &str, width: u64, order: &str) -> Option<AudioCodecId> {
         ("pcm", 4, "10" | "3210") => codecs::CODEC_ID_PCM_S32BE,
         _ => return None,
     })
-}
-
-struct Samples<S> {
-    source: S,
-    header: u64,
-    frame_bytes: u64,
-    frames: u64,
-    position: u64,
-}
-
-impl<S: MediaSource> Packets for Samples<S> {
-    fn next(&mut self) -> Result<Option<(Packet, Range<i64>)>, CodecError> {
-        let (start, count) = (self.position, PACKET_FRAMES.min(self.frames - self.position));
-        if count == 0 {
-            return Ok(None);
-        }
-        let mut bytes = vec![0; (count * self.frame_bytes) as usize];
-        self.source.seek(SeekFrom::Start(self.header + start * self.frame_bytes))?;
-        self.source.read_exact(&mut bytes)?;
-        self.position += count;
-        let packet = Packet::new(0, Timestamp::new(start as i64), Duration::new(count), bytes);
-        Ok(Some((packet, start as i64..self.position as i64)))
-    }
-
-    fn seek(&mut self, frame: u64) -> Result<(), CodecError> {
-        self.position = frame.min(self.frames);
-        Ok(())
-    }
 }

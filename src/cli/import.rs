@@ -1,9 +1,98 @@
+use std::path::{Path, PathBuf};
+
 use super::Context;
+use crate::corpus::HIGHEST_RATE;
+use crate::formats::text;
+use crate::project::Project;
+use crate::workflow::import::{self, Request, Settings};
 use crate::{Error, Result};
 
-#[derive(clap::Args)]
-pub struct Args {}
+const EXAMPLES: &str = "Examples:
+  articula import recordings/ --project class3 --language mandarin
+  articula import prompts.csv --check --language mandarin --encoding gbk
+  articula import --project class3                  reads the same sources again
+  articula import week2/ --add --project class3";
 
-pub fn run(_args: Args, _context: &Context) -> Result<()> {
-    Err(Error::message("`import` is not built yet"))
+/// Reads recordings, prompts and labels into a project
+///
+/// The kind of each source is told from its content: a folder of audio with prompts, TextGrids, ELAN, CTM or HTK
+/// labels, a Kaldi data folder, speechocean762, OMPAL, or a table of utterances or of scored segments.
+/// A bad file is named and the rest go through. The project remembers its sources and options.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The project's folder; it is made if need be
+    #[arg(long, value_name = "DIR", required_unless_present = "check")]
+    project: Option<PathBuf>,
+    /// List every problem and change nothing; exits with 1 if there is any
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Args)]
+#[group(id = "import")]
+pub struct Options {
+    /// Folders, tables or label files [default: those of the last import]
+    #[arg(value_name = "SOURCE")]
+    sources: Vec<PathBuf>,
+    /// mandarin, english, or the file of a language pack
+    #[arg(long, value_name = "LANGUAGE")]
+    language: Option<String>,
+    /// Keep the project's earlier sources beside these
+    #[arg(long)]
+    add: bool,
+    /// Change this share of the prompts' phones, so that native speech has known errors; 0 turns it off
+    #[arg(long, value_name = "RATE", value_parser = rate)]
+    simulate_errors: Option<f64>,
+    /// Words and their readings, one on each line, that override the built-in ones
+    #[arg(long, value_name = "FILE")]
+    lexicon: Option<PathBuf>,
+    /// Of text files without a byte order mark, such as gbk or big5 [default: utf-8]
+    #[arg(long, value_name = "NAME", value_parser = encoding)]
+    encoding: Option<String>,
+    /// The tier with the phones, by name or by number from 1; `none` aligns afresh
+    #[arg(long, value_name = "TIER")]
+    phone_tier: Option<String>,
+    /// The tier with the words or sentences, by name or by number from 1
+    #[arg(long, value_name = "TIER")]
+    word_tier: Option<String>,
+}
+
+fn rate(text: &str) -> Result<f64, String> {
+    let rate = text.parse().ok().filter(|rate| (0.0..=HIGHEST_RATE).contains(rate));
+    rate.ok_or_else(|| format!("expected a share from 0 to {HIGHEST_RATE}, such as 0.09"))
+}
+
+fn encoding(label: &str) -> Result<String, String> {
+    text::encoding(label).map(|_| label.to_owned()).map_err(|fault| fault.to_string())
+}
+
+impl Options {
+    fn request(self, context: &Context) -> Request {
+        let Self { sources, language, add, simulate_errors, lexicon, encoding, phone_tier, word_tier } = self;
+        let settings = Settings { sources, pack: None, lexicon, encoding, phone_tier, word_tier, simulate_errors };
+        Request { settings, language, adds: add, seed: context.seed }
+    }
+}
+
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    if let (Some(root), false) = (&args.project, args.check) {
+        return step(root, args.options, context).map(drop);
+    }
+    let summary = import::check(args.project.as_deref(), &args.options.request(context), &context.progress)?;
+    summary.remarks().try_for_each(|remark| context.print(remark))?;
+    context.print(summary.to_string())?;
+    if summary.faults.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::message("the check found problems; nothing was changed"))
+    }
+}
+
+pub fn step(root: &Path, options: Options, context: &Context) -> Result<Project> {
+    let (project, summary) = import::import(root, &options.request(context), &context.progress)?;
+    context.print(summary.to_string())?;
+    Ok(project)
 }

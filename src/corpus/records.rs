@@ -13,6 +13,8 @@ pub struct Corpus {
     pub utterances: Vec<Utterance>,
     /// The share of phones whose prompt was changed to simulate an error.
     pub simulated_rate: Option<f64>,
+    /// The folder of the project when it imported the corpus, so that audio which moves with it can be found.
+    pub home: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -126,5 +128,15 @@ spelled!(Simulated { Pattern => "pattern", Outside => "outside" });
 impl Corpus {
     pub fn split_of(&self, utterance: &Utterance) -> Split {
         self.speakers[&utterance.speaker].split
+    }
+}
+
+impl Utterance {
+    /// The phones of the prompt that the speaker really read: simulated errors are undone.
+    pub fn true_phones(&self) -> impl Iterator<Item = PhoneId> + '_ {
+        self.prompt.phones().zip(&self.annotations).map(|((_, phone), annotation)| {
+            let is_real_error = annotation.label == Some(Label::Incorrect) && annotation.simulated.is_none();
+            annotation.heard.filter(|_| !is_real_error).unwrap_or(phone)
+        })
     }
 }

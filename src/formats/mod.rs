@@ -2,5 +2,6 @@
 
 pub mod arff;
 pub mod audio;
+pub mod table;
 pub mod text;
 pub mod write;

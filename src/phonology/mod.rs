@@ -1,7 +1,19 @@
 //! Phones, attributes, error patterns, advice and prompts, all from a language pack.
 
+mod definition;
+mod dictionary;
+mod english;
+mod lexicon;
+mod mandarin;
 mod pack;
+mod pinyin;
 mod prompt;
+mod symbols;
 
-pub use pack::{Advice, Attribute, AttributeId, Category, Pack, Pattern, Phone, PhoneClass, PhoneId, Substitution};
-pub use prompt::{Prompt, Tone, Unit};
+pub use lexicon::Lexicon;
+pub use pack::{
+    Advice, Attribute, AttributeId, Category, Landmark, Pack, Pattern, Phone, PhoneClass, PhoneId, Script,
+    Substitution, ToneShape,
+};
+pub use prompt::{NEUTRAL_TONE, Prompt, Tone, Unit};
+pub use symbols::is_silence;

@@ -1,8 +1,10 @@
 //! A checked language pack.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use super::{Lexicon, Tone};
 
 /// Index into [`Pack::phones`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -48,7 +50,22 @@ pub struct Phone {
 #[derive(Debug, Clone)]
 pub struct Category {
     pub name: String,
+    pub landmark: Landmark,
     pub attributes: Vec<AttributeId>,
+}
+
+/// The part of a segment where a category's attributes are clearest.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Landmark {
+    /// A consonant's release or peak of noise.
+    Burst,
+    /// Where the vowel starts: the end of a consonant, the start of a vowel.
+    Onset,
+    #[default]
+    Middle,
+    /// The end of the vowel or final.
+    Coda,
 }
 
 #[derive(Debug, Clone)]
@@ -72,6 +89,34 @@ pub struct Advice {
 pub struct Pattern {
     pub name: String,
     pub substitutions: Vec<Substitution>,
+    /// Where the pattern is described, such as `Xu 3`.
+    pub origin: Option<String>,
+    /// The attribute that intrudes, where the sound that learners make is not one of the language's.
+    pub attribute: Option<AttributeId>,
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ToneShape {
+    pub number: Tone,
+    pub name: String,
+    /// Pitch levels from 1 (low) to 5 (high).
+    pub contour: Vec<u8>,
+    pub advice: String,
+}
+
+/// How prompts become phones.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Script {
+    /// Chinese characters or pinyin; a unit is a syllable.
+    Pinyin,
+    /// Words from CMUdict, or guessed from their spelling.
+    English,
+    /// Words from the lexicon alone.
+    #[default]
+    Words,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -87,20 +132,19 @@ pub struct Pack {
     pub categories: Vec<Category>,
     pub attributes: Vec<Attribute>,
     pub patterns: Vec<Pattern>,
+    /// Empty for a language without tones.
+    pub tones: Vec<ToneShape>,
+    pub script: Script,
+    /// The encoder's layers that frame classifiers read.
+    pub encoder_layers: Vec<usize>,
     /// The TOML that the pack was read from; it travels with projects and models.
     pub source: String,
+    pub(super) lexicon: Lexicon,
+    /// Phones by name, and by the other symbols that label files use for them.
+    pub(super) symbols: HashMap<String, PhoneId>,
 }
 
 impl Pack {
-    /// `mandarin`, `english`, or the path of a pack.
-    pub fn load(language: &str) -> Result<Self> {
-        Err(Error::message(format!("no pack {language}")))
-    }
-
-    pub fn parse(source: &str) -> Result<Self, crate::error::Fault> {
-        Err(crate::error::Fault::new(source))
-    }
-
     pub fn phone(&self, id: PhoneId) -> &Phone {
         &self.phones[id.index()]
     }
@@ -118,7 +162,20 @@ impl Pack {
     }
 
     pub fn phone_named(&self, name: &str) -> Option<PhoneId> {
-        self.phone_ids().find(|&id| self.phone(id).name == name)
+        self.symbols.get(name).copied().filter(|&id| self.phone(id).name == name)
+    }
+
+    pub fn attribute_named(&self, name: &str) -> Option<AttributeId> {
+        self.attribute_ids().find(|&id| self.attribute(id).name == name)
+    }
+
+    pub fn tone(&self, tone: Tone) -> Option<&ToneShape> {
+        self.tones.iter().find(|shape| shape.number == tone)
+    }
+
+    /// The phones' names with spaces between them.
+    pub fn names(&self, phones: &[PhoneId]) -> String {
+        itertools::join(phones.iter().map(|&phone| &self.phone(phone).name), " ")
     }
 
     /// Whether saying one for the other is no error.

@@ -2,10 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::PhoneId;
+use super::pinyin::Syllable;
+use super::{Lexicon, Pack, PhoneId, Script, english, mandarin};
+use crate::error::Fault;
 
 /// 1 to 4, or 5 for the neutral tone.
 pub type Tone = u8;
+
+pub const NEUTRAL_TONE: Tone = 5;
+
+/// In characters: some ten minutes of speech.
+const LONGEST_PROMPT: usize = 10_000;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Prompt {
@@ -33,5 +40,77 @@ impl Prompt {
     /// Each phone with the index of its unit, in order of position.
     pub fn phones(&self) -> impl Iterator<Item = (usize, PhoneId)> + '_ {
         self.units.iter().enumerate().flat_map(|(index, unit)| unit.phones.iter().map(move |&phone| (index, phone)))
+    }
+}
+
+impl Pack {
+    /// Reads what a learner was asked to say. A reading in brackets, as in `行[hang2]` or `read[R EH D]`,
+    /// goes before the user's lexicon, which goes before the pack's.
+    pub fn read_prompt(&self, text: &str, lexicon: &Lexicon) -> Result<Prompt, Fault> {
+        let text = text.trim_matches(|character: char| character.is_whitespace() || character == '\u{feff}');
+        if text.chars().nth(LONGEST_PROMPT).is_some() {
+            let fault = Fault::new(format!("the prompt is longer than {LONGEST_PROMPT} characters"));
+            return Err(fault.fix("divide the recording into sentences, for example with a TextGrid"));
+        }
+        let lexicons = [lexicon, &self.lexicon];
+        let units = match self.script {
+            Script::Pinyin => mandarin::read(self, text, lexicons)?,
+            Script::English | Script::Words => english::read(self, text, lexicons)?,
+        };
+        if units.is_empty() {
+            return Err(Fault::new("the prompt has no words").fix("write what the speaker was asked to say"));
+        }
+        Ok(Prompt { text: text.to_owned(), units })
+    }
+
+    /// Reads a prompt from its pinyin. Where the characters pair with the syllables, the units show them.
+    pub fn read_prompt_as(&self, characters: &str, pinyin: &str, lexicon: &Lexicon) -> Result<Prompt, Fault> {
+        let mut units = self.read_prompt(pinyin, lexicon)?.units;
+        mandarin::name_units(&mut units, characters);
+        // The characters tell which tones are optional, and which yi and bu are 一 and 不.
+        let by_characters = self.read_prompt(characters, lexicon).unwrap_or_default().units;
+        if by_characters.len() == units.len() {
+            for (unit, other) in units.iter_mut().zip(by_characters).filter(|(unit, other)| unit.phones == other.phones)
+            {
+                if unit.tones.is_empty() || unit.tones.iter().any(|tone| other.tones.contains(tone)) {
+                    unit.tones = itertools::Itertools::unique(unit.tones.iter().copied().chain(other.tones)).collect();
+                }
+            }
+        }
+        Ok(Prompt { text: characters.trim().to_owned(), units })
+    }
+
+    /// Reads what an annotator heard, in pinyin or as phones. No sandhi applies, and any initial may join any final.
+    pub fn read_heard(&self, text: &str) -> Result<Vec<Unit>, Fault> {
+        match self.script {
+            Script::Pinyin => mandarin::read_heard(self, text),
+            Script::English | Script::Words => {
+                Ok(vec![Unit { text: text.to_owned(), phones: self.read_phones(text)?, ..Unit::default() }])
+            }
+        }
+    }
+
+    /// A unit's reading as a lexicon would give it: `zhong1`, `B EH R`.
+    pub fn reading(&self, unit: &Unit) -> String {
+        let syllable = (self.script == Script::Pinyin).then(|| Syllable::of(self, &unit.phones)).flatten();
+        let Some(syllable) = syllable else { return self.names(&unit.phones) };
+        let tone = unit.tones.first().map(Tone::to_string).unwrap_or_default();
+        format!("{}{}{tone}", syllable.spelled(), if unit.rhotic { "r" } else { "" })
+    }
+
+    /// The unit with one phone replaced and its text saying so, unless the language has no such syllable.
+    /// A neighbour may turn into its allophone, as the vowel of si does in shi.
+    pub fn replace_phone(&self, unit: &Unit, index: usize, phone: PhoneId) -> Option<Unit> {
+        let mut changed = Unit { alternatives: Vec::new(), ..unit.clone() };
+        changed.phones[index] = phone;
+        if self.script == Script::Pinyin {
+            changed.phones = Syllable::of(self, &changed.phones)?.legal()?.phones(self);
+            changed.text = self.reading(&changed);
+        } else {
+            let word = unit.text.split('[').next().unwrap_or_default();
+            changed.text = format!("{word}[{}]", self.reading(&changed));
+        }
+        let doubled = changed.phones.windows(2).any(|pair| pair == [phone, phone]);
+        (changed.phones[index] == phone && !doubled).then_some(changed)
     }
 }

@@ -1,0 +1,123 @@
+//! Sources into one corpus: unique names, and a split for every speaker.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
+
+use itertools::Itertools;
+
+use super::draft::{Context, Draft, Found};
+use super::{Corpus, Speaker, Split, sources};
+use crate::error::{AtPath, Fault};
+use crate::formats::text::{Encoding, UTF_8};
+use crate::phonology::{Lexicon, Pack};
+use crate::progress::Progress;
+use crate::{Result, storage};
+
+/// One speaker in this many is held out where the source does not say who is.
+const TEST_ONE_IN: usize = 5;
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    /// Of text files without a byte order mark.
+    pub encoding: &'static Encoding,
+    pub lexicon: Lexicon,
+    /// A tier's name or number, where the usual names do not tell.
+    pub phone_tier: Option<String>,
+    pub word_tier: Option<String>,
+    pub seed: u64,
+    /// The speaker of each utterance of an earlier import. Those keep their names, and so their edits.
+    pub earlier: HashMap<String, String>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (lexicon, earlier) = Default::default();
+        Self { encoding: UTF_8, lexicon, phone_tier: None, word_tier: None, seed: 0, earlier }
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Reading {
+    /// Its recordings have not been opened, so their fingerprints are 0.
+    pub corpus: Corpus,
+    /// What was left out, and why.
+    pub faults: Vec<Fault>,
+    /// Choices made for the user.
+    pub notes: Vec<String>,
+}
+
+/// Reads every source, telling its kind from its content. A bad file or row becomes a fault and the rest go on,
+/// so the corpus may be empty.
+pub fn read(sources: &[PathBuf], pack: &Pack, options: &Options, progress: &dyn Progress) -> Result<Reading> {
+    let mut found = Found::default();
+    progress.start("Reading sources", sources.len() as u64);
+    for source in sources {
+        std::fs::metadata(source).at(source)?;
+    }
+    sources::read(sources, Context { pack, options }, &mut found, progress)?;
+    let mut drafts = std::mem::take(&mut found.drafts);
+    make_names_unique(&mut drafts, &options.earlier, &mut found);
+    let speakers = speakers(&drafts, options.seed, &mut found);
+    let utterances = drafts.into_iter().map(|draft| draft.utterance).collect();
+    let corpus = Corpus { speakers, utterances, ..Corpus::default() };
+    Ok(Reading { corpus, faults: found.faults, notes: found.notes.into_iter().unique().collect() })
+}
+
+/// Where speakers share a name for their utterances, as a class reading one list does, the speaker goes before it.
+fn make_names_unique(drafts: &mut Vec<Draft>, earlier: &HashMap<String, String>, found: &mut Found) {
+    let pairs: HashSet<(&str, &str)> = drafts.iter().map(|it| (&*it.utterance.id, &*it.utterance.speaker)).collect();
+    let shared: HashSet<String> = pairs.into_iter().map(|(id, _)| id).duplicates().map(String::from).collect();
+    let mut taken = HashSet::new();
+    drafts.retain_mut(|draft| {
+        let (id, speaker) = (&draft.utterance.id, &draft.utterance.speaker);
+        let long = format!("{speaker}_{id}");
+        if earlier.get(id) != Some(speaker) && (shared.contains(id) || earlier.get(&long) == Some(speaker)) {
+            draft.utterance.id = long;
+        }
+        let is_new = taken.insert(draft.utterance.id.clone());
+        if !is_new {
+            let fault = draft.fault(format!("an utterance named \"{}\" was read already", draft.utterance.id));
+            found.faults.push(fault.fix("give each of a speaker's utterances a name of its own"));
+        }
+        is_new
+    });
+}
+
+fn speakers(drafts: &[Draft], seed: u64, found: &mut Found) -> BTreeMap<String, Speaker> {
+    let mut known: BTreeMap<&str, (Option<Split>, BTreeMap<String, String>)> = BTreeMap::new();
+    let mut straddling = BTreeSet::new();
+    for draft in drafts {
+        let name = draft.utterance.speaker.as_str();
+        let (split, fields) = known.entry(name).or_default();
+        if split.zip(draft.split).is_some_and(|(first, next)| first != next) {
+            *split = Some(Split::Test);
+            straddling.insert(name);
+        }
+        *split = split.or(draft.split);
+        for (field, value) in &draft.fields {
+            fields.entry(field.clone()).or_insert_with(|| value.clone());
+        }
+    }
+    let mut open: Vec<&str> = known.iter().filter(|(_, (split, _))| split.is_none()).map(|(name, _)| *name).collect();
+    if !straddling.is_empty() {
+        let names = straddling.iter().take(5).join(", ");
+        found.notes.push(format!(
+            "{} speakers ({names}) are listed for both training and testing; each is put in one split as a whole",
+            straddling.len()
+        ));
+        // With nobody left to train on, the source's split was by utterance and says nothing of speakers.
+        if known.values().all(|(split, _)| *split != Some(Split::Train)) {
+            open.extend(&straddling);
+        }
+    }
+    // A speaker's place depends on the name alone, so that newcomers move few others.
+    open.sort_by_cached_key(|name| storage::fingerprint(&(seed, name)));
+    let held_out = (open.len() + TEST_ONE_IN / 2) / TEST_ONE_IN;
+    let has_test = known.iter().any(|(name, (split, _))| *split == Some(Split::Test) && !straddling.contains(name));
+    let held_out = held_out.max(usize::from(known.len() > 1 && !has_test));
+    for (rank, name) in open.into_iter().enumerate() {
+        known.entry(name).or_default().0 = Some(if rank < held_out { Split::Test } else { Split::Train });
+    }
+    let speaker = |(split, fields): (Option<Split>, _)| Speaker { split: split.unwrap_or(Split::Train), fields };
+    known.into_iter().map(|(name, facts)| (name.to_owned(), speaker(facts))).collect()
+}

@@ -1,0 +1,144 @@
+//! speechocean762's score files: the corpus's own phones, the experts' grades and what they heard.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::draft::{Context, Found};
+use super::{Annotation, Label};
+use crate::error::Fault;
+use crate::phonology::{Pack, Prompt, Unit};
+
+/// A phone whose mean grade is lower is an error.
+const LOWEST_CORRECT: f32 = 0.5;
+
+pub fn label_of(grade: f32) -> Label {
+    if grade < LOWEST_CORRECT { Label::Incorrect } else { Label::Correct }
+}
+
+#[derive(Deserialize)]
+struct Sentence<W> {
+    words: Vec<W>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct GradedWord {
+    text: String,
+    phones: Phones,
+    phones_accuracy: Vec<f32>,
+    #[serde(default)]
+    mispronunciations: Vec<Mispronunciation>,
+}
+
+/// Releases differ in this.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Phones {
+    Listed(Vec<String>),
+    Spaced(String),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct Mispronunciation {
+    index: usize,
+    pronounced_phone: String,
+}
+
+#[derive(Deserialize)]
+struct MarkedWord {
+    /// One line per expert, such as `K {AO0} (L) [AH]`.
+    #[serde(default)]
+    phones: Vec<String>,
+}
+
+pub struct Grades {
+    file: PathBuf,
+    sentences: HashMap<String, Sentence<GradedWord>>,
+    marks: HashMap<String, Sentence<MarkedWord>>,
+}
+
+pub fn json<T: DeserializeOwned>(path: &Path, context: Context) -> Result<T, Fault> {
+    serde_json::from_str(&context.text(path)?).map_err(|cause| {
+        let message = cause.to_string();
+        Fault::new(message.split(" at line ").next().unwrap_or_default()).at_line(cause.line()).in_file(path)
+    })
+}
+
+impl Grades {
+    /// The score file of the corpus that a Kaldi data folder belongs to.
+    pub fn file_for(folder: &Path) -> Option<PathBuf> {
+        let places = ["scores.json", "../resource/scores.json", "../scores.json"];
+        places.iter().map(|place| folder.join(place)).find(|path| path.is_file())?.canonicalize().ok()
+    }
+
+    pub fn read(file: &Path, context: Context, found: &mut Found) -> Result<Self, Fault> {
+        let details = file.with_file_name("scores-detail.json");
+        let (sentences, marks) =
+            rayon::join(|| json(file, context), || details.is_file().then(|| json(&details, context)));
+        let marks = marks.and_then(|marks| found.check(marks)).unwrap_or_default();
+        Ok(Self { file: file.to_owned(), sentences: sentences?, marks })
+    }
+
+    /// The utterance's prompt in the corpus's own phones and their annotations, if it was graded.
+    pub fn of(&self, id: &str, text: &str, pack: &Pack) -> Option<Result<(Prompt, Vec<Annotation>), Fault>> {
+        let words = &self.sentences.get(id)?.words;
+        let (mut prompt, mut annotations) = (Prompt { text: text.to_owned(), units: Vec::new() }, Vec::new());
+        for (index, word) in words.iter().enumerate() {
+            match word.read(self.marks.get(id).and_then(|marks| marks.words.get(index)), pack) {
+                Ok((unit, own)) => {
+                    prompt.units.push(unit);
+                    annotations.extend(own);
+                }
+                Err(fault) => {
+                    return Some(Err(Fault { cause: format!("{id}: {}", fault.cause), ..fault }.in_file(&self.file)));
+                }
+            }
+        }
+        (!annotations.is_empty()).then_some(Ok((prompt, annotations)))
+    }
+}
+
+impl GradedWord {
+    fn read(&self, marked: Option<&MarkedWord>, pack: &Pack) -> Result<(Unit, Vec<Annotation>), Fault> {
+        let phones = match &self.phones {
+            Phones::Listed(symbols) => pack.read_phones(&symbols.join(" "))?,
+            Phones::Spaced(symbols) => pack.read_phones(symbols)?,
+        };
+        let grades = &self.phones_accuracy;
+        if phones.is_empty() || grades.len() != phones.len() || grades.iter().any(|it| !(0.0..=2.0).contains(it)) {
+            return Err(Fault::new(format!("\"{}\" needs one grade from 0 to 2 for each phone", self.text)));
+        }
+        let experts: Vec<Vec<char>> = marked.iter().flat_map(|word| &word.phones).map(|line| marks(line)).collect();
+        let is_marked = !experts.is_empty() && experts.iter().all(|marks| marks.len() == phones.len());
+        let annotation = |(index, &grade): (usize, &f32)| {
+            let said = self.mispronunciations.iter().find(|it| it.index == index);
+            Annotation {
+                label: Some(label_of(grade)),
+                grade: Some(grade),
+                marks: is_marked.then(|| experts.iter().map(|marks| marks[index]).collect()),
+                // A star marks a distorted phone. <unk> and <del> name none.
+                heard: said
+                    .filter(|_| label_of(grade) == Label::Incorrect)
+                    .and_then(|it| pack.phone_written(it.pronounced_phone.trim_end_matches('*'))),
+                ..Annotation::default()
+            }
+        };
+        let annotations = grades.iter().enumerate().map(annotation).collect();
+        Ok((Unit { text: self.text.clone(), phones, ..Unit::default() }, annotations))
+    }
+}
+
+/// One expert's grade of each phone. Square brackets hold an insertion.
+fn marks(line: &str) -> Vec<char> {
+    let grade = |symbol: &str| match symbol.chars().next() {
+        Some('[') => None,
+        Some('(') => Some('0'),
+        Some('{') => Some('1'),
+        _ => Some('2'),
+    };
+    line.split_whitespace().filter_map(grade).collect()
+}

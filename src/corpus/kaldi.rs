@@ -1,0 +1,148 @@
+//! Kaldi data folders, which is also how speechocean762 is laid out.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::draft::{self, Context, Draft, Found};
+use super::grades::Grades;
+use super::{Span, paths};
+use crate::error::Fault;
+use crate::formats::table::number;
+
+/// The entries of a file that has a key and a value on each line.
+#[derive(Default)]
+struct List {
+    file: PathBuf,
+    /// The line and the value of each key.
+    entries: BTreeMap<String, (usize, String)>,
+}
+
+impl List {
+    /// Empty where the folder has no such file.
+    fn read(file: PathBuf, context: Context, found: &mut Found) -> Result<Self, Fault> {
+        let text = if file.exists() { context.text(&file)? } else { String::new() };
+        let mut list = Self { file, entries: BTreeMap::new() };
+        for (line, content) in crate::formats::text::lines(&text) {
+            let (key, value) = content.split_once(char::is_whitespace).unwrap_or((content, ""));
+            if list.entries.contains_key(key) {
+                found.faults.push(list.place(Fault::new(format!("\"{key}\" is listed twice")).fix("remove one"), line));
+            } else {
+                list.entries.insert(key.to_owned(), (line, value.trim().to_owned()));
+            }
+        }
+        Ok(list)
+    }
+
+    fn place(&self, fault: Fault, line: usize) -> Fault {
+        if fault.file.is_some() { fault } else { fault.at_line(line).in_file(&self.file) }
+    }
+
+    /// Reads the key's value, so that a fault names its line.
+    fn parse<T>(&self, key: &str, parse: impl FnOnce(&str) -> Result<T, Fault>) -> Result<T, Fault> {
+        let absent = || Fault::new(format!("\"{key}\" is not listed")).in_file(&self.file).fix("add a line for it");
+        let (line, value) = self.entries.get(key).ok_or_else(absent)?;
+        parse(value).map_err(|fault| self.place(fault, *line))
+    }
+}
+
+pub fn is_data_folder(folder: &Path) -> bool {
+    folder.join("wav.scp").is_file()
+}
+
+/// Score files by path: a corpus's folders share one.
+pub type GradeFiles = HashMap<PathBuf, Grades>;
+
+struct DataFolder<'a> {
+    folder: &'a Path,
+    text: List,
+    recordings: List,
+    segments: List,
+    speakers: List,
+    /// Such as `age`, from `spk2age`.
+    fields: Vec<(String, List)>,
+    grades: Option<&'a Grades>,
+}
+
+pub fn read(folder: &Path, grade_files: &mut GradeFiles, context: Context, found: &mut Found) -> Result<(), Fault> {
+    let grade_file = Grades::file_for(folder);
+    if let Some(file) = grade_file.as_ref().filter(|&file| !grade_files.contains_key(file)) {
+        grade_files.insert(file.clone(), Grades::read(file, context, found)?);
+    }
+    let names = std::fs::read_dir(folder).map_err(|cause| Fault::new(cause).in_file(folder))?.flatten();
+    let fields = names.filter_map(|entry| Some(entry.file_name().to_str()?.strip_prefix("spk2")?.to_owned()));
+    let mut list = |name: &str| List::read(folder.join(name), context, found);
+    let data = DataFolder {
+        folder,
+        text: list("text")?,
+        recordings: list("wav.scp")?,
+        segments: list("segments")?,
+        speakers: list("utt2spk")?,
+        fields: (fields.filter(|field| field != "utt" && !field.contains('.')))
+            .map(|field| list(&format!("spk2{field}")).map(|list| (field, list)))
+            .collect::<Result<_, _>>()?,
+        grades: grade_file.map(|file| &grade_files[&file]),
+    };
+    if data.text.entries.is_empty() {
+        let fault = Fault::new("the Kaldi data folder has no prompts").in_file(folder);
+        return Err(fault.fix("add a file named text, with an utterance and its prompt on each line"));
+    }
+    let sounds = if data.segments.entries.is_empty() { &data.recordings } else { &data.segments };
+    for (id, (line, _)) in sounds.entries.iter().filter(|(id, _)| !data.text.entries.contains_key(*id)) {
+        found.faults.push(sounds.place(Fault::new(format!("\"{id}\" has no prompt")).fix("add it to text"), *line));
+    }
+    let split = folder.canonicalize().ok().and_then(|folder| draft::split_named(folder.file_name()?.to_str()?));
+    let drafts = data.text.entries.par_iter().map(|(id, (line, text))| {
+        let draft = data.draft(id, text, context).map_err(|fault| data.text.place(fault, *line))?;
+        Ok(Draft { split, line: Some(*line), ..draft })
+    });
+    found.add(drafts.collect::<Vec<_>>());
+    Ok(())
+}
+
+impl DataFolder<'_> {
+    fn draft(&self, id: &str, text: &str, context: Context) -> Result<Draft, Fault> {
+        let (recording, span) =
+            if self.segments.entries.is_empty() { (id.to_owned(), None) } else { self.segments.parse(id, segment)? };
+        // Kaldi's own rule: without utt2spk, nothing is known to share a speaker.
+        let speaker = if self.speakers.entries.is_empty() {
+            recording.clone()
+        } else {
+            self.speakers.parse(id, |name| Ok(name.to_owned()))?
+        };
+        let audio = self.recordings.parse(&recording, |value| audio_file(value, self.folder))?;
+        let mut draft = match self.grades.and_then(|grades| grades.of(id, text, context.pack)).transpose()? {
+            Some((prompt, annotations)) => {
+                let mut draft = Draft::new(id, &speaker, prompt, &self.text.file);
+                draft.utterance.annotations = annotations;
+                draft
+            }
+            None => Draft::new(id, &speaker, context.prompt(text)?, &self.text.file),
+        };
+        let known = |(field, list): &(String, List)| Some((field.clone(), list.entries.get(&speaker)?.1.clone()));
+        draft.fields = self.fields.iter().filter_map(known).collect();
+        Ok(draft.with_audio(audio, span))
+    }
+}
+
+/// A line of `segments` after its key: the recording, the start and the end.
+fn segment(value: &str) -> Result<(String, Option<Span>), Fault> {
+    let malformed =
+        || Fault::new("expected an utterance, a recording, a start and an end").fix("give the times in seconds");
+    let [recording, start, end, ..] = value.split_whitespace().collect::<Vec<_>>()[..] else { return Err(malformed()) };
+    let (start, end) = number(start).zip(number(end)).ok_or_else(malformed)?;
+    // Kaldi writes -1 for the end of the recording. A span may run past that end.
+    let end = if end == -1.0 { f64::from(u32::MAX) } else { end };
+    Ok((recording.to_owned(), Some(draft::span(start, end)?)))
+}
+
+fn audio_file(value: &str, folder: &Path) -> Result<PathBuf, Fault> {
+    if value.ends_with('|') {
+        let fault = Fault::new("this is a command, and articula never runs one");
+        return Err(
+            fault.fix("give the audio file's path instead; WAV, FLAC, SPHERE, MP3, Ogg and M4A need no converting")
+        );
+    }
+    paths::locate(value.trim_matches('"'), folder)
+}

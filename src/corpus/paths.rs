@@ -1,0 +1,65 @@
+//! Finds the files that a source names, also after it came from another machine.
+
+use std::path::{Path, PathBuf};
+
+use super::Corpus;
+use crate::error::Fault;
+
+/// Kaldi's paths start from the recipe's folder, which is two or three above a data folder.
+const FOLDERS_UP: usize = 4;
+
+/// The file that a list in `folder` names.
+pub fn locate(named: &str, folder: &Path) -> Result<PathBuf, Fault> {
+    let parts: Vec<&str> = named.split(['/', '\\']).filter(|part| !part.is_empty()).collect();
+    let portable = named.replace('\\', "/");
+    let absolute = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
+    let above = absolute.ancestors().skip(1).take(FOLDERS_UP).map(|base| base.join(&portable));
+    // Of a path from another machine, only the end still holds. A relative path that fails is simply wrong:
+    // its end could name another speaker's file.
+    let is_foreign = portable.starts_with('/') || portable.as_bytes().get(1) == Some(&b':');
+    let ends = (1..parts.len()).filter(|_| is_foreign).map(|skipped| folder.join(parts[skipped..].join("/")));
+    let mut candidates = [folder.join(named), folder.join(&portable)].into_iter().chain(above).chain(ends);
+    candidates
+        .find(|path| path.is_file())
+        .or_else(|| ignoring_case(&parts, folder))
+        .ok_or_else(|| Fault::new(format!("there is no file \"{named}\"")).fix("give its path from this file's folder"))
+}
+
+/// Lists made on Windows or macOS need not match the case of the files.
+fn ignoring_case(parts: &[&str], folder: &Path) -> Option<PathBuf> {
+    let step = |path: PathBuf, part: &&str| {
+        let (stem, extension) = part.rsplit_once('.').unwrap_or((part, ""));
+        let with = |extension: String| format!("{stem}.{extension}");
+        let spellings = [
+            part.to_string(),
+            with(extension.to_lowercase()),
+            with(extension.to_uppercase()),
+            part.to_lowercase(),
+            part.to_uppercase(),
+        ];
+        spellings.into_iter().map(|name| path.join(name)).find(|path| path.exists())
+    };
+    parts.iter().try_fold(folder.to_owned(), step).filter(|path| path.is_file())
+}
+
+/// Where `path` is now if it is gone and moved along with a folder that went from `old` to `new`.
+/// All three are absolute.
+pub fn moved_along(path: &Path, old: &Path, new: &Path) -> Option<PathBuf> {
+    if old == new || path.exists() {
+        return None;
+    }
+    let (old, new) = old.ancestors().zip(new.ancestors()).find(|(old, _)| path.starts_with(old))?;
+    Some(new.join(path.strip_prefix(old).ok()?)).filter(|moved| moved.exists())
+}
+
+impl Corpus {
+    /// Finds the recordings that were moved together with the project, which now lies at `root`.
+    pub fn follow_move(&mut self, root: &Path) {
+        let (Some(home), Ok(root)) = (&self.home, root.canonicalize()) else { return };
+        for recording in self.utterances.iter_mut().filter_map(|utterance| utterance.recording.as_mut()) {
+            if let Some(moved) = moved_along(&recording.path, home, &root) {
+                recording.path = moved;
+            }
+        }
+    }
+}

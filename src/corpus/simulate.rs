@@ -1,0 +1,106 @@
+//! Errors made by changing the prompt, so that the sound stays real and the heard phone is known.
+
+use super::{Annotation, Corpus, Label, Simulated, Utterance};
+use crate::phonology::{Pack, PhoneId, Unit};
+use crate::storage;
+
+/// A unit gets at most one error, and a Mandarin syllable has two phones.
+pub const HIGHEST_RATE: f64 = 0.4;
+/// Detectors that know the pack's patterns are also tried on errors that they cannot know.
+const OUTSIDE_ONE_IN: usize = 5;
+/// Below this grade the experts heard an accent, so what was said is not known.
+const CLEAN_GRADE: f32 = 1.8;
+
+/// Changes the share `rate` of the phones, or as many as can be changed, and labels the unlabelled rest correct.
+pub fn simulate_errors(corpus: &mut Corpus, pack: &Pack, rate: f64, seed: u64) {
+    let confusions: Vec<Vec<PhoneId>> = pack.phone_ids().map(|target| pack.confusions(target)).collect();
+    // Each phone's turn, its utterance and its position.
+    let mut turns: Vec<(u64, usize, usize)> = Vec::new();
+    for (index, utterance) in corpus.utterances.iter_mut().enumerate() {
+        let mut random = fastrand::Rng::with_seed(storage::fingerprint(&(seed, &utterance.id)));
+        for (position, annotation) in utterance.annotations.iter_mut().enumerate() {
+            annotation.label.get_or_insert(Label::Correct);
+            turns.push((random.u64(..), index, position));
+        }
+    }
+    turns.sort_unstable();
+    let wanted = (rate * turns.len() as f64).round() as usize;
+    let mut made = 0;
+    for &(turn, index, position) in &turns {
+        if made == wanted {
+            break;
+        }
+        let kind = if (made + 1) % OUTSIDE_ONE_IN == 0 { Simulated::Outside } else { Simulated::Pattern };
+        let mut random = fastrand::Rng::with_seed(turn);
+        let change = Change { pack, confusions: &confusions, kind };
+        made += usize::from(change.apply(&mut corpus.utterances[index], position, &mut random).is_some());
+    }
+    let is_short = made < wanted;
+    corpus.simulated_rate = Some(if is_short { made as f64 / turns.len() as f64 } else { rate });
+}
+
+struct Change<'a> {
+    pack: &'a Pack,
+    confusions: &'a [Vec<PhoneId>],
+    kind: Simulated,
+}
+
+impl Change<'_> {
+    fn apply(&self, utterance: &mut Utterance, position: usize, random: &mut fastrand::Rng) -> Option<()> {
+        let (number, said) = utterance.prompt.phones().nth(position)?;
+        let first = utterance.prompt.phones().position(|(unit, _)| unit == number)?;
+        let unit = &utterance.prompt.units[number];
+        let annotations = &mut utterance.annotations[first..first + unit.phones.len()];
+        let is_clean =
+            |it: &Annotation| it.label == Some(Label::Correct) && it.grade.is_none_or(|it| it >= CLEAN_GRADE);
+        let index = position - first;
+        let is_certain = !unit.guessed
+            && unit
+                .alternatives
+                .iter()
+                .all(|other| other.get(index) == Some(&said) && other.len() == unit.phones.len());
+        if !is_certain || !annotations.iter().all(is_clean) {
+            return None;
+        }
+        let mut targets: Vec<PhoneId> = self.pack.phone_ids().filter(|&target| self.fits(target, said)).collect();
+        random.shuffle(&mut targets);
+        let mut changed = targets.into_iter().find_map(|target| self.pack.replace_phone(unit, index, target))?;
+        // The other phones of the unit may still be said in each of their right ways.
+        changed.alternatives = unit.alternatives.clone();
+        changed.alternatives.iter_mut().for_each(|other| other[index] = changed.phones[index]);
+        for ((annotation, old), new) in annotations.iter_mut().zip(&unit.phones).zip(&changed.phones) {
+            annotation.heard = (old != new).then_some(*old);
+        }
+        let (label, simulated) = (Some(Label::Incorrect), Some(self.kind));
+        annotations[index] = Annotation { label, simulated, grade: None, marks: None, ..annotations[index] };
+        reword(utterance, number, changed);
+        Some(())
+    }
+
+    /// Whether saying `said` for `target` is an error of the wanted kind.
+    fn fits(&self, target: PhoneId, said: PhoneId) -> bool {
+        let is_pattern = self.confusions[target.index()].iter().any(|&heard| self.pack.same_sound(heard, said));
+        match self.kind {
+            Simulated::Pattern => self.confusions[target.index()].contains(&said),
+            Simulated::Outside => {
+                let same_class = self.pack.phone(target).class == self.pack.phone(said).class;
+                same_class && !is_pattern && !self.pack.same_sound(target, said)
+            }
+        }
+    }
+}
+
+/// Puts the changed unit into the prompt and its text.
+fn reword(utterance: &mut Utterance, number: usize, changed: Unit) {
+    let prompt = &mut utterance.prompt;
+    let find = |from: usize, unit: &Unit| Some(from + prompt.text[from..].find(&unit.text)?);
+    let after_earlier =
+        prompt.units[..number].iter().try_fold(0, |from, unit| Some(find(from, unit)? + unit.text.len()));
+    let start = after_earlier.and_then(|from| find(from, &prompt.units[number]));
+    let old = std::mem::replace(&mut prompt.units[number], changed);
+    match start {
+        Some(start) => prompt.text.replace_range(start..start + old.text.len(), &prompt.units[number].text),
+        // Digits are not written as their units are.
+        None => prompt.text = itertools::join(prompt.units.iter().map(|unit| &unit.text), " "),
+    }
+}

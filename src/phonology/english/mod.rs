@@ -1,0 +1,125 @@
+//! Prompts made of words: looked up in the lexicons and, for English, in CMUdict or guessed.
+
+mod numbers;
+mod spelling;
+
+use itertools::Itertools;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use super::dictionary::ENGLISH;
+use super::lexicon::{self, Lexicons};
+use super::{Pack, Script, Unit};
+use crate::error::Fault;
+
+pub const PHONES: &str =
+    "AA AE AH AO AW AY B CH D DH EH ER EY F G HH IH IY JH K L M N NG OW OY P R S SH T TH UH UW V W Y Z ZH";
+const LONGEST_WORD: usize = 100;
+
+pub fn read(pack: &Pack, text: &str, lexicons: Lexicons) -> Result<Vec<Unit>, Fault> {
+    let mut units = Vec::new();
+    let mut rest = text;
+    while let Some(first) = rest.chars().next() {
+        let length = word_length(rest);
+        if length == 0 {
+            // Remarks such as [noise] and <unk> are not said.
+            let remark = enclosed(rest, '[', ']').or(enclosed(rest, '<', '>')).filter(|it| !it.contains(' '));
+            rest = &rest[remark.map_or(first.len_utf8(), |remark| remark.len() + 2)..];
+            continue;
+        }
+        let word = &rest[..length];
+        rest = &rest[length..];
+        let given = enclosed(rest, '[', ']');
+        let (readings, guessed) = match given {
+            Some(given) => (vec![given.to_owned()], false),
+            None => pronounce(pack, word, lexicons)?,
+        };
+        rest = &rest[given.map_or(0, |given| given.len() + 2)..];
+        let readings: Vec<_> = readings.iter().map(|reading| pack.read_phones(reading)).try_collect()?;
+        let mut readings = readings.into_iter().filter(|phones| !phones.is_empty()).unique();
+        let phones = readings.next().ok_or_else(|| unknown(word))?;
+        units.push(Unit {
+            text: word.to_owned(),
+            phones,
+            alternatives: readings.collect(),
+            guessed,
+            ..Unit::default()
+        });
+    }
+    Ok(units)
+}
+
+fn enclosed(text: &str, open: char, close: char) -> Option<&str> {
+    let inside = text.strip_prefix(open)?;
+    inside.char_indices().take(4 * LONGEST_WORD).find(|&(_, it)| it == close).map(|(end, _)| &inside[..end])
+}
+
+/// The length of the word at the start of the text, such as `o'clock`, `well-known`, `U.S.A` or `$1,200.50`.
+fn word_length(text: &str) -> usize {
+    let mut characters = text.char_indices().peekable();
+    let (mut previous, mut letters_since_dot) = (None, 0);
+    while let Some((at, character)) = characters.next() {
+        let next = characters.peek().map(|&(_, next)| next);
+        let is_digit = |it: Option<char>| it.is_some_and(|it| it.is_ascii_digit());
+        let inside = previous.is_some_and(|it: char| it.is_alphanumeric() || is_combining_mark(it))
+            && next.is_some_and(char::is_alphanumeric);
+        let belongs = match character {
+            '\'' | '’' | '-' => inside,
+            '.' => {
+                let initials =
+                    letters_since_dot == 1 && !text[at + 1..].chars().nth(1).is_some_and(char::is_alphabetic);
+                inside && (initials || is_digit(previous) && is_digit(next))
+            }
+            ',' | ':' => is_digit(previous) && is_digit(next),
+            '$' => at == 0 && is_digit(next),
+            '%' => is_digit(previous),
+            '&' => true,
+            _ => character.is_alphanumeric() || previous.is_some() && is_combining_mark(character),
+        };
+        if !belongs {
+            return at;
+        }
+        letters_since_dot = if character == '.' { 0 } else { letters_since_dot + 1 };
+        previous = Some(character);
+    }
+    text.len()
+}
+
+fn unknown(word: &str) -> Fault {
+    Fault::new(format!("the pronunciation of \"{word}\" is unknown")).fix("check --language, or give it in a lexicon")
+}
+
+/// A word's pronunciations, and whether they are guesses.
+fn pronounce(pack: &Pack, word: &str, lexicons: Lexicons) -> Result<(Vec<String>, bool), Fault> {
+    let key = lexicon::key(word);
+    if let Some(readings) = lexicon::look_up(lexicons, &key) {
+        return Ok((readings.to_vec(), false));
+    }
+    let key: String = key.nfkd().filter(|&it| !is_combining_mark(it)).collect();
+    if pack.script != Script::English || !key.is_ascii() || key.len() > LONGEST_WORD {
+        return Err(unknown(word));
+    }
+    let known = |word: &str| -> Option<Vec<String>> {
+        lexicon::look_up(lexicons, word)
+            .map(<[_]>::to_vec)
+            .or_else(|| Some(ENGLISH.get(word)?.map(String::from).collect()))
+    };
+    if let Some(readings) = known(&key).or_else(|| key.contains('.').then(|| known(&format!("{key}.")))?) {
+        return Ok((readings, false));
+    }
+    let first = |word: &str| known(word)?.into_iter().next();
+    let parts: Option<Vec<String>> = key.split('-').map(first).collect();
+    if let Some(parts) = parts {
+        return Ok((vec![parts.join(" ")], false));
+    }
+    let said =
+        |words: String| words.split(' ').map(|it| first(it).unwrap_or_else(|| spelling::guess(it, &first))).join(" ");
+    let mut readings: Vec<String> = numbers::spell(&key.replace('&', "-and-")).into_iter().map(said).collect();
+    if key.len() <= 4 && word.chars().all(|it| it.is_ascii_uppercase())
+        || !key.contains(|it| "aeiouy0123456789&".contains(it))
+    {
+        let letters = key.chars().filter_map(|letter| first(&format!("{letter}."))).join(" ");
+        readings.insert(usize::from(key.len() == 4 && key.contains(|it| "aeiouy".contains(it))), letters);
+    }
+    Ok((readings, true))
+}

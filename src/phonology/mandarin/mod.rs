@@ -1,0 +1,216 @@
+//! Mandarin prompts, in characters, pinyin and digits.
+
+mod numbers;
+mod sandhi;
+mod words;
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use super::lexicon::{self, Lexicons};
+use super::pinyin::{self, Strictness, Syllable, Typed};
+use super::{NEUTRAL_TONE, Pack, Tone, Unit};
+use crate::error::Fault;
+
+/// A syllable on its way to becoming a [`Unit`].
+#[derive(Debug, Clone, Default)]
+pub struct Spoken {
+    text: String,
+    /// In its simplified form; absent where the prompt is pinyin.
+    character: Option<char>,
+    /// The likeliest first. Empty for the r of erhua, until it joins the syllable before.
+    syllables: Vec<Syllable>,
+    tones: Vec<Tone>,
+    starts_word: bool,
+    starts_phrase: bool,
+    rhotic: bool,
+    guessed: bool,
+}
+
+impl From<Typed<'_>> for Spoken {
+    fn from(typed: Typed) -> Self {
+        let (syllables, tones) = (typed.syllable.into_iter().collect(), typed.tone.into_iter().collect());
+        Self { text: typed.text.to_owned(), syllables, tones, ..Self::default() }
+    }
+}
+
+impl Spoken {
+    fn accept(&mut self, syllables: &[Syllable], tones: &[Tone]) {
+        self.syllables = itertools::Itertools::unique(self.syllables.iter().chain(syllables).copied()).collect();
+        self.tones = itertools::Itertools::unique(self.tones.iter().chain(tones).copied()).collect();
+    }
+
+    fn read_as(&mut self, reading: Self) {
+        (self.syllables, self.tones, self.guessed) = (reading.syllables, reading.tones, false);
+    }
+
+    fn into_unit(self, pack: &Pack) -> Unit {
+        let mut readings = self.syllables.iter().map(|syllable| syllable.phones(pack));
+        let phones = readings.next().unwrap_or_default();
+        let Self { text, tones, rhotic, guessed, .. } = self;
+        Unit { text, phones, alternatives: readings.collect(), tones, rhotic, guessed }
+    }
+}
+
+fn is_han(character: char) -> bool {
+    matches!(character, '〇' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}')
+}
+
+fn is_letter(character: char) -> bool {
+    !is_han(character) && (character.is_alphabetic() || is_combining_mark(character))
+}
+
+/// Full-width digits and letters, and compatibility ideographs, as their plain forms.
+fn plain(character: char) -> char {
+    character.nfkc().next().unwrap_or(character)
+}
+
+/// The length of the pinyin word at the start of the text.
+fn word_length(text: &str) -> usize {
+    let continues = |&(at, character): &(usize, char)| {
+        let is_umlaut = character == ':' && {
+            let before = text[..at].to_lowercase();
+            before.ends_with("lu") || before.ends_with("nu")
+        };
+        is_letter(character) || plain(character).is_ascii_digit() || is_umlaut
+    };
+    text.char_indices().find(|it| !continues(it)).map_or(text.len(), |(at, _)| at)
+}
+
+fn typed(text: &str, strictness: Strictness) -> Result<Vec<Spoken>, Fault> {
+    let mut spoken = Vec::new();
+    for word in text.split(|it: char| !(it.is_alphanumeric() || it == ':' || is_combining_mark(it))) {
+        spoken.extend(pinyin::split(word, strictness)?.into_iter().map(Spoken::from));
+    }
+    mark_neutral_tones(&mut spoken);
+    Ok(spoken)
+}
+
+/// Among syllables with tones, one without is neutral. Where none has a tone, tones are not asked for.
+fn mark_neutral_tones(spoken: &mut [Spoken]) {
+    if spoken.iter().any(|syllable| !syllable.tones.is_empty()) {
+        spoken.iter_mut().filter(|syllable| syllable.tones.is_empty()).for_each(|it| it.tones.push(NEUTRAL_TONE));
+    }
+}
+
+/// A lexicon's reading of a word, one entry for each of its characters.
+pub fn entry(word: &str, reading: &str) -> Result<Vec<Spoken>, Fault> {
+    let spoken = typed(reading, Strictness::Heard)?;
+    let characters = word.chars().count();
+    if word.chars().all(is_han) && spoken.len() != characters && !spoken.is_empty() {
+        let cause = format!("\"{word}\" has {characters} characters, and \"{reading}\" {} syllables", spoken.len());
+        return Err(Fault::new(cause).fix("write one syllable for each character, with r for the 儿 of erhua"));
+    }
+    Ok(spoken)
+}
+
+/// A word's first reading in the lexicon, with its further ones as alternatives.
+fn from_lexicon(word: &str, lexicons: Lexicons) -> Option<Vec<Spoken>> {
+    let mut readings = lexicon::look_up(lexicons, word)?.iter().filter_map(|reading| entry(word, reading).ok());
+    let mut first = readings.next()?;
+    let length = first.len();
+    for other in readings.filter(|other| other.len() == length) {
+        first.iter_mut().zip(other).for_each(|(first, other)| first.accept(&other.syllables, &other.tones));
+    }
+    Some(first)
+}
+
+pub fn read(pack: &Pack, text: &str, lexicons: Lexicons) -> Result<Vec<Unit>, Fault> {
+    let mut spoken: Vec<Spoken> = Vec::new();
+    let (mut rest, mut after_pause) = (text, true);
+    while let Some(first) = rest.chars().next() {
+        let (length, mut next) = if is_han(first) || plain(first).is_ascii_digit() {
+            characters(rest, lexicons)?
+        } else if is_letter(first) {
+            let word = &rest[..word_length(rest)];
+            let mut syllables = match from_lexicon(&lexicon::key(word), lexicons) {
+                Some(syllables) => syllables,
+                None => typed(word, Strictness::Standard)?,
+            };
+            syllables.iter_mut().take(1).for_each(|syllable| syllable.starts_word = true);
+            (word.len(), syllables)
+        } else if let Some((reading, _)) = rest.strip_prefix('[').and_then(|it| it.split_once(']'))
+            && !reading.contains(is_han)
+        {
+            // Anything else in brackets is a remark, such as [noise].
+            if let Ok(readings) = typed(reading, Strictness::Heard)
+                && let Some(start) = spoken.len().checked_sub(readings.len())
+            {
+                spoken[start..].iter_mut().zip(readings).for_each(|(syllable, reading)| syllable.read_as(reading));
+            }
+            (reading.len() + 2, Vec::new())
+        } else {
+            after_pause |= ",.;:!?\n。、—".contains(plain(first));
+            (first.len_utf8(), Vec::new())
+        };
+        if let Some(first) = next.first_mut() {
+            first.starts_phrase = std::mem::take(&mut after_pause);
+        }
+        spoken.append(&mut next);
+        rest = &rest[length..];
+    }
+    mark_neutral_tones(&mut spoken);
+    let mut spoken = join_erhua(spoken)?;
+    spoken.chunk_by_mut(|_, next| !next.starts_phrase).for_each(sandhi::apply);
+    Ok(spoken.into_iter().map(|syllable| syllable.into_unit(pack)).collect())
+}
+
+/// Reads the characters and numbers at the start of the text, and says how many bytes they took.
+fn characters(text: &str, lexicons: Lexicons) -> Result<(usize, Vec<Spoken>), Fault> {
+    // Each character, and whether it stands for digits.
+    let mut run: Vec<(char, bool)> = Vec::new();
+    let mut rest = text;
+    while let Some(first) = rest.chars().next() {
+        if is_han(first) {
+            run.push((first, false));
+            // Text that was divided into words keeps its readings across the spaces.
+            rest = rest[first.len_utf8()..].trim_start_matches([' ', '\u{3000}']);
+        } else if plain(first).is_ascii_digit() {
+            let (length, spelled) = numbers::spell(rest, run.last().map(|&(character, _)| character));
+            match from_lexicon(&lexicon::key(&rest[..length]), lexicons) {
+                Some(spoken) if run.is_empty() => return Ok((length, spoken)),
+                Some(_) => break,
+                None => run.extend(spelled.chars().map(|character| (character, true))),
+            }
+            rest = &rest[length..];
+        } else {
+            break;
+        }
+    }
+    let mut spoken = words::read(&run.iter().map(|&(character, _)| character).collect::<Vec<_>>(), lexicons)?;
+    spoken.iter_mut().zip(run).for_each(|(syllable, (_, from_digits))| syllable.guessed |= from_digits);
+    Ok((text.len() - rest.len(), spoken))
+}
+
+fn join_erhua(spoken: Vec<Spoken>) -> Result<Vec<Spoken>, Fault> {
+    let mut joined: Vec<Spoken> = Vec::with_capacity(spoken.len());
+    for syllable in spoken {
+        if !syllable.syllables.is_empty() {
+            joined.push(syllable);
+            continue;
+        }
+        let before = joined.last_mut().ok_or_else(|| Fault::new("an r of erhua has no syllable before it"))?;
+        before.text.push_str(&syllable.text);
+        before.rhotic = true;
+    }
+    Ok(joined)
+}
+
+pub fn read_heard(pack: &Pack, text: &str) -> Result<Vec<Unit>, Fault> {
+    let spoken = join_erhua(typed(text, Strictness::Heard)?)?;
+    Ok(spoken.into_iter().map(|syllable| syllable.into_unit(pack)).collect())
+}
+
+/// Gives each syllable its characters as its text, if every character finds a syllable.
+pub fn name_units(units: &mut [Unit], text: &str) {
+    let mut characters = text.chars().filter(|&character| is_han(character)).peekable();
+    let name = |unit: &Unit| {
+        let first = characters.next()?;
+        let suffix = characters.next_if(|&next| unit.rhotic && "儿兒".contains(next));
+        Some([first].into_iter().chain(suffix).collect())
+    };
+    let names: Option<Vec<String>> = units.iter().map(name).collect();
+    if let (Some(names), None) = (names, characters.next()) {
+        units.iter_mut().zip(names).for_each(|(unit, name)| unit.text = name);
+    }
+}

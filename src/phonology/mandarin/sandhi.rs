@@ -1,0 +1,117 @@
+//! How tones change beside each other. Where speakers differ, every form is kept, the usual one first.
+
+use super::Spoken;
+use crate::phonology::pinyin::Syllable;
+use crate::phonology::{NEUTRAL_TONE, Tone};
+
+const DIGITS: &str = "〇零一二三四五六七八九十";
+/// Before these, 一 may be an ordinal, which keeps its first tone.
+const ORDINAL_NOUNS: &str = "月号日楼班级等中线战审流期世品";
+/// Pinyin does not tell 一 from 医 or 衣; before these syllables it is nearly always 一.
+const AFTER_ONE: [&str; 12] = ["ge", "ding", "xia", "qi", "yang", "dian", "xie", "ban", "zhi", "gong", "qie", "tian"];
+
+pub fn apply(phrase: &mut [Spoken]) {
+    for at in (0..phrase.len().saturating_sub(1)).rev() {
+        if is(&phrase[at], '不', "bu", 4) {
+            phrase[at].tones = not(phrase, at);
+        }
+    }
+    // After 不, whose tone 一 follows as written, and before third tones change.
+    for at in 0..phrase.len().saturating_sub(1) {
+        if is(&phrase[at], '一', "yi", 1) {
+            phrase[at].tones = one(phrase, at);
+        }
+    }
+    third_tones(phrase);
+}
+
+fn is(spoken: &Spoken, character: char, spelled: &str, tone: Tone) -> bool {
+    spoken.character.is_none_or(|it| it == character)
+        && spoken.tones.contains(&tone)
+        && spoken.syllables.first().copied() == Syllable::parse(spelled)
+}
+
+/// Whether the syllable stands between two copies of a word, as in 看一看 and 是不是.
+fn between_copies(phrase: &[Spoken], at: usize) -> bool {
+    at > 0
+        && phrase[at - 1].syllables == phrase[at + 1].syllables
+        && phrase[at - 1].character == phrase[at + 1].character
+}
+
+fn distinct(tones: impl IntoIterator<Item = Tone>) -> Vec<Tone> {
+    itertools::Itertools::unique(tones.into_iter()).collect()
+}
+
+/// The tones that 一 and 不 take before each right tone of the next syllable.
+fn before(next: &Spoken) -> Vec<Tone> {
+    let changed = |&tone: &Tone| match tone {
+        4 => vec![2],
+        // A neutral tone may hide a fourth, as in 一个.
+        NEUTRAL_TONE => vec![2, 4],
+        _ => vec![4],
+    };
+    if next.tones.is_empty() { vec![4, 2] } else { next.tones.iter().flat_map(changed).collect() }
+}
+
+fn not(phrase: &[Spoken], at: usize) -> Vec<Tone> {
+    let own = &phrase[at];
+    let neutral = (own.tones[0] == NEUTRAL_TONE || between_copies(phrase, at)).then_some(NEUTRAL_TONE);
+    // In pinyin, bu4 may be 部 or 步.
+    let as_typed = own.character.is_none().then_some(4);
+    let ends_word = !own.starts_word && phrase[at + 1].starts_word;
+    distinct(neutral.into_iter().chain(as_typed.filter(|_| ends_word)).chain(before(&phrase[at + 1])).chain(as_typed))
+}
+
+fn one(phrase: &[Spoken], at: usize) -> Vec<Tone> {
+    let (own, next) = (&phrase[at], &phrase[at + 1]);
+    let among = |spoken: &Spoken, set: &str| spoken.character.is_some_and(|it| set.contains(it));
+    let previous = |set: &str| at > 0 && among(&phrase[at - 1], set);
+    let changed = before(next);
+    let changed_or_not = || distinct(changed.iter().copied().chain([1]));
+    let unchanged_or_not = || distinct([1].into_iter().chain(changed.iter().copied()));
+    if own.character.is_none() {
+        let is_one = AFTER_ONE.iter().any(|spelled| next.syllables.first().copied() == Syllable::parse(spelled));
+        if is_one { changed_or_not() } else { unchanged_or_not() }
+    } else if previous("第初")
+        || among(next, DIGITS) && !among(next, "十")
+        || !own.starts_word && next.starts_word && !previous("这那哪每另某上下前后")
+    {
+        if previous("第初之统唯万周期") { vec![1] } else { unchanged_or_not() }
+    } else if previous(DIGITS) || among(next, "月号日楼十") {
+        unchanged_or_not()
+    } else if between_copies(phrase, at) {
+        distinct([NEUTRAL_TONE].into_iter().chain(changed))
+    } else if among(next, ORDINAL_NOUNS) || among(next, "年百千万") || !own.starts_word || next.character == Some('不')
+    {
+        changed_or_not()
+    } else {
+        distinct(changed)
+    }
+}
+
+/// A third tone rises before another. Inside a short word it must; across words it depends on how they are grouped.
+fn third_tones(phrase: &mut [Spoken]) {
+    let was_third: Vec<bool> = phrase.iter().map(|spoken| spoken.tones.contains(&3)).collect();
+    let is_sure: Vec<bool> = phrase.iter().map(|spoken| spoken.tones == [3]).collect();
+    let starts_word: Vec<bool> = phrase.iter().map(|spoken| spoken.starts_word).chain([true]).collect();
+    let usually_third: Vec<bool> = phrase.iter().map(|spoken| spoken.tones.first() == Some(&3)).collect();
+    for at in (0..phrase.len().saturating_sub(1)).rev() {
+        if !was_third[at] || !was_third[at + 1] {
+            continue;
+        }
+        let same_word = !starts_word[at + 1];
+        let in_longer_run = was_third.get(at + 2) == Some(&true);
+        let both_alone = starts_word[at] && starts_word[at + 2] && !(at > 0 && was_third[at - 1]);
+        let must = is_sure[at + 1]
+            && if same_word { starts_word[at + 2] || !in_longer_run } else { both_alone && !in_longer_run };
+        let usually = usually_third[at + 1] && (same_word || phrase[at + 1].tones[0] == 3);
+        let forms: &[Tone] = match (must, usually) {
+            (true, _) => &[2],
+            (false, true) => &[2, 3],
+            (false, false) => &[3, 2],
+        };
+        let tones =
+            phrase[at].tones.iter().flat_map(|tone| if *tone == 3 { forms } else { std::slice::from_ref(tone) });
+        phrase[at].tones = distinct(tones.copied());
+    }
+}

@@ -1,0 +1,131 @@
+//! What the user asks of an import, and what the project remembers of it.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::SECTION;
+use crate::corpus::{HIGHEST_RATE, moved_along};
+use crate::error::{AtPath, Fault};
+use crate::formats::text::{self, Encoding};
+use crate::phonology::{Lexicon, Pack};
+use crate::project::Project;
+use crate::{Error, Result, storage};
+
+/// The `[import]` section of `project.toml`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub sources: Vec<PathBuf>,
+    /// The user's own language pack, which is read again on each import.
+    pub pack: Option<PathBuf>,
+    pub lexicon: Option<PathBuf>,
+    /// Of text files without a byte order mark.
+    pub encoding: Option<String>,
+    pub phone_tier: Option<String>,
+    pub word_tier: Option<String>,
+    /// The share of phones to change in the prompts.
+    pub simulate_errors: Option<f64>,
+}
+
+/// What is left empty stays as the project remembers it.
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    pub settings: Settings,
+    /// `mandarin`, `english` or the path of a pack.
+    pub language: Option<String>,
+    /// Whether the sources join the remembered ones, or replace them.
+    pub adds: bool,
+    pub seed: Option<u64>,
+}
+
+fn absolute(path: &Path) -> Result<PathBuf> {
+    let absolute = path.canonicalize().at(path)?;
+    if absolute.to_str().is_none() {
+        return Err(Fault::new("the path is not valid Unicode").in_file(absolute).fix("rename it").into());
+    }
+    Ok(absolute)
+}
+
+impl Settings {
+    /// The request laid over what the project remembers, and notes on what that drops.
+    /// `home` is where the project lay when it last imported.
+    pub(super) fn resolve(
+        project: Option<&Project>,
+        home: Option<&Path>,
+        request: &Request,
+    ) -> Result<(Self, Vec<String>)> {
+        let mut old: Self = project.map(|project| project.settings(SECTION)).transpose()?.unwrap_or_default();
+        if let Some((project, home)) = project.zip(home) {
+            let root = absolute(project.root())?;
+            for path in old.sources.iter_mut().chain(&mut old.pack).chain(&mut old.lexicon) {
+                *path = moved_along(path, home, &root).unwrap_or_else(|| path.clone());
+            }
+        }
+        let new = request.settings.clone();
+        let named: Vec<PathBuf> = new.sources.iter().map(|source| absolute(source)).try_collect()?;
+        let (kept, dropped): (Vec<_>, Vec<_>) =
+            old.sources.into_iter().partition(|source| named.is_empty() || request.adds || named.contains(source));
+        if let Some(gone) = kept.iter().find(|source| !source.exists()) {
+            let fault = Fault::new("the project's source is no longer there").in_file(gone);
+            return Err(fault.fix("name it where it is now; until then the project keeps what it imported").into());
+        }
+        let settings = Self {
+            sources: if request.adds || named.is_empty() {
+                kept.into_iter().chain(named).unique().collect()
+            } else {
+                named.into_iter().unique().collect()
+            },
+            pack: match &request.language {
+                Some(language) if Pack::is_built_in(language) => None,
+                Some(path) => Path::new(path).canonicalize().ok(),
+                None => old.pack,
+            },
+            lexicon: new.lexicon.as_deref().map(absolute).transpose()?.or(old.lexicon),
+            encoding: new.encoding.or(old.encoding),
+            phone_tier: new.phone_tier.or(old.phone_tier),
+            word_tier: new.word_tier.or(old.word_tier),
+            simulate_errors: new.simulate_errors.or(old.simulate_errors).filter(|&rate| rate != 0.0),
+        };
+        if settings.sources.is_empty() {
+            return Err(Fault::new("there is nothing to import")
+                .fix("name a SOURCE: a folder, a table or a label file")
+                .into());
+        }
+        if settings.simulate_errors.is_some_and(|rate| !(0.0..=HIGHEST_RATE).contains(&rate)) {
+            return Err(Error::message(format!("the share of simulated errors must lie between 0 and {HIGHEST_RATE}")));
+        }
+        let note = |source: &PathBuf| {
+            format!(
+                "{} is no longer a source; its edits stay in the journal, and --add keeps a source",
+                source.display()
+            )
+        };
+        Ok((settings, dropped.iter().filter(|source| source.exists()).map(note).collect()))
+    }
+
+    pub(super) fn pack(&self, project: Option<&Project>, request: &Request) -> Result<Pack> {
+        let own = self.pack.as_ref().filter(|path| path.exists()).and_then(|path| path.to_str());
+        match (request.language.as_deref().or(own), project) {
+            (Some(language), _) => Pack::load(language),
+            (None, Some(project)) => Ok(project.pack().clone()),
+            (None, None) => Err(Fault::new("a new project needs a language")
+                .fix("add --language mandarin, english or PACK.toml")
+                .into()),
+        }
+    }
+
+    pub(super) fn encoding(&self) -> Result<&'static Encoding> {
+        Ok(self.encoding.as_deref().map_or(Ok(text::UTF_8), text::encoding)?)
+    }
+
+    /// Reads the user's lexicon, or the project's `copy` of it where the file has gone.
+    pub(super) fn read_lexicon(&self, pack: &Pack, copy: Option<PathBuf>) -> Result<Lexicon> {
+        match (&self.lexicon, copy) {
+            (None, _) => Ok(Lexicon::default()),
+            (Some(path), Some(copy)) if !path.exists() && copy.exists() => storage::load(&copy),
+            (Some(path), _) => Ok(crate::corpus::read_lexicon(path, pack, self.encoding()?)?),
+        }
+    }
+}

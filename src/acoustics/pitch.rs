@@ -28,8 +28,8 @@ const LOW_PITCH: f32 = 0.025;
 const JUMP: f32 = 1.2;
 const VOICING_CHANGE: f32 = 0.3;
 /// Per octave beyond `USUAL_RANGE` octaves from the recording's median.
-const OUT_OF_RANGE: f32 = 0.8;
-const USUAL_RANGE: f32 = 0.6;
+const OUT_OF_RANGE: f32 = 1.0;
+const USUAL_RANGE: f32 = 0.85;
 
 /// One value per 10 ms, centred like the front ends' frames.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -192,4 +192,44 @@ fn likeliest_course(candidates: &[Vec<Candidate>], level: &[f32], median: Option
         state = came_from[frame][state].into();
     }
     course
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A buzz whose pitch follows `hertz(seconds)`, made of `harmonics`, with a little noise.
+    fn voice(hertz: impl Fn(f32) -> f32, harmonics: std::ops::Range<u8>) -> Vec<f32> {
+        let (mut rng, mut phase) = (fastrand::Rng::with_seed(1), 0.0);
+        let sample = |at: u32| {
+            phase = (phase + hertz(at as f32 / RATE as f32) / RATE as f32) % 1.0;
+            let partial = |number: u8| (std::f32::consts::TAU * phase * f32::from(number)).sin() / f32::from(number);
+            0.2 * harmonics.clone().map(partial).sum::<f32>() + 0.05 * (rng.f32() - 0.5)
+        };
+        (0..RATE / 2).map(sample).collect()
+    }
+
+    #[test]
+    fn follows_low_and_high_voices_even_without_the_fundamental() {
+        let cases = [(65.0, 90.0, 1), (220.0, 110.0, 1), (300.0, 540.0, 1), (110.0, 160.0, 3)];
+        for (from, to, lowest_harmonic) in cases {
+            let glide = |seconds: f32| from + (to - from) * 2.0 * seconds;
+            let track = track(&voice(glide, lowest_harmonic..9));
+            for frame in 3..47 {
+                let (found, expected) = (track.hertz[frame], glide(frame as f32 / 100.0));
+                assert!((found / expected - 1.0).abs() < 0.02, "{found} Hz for {expected} at frame {frame}");
+            }
+        }
+    }
+
+    #[test]
+    fn silence_noise_and_faint_hum_have_no_pitch() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let noise: Vec<f32> = (0..8000).map(|_| 0.3 * (rng.f32() - 0.5)).collect();
+        let hum: Vec<f32> = voice(|_| 100.0, 1..4).iter().map(|sample| sample * 0.003).collect();
+        let track = track(&[vec![0.0; 8000], noise, hum, voice(|_| 150.0, 1..9)].concat());
+        assert!(track.hertz[..147].iter().all(|&hertz| hertz == 0.0), "{:?}", track.hertz);
+        assert!(track.hertz[153..197].iter().all(|&hertz| hertz > 0.0));
+        assert_eq!(super::track(&[0.5; 159]), Track::default());
+    }
 }

@@ -1,1 +1,4 @@
-//! Tests of audio.
+//! Sound files and front ends, against other programs' output.
+
+mod encoder;
+mod files;

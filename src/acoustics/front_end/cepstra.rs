@@ -103,3 +103,43 @@ fn with_differences(cepstra: Matrix) -> Matrix {
     }
     features
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_single_pole_has_the_textbook_cepstra() {
+        let mut row: [f32; CEPSTRA] = std::array::from_fn(|lag| 0.8f32.powi(lag as i32));
+        all_pole_cepstra(&mut row);
+        assert!((row[0] - 0.36f32.ln()).abs() < 1e-5);
+        assert!((1..CEPSTRA).all(|order| (row[order] - 0.8f32.powi(order as i32) / order as f32).abs() < 1e-5));
+    }
+
+    #[test]
+    fn a_steady_rise_has_its_slope_and_no_curvature() {
+        let features = with_differences(Matrix::from_fn(11, CEPSTRA, |frame, order| (frame * order) as f32 + 7.0));
+        let middle = features.row(5);
+        assert!(
+            (0..CEPSTRA)
+                .all(|at| [middle[at], middle[CEPSTRA + at], middle[2 * CEPSTRA + at]] == [0.0, at as f32, 0.0])
+        );
+    }
+
+    #[test]
+    fn cepstra_show_the_tilt_of_the_spectrum_whatever_the_volume() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let noise: Vec<f32> = (0..1601).map(|_| rng.f32() - 0.5).collect();
+        let (dull, bright) = (noise.windows(2).map(|it| it[0] + it[1]), noise.windows(2).map(|it| it[0] - it[1]));
+        let sound: Vec<f32> = dull.chain(bright).collect();
+        let faint: Vec<f32> = sound.iter().map(|sample| sample / 16.0).collect();
+        for front_end in [mfcc, plp] {
+            let features = front_end(&sound);
+            assert_eq!((features.rows, features.cols), (20, 39));
+            assert!(features.row(4)[1] > 0.0 && features.row(15)[1] < 0.0);
+            assert!(features.data.iter().zip(front_end(&faint).data).all(|(a, b)| (a - b).abs() < 1e-3));
+            assert!(front_end(&[0.0; 480]).data.iter().all(|value| value.is_finite()));
+            assert_eq!(front_end(&[]).rows, 0);
+        }
+    }
+}

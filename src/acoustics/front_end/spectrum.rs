@@ -121,3 +121,17 @@ pub fn spectrogram(samples: &[f32], columns: usize, bands: usize) -> Matrix {
     cells.data.iter_mut().for_each(|cell| *cell = (1.0 + 10.0 * (*cell / loudest).log10() / RANGE_DB).max(0.0));
     cells
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spectrogram_puts_a_whistle_at_its_time_and_frequency() {
+        let whistle = |at: usize| if at < 4000 { 0.0 } else { (TAU * 2500.0 * at as f64 / 16000.0).sin() as f32 };
+        let cells = spectrogram(&(0..8000).map(whistle).collect::<Vec<_>>(), 4, 8);
+        assert_eq!(cells.row(0), [0.0; 8]);
+        assert!(cells.row(3)[2] > 0.99 && cells.row(3)[6] == 0.0);
+        assert_eq!(spectrogram(&[], 3, 200), Matrix::zeros(3, 200));
+    }
+}

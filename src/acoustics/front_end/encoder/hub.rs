@@ -134,3 +134,71 @@ fn copy_checked(
     let found: String = checksum.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
     Ok(if found == release.sha256 { Ok(()) } else { Err("what arrived has the wrong checksum".into()) })
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader};
+    use std::net::TcpListener;
+    use std::thread::JoinHandle;
+
+    use super::*;
+    use crate::progress::Silent;
+
+    /// The checksum is the one that FIPS 180 gives for "abc".
+    const ABC: Release = Release {
+        repository: "owner/model",
+        revision: "1234",
+        bytes: 3,
+        sha256: "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",
+    };
+    const WHOLE: &str = "200 OK\r\nContent-Length: 3\r\n\r\nabc";
+
+    /// A hub that answers one request, and the request's text.
+    fn hub(cache: &Path, answer: &'static str) -> (Hub, JoinHandle<String>) {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let endpoint = format!("http://{}/", listener.local_addr().unwrap());
+        let server = std::thread::spawn(move || {
+            let (mut stream, _) = listener.accept().unwrap();
+            let request: Vec<_> =
+                BufReader::new(&stream).lines().map(Result::unwrap).take_while(|it| !it.is_empty()).collect();
+            write!(stream, "HTTP/1.1 {answer}").unwrap();
+            request.join("\n")
+        });
+        let (token, patience) = (Some("word".into()), Duration::from_secs(30));
+        (Hub { endpoint, cache: cache.into(), token, offline: false, patience }, server)
+    }
+
+    #[test]
+    fn a_download_is_kept_where_the_hubs_clients_look_and_mended_when_damaged() {
+        let cache = tempfile::tempdir().unwrap();
+        let (online, server) = hub(cache.path(), WHOLE);
+        let path = online.fetch(&ABC, &Silent).unwrap();
+        assert_eq!(path, cache.path().join("models--owner--model/snapshots/1234/model.safetensors"));
+        let request = server.join().unwrap();
+        assert!(
+            request.starts_with("GET /owner/model/resolve/1234/model.safetensors ") && request.contains("Bearer word")
+        );
+
+        let offline = Hub { offline: true, ..online };
+        assert_eq!(offline.fetch(&ABC, &Silent).unwrap(), path);
+        std::fs::write(&path, "abd").unwrap();
+        assert!(offline.fetch(&ABC, &Silent).unwrap_err().to_string().contains("HF_HUB_OFFLINE"));
+        hub(cache.path(), WHOLE).0.fetch(&ABC, &Silent).unwrap();
+        assert_eq!(std::fs::read(&path).unwrap(), b"abc");
+    }
+
+    #[test]
+    fn a_broken_download_leaves_no_file() {
+        let answers = [
+            ("200 OK\r\nContent-Length: 3\r\n\r\nab", "broke off"),
+            ("200 OK\r\nContent-Length: 13\r\n\r\n<h1>Log in</h", "checksum"),
+            ("404 Not Found\r\nContent-Length: 0\r\n\r\n", "404"),
+        ];
+        for (answer, cause) in answers {
+            let cache = tempfile::tempdir().unwrap();
+            let message = hub(cache.path(), answer).0.fetch(&ABC, &Silent).unwrap_err().to_string();
+            assert!(message.contains(cause) && message.contains("--front-end mfcc"), "{message}");
+            assert!(walkdir::WalkDir::new(cache.path()).into_iter().all(|entry| entry.unwrap().file_type().is_dir()));
+        }
+    }
+}

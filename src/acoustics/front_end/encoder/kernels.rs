@@ -149,7 +149,8 @@ mod tests {
             kernel.multiply(&left, STRIDE, &right, &mut tile);
             for (row, sums) in tile.0.iter().enumerate() {
                 let level = |depth| i32::from(left[row * STRIDE + depth]) - kernel.zero;
-                let expected = |column| (0..DEPTH).map(|depth| level(depth) * i32::from(weight(depth, column))).sum();
+                let expected =
+                    |column| (0..DEPTH).map(|depth| level(depth) * i32::from(weight(depth, column))).sum::<i32>();
                 assert_eq!(*sums, std::array::from_fn(expected), "kernel {rank}");
             }
         }

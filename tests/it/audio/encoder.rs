@@ -1,0 +1,80 @@
+//! The reference numbers come from transformers' Whisper feature extractor and encoder, in PyTorch at full precision.
+
+use articula::acoustics::front_end::{Encoder, log_mel};
+use articula::acoustics::linalg::Matrix;
+use articula::acoustics::sound;
+use articula::progress::Silent;
+
+use crate::support::{Scratch, shared};
+
+fn speech() -> Option<Matrix> {
+    Some(log_mel(&sound::load(&shared("samples/audio/mandarin_phones_words.wav")?, None).unwrap().samples))
+}
+
+fn cosine(a: &[f32], b: &[f32]) -> f32 {
+    let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
+    dot(a, b) / (dot(a, a) * dot(b, b)).sqrt()
+}
+
+#[test]
+fn log_mel_equals_whispers() {
+    let Some(bands) = speech() else { return };
+    assert_eq!((bands.rows, bands.cols), (544, 80));
+    let reference = [(0, 0, -0.0271), (100, 10, 0.4935), (200, 40, 0.2358), (300, 79, -0.8007), (543, 5, -0.2542)];
+    for (frame, band, expected) in reference {
+        assert!((bands.row(frame)[band] - expected).abs() < 2e-4, "frame {frame}, band {band}");
+    }
+}
+
+#[test]
+fn the_encoder_is_close_to_pytorchs_and_the_same_on_any_number_of_threads() {
+    let Some(bands) = speech() else { return };
+    // Every 64th value of the first, the 101st and the last frame.
+    #[rustfmt::skip]
+    let reference: [[f32; 24]; 3] = [
+        [-0.657, -0.266, -0.307, -0.493, -0.623, -0.333, -0.268, -0.662, -0.575, -0.253, -0.274, 0.658,
+         -0.598, -0.239, -0.619, 0.244, -0.642, -0.213, -0.246, -0.323, -0.588, -0.213, -0.192, -0.284],
+        [-1.824, -1.462, 0.195, 0.674, 2.618, 1.121, 0.28, 0.038, -2.149, 0.026, -0.777, -0.277,
+         2.618, 1.244, -0.103, -0.422, 1.131, -0.341, 0.237, -0.054, 1.714, -0.067, 0.252, -0.031],
+        [-0.797, 0.521, 1.041, 1.363, 1.06, 0.669, -0.047, -0.586, -0.134, 0.36, 0.919, -0.026,
+         1.034, 1.582, 0.645, -0.494, 0.546, -0.157, 0.214, 1.104, 0.713, 1.0, -0.196, 0.864],
+    ];
+    let encoder = Encoder::load(None, 6, &Silent).unwrap();
+    let outputs = encoder.encode(&bands, &[0, 2, 6]);
+    for (output, expected) in outputs.iter().zip(reference) {
+        assert_eq!((output.rows, output.cols), (272, 512));
+        let found: Vec<f32> = [0, 100, 271].iter().flat_map(|&at| output.row(at).iter().step_by(64)).copied().collect();
+        assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 0.12), "{found:?}");
+        assert!(cosine(&found, &expected) > 0.999, "{found:?}");
+    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(5).build().unwrap();
+    assert_eq!(pool.install(|| encoder.encode_in_parallel(&bands, &[2]))[0], outputs[1]);
+
+    for frames in 0..4 {
+        let output = &encoder.encode(&Matrix::zeros(frames, 80), &[1])[0];
+        assert!(output.rows == frames.div_ceil(2) && output.data.iter().all(|value| value.is_finite()));
+    }
+}
+
+#[test]
+fn the_windows_of_a_long_recording_join_without_a_shift() {
+    let Some(bands) = speech() else { return };
+    let encoder = Encoder::load(None, 0, &Silent).unwrap();
+    let long = &encoder.encode(&Matrix::new(6 * bands.rows, 80, bands.data.repeat(6)), &[0])[0];
+    assert_eq!(long.rows, 6 * 272);
+    // The convolutions see only their neighbours, so each repetition must come out alike.
+    assert!((1..4 * 272).all(|frame| long.row(frame) == long.row(frame + 272)));
+}
+
+#[test]
+fn a_folder_without_the_right_weights_is_refused() {
+    let scratch = Scratch::new();
+    let header = br#"{"model.encoder.conv1.weight":{"dtype":"F32","shape":[1],"data_offsets":[0,4]}}"#;
+    let other_model = [&(header.len() as u64).to_le_bytes()[..], header, &[0; 4]].concat();
+    scratch.write("other/model.safetensors", &other_model);
+    scratch.write("cut/model.safetensors", &other_model[..other_model.len() - 1]);
+    for (folder, cause) in [("none", "no such file"), ("other", "not Whisper-base"), ("cut", "not a whole")] {
+        let message = Encoder::load(Some(&scratch.path(folder)), 2, &Silent).err().unwrap().to_string();
+        assert!(message.contains(cause) && message.contains(folder) && message.contains("fix:"), "{message}");
+    }
+}

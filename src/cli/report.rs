@@ -1,9 +1,28 @@
+use std::path::PathBuf;
+
 use super::Context;
-use crate::{Error, Result};
+use crate::Result;
+use crate::project::Project;
+use crate::workflow::report::report;
 
+const EXAMPLES: &str = "Example:
+  articula report --project class3
+
+Open class3/report/index.html in a browser. The detectors are trained first if labels or settings have changed.";
+
+/// Measure the detectors on the test speakers and write the report
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The project folder
+    #[arg(long, value_name = "DIR")]
+    project: PathBuf,
+}
 
-pub fn run(_args: Args, _context: &Context) -> Result<()> {
-    Err(Error::message("`report` is not built yet"))
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    step(&context.open(&args.project)?, context)
+}
+
+pub fn step(project: &Project, context: &Context) -> Result<()> {
+    context.print(report(project, &context.progress)?.to_string())
 }

@@ -6,30 +6,11 @@
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::detectors::{Feature, PathStep, TreePath};
 use crate::phonology::{AttributeId, Pack, PhoneId};
 
 /// A learner cannot attend to more at once.
 const MOST_ADVICE: usize = 3;
-
-/// A node on a tree's path that tests an attribute's score.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Check {
-    pub attribute: AttributeId,
-    pub threshold: f32,
-    pub value: f32,
-}
-
-/// One attempt at a phone.
-#[derive(Debug, Clone, Copy)]
-pub struct Sound<'a> {
-    pub target: PhoneId,
-    /// What it sounded most like, the target aside.
-    pub heard: Option<PhoneId>,
-    /// Each attribute's log posterior, in the pack's order; NaN where there is none.
-    pub scores: &'a [f32],
-    /// From the root down. It may end in a correct leaf, or be empty.
-    pub path: &'a [Check],
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Lapse {
@@ -50,7 +31,7 @@ pub struct Feedback {
     /// How strongly the attribute was heard, from 0 to 1.
     #[serde(skip)]
     pub strength: Option<f32>,
-    /// The strength at which the tree's test would have passed.
+    /// The strength at which the tree's test passes, or else where the range of correct tokens ends.
     #[serde(skip)]
     pub limit: Option<f32>,
 }
@@ -73,59 +54,118 @@ impl Feedback {
     }
 }
 
+/// What the target and another phone have in a category where they differ.
+#[derive(Clone, Copy)]
+struct Contrast {
+    category: usize,
+    wanted: Option<AttributeId>,
+    heard: Option<AttributeId>,
+}
+
+impl Contrast {
+    /// Moving towards the target is the better advice, where it has an attribute to move towards.
+    fn attribute(self) -> Option<AttributeId> {
+        self.wanted.or(self.heard)
+    }
+}
+
+struct Attempt<'a> {
+    pack: &'a Pack,
+    target: PhoneId,
+    path: &'a TreePath,
+}
+
 /// What to change, most important first, at most one thing per category of attributes.
-pub fn advise(pack: &Pack, sound: Sound) -> Vec<Feedback> {
-    let own = &pack.phone(sound.target).attributes;
-    let category = |attribute: AttributeId| pack.attribute(attribute).category;
-    let of = |phone: PhoneId, wanted| pack.phone(phone).attributes.iter().copied().find(|&it| category(it) == wanted);
-    let score = |attribute: AttributeId| sound.scores.get(attribute.index()).copied().filter(|score| !score.is_nan());
-
-    let fails = |check: &&Check| {
-        if own.contains(&check.attribute) { check.value <= check.threshold } else { check.value > check.threshold }
-    };
-    let failed: Vec<Check> = sound.path.iter().filter(fails).copied().collect();
-    let from_tree = failed.iter().map(|check| check.attribute);
-
-    let contrasts: Vec<[Option<AttributeId>; 2]> = (sound.heard.into_iter())
-        .flat_map(|heard| (0..pack.categories.len()).map(move |index| [sound.target, heard].map(|it| of(it, index))))
-        .filter(|[wanted, heard]| wanted != heard)
-        .collect();
-    let weakness = |attribute: AttributeId| score(attribute).unwrap_or(0.0);
-    let ranked: Vec<AttributeId> = if contrasts.is_empty() {
-        let weakest = own.iter().copied().min_by(|&a, &b| weakness(a).total_cmp(&weakness(b)));
-        from_tree.chain(weakest.filter(|_| failed.is_empty())).collect()
-    } else {
-        let contrast = |attribute| {
-            contrasts.iter().find(|pair| pair.iter().flatten().any(|&it| category(it) == category(attribute)))
-        };
+///
+/// `heard` is what the phone sounded most like, the target aside. The path may end in a correct leaf, as when
+/// another detector flagged the phone.
+pub fn advise(pack: &Pack, target: PhoneId, heard: Option<PhoneId>, path: &TreePath) -> Vec<Feedback> {
+    let attempt = Attempt { pack, target, path };
+    let mut ranked: Vec<AttributeId> = path.steps.iter().filter_map(|step| attempt.blamed(step)).collect();
+    let contrasts = heard.map(|heard| attempt.contrasts(heard)).unwrap_or_default();
+    if !contrasts.is_empty() {
         // A failed test on a third attribute, as palatal in a zh heard as z, still points at the right category.
-        let agreeing = from_tree.filter_map(|attribute| {
-            let pair = contrast(attribute)?;
-            if pair.contains(&Some(attribute)) { Some(attribute) } else { pair[0].or(pair[1]) }
+        let agreeing = ranked.iter().filter_map(|&attribute| {
+            let contrast = contrasts.iter().find(|it| it.category == pack.attribute(attribute).category)?;
+            if contrast.heard == Some(attribute) { contrast.heard } else { contrast.attribute() }
         });
-        // A category that only one of the two has follows from another: s lacks aspiration because it is a fricative.
-        let key = |pair: &[Option<AttributeId>; 2]| (pair.contains(&None), pair[0].map_or(0.0, weakness));
-        let rest = contrasts.iter().sorted_by(|a, b| key(a).partial_cmp(&key(b)).expect("scores without NaN"));
-        agreeing.chain(rest.filter_map(|[wanted, heard]| wanted.or(*heard))).collect()
-    };
+        ranked = agreeing.chain(contrasts.iter().filter_map(|it| it.attribute())).collect();
+    } else if ranked.is_empty() {
+        let own = pack.phone(target).attributes.iter().copied();
+        ranked.extend(own.min_by(|&a, &b| attempt.lead(a).total_cmp(&attempt.lead(b))));
+    }
+    let distinct = ranked.into_iter().unique_by(|&attribute| pack.attribute(attribute).category);
+    distinct.take(MOST_ADVICE).map(|attribute| attempt.feedback(attribute)).collect()
+}
 
-    let feedback = |id: AttributeId| {
-        let attribute = pack.attribute(id);
-        let (lapse, advice) = if own.contains(&id) {
-            (Lapse::Missing, &attribute.advice.missing)
-        } else {
-            (Lapse::Intruding, &attribute.advice.intruding)
+impl Attempt<'_> {
+    fn is_own(&self, attribute: AttributeId) -> bool {
+        self.pack.phone(self.target).attributes.contains(&attribute)
+    }
+
+    /// The attribute at fault, where the step is a failed test.
+    fn blamed(&self, step: &PathStep) -> Option<AttributeId> {
+        match step.feature {
+            _ if step.blame <= 0.0 => None,
+            Feature::Attribute(attribute) => (step.above != self.is_own(attribute)).then_some(attribute),
+            Feature::Contrast { own, .. } if !step.above => Some(own),
+            Feature::Rival(rival) if !step.above => self.contrasts(rival).first()?.attribute(),
+            _ => None,
+        }
+    }
+
+    /// How far the attribute's score lies above that of a typical correct token.
+    fn lead(&self, attribute: AttributeId) -> f32 {
+        let reading = self.path.attributes.iter().find(|reading| reading.attribute == attribute);
+        reading.map_or(0.0, |reading| reading.value - reading.usual.median)
+    }
+
+    /// The weakest first. A category that only one of the two phones has comes last, since it follows from
+    /// another: s has no aspiration because it is a fricative.
+    fn contrasts(&self, other: PhoneId) -> Vec<Contrast> {
+        let contrast = |category| {
+            let [wanted, heard] = [self.target, other].map(|phone| {
+                self.pack
+                    .phone(phone)
+                    .attributes
+                    .iter()
+                    .copied()
+                    .find(|&it| self.pack.attribute(it).category == category)
+            });
+            (wanted != heard).then_some(Contrast { category, wanted, heard })
         };
-        let check = failed.iter().find(|check| check.attribute == id);
+        let is_lopsided = |it: &Contrast| it.wanted.is_none() || it.heard.is_none();
+        let lead = |it: &Contrast| it.wanted.map_or(0.0, |attribute| self.lead(attribute));
+        let contrasts = (0..self.pack.categories.len()).filter_map(contrast);
+        contrasts.sorted_by(|a, b| is_lopsided(a).cmp(&is_lopsided(b)).then(lead(a).total_cmp(&lead(b)))).collect()
+    }
+
+    fn feedback(&self, id: AttributeId) -> Feedback {
+        let attribute = self.pack.attribute(id);
+        let reading = self.path.attributes.iter().find(|reading| reading.attribute == id);
+        let (lapse, advice, usual) = if self.is_own(id) {
+            (
+                Lapse::Missing,
+                &attribute.advice.missing,
+                reading.filter(|it| it.value < it.usual.low).map(|it| it.usual.low),
+            )
+        } else {
+            (
+                Lapse::Intruding,
+                &attribute.advice.intruding,
+                reading.filter(|it| it.value > it.usual.high).map(|it| it.usual.high),
+            )
+        };
+        let test =
+            self.path.steps.iter().find(|step| step.feature == Feature::Attribute(id) && self.blamed(step).is_some());
         let strength = |log_posterior: f32| log_posterior.exp().min(1.0);
         Feedback {
             attribute: attribute.name.clone(),
             advice: advice.clone(),
             id,
             lapse,
-            strength: check.map(|check| check.value).or(score(id)).map(strength),
-            limit: check.map(|check| strength(check.threshold)),
+            strength: reading.map(|reading| strength(reading.value)),
+            limit: test.map(|step| step.threshold).or(usual).map(strength),
         }
-    };
-    ranked.into_iter().unique_by(|&attribute| category(attribute)).take(MOST_ADVICE).map(feedback).collect()
+    }
 }

@@ -7,9 +7,9 @@ mod evidence;
 mod practice;
 mod terminal;
 
-pub use advice::{Check, Feedback, Lapse, Sound, advise};
+pub use advice::{Feedback, Lapse, advise};
 pub use assessment::{AssessedPhone, AssessedTone, Assessment, Insertion, Verdict};
 pub use diagnosis::{Diagnosis, commonest_advice};
-pub use evidence::Evidence;
+pub use evidence::{Evidence, advising_forest};
 pub use practice::{Learner, Practice, Target, learners};
 pub use terminal::{render, render_class};

@@ -1,0 +1,124 @@
+//! All detectors on all test segments.
+
+use rayon::prelude::*;
+
+use super::papers::PUBLISHED;
+use crate::Result;
+use crate::evaluation::Estimate;
+use crate::report::columns::{self, AUC, DETECTOR, F1, FAR, FLAGGED, FRR, MISSED, PRECISION, RECALL};
+use crate::report::document::{Block, Section};
+use crate::report::figures::{Curves, Intervals, Picture, Strip};
+use crate::report::results::{Findings, Results};
+use crate::report::table::{Better, Column, Format, Layout, Table};
+
+const WITHIN: Column =
+    Column::new("auc_within_utterances", "AUC", "within utterances", Format::Decimal).better(Better::Higher);
+const CORRELATION: Column =
+    Column::new("grade_correlation", "r", "with experts' grades", Format::Decimal).better(Better::Higher);
+
+/// The comparisons that the papers make, and each family against the baseline. They are fixed in advance.
+const PAIRS: [(&str, &str); 10] = [
+    ("rlpp", "lpp"),
+    ("rps-svm", "rlpp"),
+    ("dd-tree", "kg-tree"),
+    ("cart", "dd-tree"),
+    ("combined-tree", "kg-tree"),
+    ("rps-svm", "gop"),
+    ("kg-tree", "gop"),
+    ("combined-tree", "gop"),
+    ("context", "gop"),
+    ("context", "combined-tree"),
+];
+
+pub fn section(findings: &Findings) -> Result<Option<Section>> {
+    if findings.test.tokens.is_empty() {
+        return Ok(None);
+    }
+    let within: Vec<Estimate> = findings.detectors.par_iter().map(|&it| findings.auc_within_utterances(it)).collect();
+    let mut blocks = vec![
+        Block::text(
+            "FAR, FRR, precision, recall and F1 are taken at each detector's own threshold, which was set on the \
+             training speakers. \"Missed\" compares all detectors at one point of their curves, Li's. AUC within \
+             utterances pairs each error only with correct phones of the same recording, so it gives no credit for \
+             telling weak speakers from strong ones. Small figures are 95% intervals.",
+        ),
+        Block::Table(detectors(findings, &within)),
+    ];
+    if findings.can_compare() {
+        let curves =
+            Curves { curves: findings.overall.iter().map(Results::curve).collect(), published: PUBLISHED.into() };
+        let caption = findings.caption(
+            "FA/FR curves; lower left is better. The right chart stretches small rates. Dots are the detectors' own \
+             thresholds, and crosses the papers' results on their own corpora.",
+        );
+        blocks.push(Block::Picture(Picture::new("figures/curves", caption, &curves)?));
+        blocks.push(Block::Picture(intervals(findings, &within)?));
+        blocks.push(Block::Table(differences(findings)));
+    }
+    Ok(Some(Section::new("detectors", "Detectors", blocks)))
+}
+
+fn detectors(findings: &Findings, within: &[Estimate]) -> Table {
+    let is_graded = findings.test.tokens.iter().any(|token| !findings.study.rows.grade[token.row].is_nan());
+    let is_labelled = findings.test.labelled().next().is_some();
+    let row = |(results, within): (&Results, &Estimate)| {
+        let mut row = vec![
+            DETECTOR.of(results.detector.name),
+            AUC.of(&results.auc),
+            WITHIN.of(within),
+            MISSED.of(&results.missed),
+            FAR.of(&results.far),
+            FRR.of(&results.frr),
+            PRECISION.of(&results.precision),
+            RECALL.of(&results.recall),
+            F1.of(&results.f1),
+        ];
+        row.extend(is_graded.then(|| CORRELATION.of(&findings.grade_correlation(results.detector))));
+        row.extend((!is_labelled).then(|| FLAGGED.of(results.flagged)));
+        row
+    };
+    let grades = if is_graded { " r uses the predicted grade where there is one, and else the score." } else { "" };
+    let caption = findings.caption(&format!("The detectors on the test speakers.{grades}"));
+    Table::new("detectors", caption, findings.overall.iter().zip(within).map(row)).laid_out(Layout::MarkBest)
+}
+
+fn intervals(findings: &Findings, within: &[Estimate]) -> Result<Picture> {
+    let all = || findings.overall.iter();
+    let figure = Intervals {
+        names: findings.detectors.iter().map(|detector| (detector.name, detector.colour())).collect(),
+        strips: vec![
+            Strip {
+                title: "Errors missed at 7.8% FRR",
+                percent: true,
+                estimates: all().map(|it| &it.missed).collect(),
+            },
+            Strip { title: "AUC", percent: false, estimates: all().map(|it| &it.auc).collect() },
+            Strip { title: "AUC within utterances", percent: false, estimates: within.iter().collect() },
+        ],
+    };
+    let caption = "Estimates with 95% intervals. Two intervals can overlap although the paired difference is clear.";
+    Picture::new("figures/intervals", findings.caption(caption), &figure)
+}
+
+fn differences(findings: &Findings) -> Table {
+    let row = |(first, second): (&str, &str)| {
+        let (a, b) = (findings.of(first)?, findings.of(second)?);
+        let missed = a.missed.minus(&b.missed);
+        let verdict = match missed.interval() {
+            Some((_, high)) if high < 0.0 => first,
+            Some((low, _)) if low > 0.0 => second,
+            Some(_) => "not clear",
+            None => "no interval",
+        };
+        Some(vec![
+            DETECTOR.of(first),
+            columns::text("against", "Against").of(second),
+            Column::new("auc", "AUC", "difference", Format::Signed).of(&a.auc.minus(&b.auc)),
+            Column::new("missed", "Missed", "difference in points, at 7.8% FRR", Format::Points).of(&missed),
+            columns::text("misses_fewer", "Misses fewer").of(verdict),
+        ])
+    };
+    let caption = "Paired differences, from the same draws of speakers. The intervals are not widened for the number \
+                   of comparisons.";
+    Table::new("differences", findings.caption(caption), PAIRS.into_iter().filter_map(row))
+}

@@ -1,0 +1,177 @@
+//! Results per phone, per speaker and by what is known of the speakers.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use crate::Result;
+use crate::evaluation::{correlation, decimal, share};
+use crate::phonology::PhoneId;
+use crate::report::columns::{self, AUC, ERRORS, IPA, PHONE, SEGMENTS, SPEAKERS, group_row};
+use crate::report::document::{Block, Section};
+use crate::report::figures::{Curve, Panels, Picture, Scatter};
+use crate::report::results::{Breakdown, Findings, Results};
+use crate::report::study::Sample;
+use crate::report::table::{Layout, Table};
+
+/// A phone with fewer test errors has a curve of too few steps to draw.
+const FEWEST_ERRORS: u64 = 5;
+
+/// A speaker field with more values is cut into ranges if it is a number, and else keeps its commonest values.
+const MOST_VALUES: usize = 12;
+const RANGES: usize = 4;
+
+pub fn phones(findings: &Findings) -> Result<Option<Section>> {
+    if findings.test.tokens.is_empty() {
+        return Ok(None);
+    }
+    let study = findings.study;
+    let names = |phone: PhoneId| [PHONE.of(&*study.pack.phone(phone).name), IPA.of(&*study.pack.phone(phone).ipa)];
+    let mut blocks = Vec::new();
+
+    let measured = findings.phones.0.iter().filter(|(_, all)| all.iter().any(|results| results.auc.value.is_some()));
+    let aucs = measured.clone().map(|(phone, all)| {
+        let counts = [SEGMENTS.of(all[0].segments), ERRORS.of(all[0].counts.errors() as usize)];
+        let aucs = all.iter().map(|it| AUC.renamed(it.detector.name, it.detector.name).of(&it.auc));
+        names(*phone).into_iter().chain(counts).chain(aucs).collect()
+    });
+    let caption = findings.caption("AUC for each phone that has test errors; darker is worse.");
+    blocks.push(Block::Table(Table::new("phone_auc", caption, aucs).laid_out(Layout::Shaded)));
+
+    let panel = |(phone, all): &(PhoneId, Vec<Results>)| {
+        let curves = all.iter().map(|results| Curve { operating: None, ..results.curve() });
+        (format!("{}, {} errors", study.phone_label(*phone), all[0].counts.errors()), curves.collect())
+    };
+    let panels: Vec<_> = measured.filter(|(_, all)| all[0].counts.errors() >= FEWEST_ERRORS).map(panel).collect();
+    if !panels.is_empty() {
+        let caption =
+            findings.caption(&format!("FA/FR curves of the phones with at least {FEWEST_ERRORS} test errors."));
+        blocks.push(Block::Picture(Picture::new("figures/phone_curves", caption, &Panels(panels))?));
+    }
+
+    let rows = findings.phones.by_detector().map(|(&phone, results)| group_row(names(phone), results));
+    blocks
+        .push(Block::Table(Table::new("phones", findings.caption("Results per phone."), rows).laid_out(Layout::Tabs)));
+    Ok(Some(Section::new("phones", "Phones", blocks)))
+}
+
+pub fn speakers(findings: &Findings) -> Result<Option<Section>> {
+    if findings.test.tokens.is_empty() {
+        return Ok(None);
+    }
+    let rows = findings.study.rows;
+    let mut groups = findings.test.grouped(|row| Some(rows.speaker[row] as usize));
+    groups.sort_by_key(|(speaker, _)| &rows.speakers[*speaker]);
+    let speakers = Breakdown::new(&findings.detectors, groups, Sample::plain);
+    let mut blocks: Vec<Block> = scatter(findings, &speakers)?.map(Block::Picture).into_iter().collect();
+    blocks.push(Block::Table(fields(findings, &speakers.0.iter().map(|(speaker, _)| *speaker).collect_vec())));
+    let name = |speaker: usize| columns::text("speaker", "Speaker").of(rows.speakers[speaker].as_str());
+    let table = speakers.by_detector().map(|(&speaker, results)| group_row([name(speaker)], results));
+    blocks.push(Block::Table(
+        Table::new("speakers", findings.caption("Results per speaker."), table).laid_out(Layout::Tabs),
+    ));
+    Ok(Some(Section::new("speakers", "Speakers", blocks)))
+}
+
+fn scatter(findings: &Findings, speakers: &Breakdown<usize>) -> Result<Option<Picture>> {
+    let last = findings.detectors.last().map(|detector| detector.name);
+    let shown =
+        findings.detectors.iter().positions(|it| ["gop", "kg-tree"].contains(&it.name) || Some(it.name) == last);
+    let chart = |index: usize| {
+        let dot = |(_, all): &(usize, Vec<Results>)| {
+            let counts = all[index].counts;
+            let labelled = (counts.errors() + counts.correct()) as f64;
+            share(counts.errors() as f64, labelled).zip(share(counts.flagged() as f64, labelled))
+        };
+        let (detector, dots) = (findings.detectors[index], speakers.0.iter().filter_map(dot).collect_vec());
+        let r = correlation(dots.iter().copied()).filter(|_| dots.len() > 2)?;
+        Some((
+            (format!("Flagged by {}", detector.name), detector.colour(), dots),
+            format!("{} {}", detector.name, decimal(Some(r))),
+        ))
+    };
+    let (charts, correlations): (Vec<_>, Vec<_>) = shown.filter_map(chart).unzip();
+    let caption = format!(
+        "Each dot is a test speaker; above the line, more phones are flagged than labelled as errors. Correlation: {}.",
+        correlations.join(", ")
+    );
+    let figure = Scatter { x_title: "Phones labelled as errors", charts };
+    (!figure.charts.is_empty())
+        .then(|| Picture::new("figures/speakers", findings.caption(&caption), &figure))
+        .transpose()
+}
+
+fn fields(findings: &Findings, speakers: &[usize]) -> Table {
+    let study = findings.study;
+    let known = |speaker: usize| study.corpus.speakers.get(&study.rows.speakers[speaker]).map(|it| &it.fields);
+    let mut groups = Vec::new();
+    for field in
+        speakers.iter().filter_map(|&speaker| known(speaker)).flat_map(|fields| fields.keys()).unique().sorted()
+    {
+        let values =
+            speakers.iter().filter_map(|&speaker| Some((speaker, known(speaker)?.get(field)?.as_str()))).collect_vec();
+        let classes = classify(&values.iter().map(|(_, value)| *value).collect_vec());
+        let class_of: HashMap<usize, &(usize, String)> =
+            values.iter().map(|(speaker, _)| *speaker).zip(&classes).collect();
+        if !classes.iter().all_equal() {
+            let sizes = classes.iter().counts();
+            let by_class = findings.test.grouped(|row| class_of.get(&(study.rows.speaker[row] as usize)).copied());
+            groups.extend(by_class.into_iter().map(|(class, tokens)| ((field, class.1.clone(), sizes[class]), tokens)));
+        }
+    }
+    let breakdown = Breakdown::new(&findings.detectors, groups, |tokens| study.resampled(tokens));
+    let rows = breakdown.by_detector().map(|((field, value, speakers), results)| {
+        let (field, value) =
+            (columns::text("field", "Field").of(field.as_str()), columns::text("value", "Value").of(value.as_str()));
+        group_row([field, value, SPEAKERS.of(*speakers)], results)
+    });
+    Table::new("speaker_fields", findings.caption("Results by what the source says of the speakers."), rows)
+        .laid_out(Layout::Tabs)
+}
+
+/// Each value's class: its place in the table, and its name.
+fn classify(values: &[&str]) -> Vec<(usize, String)> {
+    let counts = values.iter().copied().counts();
+    let numbers: Option<Vec<f64>> =
+        values.iter().map(|value| value.parse().ok().filter(|it: &f64| it.is_finite())).collect();
+    if let Some(numbers) = numbers {
+        let sorted = numbers.iter().copied().sorted_by(f64::total_cmp).collect_vec();
+        let rank = |number: f64| sorted.partition_point(|&other| other < number);
+        let class =
+            |number: f64| if counts.len() > MOST_VALUES { rank(number) * RANGES / sorted.len() } else { rank(number) };
+        let members = sorted.iter().copied().into_group_map_by(|&number| class(number));
+        let name = |members: &[f64]| [members[0], members[members.len() - 1]].iter().dedup().join(" to ");
+        return numbers.iter().map(|&number| (class(number), name(&members[&class(number)]))).collect();
+    }
+    let shared = counts.iter().filter(|(_, count)| counts.len() <= MOST_VALUES || **count > 1);
+    let commonest = shared.sorted_by_key(|&(value, count)| (std::cmp::Reverse(count), value)).take(MOST_VALUES);
+    let kept = commonest.map(|(value, _)| *value).collect_vec();
+    values
+        .iter()
+        .map(|value| if kept.contains(value) { (0, value.to_string()) } else { (1, "others".into()) })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(values: &[String]) -> Vec<String> {
+        let classes = classify(&values.iter().map(String::as_str).collect_vec());
+        classes.into_iter().sorted().dedup().map(|(_, name)| name).collect()
+    }
+
+    #[test]
+    fn many_numbers_become_ranges_and_few_stay_in_numeric_order() {
+        assert_eq!(
+            names(&(5..25).map(|age| age.to_string()).collect_vec()),
+            ["5 to 9", "10 to 14", "15 to 19", "20 to 24"]
+        );
+        assert_eq!(names(&["10", "9", "10"].map(String::from)), ["9", "10"]);
+    }
+
+    #[test]
+    fn a_field_that_names_each_speaker_makes_no_groups() {
+        assert_eq!(names(&(0..20).map(|index| format!("pupil {index}")).collect_vec()), ["others"]);
+    }
+}

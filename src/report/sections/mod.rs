@@ -1,0 +1,43 @@
+//! The report's sections, in the order of the page.
+
+mod advice;
+mod comparison;
+mod errors;
+mod groups;
+mod method;
+mod papers;
+mod provenance;
+mod summary;
+mod tones;
+mod trees;
+
+use rayon::prelude::*;
+
+pub use provenance::subtitle;
+pub use summary::{headline, notices};
+
+use super::document::Section;
+use super::results::Findings;
+use crate::Result;
+
+/// A section gives `None` where the project has nothing for it.
+type Writer = fn(&Findings) -> Result<Option<Section>>;
+
+const WRITERS: [Writer; 12] = [
+    summary::section,
+    comparison::section,
+    papers::section,
+    advice::section,
+    errors::section,
+    tones::section,
+    groups::phones,
+    groups::speakers,
+    method::section,
+    method::edited_labels,
+    trees::section,
+    provenance::section,
+];
+
+pub fn all(findings: &Findings) -> Result<Vec<Section>> {
+    WRITERS.par_iter().filter_map(|write| write(findings).transpose()).collect()
+}

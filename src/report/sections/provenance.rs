@@ -1,0 +1,114 @@
+//! The data, settings and seed that made the report, and where training departed from the usual method.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::method::original_labels;
+use crate::Result;
+use crate::corpus::{Label, Split};
+use crate::evaluation::DRAWS;
+use crate::report::columns::{self, DETECTOR, ERRORS, PHONE, SEGMENTS, SPEAKERS};
+use crate::report::document::{Block, Section};
+use crate::report::results::Findings;
+use crate::report::table::{Column, Format, Table, thousands};
+use crate::segments::schema;
+
+pub fn subtitle(findings: &Findings) -> String {
+    let test = &findings.test;
+    format!(
+        "{} segments from {} test speaker{}, {} labelled as errors",
+        thousands(test.tokens.len()),
+        thousands(test.speakers),
+        if test.speakers == 1 { "" } else { "s" },
+        thousands(test.errors()),
+    )
+}
+
+pub fn section(findings: &Findings) -> Result<Option<Section>> {
+    let (study, trained) = (findings.study, findings.study.trained);
+    let left_out = trained
+        .left_out
+        .iter()
+        .map(|(name, reason)| vec![DETECTOR.of(name.as_str()), columns::text("reason", "Reason").of(reason.as_str())]);
+    let thresholds = findings.detectors.iter().map(|detector| {
+        let threshold =
+            Column::new("threshold", "Threshold", "", Format::Decimal).of(Some(f64::from(detector.threshold)));
+        vec![DETECTOR.of(detector.name), threshold]
+    });
+    let blocks = [
+        Block::Table(data(findings)?),
+        Block::Text(format!(
+            "Detectors and thresholds come from the training speakers alone. Segments marked unsure are left out of \
+             all results. An interval holds the middle 95% of {} draws of the test speakers with replacement. It shows \
+             how results vary with the test speakers, not with the training data. A dash marks a measure that is \
+             undefined.",
+            thousands(DRAWS),
+        )),
+        Block::List(trained.notes.clone()),
+        Block::Table(Table::new("left_out", "Detectors that were left out.", left_out)),
+        Block::Table(fallbacks(findings)),
+        Block::Table(mined(findings)),
+        Block::Table(Table::new("thresholds", "A score above the threshold is flagged.", thresholds)),
+        Block::Text(format!(
+            "Made by articula {} with seed {} and these settings:",
+            env!("CARGO_PKG_VERSION"),
+            study.seed
+        )),
+        Block::Verbatim(study.settings.to_string()),
+    ];
+    Ok(Some(Section::new("data", "Data and settings", blocks)))
+}
+
+fn data(findings: &Findings) -> Result<Table> {
+    let (segments, rows) = (findings.study.segments, findings.study.rows);
+    let (rejections, edited) = (segments.text(schema::REJECTION)?, original_labels(findings)?.1);
+    let row = |split: Split| {
+        let utterances = || rows.utterances.iter().filter(move |range| rows.split[range.start] == split);
+        let count = |wanted: &dyn Fn(usize) -> bool| utterances().cloned().flatten().filter(|&row| wanted(row)).count();
+        let column = |key, heading, meaning| Column::new(key, heading, meaning, Format::Count);
+        vec![
+            columns::text("split", "Split").of(split.name()),
+            SPEAKERS.of(utterances().map(|range| rows.speaker[range.start]).unique().count()),
+            column("utterances", "Utterances", "").of(utterances().count()),
+            column("rejected", "Rejected", "utterances, still counted")
+                .of(utterances().filter(|range| rejections.get(range.start).is_some()).count()),
+            SEGMENTS.of(count(&|_| true)),
+            ERRORS.of(count(&|row| rows.is_error(row) == Some(true))),
+            column("simulated", "Simulated", "errors").of(count(&|row| rows.simulated[row].is_some())),
+            column("unsure", "Unsure", "").of(count(&|row| rows.label[row] == Some(Label::Unsure))),
+            column("unlabelled", "Unlabelled", "").of(count(&|row| rows.label[row].is_none())),
+            column("edited", "Edited", "test labels").of((split == Split::Test).then_some(edited as f64)),
+        ]
+    };
+    Ok(Table::new("data", "The data.", [Split::Train, Split::Test].map(row)))
+}
+
+fn fallbacks(findings: &Findings) -> Table {
+    let pack = findings.study.pack;
+    let rows = findings.study.trained.models.iter().flat_map(|model| {
+        let mut by_reason: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+        for (phone, reason) in model.fitted.fallbacks() {
+            by_reason.entry(reason).or_default().push(&pack.phone(phone).name);
+        }
+        by_reason.into_iter().map(|(reason, phones)| {
+            let phones = columns::text("phones", "Phones").of(phones.join(" "));
+            vec![DETECTOR.of(model.name), phones, columns::text("fallback", "What was done").of(reason)]
+        })
+    });
+    Table::new("fallbacks", "Phones with too little training data for the usual method.", rows)
+}
+
+fn mined(findings: &Findings) -> Table {
+    let pack = findings.study.pack;
+    let names = |phones: &[crate::phonology::PhoneId]| phones.iter().map(|&it| &pack.phone(it).name).join(" ");
+    let mined = pack.phones.iter().zip(&findings.study.trained.rivals).filter(|(_, rivals)| !rivals.mined.is_empty());
+    let rows = mined.map(|(phone, rivals)| {
+        vec![
+            PHONE.of(phone.name.as_str()),
+            columns::text("known", "From the pack").of(names(&rivals.known)),
+            columns::text("mined", "From training errors").of(names(&rivals.mined)),
+        ]
+    });
+    Table::new("rivals", "The rivals in rlpp and rps-svm, for the phones where training errors added some.", rows)
+}

@@ -1,0 +1,112 @@
+//! What a reader should know first, in sentences computed from the results.
+
+use itertools::Itertools;
+
+use crate::Result;
+use crate::evaluation::{Estimate, FEWEST_SPEAKERS, decimal, percent};
+use crate::report::columns::{AUC, DETECTOR, F1, FAR, FLAGGED, FRR, MISSED};
+use crate::report::document::{Block, Section};
+use crate::report::results::{Findings, Results};
+use crate::report::table::{Table, thousands};
+
+/// With fewer, a single error moves a rate by several points.
+const FEW_ERRORS: usize = 30;
+
+pub fn section(findings: &Findings) -> Result<Option<Section>> {
+    let sentences = [best(findings), trees(findings), xus_order(findings), super::method::borrowing_sentence(findings)];
+    let mut blocks: Vec<Block> = notices(findings).into_iter().map(Block::Notice).collect();
+    blocks.push(Block::List(sentences.into_iter().flatten().collect()));
+    Ok(Some(Section::new("summary", "Summary", blocks)))
+}
+
+/// What limits the meaning of every figure.
+pub fn notices(findings: &Findings) -> Vec<String> {
+    let (test, rows) = (&findings.test, findings.study.rows);
+    let (labelled, errors) = (test.labelled().count(), test.errors());
+    let simulated =
+        test.labelled().filter(|&(token, is_error)| is_error && rows.simulated[token.row].is_some()).count();
+    let scarcity = match errors {
+        _ if test.tokens.is_empty() => Some("The project has no test speaker, so nothing is measured.".into()),
+        _ if labelled == 0 => Some(
+            "No test segment has a label, so the report shows what was flagged but not whether that is right. \
+             Label some with `articula open`."
+                .into(),
+        ),
+        0 => Some("No test segment is labelled as an error, so only false flags are measured.".into()),
+        _ if errors == labelled => Some("No test segment is labelled as correct, so only misses are measured.".into()),
+        1..FEW_ERRORS => {
+            Some(format!("The test speakers have few labelled errors ({errors}), so the rates are rough."))
+        }
+        _ => None,
+    };
+    let simulation = (simulated > 0).then(|| {
+        let amount = if simulated == errors { "All".into() } else { format!("{} of the", thousands(simulated)) };
+        format!(
+            "{amount} {} test errors are simulated: the prompt was changed and the sound was not. \
+             A learner's real errors are harder to find.",
+            thousands(errors)
+        )
+    });
+    let few_speakers = (labelled > 0 && test.speakers < FEWEST_SPEAKERS)
+        .then(|| format!("Intervals need {FEWEST_SPEAKERS} test speakers, and the project has {}.", test.speakers));
+    [simulation, scarcity, few_speakers].into_iter().flatten().collect()
+}
+
+/// The table that the command prints.
+pub fn headline(findings: &Findings) -> Table {
+    let row = |results: &Results| {
+        let name = DETECTOR.of(results.detector.name);
+        if findings.test.labelled().next().is_none() {
+            return vec![name, FLAGGED.of(results.flagged)];
+        }
+        vec![
+            name,
+            AUC.of(&results.auc),
+            MISSED.renamed("missed", "Missed at 7.8% FRR").of(&results.missed),
+            FAR.renamed("far", "FAR (missed)").of(&results.far),
+            FRR.renamed("frr", "FRR (false flags)").of(&results.frr),
+            F1.of(&results.f1),
+        ]
+    };
+    Table::new("headline", "", findings.overall.iter().filter(|results| results.segments > 0).map(row))
+}
+
+fn with_interval(estimate: &Estimate) -> String {
+    let interval = |(low, high)| format!(" (95% interval {} to {})", percent(Some(low)), percent(Some(high)));
+    percent(estimate.value) + &estimate.interval().map(interval).unwrap_or_default()
+}
+
+fn best(findings: &Findings) -> Option<String> {
+    let measured = findings.overall.iter().filter(|results| results.missed.value.is_some());
+    let best = measured.reduce(|best, next| if next.missed.value < best.missed.value { next } else { best })?;
+    let baseline = findings.of("gop").filter(|gop| gop.detector.name != best.detector.name);
+    Some(format!(
+        "With 7.8% of correct phones flagged, {} misses the fewest errors: {}, with an AUC of {}.{}",
+        best.detector.name,
+        with_interval(&best.missed),
+        decimal(best.auc.value),
+        baseline.map(|gop| format!(" The gop baseline misses {}.", percent(gop.missed.value))).unwrap_or_default()
+    ))
+}
+
+fn trees(findings: &Findings) -> Option<String> {
+    let trees = findings.overall.iter().filter(|it| findings.study.trained.forest(it.detector.name).is_some());
+    let rates = |it: &Results| format!("{} {} and {}", it.detector.name, percent(it.far.value), percent(it.frr.value));
+    let listed = Some(trees.map(rates).join("; ")).filter(|listed| !listed.is_empty() && findings.can_compare())?;
+    Some(format!(
+        "Errors let through (FAR) and correct phones flagged (FRR) by the trees at their own thresholds: {listed}. \
+         Li et al. report 17.7% and 7.8% for the knowledge-guided tree, on another corpus."
+    ))
+}
+
+fn xus_order(findings: &Findings) -> Option<String> {
+    let missed = |name| findings.of(name)?.missed_xu[0].value;
+    let (svm, rlpp, lpp) = (missed("rps-svm")?, missed("rlpp")?, missed("lpp")?);
+    Some(format!(
+        "Xu et al.'s order, rps-svm before rlpp before lpp, {} here: with 5% of correct phones flagged they miss {}, {} and {}.",
+        if svm < rlpp && rlpp < lpp { "holds" } else { "does not hold" },
+        percent(Some(svm)),
+        percent(Some(rlpp)),
+        percent(Some(lpp))
+    ))
+}

@@ -1,0 +1,149 @@
+//! Each phone's trees, drawn, with their attributes ranked.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::Result;
+use crate::detectors::{Counts, Feature, Forest, PhoneTree};
+use crate::phonology::{Pack, PhoneId};
+use crate::report::columns::{self, DETECTOR, FAR, FRR, IPA, PHONE};
+use crate::report::document::{Block, Section};
+use crate::report::figures::{Node, Picture, TreeFigure};
+use crate::report::results::Findings;
+use crate::report::table::{Column, Format, Layout, Table};
+
+/// A larger tree is drawn with its least used branches folded.
+const MOST_TESTS: usize = 11;
+const RANKED: usize = 4;
+
+pub fn section(findings: &Findings) -> Result<Option<Section>> {
+    let study = findings.study;
+    let forests: Vec<&Forest> = study.trained.models.iter().filter_map(|model| model.fitted.forest()).collect();
+    if forests.is_empty() {
+        return Ok(None);
+    }
+    let is_grown = |phone: &PhoneId| forests.iter().any(|forest| forest.tree(*phone).leaves() > 1);
+    let phones = study.pack.phone_ids().filter(is_grown).collect_vec();
+    let galleries = phones.par_iter().enumerate().map(|(index, &phone)| {
+        let trees = forests.iter().map(|forest| (forest.kind.name(), forest.tree(phone)));
+        let pictures = trees.filter(|(_, tree)| tree.leaves() > 1).map(|(name, tree)| picture(study.pack, name, tree));
+        Ok(Block::Folded {
+            title: study.phone_label(phone),
+            summary: study.pack.phone(phone).attributes.iter().map(|&it| &study.pack.attribute(it).name).join(", "),
+            open: index == 0,
+            pictures: pictures.collect::<Result<_>>()?,
+        })
+    });
+    let mut blocks = vec![
+        Block::Table(sizes(&forests)),
+        Block::Table(rankings(findings, &forests)),
+        Block::text(
+            "Open a phone to see its trees. A test compares a score with a threshold: an attribute's score is its log \
+             posterior, at most 0, and \"a vs b\" or \"lead over\" is a difference of two scores. A leaf counts its \
+             training examples as correct / errors + borrowed. An arrow marks an error leaf and names the highest test \
+             that failed on the way, which is where the advice starts.",
+        ),
+    ];
+    blocks.extend(galleries.collect::<Result<Vec<_>>>()?);
+    Ok(Some(Section::new("trees", "Trees", blocks)))
+}
+
+fn sizes(forests: &[&Forest]) -> Table {
+    let row = |forest: &&Forest| {
+        let leaves = || forest.trees.iter().map(PhoneTree::leaves).filter(|&leaves| leaves > 1);
+        let count = |key, heading, meaning| Column::new(key, heading, meaning, Format::Count);
+        vec![
+            DETECTOR.of(forest.kind.name()),
+            count("trees", "Trees", "with at least one test").of(leaves().count()),
+            count("median_leaves", "Leaves", "median").of(forest.median_leaves().map(|count| count as f64)),
+            count("most_leaves", "Leaves", "most").of(leaves().max().unwrap_or(1)),
+        ]
+    };
+    Table::new("tree_sizes", "The size of the trees.", forests.iter().map(row))
+}
+
+fn ranking(pack: &Pack, tree: &PhoneTree) -> String {
+    let ranked = tree.ranking().into_iter().take(RANKED);
+    ranked.map(|(feature, share)| format!("{} {:.0}%", feature.name(pack), 100.0 * share)).join(", ")
+}
+
+fn rankings(findings: &Findings, forests: &[&Forest]) -> Table {
+    let pack = findings.study.pack;
+    let trees = forests.iter().flat_map(|forest| forest.trees.iter().map(|tree| (forest.kind.name(), tree)));
+    let rows = trees.filter(|(_, tree)| tree.nodes[0].counts.total() > 0).map(|(name, tree)| {
+        vec![
+            DETECTOR.of(name),
+            PHONE.of(pack.phone(tree.phone).name.as_str()),
+            IPA.of(pack.phone(tree.phone).ipa.as_str()),
+            Column::new("leaves", "Leaves", "", Format::Count).of(tree.leaves()),
+            FAR.of(tree.cross_validated.far()),
+            FRR.of(tree.cross_validated.frr()),
+            columns::text("ranking", "Attributes, ranked").of(ranking(pack, tree)),
+        ]
+    });
+    let caption = "Each tree's attributes by their share of the information that it gains. FAR and FRR are \
+                   cross-validated on the training speakers.";
+    Table::new("tree_attributes", findings.caption(caption), rows).laid_out(Layout::Tabs)
+}
+
+fn picture(pack: &Pack, detector: &str, tree: &PhoneTree) -> Result<Picture> {
+    // A parent has more examples than its children, so the busiest tests hang together.
+    let tests = tree.nodes.iter().positions(|node| node.split.is_some());
+    let drawn = tests.sorted_by_key(|&node| std::cmp::Reverse(tree.nodes[node].counts.total())).take(MOST_TESTS);
+    let figure = TreeFigure::new(Sketch { pack, tree, drawn: drawn.collect() }.node(0, None));
+    // Phones may differ by case alone, or have names that no file may have.
+    let plain: String = pack.phone(tree.phone).name.chars().filter(|character| character.is_alphanumeric()).collect();
+    let name = format!("trees/{:02}-{plain}-{detector}", tree.phone.index() + 1);
+    Picture::new(name, format!("{detector}: {}.", ranking(pack, tree)), &figure)
+}
+
+struct Sketch<'a> {
+    pack: &'a Pack,
+    tree: &'a PhoneTree,
+    /// The tests that are not folded.
+    drawn: Vec<usize>,
+}
+
+impl Sketch<'_> {
+    /// `reason` is the highest failed test above the node.
+    fn node(&self, place: usize, reason: Option<String>) -> Node {
+        let node = &self.tree.nodes[place];
+        let Counts { correct, errors, borrowed } = node.counts;
+        let counts =
+            if borrowed > 0 { format!("{correct} / {errors}+{borrowed}") } else { format!("{correct} / {errors}") };
+        match &node.split {
+            None => Node::Leaf {
+                counts,
+                reason: node.counts.is_error().then(|| reason.unwrap_or_else(|| "atypical".into())),
+            },
+            Some(_) if !self.drawn.contains(&place) => Node::Folded { leaves: self.leaves(place), counts },
+            Some(split) => {
+                let child = |child: usize, is_above| {
+                    let is_worse = self.tree.nodes[child].counts.error_share() > node.counts.error_share();
+                    self.node(
+                        child,
+                        reason.clone().or_else(|| self.failure(split.feature, is_above).filter(|_| is_worse)),
+                    )
+                };
+                let children = Box::new([child(split.below, false), child(split.above, true)]);
+                Node::Test { name: split.feature.name(self.pack), threshold: split.threshold, children }
+            }
+        }
+    }
+
+    fn leaves(&self, place: usize) -> usize {
+        self.tree.nodes[place].split.as_ref().map_or(1, |split| self.leaves(split.below) + self.leaves(split.above))
+    }
+
+    fn failure(&self, feature: Feature, is_above: bool) -> Option<String> {
+        let name = |attribute| &self.pack.attribute(attribute).name;
+        let is_own = |attribute| self.pack.phone(self.tree.phone).attributes.contains(&attribute);
+        match feature {
+            Feature::Attribute(attribute) if !is_own(attribute) => is_above.then(|| format!("too {}", name(attribute))),
+            _ if is_above => None,
+            Feature::Attribute(own) | Feature::Contrast { own, .. } => Some(format!("not {}", name(own))),
+            Feature::Rival(rival) => Some(format!("like {}", self.pack.phone(rival).name)),
+            Feature::Goodness => Some(format!("unlike {}", self.pack.phone(self.tree.phone).name)),
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! What a report is made from, and its test segments grouped in the ways that it needs.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use crate::corpus::{Corpus, Split};
+use crate::detectors::{ALL, Model, Predictions, Trained};
+use crate::evaluation::{Estimate, Resampling, share};
+use crate::phonology::{Pack, PhoneId};
+use crate::segments::{Rows, Segments};
+
+pub struct Study<'a> {
+    pub pack: &'a Pack,
+    pub corpus: &'a Corpus,
+    pub segments: &'a Segments,
+    pub rows: &'a Rows,
+    pub trained: &'a Trained,
+    pub predictions: &'a Predictions,
+    /// The project's settings, without any path of this machine.
+    pub settings: &'a toml::Table,
+    pub seed: u64,
+}
+
+/// One detector's scores for every row.
+#[derive(Clone, Copy)]
+pub struct Scored<'a> {
+    pub name: &'static str,
+    pub scores: &'a [f32],
+    pub threshold: f32,
+    pub grades: Option<&'a [f32]>,
+}
+
+impl Scored<'_> {
+    pub fn flags(&self, row: usize) -> bool {
+        self.scores[row] > self.threshold
+    }
+
+    /// Its place in the list of all detectors, so that it has the same colour in every report.
+    pub fn colour(&self) -> usize {
+        ALL.iter().position(|detector| detector.name() == self.name).unwrap_or(0)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Token {
+    pub row: usize,
+    /// `None` without a label.
+    pub is_error: Option<bool>,
+    /// Numbered within its sample.
+    pub speaker: u32,
+}
+
+/// Some test segments, in the frame's order.
+pub struct Sample {
+    pub tokens: Vec<Token>,
+    pub speakers: usize,
+    pub resampling: Resampling,
+}
+
+impl Sample {
+    /// Measured without intervals.
+    pub fn plain(tokens: impl IntoIterator<Item = Token>) -> Self {
+        let tokens = tokens.into_iter().map(|token| Token { speaker: 0, ..token }).collect();
+        Self { tokens, speakers: 1, resampling: Resampling::new(1, 0) }
+    }
+
+    /// Each token that has a label, with that label.
+    pub fn labelled(&self) -> impl Iterator<Item = (Token, bool)> + '_ {
+        self.tokens.iter().filter_map(|&token| Some((token, token.is_error?)))
+    }
+
+    pub fn errors(&self) -> usize {
+        self.labelled().filter(|&(_, is_error)| is_error).count()
+    }
+
+    /// The share of successes among `(speaker, success)`.
+    pub fn rate(&self, outcomes: impl Iterator<Item = (u32, bool)>) -> Estimate {
+        let mut per_speaker = vec![[0.0; 2]; self.speakers];
+        for (speaker, is_success) in outcomes {
+            let [successes, all] = &mut per_speaker[speaker as usize];
+            (*successes, *all) = (*successes + f64::from(is_success), *all + 1.0);
+        }
+        self.resampling.sums(per_speaker, |[successes, all]| share(successes, all))
+    }
+
+    /// The tokens by key, in the keys' order.
+    pub fn grouped<Key: Ord + std::hash::Hash>(&self, key: impl Fn(usize) -> Option<Key>) -> Vec<(Key, Vec<Token>)> {
+        let groups = self.tokens.iter().filter_map(|&token| Some((key(token.row)?, token))).into_group_map();
+        groups.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)).collect()
+    }
+}
+
+impl<'a> Study<'a> {
+    pub fn detectors(&self) -> Vec<Scored<'a>> {
+        let scored = |model: &Model| {
+            let (name, threshold) = (model.name, model.threshold);
+            Some(Scored {
+                name,
+                scores: self.predictions.scores(name)?,
+                threshold,
+                grades: self.predictions.grades(name),
+            })
+        };
+        self.trained.models.iter().filter_map(scored).collect()
+    }
+
+    pub fn test(&self) -> Sample {
+        let rows = (0..self.rows.len()).filter(|&row| self.rows.split[row] == Split::Test);
+        self.resampled(rows.map(|row| Token { row, is_error: self.rows.is_error(row), speaker: 0 }))
+    }
+
+    /// Measured with intervals, from draws of the tokens' speakers.
+    pub fn resampled(&self, tokens: impl IntoIterator<Item = Token>) -> Sample {
+        let mut numbers = HashMap::new();
+        let renumbered = tokens.into_iter().map(|token| {
+            let next = numbers.len() as u32;
+            Token { speaker: *numbers.entry(self.rows.speaker[token.row]).or_insert(next), ..token }
+        });
+        let tokens = renumbered.collect();
+        Sample { tokens, speakers: numbers.len(), resampling: Resampling::new(numbers.len(), self.seed) }
+    }
+
+    /// `zh [ʈʂ]`
+    pub fn phone_label(&self, phone: PhoneId) -> String {
+        format!("{} [{}]", self.pack.phone(phone).name, self.pack.phone(phone).ipa)
+    }
+
+    pub fn is_simulated(&self) -> bool {
+        self.rows.simulated.iter().any(Option::is_some)
+    }
+}

@@ -281,3 +281,73 @@ fn add<S: Scale>(scale: S, class_bits: u32, entries: &[Entry], counts: &mut [S::
         *count = *count + scale.weight(entry.tag >> class_bits);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use linfa::ParamGuard;
+
+    use crate::c45::math::bits;
+    use crate::c45::{C45Tree, Classes, Column, Sample, Table, Test, Values};
+
+    /// Tries every cut, as J48 does. Gives the lower neighbour and the gain.
+    fn plain_scan(mut rows: Vec<(f64, usize, f64)>, classes: usize) -> Option<(f64, f64)> {
+        let total: f64 = rows.iter().map(|row| row.2).sum();
+        rows.retain(|row| !row.0.is_nan());
+        rows.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (mut left, mut right) = (vec![0.0; classes], vec![0.0; classes]);
+        rows.iter().for_each(|&(_, class, weight)| right[class] += weight);
+        let (whole, least) = (bits(right.clone()), (0.1 * right.iter().sum::<f64>() / classes as f64).clamp(2.0, 25.0));
+        let (mut cuts, mut best) = (0.0_f64, (f64::NAN, 0.0));
+        for pair in rows.windows(2) {
+            let (value, class, weight) = pair[0];
+            left[class] += weight;
+            right[class] -= weight;
+            if value + 1e-5 < pair[1].0 && [&left, &right].iter().all(|side| side.iter().sum::<f64>() > least - 1e-6) {
+                cuts += 1.0;
+                let gain = (whole - bits(left.clone()) - bits(right.clone())) / total;
+                best = if gain - best.1 > 1e-6 { (value, gain) } else { best };
+            }
+        }
+        Some((best.0, best.1 - cuts.log2() / total)).filter(|&(_, gain)| cuts > 0.0 && gain >= 1e-6)
+    }
+
+    #[test]
+    fn skipping_blocks_finds_the_cut_that_a_plain_scan_finds() {
+        let mut valid = 0;
+        for seed in 0..300 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let (count, classes) =
+                (if seed % 30 == 0 { 60_000 } else { rng.usize(4..2000) }, [2, 2, 3, 9][rng.usize(..4)]);
+            let (is_weighted, missing, signal) = (rng.bool(), [0.0, 0.2][rng.usize(..2)], rng.f64().powi(2));
+            let shapes: [fn(f64) -> f64; 4] =
+                [|x| x - 0.5, |x| (x * 20.0).round(), |x| x.powi(8) * 0.01, |x| (x * 900.0).round() * 1e-5];
+            let shape = shapes[rng.usize(..4)];
+            let row = |_| {
+                let x = rng.f64();
+                let class = if rng.f64() < signal { (x * 3.0) as usize % classes } else { rng.usize(..classes) };
+                let weight = if is_weighted { 2.0 * rng.f64() } else { 1.0 };
+                (if rng.f64() < missing { f64::NAN } else { shape(x) }, class, weight)
+            };
+            let rows: Vec<_> = (0..count).map(row).collect();
+            let column = Column { name: "x".into(), values: Values::Numeric(rows.iter().map(|row| row.0).collect()) };
+            let table = Table::new(vec![column], count).unwrap();
+            let labels = Classes {
+                names: vec![String::new(); classes],
+                codes: rows.iter().map(|row| row.1 as u32).collect(),
+                weights: Some(rows.iter().map(|row| row.2).collect()),
+            };
+            // A sparse sample puts far-apart rows of a crowded column side by side.
+            let step = [1, 1, 150][rng.usize(..3)].min(count / 20 + 1);
+            let sample = Sample::new(&table, &labels).unwrap().with_rows(|row| row % step == 0);
+            let found = C45Tree::params().check_unwrap().candidates(&sample).pop();
+            let expected = plain_scan(rows.into_iter().step_by(step).collect(), classes);
+            let test = expected.map(|(threshold, _)| Test::AtMost { column: 0, threshold });
+            assert_eq!(found.as_ref().map(|found| found.test), test, "seed {seed}");
+            if let Some((found, (_, gain))) = found.zip(expected) {
+                assert!((found.gain - gain).abs() < 1e-9, "seed {seed}");
+                valid += 1;
+            }
+        }
+        assert!(valid > 100, "{valid}");
+    }
+}

@@ -1,0 +1,63 @@
+//! Training every detector on the project's segments, and on a million.
+
+use std::path::Path;
+use std::time::Instant;
+
+use articula::detectors::{Overrides, Settings, Training, TreeKind};
+use articula::project::{Project, files};
+use articula::segments::{Rows, Segments, schema};
+use articula::workflow::train;
+use polars::prelude::*;
+
+use crate::measure::{ARTICULA, once, seconds};
+use crate::{Options, Result, page};
+
+pub fn run(options: &Options, scratch: &Path) -> Result<()> {
+    for (name, least_rows) in [("training/project", 1), ("training/million", 1_000_000_usize)] {
+        if !options.wants(name) {
+            continue;
+        }
+        let source = Project::open(&options.project)?;
+        let segments = source.segments()?;
+        let folder = tempfile::tempdir_in(scratch)?;
+        let project = Project::create(folder.path(), source.pack().clone())?;
+        let segments = copies(&segments, least_rows.div_ceil(segments.len()))?;
+        segments.write(&project.path(files::SEGMENTS))?;
+        let trained = once(2, &[&ARTICULA, &"train", &"--project", &project.root()])?;
+        let cells =
+            [segments.len().to_string(), trained.to_string(), seconds(slowest_retraining(&project, &segments)?)];
+        page::record(options, "training", &cells)?;
+    }
+    Ok(())
+}
+
+/// Each further copy has speakers of its own and scores moved by up to a tenth, so that no two rows are equal.
+fn copies(segments: &Segments, count: usize) -> Result<Segments> {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut all = segments.frame().clone();
+    for number in 1..count {
+        let mut copy = segments.clone();
+        for name in [schema::UTTERANCE, schema::SPEAKER] {
+            let renamed = segments.text(name)?.iter().map(|it| format!("{}-{number}", it.unwrap_or_default()));
+            copy.set_column(Column::new(name.into(), renamed.collect::<Vec<_>>()))?;
+        }
+        for name in segments.score_names() {
+            let moved = segments.scores(name).unwrap_or_default().iter().map(|score| score * (0.9 + 0.2 * rng.f32()));
+            copy.set_column(Column::new(name.into(), moved.collect::<Vec<_>>()))?;
+        }
+        all.vstack_mut(copy.frame())?;
+    }
+    Ok(Segments::new(all, segments.priors().clone()))
+}
+
+/// What the workbench waits for after a change to the commonest phone's widest tree.
+fn slowest_retraining(project: &Project, segments: &Segments) -> Result<f64> {
+    let (pack, trained) = (project.pack(), train::trained(project)?);
+    let forest = trained.forest(TreeKind::Combined.name()).ok_or("no combined trees")?;
+    let rows = Rows::new(segments, pack)?;
+    let start = Instant::now();
+    let training = Training::new(pack, segments, rows, Settings::default(), 0)?;
+    let phone = pack.phone_ids().max_by_key(|&phone| training.pool.correct(phone).len()).ok_or("no phones")?;
+    forest.retrain(&training, phone, Overrides::default())?;
+    Ok(start.elapsed().as_secs_f64())
+}

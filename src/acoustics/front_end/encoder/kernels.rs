@@ -117,7 +117,7 @@ mod arm {
         veorq_s8(vreinterpretq_s8_s32(vdupq_n_s32(word)), vdupq_n_s8(i8::MIN))
     }
 
-    kernel!(#[target_feature(enable = "neon,dotprod")] dot_product, 6 x 4 of int32x4_t, spread,
+    kernel!(#[target_feature(enable = "neon,dotprod")] dot_product, 2 x 8 of int32x4_t, spread,
     |mut sums: int32x4_t, levels: int8x16_t, weights: int32x4_t| {
         // The intrinsic for this instruction is not stable.
         std::arch::asm!("sdot {0:v}.4s, {1:v}.16b, {2:v}.16b", inout(vreg) sums, in(vreg) levels, in(vreg) weights,

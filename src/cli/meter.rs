@@ -27,6 +27,18 @@ impl Meter {
         self.current.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Takes the bar off the screen while `write` runs.
+    pub fn aside<T>(&self, write: impl FnOnce() -> T) -> T {
+        let mut current = self.current();
+        if let Some(done) = current.take_if(|it| it.bar.length().is_some_and(|total| it.bar.position() >= total)) {
+            done.bar.finish_and_clear();
+        }
+        match current.as_ref() {
+            Some(current) => current.bar.suspend(write),
+            None => write(),
+        }
+    }
+
     pub fn clear(&self) {
         if let Some(current) = self.current().take() {
             current.bar.finish_and_clear();
@@ -64,9 +76,6 @@ impl Progress for Meter {
     }
 
     fn note(&self, text: &str) {
-        match self.current().as_ref() {
-            Some(current) => current.bar.suspend(|| log(text)),
-            None => log(text),
-        }
+        self.aside(|| log(text));
     }
 }

@@ -77,8 +77,7 @@ impl Context {
 
     /// Writes a result and a line break to standard output.
     fn print(&self, text: impl AsRef<str>) -> Result<()> {
-        self.progress.clear();
-        writeln!(std::io::stdout(), "{}", printable(text.as_ref())).map_err(Error::Output)
+        self.progress.aside(|| writeln!(std::io::stdout(), "{}", printable(text.as_ref()))).map_err(Error::Output)
     }
 }
 

@@ -1,9 +1,28 @@
-use super::Context;
-use crate::{Error, Result};
+use super::{Context, import, report, score, train};
+use crate::Result;
 
+const EXAMPLES: &str = "Examples:
+  articula run speechocean762 --project en --language english
+  articula run utterances.tsv --project zh --language mandarin --simulate-errors 0.09";
+
+/// Import, score, train and report in one go, redoing only what is stale
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The project folder; it is made if need be
+    #[arg(long, value_name = "DIR")]
+    project: std::path::PathBuf,
+    #[command(flatten)]
+    import: import::Options,
+    #[command(flatten)]
+    score: score::Options,
+    #[command(flatten)]
+    train: train::Options,
+}
 
-pub fn run(_args: Args, _context: &Context) -> Result<()> {
-    Err(Error::message("`run` is not built yet"))
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    let project = import::step(&args.project, args.import, context)?;
+    score::step(&project, args.score, context)?;
+    train::step(&project, args.train, context)?;
+    report::step(&project, context)
 }

@@ -5,6 +5,7 @@ pub mod assess;
 pub mod demo;
 pub mod export;
 pub mod import;
+pub mod ready_made;
 pub mod report;
 pub mod review;
 pub mod score;

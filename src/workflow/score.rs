@@ -1,1 +1,119 @@
-//! The scoring step.
+//! The scoring step: fits the acoustic model, then applies it to every utterance that lacks scores.
+
+mod fitting;
+mod parts;
+mod scorer;
+mod table;
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+//R use super::annotate::rescore_edited;
+use crate::acoustics::front_end::FrontEndKind;
+use crate::acoustics::model::AcousticModel;
+use crate::corpus::Utterance;
+use crate::progress::Progress;
+use crate::project::{Project, Step, files};
+use crate::{Result, storage};
+pub use scorer::{Rescorer, Scorer, load};
+pub use table::from_posteriors;
+
+pub const SETTINGS: &str = "acoustics";
+
+/// The `[acoustics]` section of `project.toml`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub front_end: FrontEndKind,
+    /// The encoder's layers to read, in place of the language pack's.
+    pub layers: Option<Vec<usize>>,
+    /// A folder with the encoder's weights, in place of a download.
+    pub encoder: Option<PathBuf>,
+    /// Another project, whose acoustic model is used instead of fitting one.
+    pub model_from: Option<PathBuf>,
+    /// Raised to fit the model again on the labels as they are now.
+    pub refits: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Summary {
+    pub scored: usize,
+    pub kept: usize,
+    pub rejected: usize,
+    pub segments: usize,
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.segments == 0 {
+            return write!(f, "Scores are up to date.");
+        }
+        write!(f, "Scored {} utterances", self.scored)?;
+        if self.kept > 0 {
+            write!(f, " and kept the scores of {}", self.kept)?;
+        }
+        write!(f, ": {} segments.", self.segments)?;
+        if self.rejected > 0 {
+            write!(
+                f,
+                " {} utterances do not pass as their prompt; their phones are scored all the same.",
+                self.rejected
+            )?;
+        }
+        Ok(())
+    }
+}
+
+pub fn score(project: &Project, progress: &dyn Progress) -> Result<Summary> {
+    let _lock = project.lock(progress)?;
+    let settings: Settings = project.settings(SETTINGS)?;
+    let stamp = storage::fingerprint(&(project.stamp(Step::Import), fitting::choices(project, &settings)?));
+    let is_fresh = project.stamp(Step::Score) == Some(stamp) && project.path(files::SEGMENTS).exists();
+    let summary = if is_fresh { Summary::default() } else { score_corpus(project, &settings, stamp, progress)? };
+    //R     rescore_edited(project, progress)?.iter().for_each(|reason| progress.note(reason));
+    Ok(summary)
+}
+
+fn score_corpus(project: &Project, settings: &Settings, stamp: u64, progress: &dyn Progress) -> Result<Summary> {
+    let corpus = project.imported()?;
+    let mut summary = Summary::default();
+    // A source that brings its own scores has no sound to score.
+    if corpus.utterances.iter().any(|utterance| utterance.recording.is_some()) {
+        let (model, leftovers) = fitting::model(project, &corpus, settings, progress)?;
+        let scorer = Scorer::new(project.pack(), model, settings.encoder.as_deref());
+        let all: Vec<&Utterance> = corpus.utterances.iter().collect();
+        summary.scored = parts::score_missing(project, &corpus, &scorer, &all, leftovers, progress)?;
+        summary.kept = all.len() - summary.scored;
+        let segments = parts::merge(project, &corpus, &scorer)?;
+        summary.segments = segments.len();
+        summary.rejected = table::rejected_utterances(&segments)?;
+        project.begin(Step::Score)?;
+        segments.write(&project.path(files::SEGMENTS))?;
+    }
+    project.finish(Step::Score, stamp)?;
+    parts::remove(project)?;
+    Ok(summary)
+}
+
+/// The first half of [`score`]: makes sure that the project has its acoustic model.
+pub fn fit(project: &Project, progress: &dyn Progress) -> Result<AcousticModel> {
+    let _lock = project.lock(progress)?;
+    Ok(fitting::model(project, &project.imported()?, &project.settings(SETTINGS)?, progress)?.0)
+}
+
+/// Scores the utterances whose index `share` accepts into part files, which [`score`] then merges.
+/// Any number of shares can run side by side, once the project has its model. Returns how many lacked scores.
+pub fn score_share(project: &Project, share: impl Fn(usize) -> bool, progress: &dyn Progress) -> Result<usize> {
+    let settings: Settings = project.settings(SETTINGS)?;
+    let corpus = project.imported()?;
+    let model = match fitting::current(project, &corpus, &settings)? {
+        Some(model) => model,
+        None => fit(project, progress)?,
+    };
+    let _lock = project.lock_shared(progress)?;
+    let scorer = Scorer::new(project.pack(), model, settings.encoder.as_deref());
+    let chosen: Vec<_> = corpus.utterances.iter().enumerate().filter(|it| share(it.0)).map(|it| it.1).collect();
+    parts::score_missing(project, &corpus, &scorer, &chosen, Default::default(), progress)
+}

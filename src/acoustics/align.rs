@@ -1,0 +1,197 @@
+//! Forced alignment of a prompt to frames.
+
+use std::ops::Range;
+
+use super::linalg::Matrix;
+use super::states::{SILENCE, States};
+use super::viterbi::{Graph, START};
+use crate::corpus::{Span, Utterance};
+use crate::phonology::{PhoneId, Unit};
+
+/// What a departure from the prompt costs, in log likelihood. Infinity forbids it.
+#[derive(Debug, Clone, Copy)]
+pub struct Costs {
+    /// Per phone, for leaving out a whole unit.
+    pub omit_unit: f32,
+    pub omit_phone: f32,
+    /// For starting a stretch of speech between units that the prompt does not have.
+    pub insert: f32,
+}
+
+impl Costs {
+    pub const STRICT: Self = Self { omit_unit: f32::INFINITY, omit_phone: f32::INFINITY, insert: f32::INFINITY };
+}
+
+/// Per frame of inserted speech, below the likeliest phone.
+const INSERTED_FRAME: f32 = 2.0;
+const SHORTEST_INSERTION: usize = 3;
+/// Keeps the first reading unless another is clearly better.
+const OTHER_READING: f32 = 1.5;
+/// Per frame that disagrees with a supplied time: decisive, yet a path always remains.
+const AGAINST_SUPPLIED: f32 = 100.0;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct AlignedPhone {
+    pub unit: usize,
+    pub phone: PhoneId,
+    /// Empty where the phone was left out.
+    pub frames: Range<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Alignment {
+    /// The phones of the reading that fits each unit best.
+    pub phones: Vec<AlignedPhone>,
+    /// Each frame's state; `None` inside inserted speech.
+    pub states: Vec<Option<usize>>,
+    /// Inserted speech, with the number of units before it.
+    pub insertions: Vec<(usize, Range<usize>)>,
+    pub score: f32,
+}
+
+/// What an emitting node stands for.
+#[derive(Clone, Copy)]
+enum Role {
+    Pause,
+    Inserted { before_unit: usize },
+    Part { unit: usize, reading: usize, index: usize, state: usize },
+}
+
+fn readings(unit: &Unit) -> impl Iterator<Item = &Vec<PhoneId>> {
+    std::iter::once(&unit.phones).chain(&unit.alternatives)
+}
+
+struct Network {
+    graph: Graph,
+    roles: Vec<Role>,
+}
+
+impl Network {
+    fn new(states: &States, units: &[Unit], costs: Costs) -> Self {
+        let mut network = Self { graph: Graph::new(), roles: Vec::new() };
+        let mut reached = network.gap(START, 0, costs);
+        for (unit, written) in units.iter().enumerate() {
+            let mut ends = Vec::new();
+            for (reading, phones) in readings(written).enumerate() {
+                let mut last = reached;
+                for (index, &phone) in phones.iter().enumerate() {
+                    let entry = last;
+                    for state in states.of(phone) {
+                        last = network.emitting(&[(last, 0.0)], Role::Part { unit, reading, index, state });
+                    }
+                    if costs.omit_phone.is_finite() {
+                        last = network.graph.junction(&[(last, 0.0), (entry, costs.omit_phone)]);
+                    }
+                }
+                ends.push((last, if reading == 0 { 0.0 } else { OTHER_READING }));
+            }
+            ends.push((reached, costs.omit_unit * written.phones.len().max(1) as f32));
+            let spoken = network.graph.junction(&ends);
+            reached = network.gap(spoken, unit + 1, costs);
+        }
+        network
+    }
+
+    fn emitting(&mut self, arcs: &[(usize, f32)], role: Role) -> usize {
+        let node = self.graph.emitting(arcs);
+        self.roles.resize(node + 1, role);
+        node
+    }
+
+    /// An optional pause, which may hold inserted speech.
+    fn gap(&mut self, from: usize, before_unit: usize, costs: Costs) -> usize {
+        let pause = self.emitting(&[(from, 0.0)], Role::Pause);
+        let mut exits = vec![(from, 0.0), (pause, 0.0)];
+        if costs.insert.is_finite() {
+            let role = Role::Inserted { before_unit };
+            let mut last = self.emitting(&[(from, costs.insert), (pause, costs.insert)], role);
+            for _ in 1..SHORTEST_INSERTION {
+                last = self.emitting(&[(last, 0.0)], role);
+            }
+            exits.extend([(last, 0.0), (self.emitting(&[(last, 0.0)], Role::Pause), 0.0)]);
+        }
+        self.graph.junction(&exits)
+    }
+}
+
+/// Aligns `units` to `likelihoods`, which has a row per frame and a column per state.
+///
+/// `supplied` is empty, or holds for each prompt phone the frames that a person gave it; those are kept.
+/// `None` where the frames are too few for the prompt.
+pub fn align(
+    states: &States,
+    likelihoods: &Matrix,
+    units: &[Unit],
+    supplied: &[Option<Range<usize>>],
+    costs: Costs,
+) -> Option<Alignment> {
+    let network = Network::new(states, units, costs);
+    let first_position: Vec<usize> =
+        units.iter().scan(0, |next, unit| Some(std::mem::replace(next, *next + unit.phones.len()))).collect();
+    let supplied_for = |unit: usize, index: usize| supplied.get(first_position[unit] + index)?.as_ref();
+    let mut taken = vec![false; likelihoods.rows];
+    supplied.iter().flatten().for_each(|frames| taken[frames.clone()].fill(true));
+    let inserted: Vec<f32> = (0..if costs.insert.is_finite() { likelihoods.rows } else { 0 })
+        .map(|frame| likelihoods.row(frame).iter().copied().fold(f32::MIN, f32::max) - INSERTED_FRAME)
+        .collect();
+
+    let path = network.graph.best_path(likelihoods.rows, |frame, node| {
+        let (score, own_frames) = match network.roles[node] {
+            Role::Pause => (likelihoods.row(frame)[SILENCE], None),
+            Role::Inserted { .. } => (inserted[frame], None),
+            Role::Part { unit, index, state, .. } => (likelihoods.row(frame)[state], supplied_for(unit, index)),
+        };
+        let agrees = own_frames.map_or(!taken[frame], |frames| frames.contains(&frame));
+        if agrees { score } else { score - AGAINST_SUPPLIED }
+    })?;
+
+    let roles: Vec<Role> = path.nodes.iter().map(|&node| network.roles[node]).collect();
+    let mut alignment = trace(units, &roles, path.score);
+    for (aligned, frames) in alignment.phones.iter_mut().zip(supplied) {
+        aligned.frames = frames.clone().unwrap_or(aligned.frames.clone());
+    }
+    Some(alignment)
+}
+
+fn trace(units: &[Unit], roles: &[Role], score: f32) -> Alignment {
+    let mut chosen = vec![0; units.len()];
+    let mut visited: Vec<Vec<Range<usize>>> = vec![Vec::new(); units.len()];
+    let mut insertions: Vec<(usize, Range<usize>)> = Vec::new();
+    for (frame, role) in roles.iter().enumerate() {
+        match *role {
+            Role::Pause => {}
+            Role::Inserted { before_unit } => match insertions.last_mut() {
+                Some((unit, frames)) if *unit == before_unit => frames.end = frame + 1,
+                _ => insertions.push((before_unit, frame..frame + 1)),
+            },
+            Role::Part { unit, reading, index, .. } => {
+                chosen[unit] = reading;
+                visited[unit].resize(index + 1, frame..frame);
+                visited[unit][index].end = frame + 1;
+            }
+        }
+    }
+    let mut phones: Vec<AlignedPhone> = Vec::new();
+    for (unit, written) in units.iter().enumerate() {
+        for (index, &phone) in readings(written).nth(chosen[unit]).into_iter().flatten().enumerate() {
+            let end = phones.last().map_or(0, |last| last.frames.end);
+            phones.push(AlignedPhone { unit, phone, frames: visited[unit].get(index).cloned().unwrap_or(end..end) });
+        }
+    }
+    let state = |role: &Role| match *role {
+        Role::Pause => Some(SILENCE),
+        Role::Inserted { .. } => None,
+        Role::Part { state, .. } => Some(state),
+    };
+    Alignment { phones, states: roles.iter().map(state).collect(), insertions, score }
+}
+
+/// For each prompt phone, the frames that cover the times a person gave it.
+pub fn supplied_frames(utterance: &Utterance, frames: usize, frame_seconds: f64) -> Vec<Option<Range<usize>>> {
+    let nearest = |seconds: f64| (seconds / frame_seconds).round() as usize;
+    let covering = |span: Span| {
+        let start = nearest(span.start).min(frames.saturating_sub(1));
+        start..nearest(span.end).max(start + 1).min(frames)
+    };
+    utterance.annotations.iter().map(|annotation| annotation.span.map(covering)).collect()
+}

@@ -1,0 +1,166 @@
+//! What the classifiers read of one utterance, for every frame of 20 ms.
+
+use std::ops::Range;
+use std::path::Path;
+
+use half::f16;
+use half::slice::HalfFloatSliceExt;
+use serde::{Deserialize, Serialize};
+
+use super::front_end::{self, Encoder, FrontEndKind};
+use super::linalg::Matrix;
+use crate::Result;
+use crate::progress::Progress;
+
+pub const FRAME_SECONDS: f64 = 0.02;
+const FRAME_SAMPLES: usize = 320;
+/// Li's window: this many 10 ms frames on each side of the centre.
+const CEPSTRAL_REACH: usize = 5;
+
+/// Which features a model was trained on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FrontEnd {
+    pub kind: FrontEndKind,
+    /// The encoder's layers that are read; empty without an encoder.
+    pub layers: Vec<usize>,
+}
+
+pub struct Extractor {
+    front_end: FrontEnd,
+    encoder: Option<Encoder>,
+}
+
+/// Rows of half precision, which halves the memory that fitting takes.
+#[derive(Default)]
+pub struct Stream {
+    cols: usize,
+    rows_per_frame: usize,
+    /// Rows on each side of a frame that are read with it.
+    reach: usize,
+    values: Vec<f16>,
+}
+
+pub struct Features {
+    /// The frame classifiers' input.
+    pub main: Stream,
+    /// Each frame's level in decibels below full scale.
+    pub loudness: Vec<f32>,
+}
+
+/// Views of the sound that no encoder has interpreted. Only fitting reads them.
+#[derive(Default)]
+pub struct PlainFeatures {
+    pub cepstra: Stream,
+    pub spectrum: Stream,
+}
+
+impl Extractor {
+    /// Loads the encoder, if the front end has one, from `encoder_folder` or else the model hub.
+    pub fn new(front_end: &FrontEnd, encoder_folder: Option<&Path>, progress: &dyn Progress) -> Result<Self> {
+        let depth = front_end.layers.iter().max();
+        let encoder = depth.map(|&depth| Encoder::load(encoder_folder, depth, progress)).transpose()?;
+        Ok(Self { front_end: front_end.clone(), encoder })
+    }
+
+    pub fn front_end(&self) -> &FrontEnd {
+        &self.front_end
+    }
+
+    /// Runs on the calling thread.
+    pub fn features(&self, samples: &[f32]) -> Features {
+        self.extract(samples, Encoder::encode)
+    }
+
+    /// The same on all cores, for one recording that somebody waits for.
+    pub fn features_in_parallel(&self, samples: &[f32]) -> Features {
+        self.extract(samples, Encoder::encode_in_parallel)
+    }
+
+    fn extract(&self, samples: &[f32], encode: fn(&Encoder, &Matrix, &[usize]) -> Vec<Matrix>) -> Features {
+        let level = |frame: &[f32]| {
+            10.0 * (frame.iter().map(|sample| sample * sample).sum::<f32>() / FRAME_SAMPLES as f32 + 1e-10).log10()
+        };
+        let loudness: Vec<f32> = samples.chunks_exact(FRAME_SAMPLES).map(level).collect();
+        let main = match (&self.encoder, self.front_end.kind) {
+            _ if loudness.is_empty() => Stream::default(),
+            (Some(encoder), _) => {
+                Stream::new(&encode(encoder, &front_end::log_mel(samples), &self.front_end.layers), 1, 0)
+            }
+            (None, FrontEndKind::Plp) => Stream::new(&[front_end::plp(samples)], 2, CEPSTRAL_REACH),
+            (None, _) => Stream::new(&[front_end::mfcc(samples)], 2, CEPSTRAL_REACH),
+        };
+        Features { main, loudness }
+    }
+}
+
+impl PlainFeatures {
+    pub fn new(samples: &[f32]) -> Self {
+        Self {
+            cepstra: Stream::new(&[front_end::mfcc(samples)], 2, 0),
+            spectrum: Stream::new(&[front_end::log_mel(samples)], 2, 0),
+        }
+    }
+}
+
+impl Features {
+    pub fn frames(&self) -> usize {
+        self.loudness.len()
+    }
+}
+
+impl Stream {
+    /// Joins matrices of equal height side by side.
+    fn new(parts: &[Matrix], rows_per_frame: usize, reach: usize) -> Self {
+        let cols = parts.iter().map(|part| part.cols).sum();
+        let mut values = vec![f16::ZERO; parts[0].rows * cols];
+        for (row, joined) in values.chunks_exact_mut(cols).enumerate() {
+            for (part, half) in parts.iter().zip(joined.chunks_exact_mut(parts[0].cols)) {
+                half.convert_from_f32_slice(part.row(row));
+            }
+        }
+        Self { cols, rows_per_frame, reach, values }
+    }
+
+    /// How many numbers a frame has.
+    pub fn width(&self) -> usize {
+        self.cols * (2 * self.reach + 1)
+    }
+
+    /// Rows past either end repeat the nearest one.
+    pub fn write(&self, frame: usize, out: &mut [f32]) {
+        let last = self.values.len() / self.cols - 1;
+        for (offset, out) in out.chunks_exact_mut(self.cols).enumerate() {
+            let row = (frame * self.rows_per_frame + offset).saturating_sub(self.reach).min(last);
+            self.values[row * self.cols..][..self.cols].convert_to_f32_slice(out);
+        }
+    }
+
+    pub fn matrix(&self, frames: usize) -> Matrix {
+        let mut matrix = Matrix::zeros(frames, self.width());
+        matrix.iter_rows_mut().enumerate().for_each(|(frame, row)| self.write(frame, row));
+        matrix
+    }
+}
+
+/// The mean of some rows; zeros for none.
+pub fn mean_row(matrix: &Matrix, rows: impl Iterator<Item = usize>) -> Vec<f32> {
+    let mut sums = vec![0.0; matrix.cols];
+    let mut count = 0.0_f32;
+    for row in rows {
+        sums.iter_mut().zip(matrix.row(row)).for_each(|(sum, value)| *sum += value);
+        count += 1.0;
+    }
+    sums.iter_mut().for_each(|sum| *sum /= count.max(1.0));
+    sums
+}
+
+/// Part `index` of `parts` equal parts of `frames`. Parts of a short stretch overlap, so that none is empty.
+pub fn part_of(frames: &Range<usize>, index: usize, parts: usize) -> Range<usize> {
+    frames.start + frames.len() * index / parts..frames.start + (frames.len() * (index + 1)).div_ceil(parts)
+}
+
+/// The value that `share` of `values` lie below. They are not empty.
+pub fn quantile(values: &[f32], share: f32) -> f32 {
+    let rank = ((values.len() - 1) as f32 * share).round() as usize;
+    *values.to_vec().select_nth_unstable_by(rank, f32::total_cmp).1
+}

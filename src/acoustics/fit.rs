@@ -1,0 +1,158 @@
+//! Fits an acoustic model to training speakers.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use rayon::prelude::*;
+
+use super::classifier::{Classes, FrameClassifier, LabelledFrame};
+use super::features::{Features, FrontEnd, PlainFeatures};
+use super::grader::{self, Described, Graded, Grader};
+use super::locate::Locator;
+use super::model::{AcousticModel, Listener};
+use super::states::States;
+use super::take::{Take, Token, true_units};
+use super::verification::{Verifier, trials};
+use super::{flat_start, mergers};
+use crate::corpus::{Label, Utterance};
+use crate::phonology::Pack;
+use crate::progress::Progress;
+use crate::{Error, Result};
+
+const FOLDS: usize = 3;
+/// Utterances that the verifier learns from.
+const VERIFIER_UTTERANCES: usize = 2000;
+
+/// A training utterance with its features.
+pub type Material<'a> = (&'a Utterance, Features, PlainFeatures);
+
+/// Returns the takes with the model, so that their features need not be computed again.
+pub fn fit<'a>(
+    pack: &Pack,
+    front_end: &FrontEnd,
+    material: Vec<Material<'a>>,
+    seed: u64,
+    progress: &dyn Progress,
+) -> Result<(AcousticModel, Vec<Take<'a>>)> {
+    let states = States::new(pack);
+    let folds = assign_folds(&material);
+    let fold_count = folds.values().max().map_or(0, |last| last + 1);
+    let mut takes: Vec<Take> = material.into_iter().filter_map(|it| take(&states, &folds, it)).collect();
+    if takes.is_empty() {
+        return Err(Error::message("no training recording is long enough for its prompt"));
+    }
+    flat_start::refine(&states, &mut takes, !front_end.layers.is_empty(), progress)?;
+    // Labels already say which tokens are wrong. Without any, every speaker is only presumed to be right.
+    let has_real_errors = (takes.iter().flat_map(|take| &take.utterance.annotations))
+        .any(|it| it.label == Some(Label::Incorrect) && it.simulated.is_none());
+    let mergers = if has_real_errors || fold_count < FOLDS || crate::knob("NOFILTER", 0.0) > 0.0 {
+        Vec::new()
+    } else {
+        mergers::filter(pack, &mut takes, fold_count, seed, progress)?
+    };
+
+    let (classes, frames) = Classes::of(pack, &takes, front_end.layers.is_empty());
+    let mut held_out = listeners(pack, &classes, &takes, &frames, fold_count, seed, progress)?;
+    let general = held_out.remove(0);
+    let phones = pack.phones.iter().map(|phone| phone.name.clone()).collect();
+    let front_end = front_end.clone();
+    let mut model =
+        AcousticModel { stamp: 0, phones, front_end, classes, general, held_out, folds, verifier: None, mergers };
+    model.verifier = verifier(pack, &model, &takes, seed, progress)?;
+    Ok((model, takes))
+}
+
+/// The speaker with the most speech goes to the fold with the least, so that folds come out even.
+fn assign_folds(material: &[Material]) -> BTreeMap<String, usize> {
+    let mut frames: BTreeMap<&str, usize> = BTreeMap::new();
+    material.iter().for_each(|(it, features, _)| *frames.entry(&it.speaker).or_default() += features.frames());
+    let mut speakers: Vec<_> = frames.into_iter().collect();
+    speakers.sort_by_key(|&(_, frames)| std::cmp::Reverse(frames));
+    let mut sizes = [0; FOLDS];
+    let place = |(speaker, frames): (&str, usize)| {
+        let fold = (0..FOLDS).min_by_key(|&fold| sizes[fold]).unwrap_or(0);
+        sizes[fold] += frames + 1;
+        (speaker.to_owned(), fold)
+    };
+    speakers.into_iter().map(place).collect()
+}
+
+fn take<'a>(states: &States, folds: &BTreeMap<String, usize>, material: Material<'a>) -> Option<Take<'a>> {
+    let (utterance, features, plain) = material;
+    let units = true_units(utterance);
+    let needed: usize = units.iter().flat_map(|unit| &unit.phones).map(|&phone| states.of(phone).len()).sum();
+    if needed == 0 || needed > features.frames() {
+        return None;
+    }
+    let alignment = flat_start::even_split(states, &units, &features.loudness);
+    let tokens = utterance.annotations.iter().map(Token::of).collect();
+    Some(Take { utterance, units, features, plain, fold: folds[&utterance.speaker], alignment, tokens })
+}
+
+/// The listener for new speakers, then one without each fold.
+fn listeners(
+    pack: &Pack,
+    classes: &Classes,
+    takes: &[Take],
+    frames: &[LabelledFrame],
+    folds: usize,
+    seed: u64,
+    progress: &dyn Progress,
+) -> Result<Vec<Listener>> {
+    let grades = |take: &Take| take.utterance.annotations.iter().map(|it| it.grade).collect::<Vec<_>>();
+    let has_grades = takes.iter().flat_map(grades).flatten().count() >= grader::FEWEST_GRADES;
+    let describe =
+        |take: &Take| Described::new(&take.features.main.matrix(take.features.frames()), &take.alignment.phones);
+    let described: Vec<Described> = takes.par_iter().filter(|_| has_grades).map(describe).collect();
+
+    let left_out =
+        std::iter::once(None).chain((0..folds).filter(|_| folds > 1 && crate::knob("NOFOLDS", 0.0) == 0.0).map(Some));
+    let lessons: Vec<(Vec<LabelledFrame>, Vec<Graded>)> = left_out
+        .map(|fold| {
+            let seen = |take: &Take| Some(take.fold) != fold;
+            let graded = takes.iter().zip(&described).filter(|(take, _)| seen(take)).flat_map(|(take, described)| {
+                grades(take).into_iter().enumerate().filter_map(move |(at, grade)| Some((described, at, grade?)))
+            });
+            (frames.iter().copied().filter(|frame| seen(&takes[frame.take()])).collect(), graded.collect())
+        })
+        .collect();
+    let work = lessons
+        .iter()
+        .map(|(frames, graded)| classes.work(pack, frames.len()) + graded.len() * grader::SCHEDULE.epochs);
+    progress.start("Training the frame classifiers", work.sum::<usize>() as u64);
+    let train = |(frames, graded): (Vec<LabelledFrame>, Vec<Graded>)| {
+        let (classifier, grader) = rayon::join(
+            || FrameClassifier::train(pack, classes, takes, frames, seed, progress),
+            || (!graded.is_empty()).then(|| Grader::train(&graded, pack.phones.len(), seed, progress)).transpose(),
+        );
+        Ok(Listener { classifier: classifier?, grader: grader? })
+    };
+    lessons.into_par_iter().with_max_len(1).map(train).collect()
+}
+
+fn verifier(
+    pack: &Pack,
+    model: &AcousticModel,
+    takes: &[Take],
+    seed: u64,
+    progress: &dyn Progress,
+) -> Result<Option<Verifier>> {
+    let sample: Vec<&Take> = takes.iter().step_by(takes.len().div_ceil(VERIFIER_UTTERANCES)).collect();
+    progress.start("Learning to tell other sentences", sample.len() as u64);
+    let locator = Locator::new(pack);
+    let try_prompts = |(index, take): (usize, &&Take)| {
+        let mut random = Rng::with_seed(seed ^ crate::storage::fingerprint(&index));
+        let listener = model.held_out.get(take.fold).unwrap_or(&model.general);
+        let inputs = take.features.main.matrix(take.features.frames());
+        let scores = listener.classifier.scores(pack, &model.classes, &take.features, &inputs);
+        let mut others: Vec<&Take> = (0..8).map(|_| &takes[random.usize(..takes.len())]).collect();
+        others.retain(|other| other.utterance.prompt.text != take.utterance.prompt.text && other.units != take.units);
+        // Any one, and the hardest: the closest in length.
+        let closest = others.iter().min_by_key(|other| other.tokens.len().abs_diff(take.tokens.len()));
+        let others: Vec<_> = others.first().into_iter().chain(closest).map(|other| other.units.as_slice()).collect();
+        progress.advance(1)?;
+        Ok(trials(pack, &locator, &scores, &take.units, &others, &mut random))
+    };
+    let all: Vec<Vec<_>> = sample.par_iter().enumerate().map(try_prompts).collect::<Result<_>>()?;
+    Verifier::train(&all.into_iter().flatten().collect::<Vec<_>>(), seed)
+}

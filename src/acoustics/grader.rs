@@ -1,0 +1,119 @@
+//! Predicts the experts' grade of a phone straight from the features, for corpora that have grades.
+
+use serde::{Deserialize, Serialize};
+
+use super::align::AlignedPhone;
+use super::features::mean_row;
+use super::linalg::Matrix;
+use super::network::{Examples, Network, Schedule};
+use crate::Result;
+use crate::progress::Progress;
+
+pub const SCHEDULE: Schedule = Schedule {
+    hidden: &[192],
+    epochs: 5,
+    batch: 256,
+    rate: 0.001,
+    weight_decay: 0.3,
+    input_dropout: 0.3,
+    hidden_dropout: 0.2,
+};
+pub const FEWEST_GRADES: usize = 2000;
+const BEST_GRADE: f32 = 2.0;
+
+/// One utterance's phones, as the grader reads them.
+pub struct Described {
+    phones: Vec<usize>,
+    /// The mean features of each phone.
+    segments: Matrix,
+    /// The mean of those.
+    utterance: Vec<f32>,
+}
+
+impl Described {
+    pub fn new(frames: &Matrix, phones: &[AlignedPhone]) -> Self {
+        let means = phones.iter().flat_map(|aligned| mean_row(frames, aligned.frames.clone())).collect();
+        let segments = Matrix::new(phones.len(), frames.cols, means);
+        let utterance = mean_row(&segments, (0..phones.len()).filter(|&at| !phones[at].frames.is_empty()));
+        Self { phones: phones.iter().map(|aligned| aligned.phone.index()).collect(), segments, utterance }
+    }
+
+    fn width(&self, inventory: usize) -> usize {
+        2 * self.segments.cols + 3 * inventory
+    }
+
+    fn write(&self, position: usize, input: &mut [f32]) {
+        let (segment, rest) = input.split_at_mut(self.segments.cols);
+        let (utterance, identities) = rest.split_at_mut(self.segments.cols);
+        segment.copy_from_slice(self.segments.row(position));
+        utterance.copy_from_slice(&self.utterance);
+        identities.fill(0.0);
+        let inventory = identities.len() / 3;
+        for (slot, neighbour) in [position, position.wrapping_sub(1), position + 1].into_iter().enumerate() {
+            if let Some(phone) = self.phones.get(neighbour) {
+                identities[slot * inventory + phone] = 1.0;
+            }
+        }
+    }
+}
+
+/// A phone's position in an utterance, and its grade.
+pub type Graded<'a> = (&'a Described, usize, f32);
+
+struct Grades<'a> {
+    graded: &'a [Graded<'a>],
+    inventory: usize,
+}
+
+/// The last output is shared by all phones; the others adjust it for one phone each.
+fn predicted_share(outputs: &[f32], phone: usize) -> f32 {
+    1.0 / (1.0 + (-outputs[phone] - outputs[outputs.len() - 1]).exp())
+}
+
+impl Examples for Grades<'_> {
+    fn count(&self) -> usize {
+        self.graded.len()
+    }
+
+    fn inputs(&self) -> usize {
+        self.graded[0].0.width(self.inventory)
+    }
+
+    fn outputs(&self) -> usize {
+        self.inventory + 1
+    }
+
+    fn write_input(&self, example: usize, input: &mut [f32]) {
+        let (described, position, _) = self.graded[example];
+        described.write(position, input);
+    }
+
+    fn gradient(&self, example: usize, outputs: &mut [f32]) {
+        let (described, position, grade) = self.graded[example];
+        let phone = described.phones[position];
+        let slope = predicted_share(outputs, phone) - grade / BEST_GRADE;
+        outputs.fill(0.0);
+        (outputs[phone], outputs[self.inventory]) = (slope, slope);
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Grader {
+    network: Network,
+    /// How many phones the pack has.
+    inventory: usize,
+}
+
+impl Grader {
+    pub fn train(graded: &[Graded], inventory: usize, seed: u64, progress: &dyn Progress) -> Result<Self> {
+        Ok(Self { network: Network::train(&Grades { graded, inventory }, SCHEDULE, seed, progress)?, inventory })
+    }
+
+    pub fn grades(&self, described: &Described) -> Vec<f32> {
+        let mut inputs = Matrix::zeros(described.phones.len(), described.width(self.inventory));
+        inputs.iter_rows_mut().enumerate().for_each(|(position, input)| described.write(position, input));
+        let outputs = self.network.apply(inputs);
+        let phones = outputs.iter_rows().zip(&described.phones);
+        phones.map(|(outputs, &phone)| BEST_GRADE * predicted_share(outputs, phone)).collect()
+    }
+}

@@ -1,0 +1,87 @@
+//! Finds a prompt's phones in a learner's speech, where any of them may be wrong or missing.
+
+use std::ops::Range;
+
+use super::align::{Alignment, Costs, align};
+use super::frame_scores::{FrameScores, highest};
+use super::linalg::Matrix;
+use super::states::States;
+use crate::phonology::{Pack, PhoneClass, PhoneId, Unit};
+
+/// Per frame: a phone may sound like a usual confusion, or at a higher cost like any phone of its class.
+/// Without this, a wrong phone shrinks to nothing and is scored on its neighbour's frames.
+const CONFUSED: f32 = 2.0;
+const SAME_CLASS: f32 = 4.0;
+
+/// For scoring: every phone of a spoken unit gets frames.
+const SCORING: Costs = Costs { omit_unit: 8.0, omit_phone: f32::INFINITY, insert: 20.0 };
+/// For telling what was left out or added.
+const LENIENT: Costs = Costs { omit_unit: 5.0, omit_phone: 5.0, insert: 8.0 };
+
+pub struct Locator {
+    pub states: States,
+    /// By phone.
+    confusions: Vec<Vec<PhoneId>>,
+    classes: Vec<Vec<PhoneId>>,
+}
+
+pub struct Located {
+    pub scoring: Alignment,
+    /// Of the readings that `scoring` chose.
+    pub lenient: Alignment,
+}
+
+pub fn is_vowel(pack: &Pack, phone: PhoneId) -> bool {
+    matches!(pack.phone(phone).class, PhoneClass::Final | PhoneClass::Vowel)
+}
+
+impl Locator {
+    pub fn new(pack: &Pack) -> Self {
+        let class = |vowels: bool| pack.phone_ids().filter(|&phone| is_vowel(pack, phone) == vowels).collect();
+        Self {
+            states: States::new(pack),
+            confusions: pack.phone_ids().map(|phone| pack.confusions(phone)).collect(),
+            classes: vec![class(false), class(true)],
+        }
+    }
+
+    fn tolerant(&self, likelihoods: &Matrix) -> Matrix {
+        let mut tolerant = likelihoods.clone();
+        let (confused, same_class) = (crate::knob("CONFUSED", CONFUSED), crate::knob("SAMECLASS", SAME_CLASS));
+        for (row, plain) in tolerant.iter_rows_mut().zip(likelihoods.iter_rows()) {
+            for class in &self.classes {
+                let any = class.iter().map(|&phone| highest(&plain[self.states.of(phone)])).fold(f32::MIN, f32::max);
+                for &phone in class {
+                    let own = &mut row[self.states.of(phone)];
+                    own.iter_mut().for_each(|score| *score = score.max(any - same_class));
+                    for &rival in &self.confusions[phone.index()] {
+                        let parts = own.iter_mut().zip(&plain[self.states.of(rival)]);
+                        parts.for_each(|(score, rival)| *score = score.max(rival - confused));
+                    }
+                }
+            }
+        }
+        tolerant
+    }
+
+    /// `supplied` is as for [`align`]. There is at least one frame.
+    pub fn locate(&self, scores: &FrameScores, units: &[Unit], supplied: &[Option<Range<usize>>]) -> Option<Located> {
+        let tolerant = self.tolerant(&scores.states);
+        let costs = Costs {
+            omit_unit: crate::knob("OMIT", SCORING.omit_unit),
+            insert: crate::knob("INSERT", SCORING.insert),
+            ..SCORING
+        };
+        let scoring = align(&self.states, &tolerant, units, supplied, costs)?;
+        let lenient = align(&self.states, &tolerant, &chosen_readings(units, &scoring), supplied, LENIENT)?;
+        Some(Located { scoring, lenient })
+    }
+}
+
+/// The units with the phones that the alignment chose, and no alternatives.
+pub fn chosen_readings(units: &[Unit], alignment: &Alignment) -> Vec<Unit> {
+    let mut chosen: Vec<Unit> =
+        units.iter().map(|unit| Unit { phones: Vec::new(), alternatives: Vec::new(), ..unit.clone() }).collect();
+    alignment.phones.iter().for_each(|aligned| chosen[aligned.unit].phones.push(aligned.phone));
+    chosen
+}

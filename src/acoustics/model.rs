@@ -1,0 +1,161 @@
+//! A fitted acoustic model, and what it hears in an utterance.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::align::supplied_frames;
+use super::classifier::{Classes, FrameClassifier};
+use super::features::{Features, FrontEnd, mean_row};
+use super::frame_scores::FrameScores;
+use super::grader::{Described, Grader};
+use super::locate::{Located, Locator};
+use super::measure::{PhoneScores, phone_scores};
+use super::mergers::Merger;
+use super::verification::{Fit, Rejection, Verifier, is_partial, lacks_speech};
+use crate::corpus::Utterance;
+use crate::phonology::{Pack, PhoneId, Unit};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct AcousticModel {
+    /// Fingerprint of all that it was fitted from.
+    pub stamp: u64,
+    /// The phones' names, in the order of its outputs.
+    pub phones: Vec<String>,
+    pub front_end: FrontEnd,
+    pub classes: Classes,
+    /// Fitted on all training speakers.
+    pub general: Listener,
+    /// Each was fitted without one fold of the training speakers, and scores that fold.
+    pub held_out: Vec<Listener>,
+    /// By speaker.
+    pub folds: BTreeMap<String, usize>,
+    pub verifier: Option<Verifier>,
+    pub mergers: Vec<Merger>,
+}
+
+/// The parts of a model that score their own training speakers too well.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Listener {
+    pub classifier: FrameClassifier,
+    pub grader: Option<Grader>,
+}
+
+/// What was heard in one utterance.
+#[derive(Default)]
+pub struct Hearing {
+    /// One for each phone of the readings that fit best.
+    pub phones: Vec<HeardPhone>,
+    pub insertions: Vec<Insertion>,
+    pub rejection: Option<Rejection>,
+    /// The log odds that the sound is the prompt.
+    pub matching: Option<f32>,
+}
+
+pub struct HeardPhone {
+    pub unit: usize,
+    pub phone: PhoneId,
+    /// Seconds. A phone that was left out has none, and no scores.
+    pub times: Option<(f32, f32)>,
+    pub scores: Option<PhoneScores>,
+    pub grade: Option<f32>,
+}
+
+/// Speech that the prompt does not ask for.
+pub struct Insertion {
+    pub units_before: usize,
+    pub heard: PhoneId,
+    pub times: (f32, f32),
+}
+
+impl Hearing {
+    /// For an utterance in which no phone can be placed.
+    pub fn rejected(units: &[Unit], rejection: Rejection) -> Self {
+        let phones = units.iter().enumerate().flat_map(|(unit, it)| {
+            it.phones.iter().map(move |&phone| HeardPhone { unit, phone, times: None, scores: None, grade: None })
+        });
+        Self { phones: phones.collect(), rejection: Some(rejection), ..Self::default() }
+    }
+
+    /// Aligns and scores from any model's frame scores.
+    pub fn of_frames(
+        pack: &Pack,
+        locator: &Locator,
+        utterance: &Utterance,
+        units: &[Unit],
+        scores: &FrameScores,
+    ) -> (Self, Option<Located>) {
+        let supplied = supplied_frames(utterance, scores.frames(), scores.frame_seconds);
+        // Where a person has marked phones, there is something to score.
+        let no_speech = lacks_speech(scores).filter(|_| scores.frames() == 0 || supplied.iter().all(Option::is_none));
+        if let Some(rejection) = no_speech {
+            return (Self::rejected(units, rejection), None);
+        }
+        let Some(located) = locator.locate(scores, units, &supplied) else {
+            return (Self::rejected(units, Rejection::OtherSentence), None);
+        };
+        let seconds = |frames: &std::ops::Range<usize>| {
+            ((frames.start as f64 * scores.frame_seconds) as f32, (frames.end as f64 * scores.frame_seconds) as f32)
+        };
+        let measured = located.scoring.phones.iter().zip(phone_scores(pack, scores, &located)).enumerate();
+        let phones = measured.map(|(position, (aligned, measured))| {
+            let supplied = utterance.annotations.get(position).and_then(|annotation| annotation.span);
+            let times = supplied.map(|span| (span.start as f32, span.end as f32));
+            let times = times.or(measured.is_some().then(|| seconds(&aligned.frames)));
+            HeardPhone { unit: aligned.unit, phone: aligned.phone, times, scores: measured, grade: None }
+        });
+        let insertions = located.lenient.insertions.iter().filter_map(|(units_before, frames)| {
+            let means = mean_row(&scores.phones, frames.clone());
+            let heard = pack.phone_ids().max_by(|a, b| means[a.index()].total_cmp(&means[b.index()]))?;
+            Some(Insertion { units_before: *units_before, heard, times: seconds(frames) })
+        });
+        let (phones, insertions) = (phones.collect(), insertions.collect());
+        (Self { phones, insertions, rejection: is_partial(&located), matching: None }, Some(located))
+    }
+}
+
+impl AcousticModel {
+    pub fn suits(&self, pack: &Pack) -> bool {
+        self.phones.iter().eq(pack.phones.iter().map(|phone| &phone.name))
+    }
+
+    /// The model for speakers it has not met, without what only its own corpus needs.
+    pub fn for_new_speakers(self) -> Self {
+        Self { held_out: Vec::new(), folds: BTreeMap::new(), mergers: Vec::new(), ..self }
+    }
+
+    fn listener(&self, speaker: &str) -> &Listener {
+        self.folds.get(speaker).and_then(|&fold| self.held_out.get(fold)).unwrap_or(&self.general)
+    }
+
+    /// `units` are the utterance's own, with the alternatives that may be chosen.
+    pub fn hear(
+        &self,
+        pack: &Pack,
+        locator: &Locator,
+        utterance: &Utterance,
+        units: &[Unit],
+        features: &Features,
+    ) -> Hearing {
+        if features.frames() == 0 {
+            return Hearing::rejected(units, Rejection::Silence);
+        }
+        let listener = self.listener(&utterance.speaker);
+        let inputs = features.main.matrix(features.frames());
+        let scores = listener.classifier.scores(pack, &self.classes, features, &inputs);
+        let (mut hearing, located) = Hearing::of_frames(pack, locator, utterance, units, &scores);
+        let Some(located) = located else { return hearing };
+        if let Some(grader) = &listener.grader {
+            let grades = grader.grades(&Described::new(&inputs, &located.scoring.phones));
+            hearing.phones.iter_mut().zip(grades).for_each(|(phone, grade)| phone.grade = Some(grade));
+        }
+        if let Some(verifier) = &self.verifier {
+            let matching = verifier.matching(&Fit::new(locator, &scores, units, &located));
+            hearing.matching = Some(matching);
+            if verifier.rejects(matching, &located) {
+                hearing.rejection = Some(Rejection::OtherSentence);
+            }
+        }
+        hearing
+    }
+}

@@ -221,6 +221,20 @@ pub fn plain_name(name: &str) -> String {
 }
 
 impl Table {
+    /// A table without columns, for a format that is read column by column. `lines` has one entry per row.
+    pub fn with_lines(lines: impl Iterator<Item = usize>) -> Self {
+        Self { lines: lines.map(|line| line as u32).collect(), ..Self::default() }
+    }
+
+    /// Adds a column, which must have one cell per row.
+    pub fn add_column(&mut self, name: &str, cells: impl Iterator<Item = impl AsRef<str>>) {
+        let mut column = Column::default();
+        cells.for_each(|cell| column.push(cell.as_ref().trim()));
+        assert_eq!(column.ends.len(), self.rows());
+        self.header.push(name.trim().to_owned());
+        self.columns.push(column);
+    }
+
     pub fn rows(&self) -> usize {
         self.lines.len()
     }

@@ -1,0 +1,130 @@
+//! HTK's label files and master label files. Audacity's and WaveSurfer's have the same lines, in seconds.
+
+use super::table::number;
+use super::text::{self, Encoding, lines};
+use super::tiers::{Interval, Labelled, Tier};
+use crate::error::Fault;
+
+const MASTER_MARK: &str = "#!MLF!#";
+const UNITS_PER_SECOND: f64 = 1e7;
+/// Labels that all end sooner were written in another unit, such as samples or milliseconds.
+const SHORTEST_SECONDS: f64 = 0.05;
+
+pub fn is_master(text: &str) -> bool {
+    text.trim_start().starts_with(MASTER_MARK)
+}
+
+/// Whether the first lines each have a start, an end and a label.
+pub fn is_timed(text: &str) -> bool {
+    let fits = |(_, line)| times(line).is_some_and(|(start, end, _)| end >= start);
+    lines(text).next().is_some() && lines(text).take(3).all(fits)
+}
+
+/// The start and the end as written, and the rest of the line.
+fn times(line: &str) -> Option<(f64, f64, &str)> {
+    let (start, rest) = line.split_once(char::is_whitespace)?;
+    let (end, rest) = rest.trim_start().split_once(char::is_whitespace).unwrap_or((rest.trim_start(), ""));
+    let time = |text| number(text).filter(|time| time.is_finite());
+    Some((time(start)?, time(end)?, rest.trim_start()))
+}
+
+/// One recording, or those of a master file. Labels without times become one interval of no length.
+/// `encoding` is that of the bytes which HTK writes as octal escapes.
+pub fn parse(text: &str, encoding: &'static Encoding) -> Result<Vec<Labelled>, Fault> {
+    if !is_master(text) {
+        return Ok(vec![Labelled {
+            recording: String::new(),
+            tiers: tiers(&lines(text).collect::<Vec<_>>(), encoding)?,
+        }]);
+    }
+    let mut recordings = Vec::new();
+    let mut lines = lines(text).filter(|(_, line)| *line != MASTER_MARK);
+    while let Some((line, name)) = lines.next() {
+        let name = name.strip_prefix('"').and_then(|name| name.strip_suffix('"')).filter(|name| !name.contains('"'));
+        let unnamed = || Fault::new("expected a file's name in double quotes").at_line(line);
+        let recording = name.ok_or_else(unnamed)?.to_owned();
+        let labels: Vec<_> = lines.by_ref().take_while(|(_, line)| *line != ".").collect();
+        if let Some((line, _)) = labels.iter().find(|(_, it)| it.ends_with(".lab\"") || it.ends_with(".rec\"")) {
+            let fault = Fault::new("a new file starts before the last one ended").at_line(*line);
+            return Err(fault.fix("end each file's labels with a line that holds only a full stop"));
+        }
+        recordings.push(Labelled { recording, tiers: tiers(&labels, encoding)? });
+    }
+    Ok(recordings)
+}
+
+fn tiers(lines: &[(usize, &str)], encoding: &'static Encoding) -> Result<Vec<Tier>, Fault> {
+    // Further hypotheses follow this mark.
+    let lines = lines.split(|(_, line)| *line == "///").next().unwrap_or_default();
+    let Some(&(first_line, first)) = lines.first() else { return Ok(Vec::new()) };
+    if times(first).is_none() {
+        let words: Result<Vec<_>, _> = lines.iter().map(|&(line, word)| unescape(word, line, encoding)).collect();
+        let whole = Interval { text: words?.join(" "), line: first_line, ..Interval::default() };
+        return Ok(vec![Tier { name: "text".to_owned(), intervals: vec![whole], ..Tier::default() }]);
+    }
+    let in_seconds =
+        lines.iter().any(|(_, line)| line.split_whitespace().take(2).any(|time| time.contains(['.', ','])));
+    let scale = if in_seconds { 1.0 } else { UNITS_PER_SECOND };
+    let (mut labels, mut words): (Vec<Interval>, Vec<Interval>) = (Vec::new(), Vec::new());
+    // A label with spaces is a sentence, unless some line shows that a second label is the word.
+    let has_words =
+        !in_seconds && lines.iter().filter_map(|(_, line)| times(line)).all(|(.., rest)| names(rest).count() <= 2);
+    for &(line, content) in lines {
+        let (start, end, rest) = times(content).ok_or_else(|| {
+            Fault::new("expected a start, an end and a label").at_line(line).fix("give every line its times, or none")
+        })?;
+        let interval = |text| {
+            Ok::<_, Fault>(Interval {
+                start: start / scale,
+                end: end / scale,
+                text: unescape(text, line, encoding)?,
+                line,
+            })
+        };
+        let mut names = names(rest);
+        labels.push(interval(if has_words { centre(names.next().unwrap_or_default()) } else { rest })?);
+        match (names.next().filter(|_| has_words), words.last_mut()) {
+            (Some(word), _) => words.push(interval(word)?),
+            (None, Some(word)) => word.end = end / scale,
+            (None, None) => {}
+        }
+    }
+    if labels.iter().all(|label| label.end < SHORTEST_SECONDS) {
+        let fault = Fault::new("the times are too small for HTK's units of 100 ns").at_line(first_line);
+        return Err(fault.fix("write them in those units, or in seconds with a decimal point"));
+    }
+    let tier = |name: &str, intervals| Tier { name: name.to_owned(), intervals, ..Tier::default() };
+    Ok(if words.is_empty() { vec![tier("", labels)] } else { vec![tier("phones", labels), tier("words", words)] })
+}
+
+/// The labels after the times, without the scores that may follow each.
+fn names(rest: &str) -> impl Iterator<Item = &str> {
+    rest.split_whitespace().enumerate().filter(|&(at, it)| at == 0 || number(it).is_none()).map(|(_, name)| name)
+}
+
+/// The phone of a triphone such as `k-ae+t`.
+fn centre(label: &str) -> &str {
+    let Some((before, _)) = label.split_once('+') else { return label };
+    before.rsplit('-').next().unwrap_or(before)
+}
+
+fn unescape(label: &str, line: usize, encoding: &'static Encoding) -> Result<String, Fault> {
+    let quoted = ['"', '\''].iter().find_map(|&quote| label.strip_prefix(quote)?.strip_suffix(quote));
+    let (mut rest, mut plain) = (quoted.unwrap_or(label), String::new());
+    while let Some(at) = rest.find('\\') {
+        plain.push_str(&rest[..at]);
+        rest = &rest[at..];
+        let mut bytes = Vec::new();
+        while let Some(byte) = rest.strip_prefix('\\').and_then(|it| u8::from_str_radix(it.get(..3)?, 8).ok()) {
+            bytes.push(byte);
+            rest = &rest[4..];
+        }
+        if bytes.is_empty() {
+            let mut after = rest[1..].chars();
+            plain.extend(after.next());
+            rest = after.as_str();
+        }
+        plain.push_str(&text::decode(&bytes, encoding).map_err(|fault| fault.at_line(line))?);
+    }
+    Ok(plain + rest)
+}

@@ -22,6 +22,8 @@ pub struct Amendment {
     pub note: String,
     /// The labels that nobody has replaced: one, or several after a merge.
     pub opinions: Vec<Opinion>,
+    /// How many times the phone was labelled in the journal.
+    pub labellings: usize,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -66,6 +68,7 @@ impl History {
     pub fn amendments(&self, utterance: &str, reading: &Reading) -> Vec<Amendment> {
         let mut amendments = vec![Amendment::default(); reading.phones()];
         for ((position, _), versions) in self.versions(utterance, reading) {
+            amendments[position].labellings += versions.iter().filter(|it| matches!(it.1, Change::Label(_))).count();
             for (entry, change) in self.standing(versions) {
                 let amendment = &mut amendments[position];
                 match change {

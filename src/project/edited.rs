@@ -10,7 +10,7 @@ use super::prompt::reword;
 use super::{Amendment, Change, History, Journal, Project, Reading, Step, files};
 use crate::corpus::{Corpus, Utterance};
 use crate::error::Fault;
-use crate::phonology::Prompt;
+use crate::phonology::{Lexicon, Prompt};
 use crate::progress::Silent;
 use crate::segments::build::{self, Measurements};
 use crate::segments::{Segments, schema};
@@ -27,7 +27,9 @@ impl Project {
 
     /// The corpus without any edit.
     pub fn imported(&self) -> Result<Corpus> {
-        storage::load(&self.path(files::CORPUS))
+        let mut corpus: Corpus = storage::load(&self.path(files::CORPUS))?;
+        corpus.follow_move(self.root());
+        Ok(corpus)
     }
 
     /// The corpus with the journal's edits applied.
@@ -50,8 +52,14 @@ impl Project {
     }
 
     /// Reads a corrected prompt as the import would have.
-    pub fn read_prompt(&self, text: &str) -> Result<Prompt, Fault> {
-        Err(Fault::new(text))
+    pub fn read_prompt(&self, text: &str) -> Result<Prompt> {
+        Ok(self.pack().read_prompt(text, &self.lexicon()?)?)
+    }
+
+    /// The readings that the user gave the import.
+    pub fn lexicon(&self) -> Result<Lexicon> {
+        let path = self.path(files::LEXICON);
+        if path.exists() { storage::load(&path) } else { Ok(Lexicon::default()) }
     }
 
     /// An imported utterance with its edited prompt and boundaries, and with the source's labels.

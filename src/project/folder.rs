@@ -16,6 +16,7 @@ pub mod files {
     pub const SETTINGS: &str = "project.toml";
     pub const PACK: &str = "pack.toml";
     pub const CORPUS: &str = "corpus.bin";
+    pub const LEXICON: &str = "lexicon.bin";
     pub const ACOUSTICS: &str = "acoustics.bin";
     pub const SEGMENTS: &str = "segments.parquet";
     /// The rows of utterances whose prompt or boundaries were edited.

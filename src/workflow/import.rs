@@ -19,7 +19,6 @@ use recordings::Index;
 
 const SECTION: &str = "import";
 const RECORDINGS: &str = "recordings.bin";
-const LEXICON: &str = "lexicon.bin";
 const GUESSES: &str = "guessed-readings.tsv";
 
 /// All that an import found, before anything is written.
@@ -77,7 +76,7 @@ fn survey(
     let seed = request.seed.map_or_else(|| project.map_or(Ok(0), Project::seed), Ok)?;
     let options = corpus::Options {
         encoding: settings.encoding()?,
-        lexicon: settings.read_lexicon(&pack, project.map(|project| project.path(LEXICON)))?,
+        lexicon: settings.read_lexicon(&pack, project.map(|project| project.path(files::LEXICON)))?,
         phone_tier: settings.phone_tier.clone(),
         word_tier: settings.word_tier.clone(),
         seed,
@@ -120,7 +119,7 @@ fn store(project: &Project, survey: Survey) -> Result<bool> {
     let outputs = [
         (files::CORPUS, storage::encode(&corpus)?),
         (RECORDINGS, storage::encode(&index)?),
-        (LEXICON, storage::encode(&lexicon)?),
+        (files::LEXICON, storage::encode(&lexicon)?),
         (GUESSES, summary::guesses(project.pack(), &corpus).into_bytes()),
     ];
     for (name, bytes) in outputs {

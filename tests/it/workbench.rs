@@ -1,1 +1,10 @@
-//! Tests of workbench.
+//! The workbench: its screens, each person's task through the real binary, and edits that last.
+
+mod analyst;
+mod annotator;
+mod edits;
+mod fixture;
+mod phonetician;
+mod screen;
+#[cfg(unix)]
+mod terminal;

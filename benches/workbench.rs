@@ -1,0 +1,161 @@
+//! Times the workbench on a million segments, and measures its review queue and retraining on a real project.
+//!
+//!     cargo bench --bench workbench                  a made-up project of a million segments
+//!     cargo bench --bench workbench -- keys DIR      the same keys on DIR, which is made first if it is missing
+//!     cargo bench --bench workbench -- trees DIR     retraining each phone of DIR
+//!     cargo bench --bench workbench -- flips DIR     2% of DIR's training labels flipped, and how many the queue finds
+//!
+//! The keys label segments and then undo that, so give `keys` a copy of a project that you care about.
+
+#[allow(dead_code, reason = "shared with the tests")]
+#[path = "../tests/it/workbench/fixture.rs"]
+mod fixture;
+#[allow(dead_code, reason = "shared with the tests")]
+#[path = "../tests/it/workbench/screen.rs"]
+mod screen;
+
+use std::path::Path;
+use std::time::Instant;
+
+use articula::Result;
+use articula::corpus::{Label, Split};
+use articula::progress::Silent;
+use articula::project::{Project, files};
+use articula::segments::{Rows, schema};
+use articula::workflow::annotate::{Desk, Trial};
+use articula::workflow::review::Queue;
+use articula::workflow::train;
+use polars::prelude::{Column, NamedFrom, Series};
+use screen::Screen;
+
+/// Of 9 or 10 phones each.
+const UTTERANCES: usize = 102_600;
+const FLIPPED: f64 = 0.02;
+const REVIEWED: f64 = 0.05;
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let scratch = tempfile::tempdir().expect("a temporary folder");
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [] => keys(&scratch.path().join("million")),
+        ["keys", folder] => keys(folder.as_ref()),
+        ["trees", folder] => trees(&Project::open(folder.as_ref())?),
+        ["flips", folder] => (0..3).try_for_each(|seed| flips(&Project::open(folder.as_ref())?, scratch.path(), seed)),
+        _ => Err(articula::Error::message("usage: workbench [keys|trees|flips DIR]")),
+    }
+}
+
+fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    let began = Instant::now();
+    (work(), 1e3 * began.elapsed().as_secs_f64())
+}
+
+fn print_row(name: &str, mut times: Vec<f64>) {
+    times.sort_by(f64::total_cmp);
+    println!("| {name} | {:.1} | {:.1} |", times[times.len() / 2], times[times.len() - 1]);
+}
+
+fn keys(folder: &Path) -> Result<()> {
+    if !folder.exists() {
+        let detectors = &["gop", "lpp", "rlpp", "rps-svm", "cart", "kg-tree", "dd-tree", "combined-tree"];
+        fixture::Plan { utterances: UTTERANCES, audible: UTTERANCES, is_labelled: true, detectors }.make(folder);
+    }
+    let open = || Screen::first(&Project::open(folder).expect("a project"), screen::options(), (200, 50));
+    let (firsts, wholes) =
+        (0..3).map(|_| timed(open)).map(|(mut it, first)| (first, first + timed(|| it.settle().lines()).1)).unzip();
+    let mut screen = open();
+    println!(
+        "{}\n\n| action | median ms | slowest ms |\n|---|---|---|",
+        screen.settle().lines()[1].split('─').nth(1).unwrap_or_default()
+    );
+    print_row("first screen", firsts);
+    print_row("sound and scores are there", wholes);
+    let phone = Desk::open(&Project::open(folder)?, "")?.study.phone_name(0).to_owned();
+    // Each action: the keys that lead up to it, the keys that are timed, the keys that clear up.
+    let actions = [
+        ("next segment", "", "jjjjjjjjjjjjjjjjjjjj", "g"),
+        ("page, end, top", "", "\x06\x06\x06G\x02g", ""),
+        ("label, with the journal synced", "", "cxmcxm", "uuuuuu"),
+        ("undo", "ccc", "uuu", ""),
+        ("play a correct example", "", "e", ""),
+        ("filter by phone", &format!("fphone:{phone}"), "\r", "\x1b"),
+        ("filter by three fields", "fsplit:train label:correct score:0.001..0.9", "\r", "\x1b"),
+        ("sort by score", "s", "\r", "\x1b"),
+        ("sort by word", "sw", "\r", "\x1b"),
+        ("sort by utterance", "su", "\r", "\x1b"),
+        ("search without a match", "/zzzz", "\r", "\x1b"),
+        ("count the queues", "", "r", "\x1b"),
+        ("queue of doubtful labels", "r", "\r", "\x1b"),
+        ("move in a tree", "2", "jjjkkklh", "1"),
+        ("list a node's segments", "2", "\r", "\x1b1"),
+        ("move among the curves", "3", "lLhHjk", "1"),
+    ];
+    for (name, before, measured, after) in actions {
+        let mut times = Vec::new();
+        for _ in 0..5 {
+            screen.press(before);
+            for key in measured.chars() {
+                times.push(timed(|| screen.strike(key)).1);
+                screen.settle();
+            }
+            screen.press(after);
+        }
+        print_row(name, times);
+    }
+    for (name, keys) in
+        [("a label, until the trees have changed", "m2"), ("a label, until the curves have changed", "m3")]
+    {
+        print_row(
+            name,
+            (0..3).map(|_| (timed(|| screen.press(keys).lines()).1, screen.press("1u").lines()).0).collect(),
+        );
+    }
+    Ok(())
+}
+
+fn trees(project: &Project) -> Result<()> {
+    let ((study, _), settings) = (Desk::reread(project)?, train::settings(project)?);
+    let retrain = |phone| {
+        let (trial, time) = timed(|| Trial::run(&study, settings.clone(), phone));
+        trial.map(|_| time)
+    };
+    print_row("one phone's trees with their folds", project.pack().phone_ids().map(retrain).collect::<Result<_>>()?);
+    Ok(())
+}
+
+/// A flipped segment also gets the grade of its new label, or a detector that learns grades would know the truth.
+fn flips(source: &Project, scratch: &Path, seed: u64) -> Result<()> {
+    let project = Project::create(&scratch.join(seed.to_string()), source.pack().clone())?;
+    let mut segments = source.segments()?;
+    let rows = Rows::new(&segments, project.pack())?;
+    let mut labelled: Vec<_> =
+        (0..rows.len()).filter(|&row| rows.split[row] == Split::Train && rows.is_error(row).is_some()).collect();
+    fastrand::Rng::with_seed(seed).shuffle(&mut labelled);
+    let flipped = &labelled[..(FLIPPED * labelled.len() as f64) as usize];
+    let (mut labels, mut grades) = (rows.label.clone(), rows.grade.clone());
+    for &row in flipped {
+        let was_error = rows.is_error(row) == Some(true);
+        (labels[row], grades[row]) =
+            if was_error { (Some(Label::Correct), 2.0) } else { (Some(Label::Incorrect), 0.0) };
+    }
+    let labels: Vec<_> = labels.iter().map(|label| label.map(Label::name)).collect();
+    segments.set_column(Column::new(schema::LABEL.into(), labels))?;
+    segments.set_column(Series::new(schema::GRADE.into(), grades).into())?;
+    segments.write(&project.path(files::SEGMENTS))?;
+    train::train(&project, &Silent)?;
+
+    let study = Desk::open(&project, "")?.study;
+    let mut queue = Queue::Contradicted.rows(&study);
+    queue.retain(|&row| rows.split[row as usize] == Split::Train);
+    let found = |share: f64| {
+        let first = &queue[..(share * queue.len() as f64) as usize];
+        100.0 * first.iter().filter(|&&row| flipped.contains(&(row as usize))).count() as f64 / flipped.len() as f64
+    };
+    let (count, all) = (flipped.len(), labelled.len());
+    println!(
+        "seed {seed}: of {count} flips in {all} labels, {:.1}% are in the first 5% and {:.1}% in the first 2%",
+        found(REVIEWED),
+        found(FLIPPED)
+    );
+    Ok(())
+}

@@ -1,0 +1,226 @@
+//! The analyst's view: FA/FR curves with a cursor, and the results for each phone.
+
+mod plot;
+mod tables;
+
+use ratatui::layout::{Constraint, Layout, Rect};
+
+use super::canvas::Canvas;
+use super::cursor::{Cursor, Motion};
+use super::jobs::Lane;
+use super::keys::{Binding, bind};
+use super::popup::ticked;
+use super::segments::Source;
+use super::{View, Workbench};
+use crate::corpus::Split;
+use crate::evaluation::LI_FRR;
+use crate::workflow::annotate::{Comparison, Group, Run, Scope, Series};
+use crate::{Error, Result};
+use tables::Measure;
+
+/// The plot's right edge at each zoom, in thousandths like the cursor.
+const ZOOMS: [u32; 4] = [100, 200, 400, 1000];
+/// Shown until the user chooses.
+const FIRST_SHOWN: [&str; 4] = ["gop", "kg-tree", "dd-tree", "context"];
+
+pub static KEYS: &[Binding] = &[
+    bind("← h", "", "move the cursor left", |it| it.compare.slide(-1)),
+    bind("→ l", "cursor", "move the cursor right", |it| it.compare.slide(1)),
+    bind("d", "detectors", "choose the detectors", |it| it.choose_series(0)),
+    bind("n", "name run", "keep this run under a name", Workbench::ask_run_name),
+    bind("e", "earlier run", "set an earlier run beside this one", Workbench::choose_run),
+    bind("w", "report", "write the report", Workbench::report),
+    bind("m", "measure", "the measure in the table of phones", Workbench::choose_measure),
+    bind("o", "original labels", "edited or original labels", Workbench::switch_labels),
+    bind("s", "speakers", "test or training speakers", Workbench::switch_split),
+    bind("Enter", "segments", "list the phone's errors", Workbench::list_errors),
+    bind("H", "", "move the cursor far left", |it| it.compare.slide(-10)),
+    bind("L", "", "move the cursor far right", |it| it.compare.slide(10)),
+    bind("+", "zoom", "zoom in", |it| it.compare.zoom(-1)),
+    bind("-", "", "zoom out", |it| it.compare.zoom(1)),
+];
+
+pub struct State {
+    scope: Scope,
+    /// The revision and scope last sent to the background.
+    asked: Option<(u64, Scope)>,
+    result: Option<(Scope, Comparison)>,
+    shown: Option<Vec<String>>,
+    phones: Cursor,
+    /// Thousandths of the correct phones flagged.
+    cursor: u32,
+    zoom: usize,
+    measure: Measure,
+}
+
+impl Default for State {
+    fn default() -> Self {
+        Self {
+            scope: Scope { split: Split::Test, has_source_labels: false, run: None },
+            asked: None,
+            result: None,
+            shown: None,
+            phones: Cursor::default(),
+            cursor: (LI_FRR * 1000.0).round() as u32,
+            zoom: 1,
+            measure: Measure::Auc,
+        }
+    }
+}
+
+impl State {
+    fn slide(&mut self, steps: i32) -> Result<()> {
+        self.cursor = self.cursor.saturating_add_signed(steps * 2).min(1000);
+        self.zoom = self.zoom.max(ZOOMS.partition_point(|&edge| edge < self.cursor));
+        Ok(())
+    }
+
+    fn zoom(&mut self, steps: isize) -> Result<()> {
+        self.zoom = self.zoom.saturating_add_signed(steps).min(ZOOMS.len() - 1);
+        self.cursor = self.cursor.min(ZOOMS[self.zoom]);
+        Ok(())
+    }
+
+    fn frr(&self) -> f64 {
+        f64::from(self.cursor) / 1000.0
+    }
+
+    fn group(&self) -> Option<&Group> {
+        self.result.as_ref()?.1.groups.get(self.phones.index)
+    }
+}
+
+impl Workbench {
+    fn shown_detectors(&self) -> Vec<String> {
+        let all = self.study().judgements().iter().map(|judgement| judgement.name.clone());
+        let is_few = all.len() <= FIRST_SHOWN.len();
+        self.compare
+            .shown
+            .clone()
+            .unwrap_or_else(|| all.filter(|name| is_few || FIRST_SHOWN.contains(&name.as_str())).collect())
+    }
+
+    /// The group's series that are switched on, each with the number of its colour.
+    fn shown_series<'a>(&self, group: &'a Group) -> Vec<(usize, &'a Series)> {
+        let shown = self.shown_detectors();
+        group
+            .series
+            .iter()
+            .filter_map(|series| Some((shown.iter().position(|name| *name == series.detector)?, series)))
+            .collect()
+    }
+
+    pub(super) fn follow_comparison(&mut self) -> Result<()> {
+        let wanted = Some((self.desk.revision(), self.compare.scope.clone()));
+        if self.compare.asked != wanted {
+            self.compare.asked = wanted;
+            let (study, scope) = (self.study().clone(), self.compare.scope.clone());
+            self.jobs.run(
+                Lane::Compare,
+                move |progress| {
+                    progress.start("measuring", 0);
+                    Comparison::new(&study, &scope).map(|comparison| (scope, comparison))
+                },
+                |it, result| {
+                    let phone = it.compare.group().and_then(|group| group.phone);
+                    it.compare.phones.index =
+                        result.1.groups.iter().position(|group| group.phone == phone).unwrap_or(0);
+                    it.compare.result = Some(result);
+                    Ok(())
+                },
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn go_in_comparison(&mut self, motion: Motion) {
+        let count = self.compare.result.as_ref().map_or(0, |(_, comparison)| comparison.groups.len());
+        self.compare.phones.go(motion, count);
+    }
+
+    fn switch_labels(&mut self) -> Result<()> {
+        self.compare.scope.has_source_labels ^= true;
+        Ok(())
+    }
+
+    fn switch_split(&mut self) -> Result<()> {
+        let split = &mut self.compare.scope.split;
+        *split = if *split == Split::Test { Split::Train } else { Split::Test };
+        Ok(())
+    }
+
+    fn choose_series(&mut self, first: usize) -> Result<()> {
+        let names: Vec<_> = self.study().judgements().iter().map(|judgement| judgement.name.clone()).collect();
+        let shown = self.shown_detectors();
+        let items = names.iter().map(|name| ticked(shown.contains(name), name)).collect();
+        self.choose("Detectors (Esc when done)", items, first, move |it, index| {
+            let kept = names.iter().filter(|&name| shown.contains(name) != (*name == names[index]));
+            it.compare.shown = Some(kept.cloned().collect());
+            it.choose_series(index)
+        })
+    }
+
+    fn choose_measure(&mut self) -> Result<()> {
+        let items = Measure::ALL.map(|measure| measure.description().to_owned()).to_vec();
+        self.choose("Measure for each phone", items, self.compare.measure as usize, |it, index| {
+            it.compare.measure = Measure::ALL[index];
+            Ok(())
+        })
+    }
+
+    fn ask_run_name(&mut self) -> Result<()> {
+        let guide = "Keeps the detectors' present scores. After training again, e sets them beside the new ones.";
+        self.ask("Name this run", "", guide, |it, name| {
+            let (project, name) = (it.study().project.clone(), name.to_owned());
+            Run::check_new_name(&project, &name)?;
+            let work = move |_: &dyn crate::progress::Progress| Run::save(&project, &name).map(|()| name);
+            it.jobs.run(Lane::Keep, work, |it, name| it.say(format!("Kept as \"{name}\".")));
+            Ok(())
+        })
+    }
+
+    fn choose_run(&mut self) -> Result<()> {
+        let names = Run::names(&self.study().project);
+        if names.is_empty() {
+            return Err(Error::message("No run has been kept. n keeps this one under a name."));
+        }
+        let items = names.iter().cloned().chain(["(none)".to_owned()]).collect();
+        self.choose("Earlier run", items, 0, move |it, index| {
+            it.compare.scope.run = names.get(index).cloned();
+            Ok(())
+        })
+    }
+
+    fn list_errors(&mut self) -> Result<()> {
+        let (Some(group), rows) = (self.compare.group(), &self.study().sheet.rows) else { return Ok(()) };
+        let split = self.compare.scope.split;
+        let is_listed = |row: usize| {
+            rows.split[row] == split
+                && rows.is_error(row) == Some(true)
+                && group.phone.is_none_or(|it| it == rows.phone[row])
+        };
+        let title = format!("Errors of {} speakers", split.name());
+        let rows = (0..rows.len() as u32).filter(|&row| is_listed(row as usize)).collect();
+        self.list(Source::Picked { title, rows, from: View::Compare }, "")
+    }
+
+    pub(super) fn draw_comparison(&mut self, canvas: &mut Canvas, area: Rect) {
+        if self.study().judgements().is_empty() {
+            return canvas
+                .notice(area, "There are no detectors to compare yet. T trains them on the labelled segments.");
+        }
+        let Some(count) = self.compare.group().map(|group| self.shown_series(group).len() as u16) else { return };
+        let area = self.draw_scope(canvas, area);
+        let wanted = tables::phones_width(count);
+        let width =
+            Constraint::Length(wanted.min(area.width.saturating_sub(tables::LEGEND_WIDTH + 2)).min(area.width / 2));
+        let [phones, right] = Layout::horizontal([width, Constraint::Fill(1)]).spacing(2).areas(area);
+        self.draw_phones(canvas, phones);
+        let legend = Constraint::Length((count + 2).min(right.height / 2));
+        let [plot, legend] = Layout::vertical([Constraint::Fill(1), legend]).areas(right);
+        if let Some(group) = self.compare.group() {
+            self.draw_curves(canvas, plot, group);
+            self.draw_legend(canvas, legend, group);
+        }
+    }
+}

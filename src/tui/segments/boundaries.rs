@@ -1,0 +1,92 @@
+//! Moving a phone's boundaries. Nothing is saved until Enter.
+
+use crate::corpus::Span;
+use crate::tui::Workbench;
+use crate::tui::keys::{Binding, bind};
+use crate::workflow::annotate::SHORTEST_PHONE;
+use crate::{Error, Result};
+
+pub static BOUNDARY_KEYS: &[Binding] = &[
+    bind("← h", "earlier", "10 ms earlier", |it| it.nudge(-0.01)),
+    bind("→ l", "later", "10 ms later", |it| it.nudge(0.01)),
+    bind("Tab", "edge", "the other boundary", Workbench::switch_edge),
+    bind("Enter", "save", "save, and score the utterance again", Workbench::save_draft),
+    bind("Esc", "cancel", "leave the boundaries as they were", |it| it.show(it.view)),
+    bind("p Space", "play", "play between the boundaries", Workbench::play_draft),
+    bind("H", "", "50 ms earlier", |it| it.nudge(-0.05)),
+    bind("L", "", "50 ms later", |it| it.nudge(0.05)),
+    bind("+", "", "zoom in", |it| it.zoom(-1)),
+    bind("-", "", "zoom out", |it| it.zoom(1)),
+    bind("?", "", "this help", Workbench::help),
+    bind("q Ctrl-c", "", "quit without saving them", Workbench::quit),
+];
+
+#[derive(Debug, Clone, Copy)]
+pub struct Draft {
+    pub span: Span,
+    pub is_at_end: bool,
+    room: Span,
+}
+
+impl Draft {
+    pub fn edge(&self) -> f64 {
+        if self.is_at_end { self.span.end } else { self.span.start }
+    }
+
+    fn move_edge(&mut self, to: f64) {
+        if self.is_at_end {
+            self.span.end = to.min(self.room.end).max(self.span.start + SHORTEST_PHONE);
+        } else {
+            self.span.start = to.min(self.span.end - SHORTEST_PHONE).max(self.room.start);
+        }
+    }
+}
+
+impl Workbench {
+    pub(super) fn begin_draft(&mut self) -> Result<()> {
+        let row = self.row()?;
+        let clip = self.clip(row).map_err(|reason| Error::message(format!("Boundaries need the sound. {reason}")))?;
+        let room = self.desk.room(row, clip.span().end);
+        let sheet = &self.study().sheet;
+        // A phone without a place starts as a sliver where the one before it ends.
+        let after = sheet.span_of(sheet.utterance_rows(row).start..row).map_or(0.0, |before| before.end);
+        let end = (after + SHORTEST_PHONE).min(room.end);
+        let span = sheet.span(row).unwrap_or(Span { start: (end - SHORTEST_PHONE).max(room.start), end });
+        self.segments.draft = Some(Draft { span, is_at_end: false, room });
+        self.change_draft(|_| {})
+    }
+
+    fn change_draft(&mut self, change: impl FnOnce(&mut Draft)) -> Result<()> {
+        let Some(draft) = &mut self.segments.draft else { return Ok(()) };
+        change(draft);
+        let (Span { start, end }, edge) = (draft.span, if draft.is_at_end { "end" } else { "start" });
+        self.say(format!("Moving the {edge}: {start:.2} to {end:.2} s. A click moves the nearer boundary."))
+    }
+
+    fn nudge(&mut self, seconds: f64) -> Result<()> {
+        self.change_draft(|draft| draft.move_edge(draft.edge() + seconds))
+    }
+
+    fn switch_edge(&mut self) -> Result<()> {
+        self.change_draft(|draft| draft.is_at_end ^= true)
+    }
+
+    pub(super) fn drag_edge(&mut self, to: f64) -> Result<()> {
+        self.change_draft(|draft| {
+            draft.is_at_end = to > f64::midpoint(draft.span.start, draft.span.end);
+            draft.move_edge(to);
+        })
+    }
+
+    fn play_draft(&mut self) -> Result<()> {
+        self.play_spans(self.row()?, self.segments.draft.iter().map(|draft| draft.span).collect())?;
+        self.change_draft(|_| {})
+    }
+
+    fn save_draft(&mut self) -> Result<()> {
+        let Some(draft) = self.segments.draft else { return Ok(()) };
+        self.desk.move_boundaries(self.row()?, draft.span)?;
+        self.segments.draft = None;
+        self.say("Saved.")
+    }
+}

@@ -1,0 +1,100 @@
+//! The segment's attribute scores against their usual ranges, and the advice.
+
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+use crate::corpus::Label;
+use crate::detectors::Reading;
+use crate::tui::text::{self, span};
+use crate::tui::{Workbench, style};
+use crate::workflow::annotate::Counsel;
+
+/// The log posterior at the left end of a gauge.
+const FLOOR: f32 = -12.0;
+const NAME: usize = 13;
+
+impl Workbench {
+    fn with_counsel(
+        &self,
+        row: usize,
+        width: u16,
+        lines: impl FnOnce(Counsel) -> Vec<Line<'static>>,
+    ) -> Vec<Line<'static>> {
+        self.study()
+            .counsel(row)
+            .map_or_else(|| text::paragraph("Reading the scores…", width, style::FAINT).collect(), lines)
+    }
+
+    pub(super) fn attribute_lines(&self, row: usize, area: Rect) -> Vec<Line<'static>> {
+        let (pack, cells) = (self.study().pack(), usize::from(area.width).saturating_sub(NAME + 9).max(2));
+        let own = &pack.phone(self.study().sheet.rows.phone[row]).attributes;
+        // The square root spreads the scores near 0, where a present attribute lies.
+        let cell = |value: f32| ((1.0 - (value / FLOOR).clamp(0.0, 1.0).sqrt()) * (cells - 1) as f32).round() as usize;
+        let line = |&Reading { attribute, value, usual }: &Reading| {
+            let is_own = own.contains(&attribute);
+            let (flag, look) = match is_own {
+                true if value < usual.low => ("↓", style::BAD),
+                false if value > usual.high => ("↑", style::BAD),
+                _ => (" ", style::GOOD),
+            };
+            let gauge = (0..cells).map(|index| match index {
+                _ if index == cell(value) => span("●", look),
+                _ if (cell(usual.low)..=cell(usual.high)).contains(&index) => span("━", style::PLAIN),
+                _ => span("·", style::FAINT),
+            });
+            let name = span(
+                text::left(&pack.attribute(attribute).name, NAME) + " ",
+                if is_own { style::STRONG } else { style::PLAIN },
+            );
+            let figure = [span(text::right(&text::score(value), 7), style::PLAIN), span(flag, look)];
+            Line::from_iter([name].into_iter().chain(gauge).chain(figure))
+        };
+        self.with_counsel(row, area.width, |counsel| {
+            if counsel.attributes.is_empty() {
+                let reason = "No usual ranges here: they come from the trees, and need a segment with sound.";
+                return text::paragraph(reason, area.width, style::FAINT).collect();
+            }
+            let legend = Line::styled("━ usual when correct, ● this one", style::FAINT);
+            [legend].into_iter().chain(counsel.attributes.iter().map(line)).collect()
+        })
+    }
+
+    fn is_suspect(&self, row: usize) -> bool {
+        let verdict = self.judgement().and_then(|judgement| judgement.verdict(row));
+        [verdict, self.study().sheet.rows.label[row]].contains(&Some(Label::Incorrect))
+    }
+
+    fn sounds_like(&self, counsel: &Counsel) -> Option<String> {
+        counsel
+            .heard
+            .map(|heard| self.study().pack().phone(heard))
+            .map(|heard| format!("Sounds like {} [{}].", heard.name, heard.ipa))
+    }
+
+    pub(super) fn advice_lines(&self, row: usize, width: u16) -> Vec<Line<'static>> {
+        self.with_counsel(row, width, |counsel| {
+            let mut lines = Vec::new();
+            if self.is_suspect(row) {
+                lines.extend(self.sounds_like(&counsel).iter().flat_map(|it| text::paragraph(it, width, style::PLAIN)));
+                for (rank, feedback) in (1..).zip(&counsel.advice) {
+                    lines.extend(text::paragraph(&format!("{rank}. {}", feedback.finding()), width, style::STRONG));
+                    lines.extend(text::paragraph(&feedback.advice, width, style::PLAIN));
+                }
+            } else {
+                lines.extend(text::paragraph("Nothing to change in this phone.", width, style::FAINT));
+            }
+            if let Some((heard, expected)) = counsel.heard_tone.zip(self.study().sheet.tone(row)) {
+                lines.push(Line::raw(format!("Tone {expected} sounds like {heard}.")));
+            }
+            lines
+        })
+    }
+
+    /// The advice in a line or two, for a screen that has no room for its page.
+    pub(super) fn gist_lines(&self, row: usize, width: u16) -> Vec<Line<'static>> {
+        let Some(counsel) = self.study().counsel(row).filter(|_| self.is_suspect(row)) else { return Vec::new() };
+        let parts =
+            self.sounds_like(&counsel).into_iter().chain(counsel.advice.first().map(|feedback| feedback.finding()));
+        parts.map(|part| Line::styled(text::cut(&part, width.into()), style::DOUBT)).collect()
+    }
+}

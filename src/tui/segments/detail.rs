@@ -1,0 +1,192 @@
+//! All that is known about the chosen segment.
+
+use itertools::Itertools;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use crate::Result;
+use crate::corpus::Label;
+use crate::tui::canvas::Canvas;
+use crate::tui::text::{self, span};
+use crate::tui::{Workbench, style};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Page {
+    Verdicts,
+    Attributes,
+    Advice,
+}
+
+const PAGES: [Page; 3] = [Page::Verdicts, Page::Attributes, Page::Advice];
+const PAGE_WIDTH: u16 = 35;
+/// The least height at which the pages stand below the sound.
+const TALL: u16 = 21;
+
+impl Workbench {
+    pub(super) fn turn_page(&mut self) -> Result<()> {
+        self.segments.page = (self.segments.page + 1) % PAGES.len();
+        Ok(())
+    }
+
+    /// Marks errors among the phones around the chosen one.
+    pub(super) fn phone_style(&self, row: usize) -> Style {
+        let sheet = &self.study().sheet;
+        match if self.options.is_blind { sheet.label_by(row, &self.desk.by) } else { sheet.rows.label[row] } {
+            Some(Label::Correct) | None => style::PLAIN,
+            Some(label) => style::of_label(Some(label)).underlined(),
+        }
+    }
+
+    pub(super) fn draw_detail(&self, canvas: &mut Canvas, area: Rect, row: usize) {
+        let (study, sheet) = (self.study(), &self.study().sheet);
+        let phone = study.pack().phone(sheet.rows.phone[row]);
+        let time =
+            sheet.span(row).map_or("not in the sound".to_owned(), |it| format!("{:.2}–{:.2} s", it.start, it.end));
+        let place = format!(
+            " {time} · {} · {} speaker {}",
+            sheet.utterance(row),
+            sheet.rows.split[row].name(),
+            sheet.speaker(row)
+        );
+        let title = vec![span(format!("{} [{}]", phone.name, phone.ipa), style::KEY), span(place, style::PLAIN)];
+        let area = canvas.heading(area, title);
+        self.draw_prompt(canvas, text::line_of(area, 0), row);
+        let area = text::below(area, 1);
+
+        let clip = self.clip(row);
+        let has_recording = study.recording(row).is_some() || study.scores.is_none();
+        let [sound, pages] = if !has_recording {
+            Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area)
+        } else if area.height >= TALL {
+            Layout::vertical([Constraint::Percentage(52), Constraint::Fill(1)]).areas(area)
+        } else {
+            Layout::horizontal([Constraint::Fill(1), Constraint::Length(PAGE_WIDTH)]).spacing(1).areas(area)
+        };
+        match clip {
+            Ok(clip) => self.draw_sound(canvas, sound, row, clip),
+            Err(reason) => canvas.notice(sound, reason),
+        }
+        let count = if self.options.is_blind {
+            1
+        } else {
+            usize::from((pages.width + 2) / (PAGE_WIDTH + 2)).clamp(1, PAGES.len())
+        };
+        let first = if count == PAGES.len() || self.options.is_blind { 0 } else { self.segments.page };
+        let areas = Layout::horizontal(vec![Constraint::Fill(1); count]).spacing(2).split(pages);
+        for (&page, &area) in PAGES.iter().cycle().skip(first).zip(areas.iter()) {
+            let mut title = vec![span(format!("{page:?}"), style::STRONG)];
+            if count < PAGES.len() && !self.options.is_blind && area.right() == pages.right() {
+                let next = format!(" {:?}", PAGES[(first + count) % PAGES.len()]).to_lowercase();
+                title.extend([span("  v", style::KEY), span(next, style::FAINT)]);
+                canvas.on_click(text::line_of(area, 0), |it, _| it.turn_page());
+            }
+            let area = canvas.heading(area, title);
+            let lines = match page {
+                Page::Verdicts => self.verdict_lines(row, area, count < PAGES.len()),
+                Page::Attributes => self.attribute_lines(row, area),
+                Page::Advice => self.advice_lines(row, area.width),
+            };
+            canvas.put(area, lines);
+        }
+    }
+
+    /// The prompt with the chosen word spelled out in phones, scrolled to keep that word in view.
+    fn draw_prompt(&self, canvas: &mut Canvas, line: Rect, row: usize) {
+        let sheet = &self.study().sheet;
+        let (all, unit) = (sheet.utterance_rows(row), sheet.unit_rows(row));
+        let words = |rows: std::ops::Range<usize>| {
+            rows.filter(|&other| sheet.unit_rows(other).start == other).map(|other| sheet.word(other)).join(" ")
+        };
+        let reach = 2 * usize::from(line.width);
+        let before = words(unit.start.saturating_sub(reach).max(all.start)..unit.start);
+        let after = words(unit.end..(unit.end + reach).min(all.end));
+        let phones = unit.map(|other| {
+            let name = self.study().phone_name(other);
+            span(format!(" {name} "), if other == row { style::KEY.reversed() } else { self.phone_style(other) })
+        });
+        let tone = sheet.tone(row).map(|tone| span(tone.to_string(), style::PLAIN));
+        let opening = [span(format!(" {} ", sheet.word(row)), style::KEY), span("[", style::FAINT)];
+        let middle: Vec<_> = opening.into_iter().chain(phones).chain(tone).chain([span("] ", style::FAINT)]).collect();
+        let room = usize::from(line.width).saturating_sub(1 + middle.iter().map(Span::width).sum::<usize>());
+        let before = text::tail(&before, (room / 2).max(room.saturating_sub(text::width(&after))));
+        let after = text::cut(&after, room - text::width(&before));
+        let before = span(if before.is_empty() { before } else { format!(" {before}") }, style::PLAIN);
+        canvas.put(line, [Line::from_iter([before].into_iter().chain(middle).chain([span(after, style::PLAIN)]))]);
+    }
+
+    /// What people said, then what the detectors say. `is_alone` adds the gist of the advice.
+    fn verdict_lines(&self, row: usize, area: Rect, is_alone: bool) -> Vec<Line<'static>> {
+        let (study, sheet) = (self.study(), &self.study().sheet);
+        let fact = |name: &str, value: String, look| {
+            let lines = text::wrap(&value, usize::from(area.width).saturating_sub(9).max(1));
+            let names = [name].into_iter().chain(std::iter::repeat(""));
+            let line = |(name, line)| Line::from(vec![span(text::left(name, 8) + " ", style::FAINT), span(line, look)]);
+            names.zip(lines).map(line).collect::<Vec<_>>()
+        };
+        let labelled = |name: &str, label: Option<Label>, more: &str| {
+            fact(name, format!("{}{more}", label.map_or("unlabelled", Label::name)), style::of_label(label))
+        };
+        if self.options.is_blind {
+            let hidden = text::paragraph(
+                "Suggestions and other people's labels are hidden. B shows them.",
+                area.width,
+                style::FAINT,
+            );
+            return labelled(&self.desk.by, sheet.label_by(row, &self.desk.by), "").into_iter().chain(hidden).collect();
+        }
+        let opinions = sheet.amendment(row).map_or(&[][..], |amendment| &amendment.opinions);
+        let mut lines: Vec<_> = opinions
+            .iter()
+            .flat_map(|it| labelled(&it.by, it.label, &it.at.strftime(" %b %d %H:%MZ").to_string()))
+            .collect();
+        let simulated = sheet.rows.simulated[row].map_or("", |_| ", simulated");
+        lines.extend(labelled(
+            if opinions.is_empty() { "label" } else { "source" },
+            sheet.source_label(row),
+            simulated,
+        ));
+        let heard = sheet.rows.heard[row].map(|phone| study.pack().phone(phone).name.clone());
+        let heard = heard.into_iter().chain(sheet.heard_tone(row).map(|tone| format!("tone {tone}"))).join(", ");
+        let mean =
+            Some(sheet.rows.grade[row]).filter(|grade| !grade.is_nan()).map(|grade| format!("mean {grade:.1} of 2"));
+        let marks = sheet.marks(row).map(|marks| marks.chars().join(" ")).into_iter().chain(mean).join(", ");
+        let rejection = sheet.rejection(row).unwrap_or_default().to_owned();
+        let facts = [
+            ("heard", heard, style::PLAIN),
+            ("experts", marks, style::PLAIN),
+            ("note", sheet.note(row).to_owned(), style::PLAIN),
+        ];
+        for (name, value, look) in facts.into_iter().chain([("rejected", rejection, style::DOUBT)]) {
+            lines.extend(if value.is_empty() { Vec::new() } else { fact(name, value, look) });
+        }
+
+        let gist = if is_alone { self.gist_lines(row, area.width) } else { Vec::new() };
+        let left = usize::from(area.height).saturating_sub(lines.len() + gist.len());
+        let columns = if study.judgements().len() < left { 1 } else { 2 };
+        let verdicts = study.judgements().iter().rev().map(|judgement| {
+            let (mark, look) = match judgement.verdict(row) {
+                Some(Label::Incorrect) => ("✗", style::BAD),
+                Some(_) => ("✓", style::GOOD),
+                None => ("·", style::FAINT),
+            };
+            let (score, is_chosen) =
+                (judgement.scores[row], self.judgement().is_some_and(|it| it.name == judgement.name));
+            let score = if score.is_nan() { String::new() } else { format!("{score:.2}") };
+            let name = span(
+                text::left(&judgement.name, if columns == 1 { 13 } else { 9 }),
+                if is_chosen { style::STRONG } else { style::PLAIN },
+            );
+            let bar = if columns == 1 {
+                text::bar(judgement.scores[row], usize::from(area.width).saturating_sub(21).min(20))
+            } else {
+                " ".into()
+            };
+            [span(format!("{mark} "), look), name, span(format!(" {score:<4} "), style::PLAIN), span(bar, look)]
+        });
+        lines.extend((columns == 1).then(Line::default));
+        lines.extend(verdicts.chunks(columns).into_iter().map(|pair| Line::from_iter(pair.flatten())));
+        lines.extend(gist);
+        lines
+    }
+}

@@ -1,0 +1,140 @@
+//! The annotator's view: a list of segments, and all that is known about the chosen one.
+
+mod boundaries;
+mod counsel;
+mod detail;
+mod edit;
+mod list;
+mod listen;
+mod sound;
+mod table;
+
+use ratatui::layout::{Constraint, Layout, Rect};
+
+pub use self::boundaries::BOUNDARY_KEYS;
+use self::boundaries::Draft;
+pub use self::list::Source;
+use self::listen::{Audio, Reach};
+use super::Workbench;
+use super::canvas::Canvas;
+use super::cursor::{Cursor, Motion};
+use super::keys::{Binding, bind};
+use crate::corpus::Label;
+use crate::workflow::annotate::{Filter, Judgement, Order, Study};
+use crate::{Error, Result};
+
+/// From this width on, the list stands beside the segment instead of above it.
+const WIDE: u16 = 160;
+
+pub static KEYS: &[Binding] = &[
+    bind("c", "correct", "label it correct and move on", |it| it.label(Some(Label::Correct))),
+    bind("x i", "incorrect", "label it incorrect and move on", |it| it.label(Some(Label::Incorrect))),
+    bind("m", "unsure", "label it unsure (maybe) and move on", |it| it.label(Some(Label::Unsure))),
+    bind("p Space", "play", "play the phone", |it| it.play(Reach::Phone)),
+    bind("f", "filter", "filter, as in phone:zh split:train score>0.8", Workbench::ask_filter),
+    bind("r", "review", "choose a review queue", Workbench::choose_queue),
+    bind("w", "word", "play its word", |it| it.play(Reach::Word)),
+    bind("P", "utterance", "play the utterance", |it| it.play(Reach::Utterance)),
+    bind("e", "example", "play a correct example; again for another", Workbench::play_example),
+    bind("Enter", "path", "show its path in the phone's trees", Workbench::show_path),
+    bind("a", "accept", "accept the detector's verdict and move on", Workbench::accept),
+    bind("s", "sort", "sort; the same column again reverses", Workbench::choose_order),
+    bind("/", "search", "search words, utterances, speakers and notes", Workbench::ask_search),
+    bind("H", "heard", "name the phone heard instead", Workbench::ask_heard),
+    bind("o", "note", "write a note", Workbench::ask_note),
+    bind("b", "boundaries", "move its boundaries", Workbench::begin_draft),
+    bind("E", "prompt", "fix the prompt", Workbench::ask_prompt),
+    bind("t", "", "name the tone heard", Workbench::ask_tone),
+    bind("Delete Backspace", "", "remove the label", |it| it.label(None)),
+    bind("h ←", "", "the phone before it in the utterance", |it| it.step_aside(-1)),
+    bind("l →", "", "the phone after it in the utterance", |it| it.step_aside(1)),
+    bind("n", "", "next match", |it| it.find(true)),
+    bind("N", "", "previous match", |it| it.find(false)),
+    bind("=", "", "filter to this phone", Workbench::filter_phone),
+    bind("+", "", "zoom in", |it| it.zoom(-1)),
+    bind("-", "", "zoom out", |it| it.zoom(1)),
+    bind("v", "", "turn the page: verdicts, attributes, advice", Workbench::turn_page),
+    bind("d", "", "choose the detector that suggests", Workbench::choose_detector),
+    bind("B", "", "blind: hide suggestions and others' labels", Workbench::toggle_blind),
+];
+
+pub struct State {
+    source: Source,
+    filter: Filter,
+    order: Option<Order>,
+    /// Fixed when the list is made, so that a row stays in its place once it is labelled.
+    rows: Vec<u32>,
+    cursor: Cursor,
+    /// A phone of the same utterance that is looked at in place of the cursor's row.
+    aside: Option<usize>,
+    search: String,
+    /// `None` for the most accurate.
+    detector: Option<String>,
+    audio: Audio,
+    zoom: usize,
+    page: usize,
+    pub draft: Option<Draft>,
+}
+
+impl State {
+    pub fn new(study: &Study) -> Self {
+        Self {
+            source: Source::All,
+            filter: Filter::default(),
+            order: None,
+            rows: (0..study.sheet.len() as u32).collect(),
+            cursor: Cursor::default(),
+            aside: None,
+            search: String::new(),
+            detector: None,
+            audio: Audio::default(),
+            zoom: sound::USUAL_ZOOM,
+            page: 0,
+            draft: None,
+        }
+    }
+
+    pub fn go(&mut self, motion: Motion) {
+        if self.draft.is_none() {
+            self.cursor.go(motion, self.rows.len());
+            self.aside = None;
+        }
+    }
+
+    fn chosen(&self) -> Option<usize> {
+        self.aside.or(self.rows.get(self.cursor.index).map(|&row| row as usize))
+    }
+
+    /// Moves the cursor to the row, or looks at it aside if the list lacks it.
+    fn look_at(&mut self, row: usize) {
+        match self.rows.iter().position(|&listed| listed as usize == row) {
+            Some(index) => self.go(Motion::To(index)),
+            None => self.aside = Some(row),
+        }
+    }
+}
+
+impl Workbench {
+    pub(super) fn row(&self) -> Result<usize> {
+        self.segments.chosen().ok_or_else(|| Error::message("No segment is listed. Esc widens the list."))
+    }
+
+    /// The detector whose suggestions show; none in blind work.
+    fn judgement(&self) -> Option<&Judgement> {
+        let study = self.study();
+        let chosen = self.segments.detector.as_ref().and_then(|name| study.judgement(name));
+        chosen.or(study.judgements().last()).filter(|_| !self.options.is_blind)
+    }
+
+    pub(super) fn draw_segments(&mut self, canvas: &mut Canvas, area: Rect) {
+        let [list, detail] = if area.width >= WIDE {
+            Layout::horizontal([Constraint::Percentage(42), Constraint::Fill(1)]).spacing(2).areas(area)
+        } else {
+            Layout::vertical([Constraint::Percentage(38), Constraint::Fill(1)]).areas(area)
+        };
+        self.draw_table(canvas, list);
+        if let Some(row) = self.segments.chosen() {
+            self.draw_detail(canvas, detail, row);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! The list of segments. Only the rows in view are formatted, so scrolling costs the same at any size.
+
+use itertools::Itertools;
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::Source;
+use crate::corpus::Label;
+use crate::tui::canvas::Canvas;
+use crate::tui::cursor::Motion;
+use crate::tui::text::{self, span};
+use crate::tui::{Workbench, style};
+use crate::workflow::annotate::{Field, Values};
+
+/// So many rows, spread over the project, set the width of a column of names.
+const SAMPLE: usize = 200;
+
+struct Column {
+    field: Field,
+    width: usize,
+    /// Columns of a higher rank are the first to go when the screen is narrow.
+    rank: usize,
+}
+
+impl Workbench {
+    fn columns(&self, room: usize) -> Vec<Column> {
+        let (study, sheet) = (self.study(), &self.study().sheet);
+        let sampled =
+            |value: &dyn Fn(usize) -> usize| (0..sheet.len()).step_by(sheet.len() / SAMPLE + 1).map(value).max();
+        let fitted = |field: &Field, most: usize| match field.values(study) {
+            Values::Text(value) => sampled(&|row| text::width(value(row))).unwrap_or(0).min(most),
+            Values::Number(_) => most,
+        };
+        let sorted = self.segments.order.as_ref().map(|order| &order.field);
+        let suggesting = self.judgement().map(|judgement| &judgement.name);
+        let columns = self.fields().into_iter().filter_map(|field| {
+            let (place, rank, width) = match &field {
+                Field::Utterance => (0, 1, fitted(&field, 13)),
+                Field::Speaker => (1, 5, fitted(&field, 8)),
+                Field::Split => (2, 6, 5),
+                Field::Word => (3, 0, fitted(&field, 10)),
+                Field::Phone => (4, 0, fitted(&field, 8)),
+                Field::Tone if sheet.has_tones() => (5, 7, 1),
+                Field::Label | Field::LabelBy(_) => (6, 0, 10),
+                Field::Heard => (7, 4, 5),
+                Field::Marks if sheet.has_marks() => (8, 3, fitted(&field, 8)),
+                Field::Verdict(_) => (9, 2, 9),
+                Field::Score(name) if Some(name) == suggesting => (10, 1, 5),
+                Field::Duration => (12, 8, 4),
+                Field::Note => (13, 9, 4),
+                _ if Some(&field) == sorted => (11, 0, 6),
+                _ => return None,
+            };
+            let is_sorted = Some(&field) == sorted;
+            let width = width.max(text::width(field.name()) + usize::from(is_sorted));
+            Some((place, Column { rank: if is_sorted { 0 } else { rank }, width, field }))
+        });
+        let mut columns: Vec<_> = columns.sorted_by_key(|(place, _)| *place).map(|(_, column)| column).collect();
+        let used = |columns: &[Column]| columns.iter().map(|column| column.width + 1).sum::<usize>();
+        while let Some(last) =
+            columns.iter().position_max_by_key(|column| column.rank).filter(|_| used(&columns) > room)
+        {
+            columns.remove(last);
+        }
+        let spare = room - used(&columns);
+        columns.iter_mut().filter(|column| column.field == Field::Note).for_each(|column| column.width += spare);
+        columns
+    }
+
+    fn cell(&self, column: &Column, values: &Values, row: usize) -> Span<'static> {
+        let Column { field, width, .. } = column;
+        let sheet = &self.study().sheet;
+        let (shown, look) = match (values, field) {
+            (Values::Number(value), _) if value(row).is_nan() => (text::right("", *width), style::PLAIN),
+            (Values::Number(value), field) => {
+                let decimals = if matches!(field, Field::Tone | Field::Duration | Field::Position) { 0 } else { 2 };
+                (text::right(&format!("{:.decimals$}", value(row)), *width), style::PLAIN)
+            }
+            (Values::Text(value), Field::Label | Field::LabelBy(_)) => {
+                let amendment = sheet.amendment(row).filter(|it| it.label.is_some() && *field == Field::Label);
+                let name = if amendment.is_some_and(|it| it.is_conflict()) { "conflict" } else { value(row) };
+                let name = format!("{}{}", if name.is_empty() { "·" } else { name }, amendment.map_or("", |_| "*"));
+                (name, style::of_label(Label::named(value(row))))
+            }
+            (Values::Text(value), Field::Verdict(_)) => {
+                let is_flagged = Label::named(value(row)) == Some(Label::Incorrect);
+                (value(row).to_owned(), if is_flagged { style::BAD } else { style::FAINT })
+            }
+            (Values::Text(value), Field::Utterance) => (text::tail(value(row), *width), style::PLAIN),
+            (Values::Text(value), Field::Phone) => (value(row).to_owned(), style::STRONG),
+            (Values::Text(value), Field::Speaker | Field::Split) => (value(row).to_owned(), style::FAINT),
+            (Values::Text(value), _) => (value(row).to_owned(), style::PLAIN),
+        };
+        span(format!(" {}", text::left(&shown, *width)), look)
+    }
+
+    pub(super) fn draw_table(&mut self, canvas: &mut Canvas, area: Rect) {
+        let body = canvas.heading(area, self.list_title());
+        let window = self.segments.cursor.window(self.segments.rows.len(), body.height.saturating_sub(1));
+        let state = &self.segments;
+        if state.rows.is_empty() {
+            let is_bare = self.study().sheet.is_empty();
+            return canvas.notice(
+                body,
+                if is_bare {
+                    "The project has no segments."
+                } else {
+                    "Nothing matches. f changes the filter, Esc drops it."
+                },
+            );
+        }
+        let columns = self.columns(body.width.into());
+        let values: Vec<_> = columns.iter().map(|column| column.field.values(self.study())).collect();
+        let mut rest = text::line_of(body, 0);
+        for (Column { field, width, .. }, values) in columns.iter().zip(&values) {
+            let order = state.order.as_ref().filter(|order| order.field == *field);
+            let name =
+                format!("{}{}", field.name(), order.map_or("", |order| if order.is_descending { "▼" } else { "▲" }));
+            let name = if matches!(values, Values::Number(_)) {
+                text::right(&name, *width)
+            } else {
+                text::left(&name, *width)
+            };
+            let header = canvas.append(&mut rest, vec![span(format!(" {name}"), style::STRONG)]);
+            let field = field.clone();
+            canvas.on_click(header, move |it, _| it.sort_by(field.clone()));
+        }
+        for (line, index) in window.enumerate() {
+            let (line, row) = (text::line_of(body, line + 1), state.rows[index] as usize);
+            let cells = columns.iter().zip(&values).map(|(column, values)| self.cell(column, values, row));
+            canvas.put(line, [Line::from_iter(cells)]);
+            match state.aside {
+                None if index == state.cursor.index => canvas.choose(line),
+                Some(_) if index == state.cursor.index => canvas.buffer.set_style(line, style::PLAIN.underlined()),
+                _ => {}
+            }
+            canvas.on_click(line, move |it, _| it.go(Motion::To(index)));
+        }
+    }
+
+    fn list_title(&self) -> Vec<Span<'static>> {
+        let state = &self.segments;
+        let name = match &state.source {
+            Source::All => "Segments",
+            Source::Queue(queue) => queue.title(),
+            Source::Picked { title, .. } => title,
+        };
+        let place = (state.cursor.index + 1).min(state.rows.len());
+        let place = format!(" {} of {}", text::count(place), text::count(state.rows.len()));
+        let mut title = vec![span(name, style::STRONG), span(place, style::PLAIN)];
+        if !state.filter.is_empty() {
+            title.push(span(format!("  {}", state.filter.text), style::ACCENT));
+        }
+        match &state.source {
+            _ if !state.filter.is_empty() => title.push(span("  Esc drops the filter", style::FAINT)),
+            Source::All => {}
+            _ => title.push(span("  Esc goes back", style::FAINT)),
+        }
+        title
+    }
+}

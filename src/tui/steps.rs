@@ -1,0 +1,91 @@
+//! The long steps that the workbench starts, and taking in what they wrote.
+
+use super::Workbench;
+use super::jobs::Lane;
+use super::{style, text};
+use crate::project::files;
+use crate::workflow::annotate::{Desk, rescore_edited};
+use crate::workflow::train;
+use crate::{Error, Result};
+
+/// Past this many segments, the old scores are let go before the new ones are read.
+const LARGE: usize = 500_000;
+
+impl Workbench {
+    pub(super) fn reread(&mut self) {
+        if self.study().sheet.len() > LARGE {
+            self.desk.study.scores = None;
+        }
+        let project = self.study().project.clone();
+        self.jobs.run(
+            Lane::Load,
+            move |progress| {
+                progress.start("reading scores", 0);
+                Desk::reread(&project)
+            },
+            |it, newer| {
+                let old = it.desk.replace(newer)?;
+                it.carry_list(&old)?;
+                // Freeing a large table takes longer than a key may wait.
+                std::thread::spawn(move || drop(old));
+                Ok(())
+            },
+        );
+    }
+
+    /// The rows are read again whatever becomes of the rescoring, since a fixed prompt has other phones.
+    pub(super) fn rescore(&mut self) {
+        let project = self.study().project.clone();
+        self.jobs.run(
+            Lane::Rescore,
+            move |progress| {
+                progress.start("rescoring", 0);
+                Ok(rescore_edited(&project, progress))
+            },
+            |it, outcome| {
+                it.reread();
+                if let Some(reason) = outcome?.first() {
+                    it.message = Some((text::one_line(&Error::message(reason)), style::DOUBT));
+                }
+                Ok(())
+            },
+        );
+    }
+
+    pub(super) fn train(&mut self) -> Result<()> {
+        self.keep_settings()?;
+        let project = self.study().project.clone();
+        self.jobs.run(
+            Lane::Step,
+            move |progress| {
+                progress.start("training", 0);
+                train::train(&project, progress).map(drop)
+            },
+            |it, ()| it.finish_step("The detectors are trained on the labels as they stand.".to_owned()),
+        );
+        self.message = None;
+        Ok(())
+    }
+
+    fn finish_step(&mut self, message: String) -> Result<()> {
+        if self.desk.study.notice_newer_steps() {
+            self.reread();
+        }
+        self.say(message)
+    }
+
+    pub(super) fn report(&mut self) -> Result<()> {
+        let project = self.study().project.clone();
+        let page = project.path(files::REPORT).join("index.html");
+        self.jobs.run(
+            Lane::Step,
+            move |progress| {
+                progress.start("writing the report", 0);
+                train::train(&project, progress)?;
+                Ok(()) // REPORT
+            },
+            move |it, ()| it.finish_step(format!("Wrote {}", page.display())),
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,297 @@
+//! The phonetician's view: one phone's trees side by side, and the split at the chosen node.
+
+mod node;
+mod outline;
+mod settings;
+
+use std::collections::HashSet;
+
+use ratatui::layout::{Constraint, Layout, Rect};
+
+use super::canvas::Canvas;
+use super::cursor::{Cursor, Motion};
+use super::jobs::Lane;
+use super::keys::{Binding, bind};
+use super::segments::Source;
+use super::text::{self, span};
+use super::{View, Workbench, style};
+use crate::corpus::Split;
+use crate::detectors::{Overrides, PhoneTree, TreeKind};
+use crate::evaluation::percent;
+use crate::phonology::PhoneId;
+use crate::segments::training::Origin;
+use crate::workflow::annotate::{Inspected, Trial};
+use crate::{Error, Result};
+
+/// The least width of a tree's pane, beyond the two that always show.
+const PANE: u16 = 52;
+
+pub static KEYS: &[Binding] = &[
+    bind("Enter", "segments", "list the node's training segments", |it| it.list_node(Split::Train)),
+    bind("p", "phone", "choose a phone", Workbench::choose_phone),
+    bind("→ l", "tree", "the tree to the right", |it| it.step_tree(1)),
+    bind("x", "prune", "prune at the node by hand, or take that back", Workbench::prune),
+    bind("b", "borrow", "how many errors to borrow, and from which phones", Workbench::ask_borrowing),
+    bind("s", "keep", "keep the changed settings in the project", Workbench::keep),
+    bind("a", "attributes", "the attributes that the tree may test", |it| it.choose_features(0)),
+    bind("c", "pruning", "the pruning confidence", Workbench::ask_confidence),
+    bind("v", "before", "the trees as last trained, or as they are now", Workbench::switch_version),
+    bind("Space", "fold", "fold or unfold the node", Workbench::fold),
+    bind("]", "next phone", "the next phone", |it| it.step_phone(1)),
+    bind("[", "", "the phone before", |it| it.step_phone(-1)),
+    bind("← h", "", "the tree to the left", |it| it.step_tree(-1)),
+    bind("t", "test segments", "list the node's test segments", |it| it.list_node(Split::Test)),
+    bind("B", "", "list the node's borrowed segments", Workbench::list_borrowed),
+    bind("m", "", "the fewest segments in a leaf", Workbench::ask_min_leaf),
+    bind("0", "", "back to the default settings for this tree", |it| it.adjust(|all| *all = Overrides::default())),
+];
+
+#[derive(Default)]
+pub struct State {
+    /// `None` until the view is first shown.
+    phone: Option<PhoneId>,
+    /// Index into the study's forests.
+    pane: usize,
+    cursors: [Cursor; TreeKind::ALL.len()],
+    /// By pane and route, which outlast retraining.
+    folded: HashSet<(usize, String)>,
+    /// The segment whose path is marked.
+    path: Option<usize>,
+    shows_before: bool,
+    /// Changes that the project does not have yet, oldest first.
+    unkept: Vec<(TreeKind, PhoneId, Overrides)>,
+    /// The revision and phone last sent to the background; cleared by a change of settings.
+    asked: Option<(u64, PhoneId)>,
+    trial: Option<Trial>,
+    /// Rises when the study's rows are renumbered, which spoils a trial under way.
+    numbering: u64,
+}
+
+impl State {
+    pub fn has_unkept_settings(&self) -> bool {
+        !self.unkept.is_empty()
+    }
+
+    pub fn forget_rows(&mut self) {
+        (self.trial, self.path, self.asked) = (None, None, None);
+        self.numbering += 1;
+    }
+}
+
+impl Workbench {
+    /// At first, that of the chosen segment.
+    fn phone(&self) -> PhoneId {
+        self.trees.phone.or(self.row().ok().map(|row| self.study().sheet.rows.phone[row])).unwrap_or(PhoneId(0))
+    }
+
+    fn kind(&self) -> Result<TreeKind> {
+        let kind = self.study().forests().get(self.trees.pane).map(|forest| forest.kind);
+        kind.ok_or_else(|| Error::message("There are no trees yet. T trains them."))
+    }
+
+    /// Before and after.
+    fn versions(&self, pane: usize) -> Option<&[Inspected; 2]> {
+        self.trees.trial.as_ref().filter(|trial| trial.phone == self.phone())?.trees.get(pane)
+    }
+
+    fn inspected(&self, pane: usize) -> Option<&Inspected> {
+        Some(&self.versions(pane)?[usize::from(!self.trees.shows_before)])
+    }
+
+    /// The stored tree stands in until the trial is done.
+    fn tree(&self, pane: usize) -> Option<&PhoneTree> {
+        let stored = || self.study().forests().get(pane)?.trees.get(self.phone().index());
+        self.inspected(pane).map(|inspected| &inspected.tree).or_else(stored)
+    }
+
+    /// The chosen tree and node.
+    fn node(&self) -> Result<(&PhoneTree, usize)> {
+        let pane = self.trees.pane;
+        let tree = self.tree(pane).ok_or_else(|| Error::message("There are no trees yet. T trains them."))?;
+        let lines = self.outline(pane, tree);
+        Ok((tree, lines[self.trees.cursors[pane].index.min(lines.len() - 1)].node))
+    }
+
+    pub(super) fn follow_phone(&mut self) -> Result<()> {
+        let (phone, numbering) = (*self.trees.phone.insert(self.phone()), self.trees.numbering);
+        let wanted = Some((self.desk.revision(), phone));
+        if self.trees.asked == wanted || self.study().scores.is_none() || self.study().forests().is_empty() {
+            return Ok(());
+        }
+        self.trees.asked = wanted;
+        let (study, settings) = (self.study().clone(), self.tried_settings()?);
+        self.jobs.run(
+            Lane::Tree,
+            move |progress| {
+                progress.start("growing the trees", 0);
+                Trial::run(&study, settings, phone)
+            },
+            move |it, trial| {
+                if it.trees.numbering == numbering {
+                    let is_first = it.versions(0).is_none();
+                    it.trees.trial = Some(trial);
+                    if is_first {
+                        it.follow_path();
+                    }
+                }
+                Ok(())
+            },
+        );
+        Ok(())
+    }
+
+    pub(super) fn go_in_trees(&mut self, motion: Motion) {
+        let pane = self.trees.pane;
+        let count = self.tree(pane).map_or(0, |tree| self.outline(pane, tree).len());
+        self.trees.cursors[pane].go(motion, count);
+    }
+
+    fn step_tree(&mut self, steps: isize) -> Result<()> {
+        self.trees.pane =
+            self.trees.pane.saturating_add_signed(steps).min(self.study().forests().len().saturating_sub(1));
+        Ok(())
+    }
+
+    fn set_phone(&mut self, phone: PhoneId) -> Result<()> {
+        let state = &mut self.trees;
+        (state.phone, state.path, state.cursors, state.shows_before) = (Some(phone), None, Default::default(), false);
+        state.folded.clear();
+        Ok(())
+    }
+
+    fn step_phone(&mut self, steps: isize) -> Result<()> {
+        let count = self.study().pack().phones.len() as isize;
+        self.set_phone(PhoneId((self.phone().index() as isize + steps).rem_euclid(count) as u16))
+    }
+
+    fn choose_phone(&mut self) -> Result<()> {
+        let (title, pack) = (format!("Phone, with its {} as last trained", self.kind()?.name()), self.study().pack());
+        let item = |tree: &PhoneTree| {
+            let (phone, rates) = (pack.phone(tree.phone), tree.cross_validated);
+            let name = text::left(&format!("{} [{}]", phone.name, phone.ipa), 14);
+            let (errors, far, frr) = (tree.nodes[0].counts.errors, percent(rates.far()), percent(rates.frr()));
+            format!("{name}{errors:>6} errors {:>3} leaves  FAR {far:>6}  FRR {frr:>6}", tree.leaves())
+        };
+        let items = self.study().forests()[self.trees.pane].trees.iter().map(item).collect();
+        self.choose(&title, items, self.phone().index(), |it, index| it.set_phone(PhoneId(index as u16)))
+    }
+
+    fn fold(&mut self) -> Result<()> {
+        let (tree, node) = self.node()?;
+        let place = (self.trees.pane, tree.route(self.study().pack(), node));
+        if !self.trees.folded.remove(&place) {
+            self.trees.folded.insert(place);
+        }
+        Ok(())
+    }
+
+    fn switch_version(&mut self) -> Result<()> {
+        self.trees.shows_before ^= true;
+        self.follow_path();
+        Ok(())
+    }
+
+    pub(super) fn show_path(&mut self) -> Result<()> {
+        self.suggesting()?;
+        let row = self.row()?;
+        self.set_phone(self.study().sheet.rows.phone[row])?;
+        self.trees.path = Some(row);
+        self.follow_path();
+        self.show(View::Trees)
+    }
+
+    /// Puts each cursor at the end of the marked path.
+    fn follow_path(&mut self) {
+        for pane in 0..self.trees.cursors.len() {
+            let end =
+                self.tree(pane).and_then(|tree| self.outline(pane, tree).iter().rposition(|line| line.is_on_path));
+            end.into_iter().for_each(|end| self.trees.cursors[pane].index = end);
+        }
+    }
+
+    pub(super) fn leave_path(&mut self) -> Result<()> {
+        if self.trees.path.take().is_some() {
+            self.view = View::Segments;
+        }
+        Ok(())
+    }
+
+    fn list_rows(&mut self, what: &str, rows: Vec<u32>) -> Result<()> {
+        if rows.is_empty() {
+            return self.say(format!("No {what} segment reaches this node."));
+        }
+        let ((tree, node), pack) = (self.node()?, self.study().pack());
+        let route = text::tail(tree.route(pack, node).trim_end_matches(", "), 28);
+        let title = format!(
+            "{}, {what}, at {}",
+            pack.phone(tree.phone).name,
+            if route.is_empty() { "the root" } else { &route }
+        );
+        self.trees.path = None;
+        self.list(Source::Picked { title, rows, from: View::Trees }, "")
+    }
+
+    fn list_node(&mut self, split: Split) -> Result<()> {
+        let (tree, node) = self.node()?;
+        self.list_rows(split.name(), self.study().rows_at(tree, node, split))
+    }
+
+    fn list_borrowed(&mut self) -> Result<()> {
+        let (_, node) = self.node()?;
+        let Some((inspected, columns)) = self.inspected(self.trees.pane).zip(self.study().columns()) else {
+            return Ok(());
+        };
+        let borrowed = inspected.examples_at(&columns, node).filter(|example| example.origin == Origin::Borrowed);
+        let rows = borrowed.map(|example| example.row as u32).collect();
+        self.list_rows("borrowed", rows)
+    }
+
+    pub(super) fn draw_trees(&mut self, canvas: &mut Canvas, area: Rect) {
+        let count = self.study().forests().len();
+        if count == 0 {
+            let left_out = self.study().detectors.iter().flat_map(|detectors| &detectors.trained.left_out);
+            let reason = left_out.into_iter().find(|(name, _)| TreeKind::named(name).is_some());
+            let sentence = reason.map(|(_, reason)| format!("There are no trees: {reason}."));
+            return canvas.notice(area, sentence.as_deref().unwrap_or("There are no trees yet. T trains them."));
+        }
+        self.trees.pane = self.trees.pane.min(count - 1);
+        let rows = [Constraint::Length(1), Constraint::Fill(1), Constraint::Length((area.height * 2 / 5).min(16))];
+        let [phones, trees, node] = Layout::vertical(rows).areas(area);
+        self.draw_phone_strip(canvas, phones);
+        let fitting = usize::from(area.width / PANE).max(2).min(count);
+        let areas = Layout::horizontal(vec![Constraint::Fill(1); fitting]).spacing(2).split(trees);
+        let first = (self.trees.pane + 1).saturating_sub(fitting);
+        for (pane, &area) in (first..).zip(areas.iter()) {
+            self.draw_outline(canvas, area, pane, pane + 1 == first + fitting && pane + 1 < count);
+        }
+        self.draw_node(canvas, node);
+    }
+
+    /// The marked segment, or the pack's phones, scrolled to the chosen one.
+    fn draw_phone_strip(&self, canvas: &mut Canvas, mut rest: Rect) {
+        let (pack, chosen) = (self.study().pack(), self.phone());
+        if let Some(row) = self.trees.path {
+            let title = span(format!(" Path of {}", self.name_row(row)), style::KEY);
+            canvas.append(&mut rest, vec![title, span("  Esc goes back", style::FAINT)]);
+            return;
+        }
+        let name = |id: PhoneId| match pack.phone(id) {
+            phone if id == chosen => format!(" {} [{}] ", phone.name, phone.ipa),
+            phone => format!(" {} ", phone.name),
+        };
+        let widths: Vec<usize> = pack.phone_ids().map(|id| text::width(&name(id))).collect();
+        let fits = |first: usize, end: usize, room: u16| widths[first..end].iter().sum::<usize>() <= room.into();
+        let first = (0..chosen.index())
+            .find(|&first| fits(first, chosen.index(), rest.width / 2) || fits(first, widths.len(), rest.width));
+        for id in pack.phone_ids().skip(first.unwrap_or(chosen.index())) {
+            if widths[id.index()] > rest.width.into() {
+                break;
+            }
+            let tab = canvas.append(
+                &mut rest,
+                vec![span(name(id), if id == chosen { style::KEY.reversed() } else { style::FAINT })],
+            );
+            canvas.on_click(tab, move |it, _| it.set_phone(id));
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! What can be shown, filtered and sorted by.
+
+use super::Study;
+use crate::corpus::Label;
+use crate::segments::schema::{self, Pooling};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Field {
+    Utterance,
+    Speaker,
+    Split,
+    Word,
+    Position,
+    Phone,
+    Tone,
+    Label,
+    /// The label that this person gave, for blind work.
+    LabelBy(String),
+    Heard,
+    Grade,
+    Marks,
+    Verdict(String),
+    Score(String),
+    Attribute(String),
+    /// Milliseconds.
+    Duration,
+    Note,
+    Edited,
+    Sound,
+}
+
+/// A field's value by row: empty or NaN where it has none.
+pub enum Values<'a> {
+    Text(Box<dyn Fn(usize) -> &'a str + 'a>),
+    Number(Box<dyn Fn(usize) -> f32 + 'a>),
+}
+
+impl Field {
+    /// The fields that the study has, with `detector` giving the verdict and the score.
+    pub fn all(study: &Study, detector: Option<&str>) -> Vec<Self> {
+        use Field::*;
+        let judged = detector.into_iter().flat_map(|name| [Score(name.to_owned()), Verdict(name.to_owned())]);
+        let described = [Phone, Label, Speaker, Split, Utterance, Word, Position, Tone, Heard, Grade, Marks, Duration];
+        let scores = study.judgements().iter().filter(|it| Some(it.name.as_str()) != detector);
+        let attributes = study.pack().attributes.iter().map(|attribute| Attribute(attribute.name.clone()));
+        (judged.chain(described).chain([Note, Edited, Sound]))
+            .chain(scores.map(|judgement| Score(judgement.name.clone())))
+            .chain(attributes)
+            .collect()
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Utterance => "utterance",
+            Self::Speaker => "speaker",
+            Self::Split => "split",
+            Self::Word => "word",
+            Self::Position => "position",
+            Self::Phone => "phone",
+            Self::Tone => "tone",
+            Self::Label | Self::LabelBy(_) => "label",
+            Self::Heard => "heard",
+            Self::Grade => "grade",
+            Self::Marks => "marks",
+            Self::Verdict(_) => "verdict",
+            Self::Score(name) | Self::Attribute(name) => name,
+            Self::Duration => "ms",
+            Self::Note => "note",
+            Self::Edited => "edited",
+            Self::Sound => "sound",
+        }
+    }
+
+    pub fn values<'a>(&'a self, study: &'a Study) -> Values<'a> {
+        fn text<'a>(value: impl Fn(usize) -> &'a str + 'a) -> Values<'a> {
+            Values::Text(Box::new(value))
+        }
+        fn number<'a>(value: impl Fn(usize) -> Option<f32> + 'a) -> Values<'a> {
+            Values::Number(Box::new(move |row| value(row).unwrap_or(f32::NAN)))
+        }
+        let (sheet, rows) = (&*study.sheet, &study.sheet.rows);
+        let word = |label: Option<Label>| label.map_or("", Label::name);
+        let yes = |is: bool| if is { "yes" } else { "no" };
+        match self {
+            Self::Utterance => text(|row| sheet.utterance(row)),
+            Self::Speaker => text(|row| sheet.speaker(row)),
+            Self::Split => text(|row| rows.split[row].name()),
+            Self::Word => text(|row| sheet.word(row)),
+            Self::Position => number(|row| Some(sheet.position(row) as f32)),
+            Self::Phone => text(|row| study.phone_name(row)),
+            Self::Tone => number(|row| sheet.tone(row).map(f32::from)),
+            Self::Label => text(move |row| word(rows.label[row])),
+            Self::LabelBy(by) => text(move |row| word(sheet.label_by(row, by))),
+            Self::Heard => text(|row| rows.heard[row].map_or("", |phone| &study.pack().phone(phone).name)),
+            Self::Grade => number(|row| Some(rows.grade[row])),
+            Self::Marks => text(|row| sheet.marks(row).unwrap_or_default()),
+            Self::Verdict(detector) => {
+                let judgement = study.judgement(detector);
+                text(move |row| word(judgement.and_then(|judgement| judgement.verdict(row))))
+            }
+            Self::Score(detector) => {
+                let judgement = study.judgement(detector);
+                number(move |row| Some(judgement?.scores[row]))
+            }
+            Self::Attribute(name) => {
+                let pooling = study.detectors.as_ref().map_or(Pooling::Mean, |detectors| detectors.trained.pooling);
+                let column = study.scores.as_ref().and_then(|scores| scores.scores(&schema::attribute(pooling, name)));
+                number(move |row| Some(column?[row]))
+            }
+            Self::Duration => number(|row| sheet.span(row).map(|span| (1e3 * (span.end - span.start)).round() as f32)),
+            Self::Note => text(|row| sheet.note(row)),
+            Self::Edited => text(move |row| yes(sheet.amendment(row).is_some())),
+            Self::Sound => text(move |row| yes(study.recording(row).is_some())),
+        }
+    }
+
+    /// The only values that the field takes, if they are few.
+    pub(super) fn choices<'a>(&self, study: &'a Study) -> Option<Vec<&'a str>> {
+        Some(match self {
+            Self::Phone | Self::Heard => study.pack().phones.iter().map(|phone| phone.name.as_str()).collect(),
+            Self::Split => vec!["train", "test"],
+            Self::Label | Self::LabelBy(_) => vec!["correct", "incorrect", "unsure"],
+            Self::Verdict(_) => vec!["correct", "incorrect"],
+            Self::Edited | Self::Sound => vec!["yes", "no"],
+            _ => return None,
+        })
+    }
+}

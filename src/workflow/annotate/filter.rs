@@ -1,0 +1,166 @@
+//! Filters as people type them: `phone:zh,ch split:train score>0.8`.
+
+use std::ops::{Bound, RangeBounds};
+
+use itertools::Itertools;
+
+use super::{Field, Study, Values};
+use crate::error::Fault;
+
+/// Stands for an empty value.
+const NONE: &str = "none";
+
+/// A row must pass every term.
+#[derive(Debug, Clone, Default)]
+pub struct Filter {
+    pub text: String,
+    terms: Vec<Term>,
+}
+
+#[derive(Debug, Clone)]
+struct Term {
+    field: Field,
+    test: Test,
+    is_negated: bool,
+}
+
+#[derive(Debug, Clone)]
+enum Test {
+    /// A pattern that ends in `*` matches the start of a value.
+    AnyOf(Vec<String>),
+    Within(Vec<(Bound<f32>, Bound<f32>)>),
+    Missing,
+}
+
+impl Filter {
+    /// `fields` are those that may be named. `score` names the first detector's score among them.
+    pub fn parse(text: &str, study: &Study, fields: &[Field]) -> Result<Self, Fault> {
+        // An input method for Chinese gives full-width punctuation.
+        let mut plain = text.replace('：', ":").replace('，', ",").split_whitespace().join(" ");
+        for sign in [":", ",", "<", ">", "=", "!", ".."] {
+            plain = plain.replace(&format!(" {sign}"), sign).replace(&format!("{sign} "), sign);
+        }
+        let terms = plain.split_whitespace().map(|term| Term::parse(term, study, fields)).try_collect()?;
+        Ok(Self { text: plain, terms })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.terms.is_empty()
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.terms.iter().map(|term| &term.field)
+    }
+
+    pub fn apply(&self, study: &Study, rows: &mut Vec<u32>) {
+        for Term { field, test, is_negated } in &self.terms {
+            let mut keep = |passes: &dyn Fn(usize) -> bool| rows.retain(|&row| passes(row as usize) != *is_negated);
+            match (field.values(study), test) {
+                (Values::Text(value), Test::AnyOf(patterns)) => {
+                    keep(&|row| {
+                        let value = value(row);
+                        patterns.iter().any(|pattern| matches(pattern, value))
+                    });
+                }
+                (Values::Number(value), Test::Within(ranges)) => {
+                    keep(&|row| ranges.iter().any(|range| range.contains(&value(row))));
+                }
+                (Values::Text(value), _) => keep(&|row| value(row).is_empty()),
+                (Values::Number(value), _) => keep(&|row| value(row).is_nan()),
+            }
+        }
+    }
+}
+
+fn matches(pattern: &str, value: &str) -> bool {
+    match pattern.strip_suffix('*') {
+        Some(start) => {
+            !value.is_empty() && value.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start))
+        }
+        None => value.eq_ignore_ascii_case(pattern),
+    }
+}
+
+impl Term {
+    fn parse(term: &str, study: &Study, fields: &[Field]) -> Result<Self, Fault> {
+        let (is_negated, term) = term.strip_prefix('-').map_or((false, term), |rest| (true, rest));
+        let Some(at) = term.find([':', '=', '<', '>', '!']) else {
+            // A bare word is a value of the first field that knows it, or else a word of the prompt.
+            let knows = |field: &&Field| {
+                let choices = field.choices(study).unwrap_or_default();
+                term.split(',').all(|word| choices.iter().any(|choice| choice.eq_ignore_ascii_case(word)))
+            };
+            let plain =
+                fields.iter().filter(|field| !matches!(field, Field::Verdict(_) | Field::Edited | Field::Sound));
+            let field = plain.into_iter().find(knows).unwrap_or(&Field::Word).clone();
+            return Ok(Self { test: Test::any_of(term, &field, study)?, field, is_negated });
+        };
+        let (name, rest) = term.split_at(at);
+        let value = rest.trim_start_matches([':', '=', '<', '>', '!']);
+        let sign = &rest[..rest.len() - value.len()];
+        let field = named(name, fields)?;
+        if value.is_empty() {
+            return Err(Fault::new(format!("{term} needs a value")));
+        }
+        let test = match (field.values(study), sign.trim_matches([':', '!'])) {
+            (_, "" | "=" | "==") if value.eq_ignore_ascii_case(NONE) => Test::Missing,
+            (Values::Text(_), "" | "=" | "==") => Test::any_of(value, &field, study)?,
+            (Values::Text(_), _) => {
+                return Err(Fault::new(format!("{name} is not a number")).fix(format!("write {name}:{value}")));
+            }
+            (Values::Number(_), sign) => Test::within(sign, value, &field)?,
+        };
+        Ok(Self { field, test, is_negated: is_negated != sign.starts_with('!') })
+    }
+}
+
+fn named(name: &str, fields: &[Field]) -> Result<Field, Fault> {
+    let is_named = |field: &&Field| match field {
+        Field::Score(_) if name.eq_ignore_ascii_case("score") => true,
+        _ => field.name().replace(' ', "-").eq_ignore_ascii_case(name),
+    };
+    fields.iter().find(is_named).cloned().ok_or_else(|| {
+        let likeness = |field: &&Field| (1e3 * strsim::jaro_winkler(field.name(), name)) as u32;
+        let nearest = fields.iter().max_by_key(likeness).map_or("phone", Field::name);
+        Fault::new(format!("there is no field \"{name}\" here")).fix(format!("did you mean {nearest}?"))
+    })
+}
+
+impl Test {
+    fn any_of(list: &str, field: &Field, study: &Study) -> Result<Self, Fault> {
+        let choices = field.choices(study);
+        let pattern = |word: &str| match &choices {
+            _ if word.eq_ignore_ascii_case(NONE) && *field != Field::Word => Ok(String::new()),
+            Some(choices) if !choices.iter().any(|choice| matches(word, choice)) => {
+                Err(Fault::new(format!("no {} is \"{word}\"", field.name())).fix(format!("use {}", choices.join(" "))))
+            }
+            _ => Ok(word.to_owned()),
+        };
+        Ok(Self::AnyOf(list.split(',').filter(|word| !word.is_empty()).map(pattern).try_collect()?))
+    }
+
+    fn within(sign: &str, value: &str, field: &Field) -> Result<Self, Fault> {
+        use Bound::{Excluded, Included, Unbounded};
+        let number = |text: &str| {
+            let parsed = text.replace(',', ".").parse::<f32>().ok().filter(|number| !number.is_nan());
+            parsed.ok_or_else(|| Fault::new(format!("\"{text}\" is not a number")).fix("write 0.5, >0.5 or 0.2..0.8"))
+        };
+        let end = |text: &str| if text.is_empty() { Ok(Unbounded) } else { number(text).map(Included) };
+        let range = |text: &str| {
+            let (low, high) = text.split_once("..").unwrap_or((text, text));
+            Ok::<_, Fault>((end(low)?, end(high)?))
+        };
+        Ok(Self::Within(match sign {
+            ">" => vec![(Excluded(number(value)?), Unbounded)],
+            ">=" => vec![(Included(number(value)?), Unbounded)],
+            "<" => vec![(Unbounded, Excluded(number(value)?))],
+            "<=" => vec![(Unbounded, Included(number(value)?))],
+            // Between whole numbers a comma makes a list; elsewhere it is a decimal mark.
+            "" | "=" | "==" if matches!(field, Field::Tone | Field::Position | Field::Duration) => {
+                value.split(',').filter(|text| !text.is_empty()).map(range).try_collect()?
+            }
+            "" | "=" | "==" => vec![range(value)?],
+            _ => return Err(Fault::new(format!("\"{sign}\" is not a comparison")).fix("use : < <= > or >=")),
+        }))
+    }
+}

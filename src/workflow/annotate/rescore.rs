@@ -1,0 +1,53 @@
+//! Scores again the utterances whose prompt or boundaries were edited.
+
+use rayon::prelude::*;
+
+use crate::progress::Progress;
+use crate::project::Project;
+use crate::{Error, Result};
+
+/// Returns why each utterance that could not be rescored keeps its old scores; the next call tries it again.
+pub fn rescore_edited(project: &Project, progress: &dyn Progress) -> Result<Vec<String>> {
+    let journal = project.journal()?;
+    let awaiting = project.awaiting_rescore(&project.shapes(&journal))?;
+    if awaiting.is_empty() {
+        return Ok(Vec::new());
+    }
+    let corpus = project.imported()?;
+    let edited = corpus.utterances.iter().filter(|it| awaiting.contains_key(it.id.as_str()));
+    let has_sound =
+        |it: &&crate::corpus::Utterance| it.recording.as_ref().is_some_and(|it| project.path(&it.path).exists());
+    let (audible, silent): (Vec<_>, Vec<_>) = edited.partition(has_sound);
+    let keeps = |name: &str, cause: &dyn std::fmt::Display| format!("{name} keeps its old scores: {cause}");
+    let mut reasons: Vec<_> = silent.iter().map(|it| keeps(&it.id, &"its recording is missing")).collect();
+    if audible.is_empty() {
+        return Ok(reasons);
+    }
+    let rescorer = Rescorer::new(project, progress)?;
+    progress.start("rescoring edited utterances", audible.len() as u64);
+    let outcomes = audible.par_iter().map(|source| {
+        let outcome = rescorer.rescore(&project.reshaped(&journal, source), corpus.split_of(source));
+        progress.advance(1).map(|()| (source, outcome))
+    });
+    let mut scored = Vec::new();
+    for (source, outcome) in outcomes.collect::<Result<Vec<_>, Error>>()? {
+        match outcome {
+            Ok(segments) => scored.push((awaiting[source.id.as_str()], segments)),
+            Err(cause) => reasons.push(keeps(&source.id, &cause)),
+        }
+    }
+    project.save_rescored(scored)?;
+    Ok(reasons)
+}
+
+struct Rescorer;
+
+impl Rescorer {
+    fn new(_project: &Project, _progress: &dyn Progress) -> Result<Self> {
+        Err(Error::message("the project has no acoustic model, so its scores stay as they are"))
+    }
+
+    fn rescore(&self, _: &crate::corpus::Utterance, _: crate::corpus::Split) -> Result<crate::segments::Segments> {
+        Err(Error::Cancelled)
+    }
+}

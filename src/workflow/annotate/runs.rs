@@ -1,0 +1,68 @@
+//! Named copies of the detectors' scores, to set beside later ones.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::judgement::Stored;
+use super::{Judgement, Study};
+use crate::error::Fault;
+use crate::project::Project;
+use crate::segments::Segments;
+use crate::{Error, Result, storage};
+
+const FOLDER: &str = "runs";
+const LONGEST_NAME: usize = 40;
+
+#[derive(Debug, Clone)]
+pub struct Run {
+    pub name: String,
+    pub judgements: Vec<Judgement>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    thresholds: Vec<(String, f32)>,
+    #[serde(with = "serde_bytes")]
+    predictions: Vec<u8>,
+}
+
+fn path(project: &Project, name: &str) -> PathBuf {
+    project.path(FOLDER).join(format!("{name}.bin"))
+}
+
+impl Run {
+    pub fn check_new_name(project: &Project, name: &str) -> Result<(), Fault> {
+        let is_plain = name.chars().all(|it| it.is_alphanumeric() || " -_.".contains(it)) && !name.starts_with('.');
+        if !is_plain || !(1..=LONGEST_NAME).contains(&name.chars().count()) {
+            return Err(Fault::new(format!("a name has 1 to {LONGEST_NAME} letters, digits, spaces, dots or dashes")));
+        }
+        if path(project, name).exists() {
+            return Err(Fault::new(format!("a run named \"{name}\" exists")).fix("choose another name"));
+        }
+        Ok(())
+    }
+
+    /// Keeps what the detectors were last trained to.
+    pub fn save(project: &Project, name: &str) -> Result<()> {
+        Self::check_new_name(project, name)?;
+        let stored = Stored::read(project)?.ok_or_else(|| Error::message("there are no detectors to keep"))?;
+        let mut predictions = Vec::new();
+        stored.predictions.encode(&mut predictions)?;
+        storage::save(&path(project, name), &Saved { thresholds: stored.thresholds(), predictions })
+    }
+
+    pub fn names(project: &Project) -> Vec<String> {
+        let files = std::fs::read_dir(project.path(FOLDER)).into_iter().flatten().flatten();
+        let name = |file: std::fs::DirEntry| Some(file.file_name().to_str()?.strip_suffix(".bin")?.to_owned());
+        let mut names: Vec<_> = files.filter_map(name).collect();
+        names.sort();
+        names
+    }
+
+    pub fn load(study: &Study, name: &str) -> Result<Self> {
+        let saved: Saved = storage::load(&path(&study.project, name))?;
+        let judgements = Judgement::join(&study.sheet, &Segments::from_bytes(&saved.predictions)?, &saved.thresholds)?;
+        Ok(Self { name: name.to_owned(), judgements })
+    }
+}

@@ -1,0 +1,155 @@
+//! One phone's trees as training would grow them now, beside the ones that it last grew.
+
+use rayon::prelude::*;
+
+use super::Study;
+use crate::corpus::Split;
+use crate::detectors::{Feature, Forest, PhoneTree, ScoreColumns, Settings, Training, TreeKind};
+use crate::evaluation::auc;
+use crate::phonology::PhoneId;
+use crate::segments::training::{Example, Origin};
+use crate::{Error, Result};
+
+#[derive(Debug, Clone)]
+pub struct Trial {
+    pub phone: PhoneId,
+    /// Before and after, for each of [`Study::forests`].
+    pub trees: Vec<[Inspected; 2]>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Inspected {
+    pub tree: PhoneTree,
+    /// Cross-validated, under the present labels.
+    pub auc: Option<f64>,
+    /// What the tree could be allowed to test.
+    pub offered: Vec<Feature>,
+    examples: Vec<Example>,
+}
+
+/// How many examples of each origin have a feature's value in each of equal bins.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Histogram {
+    /// The edges of the bins, on a scale that spreads the scores near 0, where most thresholds lie.
+    pub edges: Vec<f32>,
+    /// The edge that is the threshold.
+    pub cut: usize,
+    pub correct: Vec<u32>,
+    pub errors: Vec<u32>,
+    pub borrowed: Vec<u32>,
+}
+
+impl Study {
+    pub fn forests(&self) -> Vec<&Forest> {
+        TreeKind::ALL.iter().filter_map(|kind| self.detectors.as_ref()?.trained.forest(kind.name())).collect()
+    }
+
+    /// `None` until the whole project is read.
+    pub fn columns(&self) -> Option<ScoreColumns<'_>> {
+        Some(ScoreColumns::new(self.pack(), self.scores.as_ref()?))
+    }
+
+    /// The segments of the tree's phone that pass a node, those against the node's verdict first.
+    pub fn rows_at(&self, tree: &PhoneTree, node: usize, split: Split) -> Vec<u32> {
+        let (Some(columns), rows) = (self.columns(), &self.sheet.rows) else { return Vec::new() };
+        let own = (0..rows.len()).filter(|&row| rows.phone[row] == tree.phone && rows.split[row] == split);
+        let mut passing: Vec<_> =
+            own.filter(|&row| tree.descent(&columns, row).any(|it| it == node)).map(|row| row as u32).collect();
+        passing.sort_by_key(|&row| rows.is_error(row as usize) != Some(!tree.nodes[node].counts.is_error()));
+        passing
+    }
+}
+
+impl Trial {
+    /// Uses the study's labels, and `settings` in place of the project's.
+    pub fn run(study: &Study, settings: Settings, phone: PhoneId) -> Result<Self> {
+        let (pack, project) = (study.pack(), &study.project);
+        let scores = study.scores.as_ref().ok_or_else(|| Error::message("the scores are still being read"))?;
+        let training = Training::new(pack, scores, study.sheet.rows.clone(), settings, project.seed()?)?;
+        let inspect = |kind: TreeKind, tree: PhoneTree, scores: &mut dyn Iterator<Item = (usize, f32)>| Inspected {
+            auc: auc(scores.filter_map(|(row, score)| Some((score.into(), training.is_error(row)?)))),
+            offered: kind.features(&training, tree.pooling, phone),
+            examples: tree.examples_at(&training, 0),
+            tree,
+        };
+        let trees = study.forests().into_par_iter().map(|forest| {
+            let overrides = training.settings.overrides(forest.kind.name(), &pack.phone(phone).name);
+            let after = forest.retrain(&training, phone, overrides)?;
+            let judgement = study.judgement(forest.kind.name());
+            let stored = after.scores.iter().filter_map(|&(row, _)| Some((row, judgement?.scores[row])));
+            let before = inspect(forest.kind, forest.tree(phone).clone(), &mut stored.filter(|it| !it.1.is_nan()));
+            Ok([before, inspect(forest.kind, after.tree, &mut after.scores.into_iter())])
+        });
+        Ok(Self { phone, trees: trees.collect::<Result<_>>()? })
+    }
+}
+
+impl Inspected {
+    pub fn examples_at<'a>(&'a self, columns: &'a ScoreColumns, node: usize) -> impl Iterator<Item = &'a Example> {
+        self.examples.iter().filter(move |example| self.tree.descent(columns, example.row).any(|it| it == node))
+    }
+
+    /// The threshold falls on an edge, so that no bin mixes the two sides. `bins` is at least 3.
+    pub fn histogram(
+        &self,
+        columns: &ScoreColumns,
+        node: usize,
+        feature: Feature,
+        threshold: f32,
+        bins: usize,
+    ) -> Histogram {
+        let value = |example: &Example| (self.tree.value(columns, feature, example.row), example.origin);
+        Histogram::new(
+            self.examples_at(columns, node).map(value).filter(|(value, _)| value.is_finite()).collect(),
+            threshold,
+            bins,
+        )
+    }
+}
+
+impl Histogram {
+    fn new(values: Vec<(f32, Origin)>, threshold: f32, bins: usize) -> Self {
+        let spread = |value: f32| value.abs().sqrt().copysign(value);
+        let middle = spread(threshold);
+        let ends = values.iter().map(|(value, _)| spread(*value));
+        let (low, high) = ends.fold((middle, middle), |(low, high), value| (low.min(value), high.max(value)));
+        let width = ((high - low) / (bins - 1) as f32).max(1e-4);
+        let cut = (((middle - low) / width).ceil() as usize).clamp(1, bins - 1);
+        let edge = |index: usize| middle + (index as f32 - cut as f32) * width;
+        let edges = (0..=bins).map(|index| edge(index) * edge(index).abs()).collect();
+        let mut histogram = Self { edges, cut, correct: vec![0; bins], errors: vec![0; bins], borrowed: vec![0; bins] };
+        for (value, origin) in values {
+            let bin = ((spread(value) - middle) / width + cut as f32) as usize;
+            let bin = if value > threshold { bin.clamp(cut, bins - 1) } else { bin.min(cut - 1) };
+            match origin {
+                Origin::Correct => histogram.correct[bin] += 1,
+                Origin::Error => histogram.errors[bin] += 1,
+                Origin::Borrowed => histogram.borrowed[bin] += 1,
+            }
+        }
+        histogram
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_side_of_a_histogram_holds_what_the_test_sends_there() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..300 {
+            let values: Vec<f32> = (0..random.usize(1..60)).map(|_| random.i32(-40..6) as f32 / 4.0).collect();
+            let threshold = values[0];
+            let histogram =
+                Histogram::new(values.iter().map(|&it| (it, Origin::Error)).collect(), threshold, random.usize(3..40));
+            let (below, above) = histogram.errors.split_at(histogram.cut);
+            let expected = values.iter().filter(|&&value| value <= threshold).count();
+            assert_eq!(
+                [below, above].map(|side| side.iter().sum::<u32>() as usize),
+                [expected, values.len() - expected]
+            );
+            assert!((histogram.edges[histogram.cut] - threshold).abs() < 1e-4);
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Edits outlast new imports, changed prompts and merges.
+
+use articula::corpus::{Annotation, Label};
+use articula::phonology::Lexicon;
+use articula::project::{Project, files};
+use articula::segments::{Rows, schema};
+use articula::storage;
+use articula::workflow::annotate::Desk;
+
+use super::fixture::Plan;
+use super::screen::Screen;
+use crate::support::Scratch;
+
+fn silent(utterances: usize) -> Plan {
+    Plan { utterances, audible: 0, detectors: &[], ..Plan::default() }
+}
+
+/// The first utterance's phones, with `?` on those marked unsure. The corpus and the segments must agree.
+fn first_utterance(project: &Project) -> String {
+    let (corpus, rows) = (project.corpus().unwrap(), Rows::new(&project.segments().unwrap(), project.pack()).unwrap());
+    let utterance = &corpus.utterances[0];
+    let phones: Vec<_> =
+        utterance.prompt.phones().zip(&utterance.annotations).map(|((_, phone), it)| (phone, it.label)).collect();
+    assert_eq!(phones, rows.utterances[0].clone().map(|row| (rows.phone[row], rows.label[row])).collect::<Vec<_>>());
+    let name = |&(phone, label)| {
+        project.pack().phone(phone).name.clone() + if label == Some(Label::Unsure) { "?" } else { "" }
+    };
+    phones.iter().map(name).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn labels_follow_their_phones_through_a_fixed_prompt_and_back() {
+    let scratch = Scratch::new();
+    let project = silent(3).make(&scratch.path("class"));
+    let (stored, fingerprint) = (project.segments().unwrap(), project.edits_fingerprint().unwrap());
+    let mut screen = Screen::open(&project, (80, 24));
+    screen.press("jjmjjjjm");
+    assert_eq!(first_utterance(&project), "zh e sh? iii uo d e sh? u");
+    screen.press("E\x15☃\r").shows("Prompt of u000").press("\x15那不是我的猪\r").shows("keeps its old scores");
+    assert_eq!(first_utterance(&project), "n a b u sh? iii uo d e zh u");
+    let (edited, column) = (project.segments().unwrap(), schema::phone("sh"));
+    assert_eq!(edited.scores(&column).unwrap()[4], stored.scores(&column).unwrap()[2]);
+    assert!(edited.scores(&column).unwrap()[0].is_nan(), "a new phone has no score until it is scored");
+    assert_eq!(edited.scores(&column).unwrap()[11..], stored.scores(&column).unwrap()[9..]);
+    screen.shows("那").press("gmu").press("u").shows("Undid the prompt");
+    assert_eq!(first_utterance(&project), "zh e sh? iii uo d e sh? u");
+    screen.press("uu");
+    assert!(project.segments().unwrap().frame().equals_missing(stored.frame()));
+    assert_eq!(project.edits_fingerprint().unwrap(), fingerprint);
+}
+
+#[test]
+fn an_edit_finds_its_phone_when_the_source_gains_a_word() {
+    let scratch = Scratch::new();
+    let project = silent(3).make(&scratch.path("class"));
+    Desk::open(&project, "ana").unwrap().label(7, Some(Label::Unsure)).unwrap();
+    let mut corpus = project.imported().unwrap();
+    corpus.utterances[0].prompt = project.pack().read_prompt("这是我的新书", &Lexicon::default()).unwrap();
+    corpus.utterances[0].annotations = vec![Annotation::default(); 11];
+    corpus.utterances.reverse();
+    storage::save(&project.path(files::CORPUS), &corpus).unwrap();
+    let annotations = &project.corpus().unwrap().utterances[2].annotations;
+    assert_eq!((0..11).filter(|&position| annotations[position].label.is_some()).collect::<Vec<_>>(), [9]);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_edit_that_cannot_be_written_is_not_shown() {
+    let scratch = Scratch::new();
+    let project = silent(1).make(&scratch.path("class"));
+    let mut screen = Screen::open(&project, (80, 24));
+    std::os::unix::fs::symlink("gone/journal", project.path(files::JOURNAL)).unwrap();
+    screen.press("m").shows("journal.jsonl").lacks("unsure*").shows("1 of 9");
+    std::fs::remove_file(project.path(files::JOURNAL)).unwrap();
+    screen.press("m").shows("unsure*");
+}
+
+#[test]
+fn a_merge_gives_cohens_kappa_and_a_queue_of_conflicts() {
+    use Label::{Correct, Incorrect};
+    let scratch = Scratch::new();
+    let [ours, theirs] = ["ours", "theirs"].map(|name| silent(6).make(&scratch.path(name)));
+    // 70% agree where chance gives 50%, so kappa is 0.4.
+    let table = [(Correct, Correct, 20), (Correct, Incorrect, 5), (Incorrect, Correct, 10), (Incorrect, Incorrect, 15)];
+    let (mut ana, mut bo) = (Desk::open(&ours, "ana").unwrap(), Desk::open(&theirs, "bo").unwrap());
+    for (row, (hers, his)) in table.into_iter().flat_map(|(hers, his, count)| vec![(hers, his); count]).enumerate() {
+        ana.label(row, Some(hers)).unwrap();
+        bo.label(row, Some(his)).unwrap();
+    }
+    bo.note(55, "hard to hear").unwrap();
+    let before = scratch.read("theirs/journal.jsonl");
+    let printed = scratch.run(&["merge", "theirs", "--project", "ours"]).stdout;
+    let expected = "new journal entries: 51\nsegments labelled by both: 50\nagreement: 70.0%\nCohen's kappa: 0.400\nconflicts: 15 ";
+    assert!(printed.starts_with(expected), "{printed}");
+    assert_eq!(scratch.read("theirs/journal.jsonl"), before);
+    let unsure = || {
+        Rows::new(&ours.segments().unwrap(), ours.pack())
+            .unwrap()
+            .label
+            .iter()
+            .filter(|it| **it == Some(Label::Unsure))
+            .count()
+    };
+    assert_eq!(unsure(), 15);
+
+    let mut screen = Screen::open(&ours, (80, 24));
+    screen.press("rc\r").shows("Conflicts 1 of 15").shows("ana correct").shows("bo incorrect").press("xx");
+    let again = scratch.run(&["merge", "theirs/journal.jsonl", "--project", "ours"]).stdout;
+    assert!(again.contains("entries: 0\n") && again.contains("kappa: 0.400\nconflicts: 13 "), "{again}");
+    assert_eq!(unsure(), 13);
+
+    scratch.write("other.jsonl", before.replace("\"u0", "\"x0"));
+    assert!(scratch.exits(1, &["merge", "other.jsonl", "--project", "ours"]).stderr.contains("none of the edited"));
+    scratch.write("notes.txt", "not a journal\n");
+    assert!(scratch.exits(1, &["merge", "notes.txt", "--project", "ours"]).stderr.contains("notes.txt:1: "));
+}

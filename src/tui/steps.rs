@@ -5,7 +5,7 @@ use super::jobs::Lane;
 use super::{style, text};
 use crate::project::files;
 use crate::workflow::annotate::{Desk, rescore_edited};
-use crate::workflow::train;
+use crate::workflow::{report, train};
 use crate::{Error, Result};
 
 /// Past this many segments, the old scores are let go before the new ones are read.
@@ -82,7 +82,7 @@ impl Workbench {
             move |progress| {
                 progress.start("writing the report", 0);
                 train::train(&project, progress)?;
-                Ok(()) // REPORT
+                report::report(&project, progress).map(drop)
             },
             move |it, ()| it.finish_step(format!("Wrote {}", page.display())),
         );

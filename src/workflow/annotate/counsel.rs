@@ -24,7 +24,7 @@ impl Study {
         let path = self.forests().last().map(|forest| forest.tree(phone).path(&columns, row));
         let evidence = Evidence::new(pack, scores);
         let heard = self.sheet.rows.heard[row].or(evidence.rival(row, phone));
-        let advice = evidence.advise(row, phone, heard, &[]);
+        let advice = evidence.advise(row, phone, heard, self.forests().last().copied());
         let mut attributes = path.map(|path| path.attributes).unwrap_or_default();
         let is_own = |reading: &Reading| pack.phone(phone).attributes.contains(&reading.attribute);
         let oddness = |it: &Reading| {

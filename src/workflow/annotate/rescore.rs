@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use crate::progress::Progress;
 use crate::project::Project;
+use crate::workflow::score::Rescorer;
 use crate::{Error, Result};
 
 /// Returns why each utterance that could not be rescored keeps its old scores; the next call tries it again.
@@ -15,8 +16,7 @@ pub fn rescore_edited(project: &Project, progress: &dyn Progress) -> Result<Vec<
     }
     let corpus = project.imported()?;
     let edited = corpus.utterances.iter().filter(|it| awaiting.contains_key(it.id.as_str()));
-    let has_sound =
-        |it: &&crate::corpus::Utterance| it.recording.as_ref().is_some_and(|it| project.path(&it.path).exists());
+    let has_sound = |it: &&crate::corpus::Utterance| it.recording.as_ref().is_some_and(|it| project.path(&it.path).exists());
     let (audible, silent): (Vec<_>, Vec<_>) = edited.partition(has_sound);
     let keeps = |name: &str, cause: &dyn std::fmt::Display| format!("{name} keeps its old scores: {cause}");
     let mut reasons: Vec<_> = silent.iter().map(|it| keeps(&it.id, &"its recording is missing")).collect();
@@ -38,16 +38,4 @@ pub fn rescore_edited(project: &Project, progress: &dyn Progress) -> Result<Vec<
     }
     project.save_rescored(scored)?;
     Ok(reasons)
-}
-
-struct Rescorer;
-
-impl Rescorer {
-    fn new(_project: &Project, _progress: &dyn Progress) -> Result<Self> {
-        Err(Error::message("the project has no acoustic model, so its scores stay as they are"))
-    }
-
-    fn rescore(&self, _: &crate::corpus::Utterance, _: crate::corpus::Split) -> Result<crate::segments::Segments> {
-        Err(Error::Cancelled)
-    }
 }

@@ -3,8 +3,9 @@
 //! Most of the list is only counted, a block at a time. The class weights at a block's two ends bound what any cut
 //! inside it can save, and only blocks that could hold the winner are visited row by row.
 
+use super::list::Entry;
 use super::math::{Scale, TOLERANCE, at_least};
-use super::portion::{Entry, Portion};
+use super::portion::Portion;
 use super::table::{Key, has_gap};
 
 /// Covers the rounding by which a block's bound may fall short of a cut inside it, in bits.
@@ -22,7 +23,7 @@ pub struct Cut {
 /// What the scans of one node's columns have in common, and their scratch space.
 pub struct Scanner<'a, S: Scale> {
     scale: S,
-    portion: &'a Portion,
+    portion: &'a Portion<'a>,
     class_bits: u32,
     weight: f64,
     min_leaf: f64,
@@ -87,7 +88,13 @@ impl Race {
 }
 
 impl<'a, S: Scale> Scanner<'a, S> {
-    pub fn new(scale: S, portion: &'a Portion, min_leaf: f64, declared_classes: usize, mdl_correction: bool) -> Self {
+    pub fn new(
+        scale: S,
+        portion: &'a Portion<'a>,
+        min_leaf: f64,
+        declared_classes: usize,
+        mdl_correction: bool,
+    ) -> Self {
         Self {
             scale,
             portion,
@@ -105,6 +112,15 @@ impl<'a, S: Scale> Scanner<'a, S> {
     }
 
     pub fn best_cut(&mut self, column: &Sorted) -> Option<Cut> {
+        // What is inlined here is compiled for the processor's vector instructions too.
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || self.scan(column),
+        )
+    }
+
+    #[inline(always)]
+    fn scan(&mut self, column: &Sorted) -> Option<Cut> {
         let list = column.list;
         if list.is_empty() {
             return None;
@@ -147,6 +163,7 @@ impl<'a, S: Scale> Scanner<'a, S> {
             && (!lower.key.is_crowded() || has_gap(self.value(column, lower), self.value(column, upper)))
     }
 
+    #[inline(always)]
     fn weigh_known(&mut self, list: &[Entry]) {
         self.known.clear();
         if list.len() == self.portion.rows.len() {
@@ -175,10 +192,8 @@ impl<'a, S: Scale> Scanner<'a, S> {
         (first < end).then_some((first, end))
     }
 
+    #[inline(always)]
     fn count_cuts(&self, column: &Sorted, list: &[Entry]) -> u32 {
-        let by_keys = |run: &[Entry]| -> u32 {
-            run.iter().zip(&run[1..]).map(|(lower, upper)| u32::from(lower.key.is_clear_of(upper.key))).sum()
-        };
         let Some((low, high)) = column.crowded else { return by_keys(list) };
         let lowers = &list[..list.len() - 1];
         let (start, end) = (lowers.partition_point(|it| it.key < low), lowers.partition_point(|it| it.key <= high));
@@ -187,6 +202,7 @@ impl<'a, S: Scale> Scanner<'a, S> {
     }
 
     /// Fills `marks` and `costs`, and returns the most that a cut at the end of a block saves.
+    #[inline(always)]
     fn mark(&mut self, column: &Sorted, blocks: Blocks, whole: f64) -> f64 {
         let (list, classes) = (column.list, self.known.len());
         self.costs.clear();
@@ -266,6 +282,16 @@ impl<'a, S: Scale> Scanner<'a, S> {
         (self.left, self.terms) = (left, terms);
         race
     }
+}
+
+/// The cuts between neighbours, where no key is crowded.
+#[inline(always)]
+fn by_keys(run: &[Entry]) -> u32 {
+    let mut cuts = 0;
+    for (lower, upper) in run.iter().zip(&run[1..]) {
+        cuts += u32::from(lower.key.is_clear_of(upper.key));
+    }
+    cuts
 }
 
 /// Adds the entries' weights to their classes.

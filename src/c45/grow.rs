@@ -19,7 +19,9 @@ impl C45ValidParams {
     pub fn grow<'a>(&self, sample: &Sample<'a>) -> Grown<'a> {
         let buds = Mutex::new(vec![Bud::default()]);
         let grower = Grower { selector: Selector::new(self, sample), sample, min_leaf: self.min_leaf, buds };
-        rayon::scope(|scope| grower.grow(scope, 0, Portion::root(sample)));
+        let mut space = Vec::new();
+        let root = Portion::root(sample, &mut space);
+        rayon::scope(|scope| grower.grow(scope, 0, root));
         let buds = grower.buds.into_inner().unwrap_or_else(PoisonError::into_inner);
         Grown::new(sample.table, sample.classes, buds)
     }
@@ -28,7 +30,8 @@ impl C45ValidParams {
     pub fn candidates(&self, sample: &Sample) -> Vec<Candidate> {
         let selector = Selector::new(self, sample);
         let on_a_value = |found: Candidate| Candidate { test: selector.on_a_value(found.test), ..found };
-        let mut candidates: Vec<_> = selector.candidates(&Portion::root(sample)).into_iter().map(on_a_value).collect();
+        let mut candidates: Vec<_> =
+            selector.candidates(&Portion::root(sample, &mut Vec::new())).into_iter().map(on_a_value).collect();
         candidates.sort_by(|a, b| b.gain_ratio.total_cmp(&a.gain_ratio));
         candidates
     }
@@ -43,7 +46,7 @@ struct Grower<'a> {
 }
 
 impl Grower<'_> {
-    fn grow<'s>(&'s self, scope: &rayon::Scope<'s>, place: usize, portion: Portion) {
+    fn grow<'s>(&'s self, scope: &rayon::Scope<'s>, place: usize, portion: Portion<'s>) {
         let mut waiting = vec![(place, portion)];
         while let Some((place, portion)) = waiting.pop() {
             let mut counts = vec![0.0; self.sample.classes.names.len()];

@@ -77,9 +77,12 @@ impl Scale for Counted<'_> {
         self.0[amount as usize]
     }
 
+    #[inline(always)]
     fn two_classes(self, tags: impl ExactSizeIterator<Item = u32>) -> [u32; 2] {
-        let rows = tags.len() as u32;
-        let ones: u32 = tags.map(|tag| tag & 1).sum();
+        let (rows, mut ones) = (tags.len() as u32, 0);
+        for tag in tags {
+            ones += tag & 1;
+        }
         [rows - ones, ones]
     }
 }

@@ -6,6 +6,7 @@
 mod cuts;
 mod estimator;
 mod grow;
+mod list;
 mod math;
 mod params;
 mod portion;

@@ -2,27 +2,17 @@
 
 use rayon::prelude::*;
 
+use super::list::{Entry, List, Route};
 use super::math::{at_least, beats, errors};
-use super::table::{Key, Sample};
+use super::table::Sample;
 use super::tree::Test;
 
 /// Work on fewer cells than this is not worth handing to another thread.
 pub const PARALLEL_CELLS: usize = 1 << 14;
 
-const STAYS: u32 = 1 << 31;
-const LEAVES: u32 = 1 << 30;
-const TAG: u32 = LEAVES - 1;
-
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Entry {
-    pub key: Key,
-    /// `id << class_bits | class`
-    pub tag: u32,
-}
-
 /// Rows and classes are numbered afresh in each portion, so that the arrays of a small node stay in the cache.
 #[derive(Debug, Default)]
-pub struct Portion {
+pub struct Portion<'a> {
     /// The table's row for each id.
     pub rows: Vec<u32>,
     /// The class of each id.
@@ -35,30 +25,23 @@ pub struct Portion {
     pub counts: Vec<f64>,
     /// For each column of the sample, the rows with a known value in ascending order. Empty for a nominal
     /// column, and for one that has a single value left.
-    pub lists: Vec<Vec<Entry>>,
+    pub lists: Vec<List<'a>>,
 }
 
-impl Portion {
-    pub fn root(sample: &Sample) -> Self {
+impl<'a> Portion<'a> {
+    /// The lists are laid out in `space`, where those of all nodes below will lie too.
+    pub fn root(sample: &Sample, space: &'a mut Vec<Vec<Entry>>) -> Self {
         let classes = sample.classes;
         let is_weighted = classes.weights.iter().flatten().any(|&weight| weight != 1.0);
         let mut root = Self::empty((0..classes.names.len() as u32).collect(), is_weighted);
-        let mut tags = vec![0; sample.table.rows()];
+        let mut routes = vec![Route::new(0, false, false); sample.table.rows()];
         for row in sample.rows() {
-            tags[row] = STAYS | root.push(row as u32, classes.codes[row], classes.weight(row));
+            routes[row] = Route::new(root.push(row as u32, classes.codes[row], classes.weight(row)), true, false);
         }
-        let list = |&column: &usize| {
-            let mut rows = sample.table.orders[column].keyed().peekable();
-            let mut list = vec![Entry::default(); if rows.peek().is_some() { root.rows.len() + 1 } else { 0 }];
-            let mut kept = 0;
-            for (row, key) in rows {
-                list[kept] = Entry { key, tag: tags[row] & TAG };
-                kept += (tags[row] >> 31) as usize;
-            }
-            trim(&mut list, kept);
-            list
-        };
-        root.lists = sample.columns.par_iter().with_min_len(root.columns_per_task()).map(list).collect();
+        space.resize(sample.columns.len(), Vec::new());
+        let columns = space.par_iter_mut().zip(&sample.columns).with_min_len(root.columns_per_task());
+        let room = root.rows.len();
+        root.lists = columns.map(|(space, &it)| List::select(&sample.table.orders[it], &routes, room, space)).collect();
         root
     }
 
@@ -67,6 +50,7 @@ impl Portion {
     }
 
     /// Adds a row and returns its tag.
+    #[inline(always)]
     fn push(&mut self, row: u32, class: u32, weight: f64) -> u32 {
         let tag = (self.rows.len() as u32) << self.class_bits() | class;
         self.rows.push(row);
@@ -114,9 +98,9 @@ impl Portion {
         let (bits, per_task) = (self.class_bits(), self.columns_per_task());
         let mut lists = std::mem::take(&mut self.lists);
         if open.len() > 2 {
-            let spread = |list: Vec<Entry>| {
+            let spread = |list: List| {
                 let mut outs: Vec<Vec<Entry>> = vec![Vec::new(); if list.is_empty() { 0 } else { parts.len() }];
-                for Entry { key, tag } in list {
+                for &Entry { key, tag } in list.iter() {
                     let id = (tag >> bits) as usize;
                     let entry = Entry { key, tag: tags[id] };
                     match branches[id] {
@@ -128,19 +112,17 @@ impl Portion {
             };
             let mut spreads: Vec<_> = lists.into_par_iter().with_min_len(per_task).map(spread).collect();
             for &part in &open {
-                let list = |outs: &mut Vec<Vec<Entry>>| outs.get_mut(part).map(std::mem::take).unwrap_or_default();
+                let list =
+                    |outs: &mut Vec<Vec<Entry>>| List::Own(outs.get_mut(part).map(std::mem::take).unwrap_or_default());
                 parts[part].lists = spreads.iter_mut().map(list).collect();
             }
         } else if let Some(&heir) = open.iter().max_by_key(|&&part| parts[part].rows.len()) {
             let other = open.iter().copied().find(|&part| part != heir);
-            let route = |(id, tag): (usize, &u32)| {
-                let leaves = other.is_some_and(|other| goes_to(id, other));
-                tag | (STAYS * u32::from(goes_to(id, heir))) | (LEAVES * u32::from(leaves))
-            };
-            let routes: Vec<u32> = tags.iter().enumerate().map(route).collect();
-            let room = other.map_or(0, |other| parts[other].rows.len());
-            let sift = |list: &mut Vec<Entry>| sift(list, &routes, bits, room);
-            let sifted = lists.par_iter_mut().with_min_len(per_task).map(sift).collect();
+            let route = |(id, &tag)| Route::new(tag, goes_to(id, heir), other.is_some_and(|other| goes_to(id, other)));
+            let routes: Vec<Route> = tags.iter().enumerate().map(route).collect();
+            let scratch = || vec![Entry::default(); other.map_or(0, |other| parts[other].rows.len()) + 1];
+            let sift = |scratch: &mut Vec<Entry>, list: &mut List<'a>| list.sift(&routes, bits, scratch);
+            let sifted = lists.par_iter_mut().with_min_len(per_task).map_init(scratch, sift).collect();
             parts[heir].lists = lists;
             if let Some(other) = other {
                 parts[other].lists = sifted;
@@ -200,35 +182,4 @@ pub fn shares(known: &[f64]) -> Vec<f64> {
     let total: f64 = known.iter().sum();
     let share = |weight: &f64| if beats(total, 0.0) { weight / total } else { 1.0 / known.len() as f64 };
     known.iter().map(share).map(|share| if beats(share, 0.0) { share } else { 0.0 }).collect()
-}
-
-/// Compacts the entries that stay and returns those that leave, which are at most `room`. Each entry is written to
-/// both places and the ends move by its route, because a jump on the route could not be predicted.
-fn sift(list: &mut Vec<Entry>, routes: &[u32], class_bits: u32, room: usize) -> Vec<Entry> {
-    if list.is_empty() {
-        return Vec::new();
-    }
-    let mut leavers = vec![Entry::default(); room + 1];
-    let (entries, out) = (list.as_mut_slice(), leavers.as_mut_slice());
-    let (mut kept, mut gone) = (0, 0);
-    for at in 0..entries.len() {
-        let Entry { key, tag } = entries[at];
-        let route = routes[(tag >> class_bits) as usize];
-        let entry = Entry { key, tag: route & TAG };
-        entries[kept] = entry;
-        out[gone] = entry;
-        kept += (route >> 31) as usize;
-        gone += (route >> 30 & 1) as usize;
-    }
-    trim(list, kept);
-    trim(&mut leavers, gone);
-    leavers
-}
-
-fn trim(list: &mut Vec<Entry>, length: usize) {
-    let has_choice = length > 1 && list[0].key != list[length - 1].key;
-    list.truncate(if has_choice { length } else { 0 });
-    if (list.capacity() - list.len()) * 4 > list.capacity().max(PARALLEL_CELLS) {
-        list.shrink_to_fit();
-    }
 }

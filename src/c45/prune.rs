@@ -92,7 +92,8 @@ impl<'a> Grown<'a> {
                 let heaviest = self.heaviest(place);
                 // Raising a leaf gives the node as one leaf.
                 let raised = (raising && self.buds[heaviest].node.test.is_some())
-                    .then(|| self.try_raising(place, heaviest, pessimism));
+                    .then(|| self.try_raising(place, heaviest, pessimism, as_tree + 0.2))
+                    .flatten();
                 let as_raised = raised.as_ref().map_or(f64::INFINITY, |(estimate, _)| *estimate);
                 if at_least(as_tree + 0.1, as_leaf) && at_least(as_raised + 0.1, as_leaf) {
                     self.make_leaf(place);
@@ -150,11 +151,28 @@ impl<'a> Grown<'a> {
     }
 
     /// The pessimistic errors of the heaviest branch if it took all the node's rows, and what would change in it.
-    fn try_raising(&self, place: usize, heaviest: usize, pessimism: Pessimism) -> (f64, Vec<Arrival>) {
+    /// `None` if they are above `limit`.
+    fn try_raising(
+        &self,
+        place: usize,
+        heaviest: usize,
+        pessimism: Pessimism,
+        limit: f64,
+    ) -> Option<(f64, Vec<Arrival>)> {
         let moving = self.buds[place].node.children.clone().filter(|&child| !self.is_complete || child != heaviest);
-        let cases = self.leaves(moving.collect()).into_iter().flat_map(|leaf| &self.buds[leaf].cases);
-        let mut waiting = vec![(heaviest, self.joined(cases.copied().collect()))];
-        let mut estimate = self.buds[heaviest].estimate.unwrap_or_default();
+        let leaves = self.leaves(moving.collect());
+        let cases = || leaves.iter().flat_map(|&leaf| &self.buds[leaf].cases).copied();
+        // A leaf's estimate never falls when it gains a row, so a sample of the rows is often enough to give up.
+        if self.is_complete && cases().nth(256).is_some() {
+            self.send(cases().step_by(4).collect(), heaviest, pessimism, limit)?;
+        }
+        self.send(self.joined(cases().collect()), heaviest, pessimism, limit)
+    }
+
+    fn send(&self, cases: Vec<Case>, root: usize, pessimism: Pessimism, limit: f64) -> Option<(f64, Vec<Arrival>)> {
+        let kept = |bud: &Bud| bud.estimate.filter(|_| self.is_complete).unwrap_or_default();
+        let mut waiting = vec![(root, cases)];
+        let mut estimate = kept(&self.buds[root]);
         let mut arrivals = Vec::new();
         while let Some((place, mut cases)) = waiting.pop() {
             let bud = &self.buds[place];
@@ -169,11 +187,14 @@ impl<'a> Grown<'a> {
                 let parts = bud.node.children.clone().zip(self.route(&bud.node, std::mem::take(&mut cases)));
                 waiting.extend(parts.filter(|(_, part)| !self.is_complete || !part.is_empty()));
             } else {
-                estimate += pessimism.of(&counts) - bud.estimate.unwrap_or_default();
+                estimate += pessimism.of(&counts) - kept(bud);
+                if estimate > limit {
+                    return None;
+                }
             }
             arrivals.push(Arrival { place, counts, cases });
         }
-        (estimate, arrivals)
+        Some((estimate, arrivals))
     }
 
     fn route(&self, node: &Node, cases: Vec<Case>) -> Vec<Vec<Case>> {

@@ -95,7 +95,7 @@ impl Table {
 
     pub(super) fn has_missing(&self, column: usize) -> bool {
         match &self.columns[column].values {
-            Values::Numeric(_) => self.orders[column].words.len() < self.rows,
+            Values::Numeric(_) => self.orders[column].len() < self.rows,
             Values::Nominal { codes, .. } => codes.contains(&MISSING),
         }
     }
@@ -157,6 +157,10 @@ impl Order {
             }
         }
         Self { words, crowded }
+    }
+
+    pub fn len(&self) -> usize {
+        self.words.len()
     }
 
     /// Each row with its key.

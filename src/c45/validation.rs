@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::params::C45ValidParams;
+use super::prune::Grown;
 use super::table::{Classes, Column, Sample};
 use super::tree::C45Tree;
 use crate::Result;
@@ -62,15 +63,29 @@ impl C45ValidParams {
         for (place, &row) in rows.iter().enumerate() {
             fold_of[row] = (place % folds) as u32;
         }
-        let fold = |fold: u32| {
-            let tree = self.tree(&sample.with_rows(|row| fold_of[row] != fold));
+        let grow = |fold: u32| self.grow(&sample.with_rows(|row| fold_of[row] != fold));
+        let test = |fold: u32, grown: Grown| {
             let held_out: Vec<usize> = sample.rows().filter(|&row| fold_of[row] == fold).collect();
-            progress.advance(1).map(|()| tree.tally(sample.table.columns(), sample.classes, &held_out))
+            let tally = grown.finish(self).tally(sample.table.columns(), sample.classes, &held_out);
+            progress.advance(1).map(|()| tally)
         };
-        let is_small = rows.len() * sample.columns.len() <= SIDE_BY_SIDE_CELLS;
-        let numbers = (0..folds as u32).into_par_iter().with_min_len(if is_small { 1 } else { folds });
+        let folds = folds as u32;
+        let mut tallies = Vec::new();
+        if rows.len() * sample.columns.len() <= SIDE_BY_SIDE_CELLS {
+            tallies = (0..folds).into_par_iter().map(|fold| test(fold, grow(fold))).collect::<Result<_>>()?;
+        } else {
+            // Pruning takes one thread, so the next fold grows meanwhile.
+            let mut next = Some(grow(0));
+            while let Some(grown) = next {
+                let fold = tallies.len() as u32;
+                let (following, tally) =
+                    rayon::join(|| (fold + 1 < folds).then(|| grow(fold + 1)), || test(fold, grown));
+                tallies.push(tally?);
+                next = following;
+            }
+        }
         let mut all = Tally::default();
-        for tally in numbers.map(fold).collect::<Result<Vec<_>>>()? {
+        for tally in tallies {
             tally.0.into_iter().for_each(|(cell, weight)| all.add(cell, weight));
         }
         Ok(all)

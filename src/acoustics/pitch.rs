@@ -16,7 +16,7 @@ const SEARCH_RATE: f32 = (RATE as usize / DECIMATION) as f32;
 /// 25 ms.
 const WINDOW: usize = 100;
 /// Periods up to this many samples are tried.
-const LAGS: usize = 80;
+const LAGS: usize = 96;
 const CANDIDATES: usize = 5;
 
 // Costs, on the scale of a correlation.
@@ -117,13 +117,20 @@ fn correlate(band: &[f32]) -> ([f32; LAGS], f32) {
             backwards.reverse();
             // Lag 2h or 2h + 1 pairs the sample h before each one of the window with the sample h or h + 1 after it.
             const HALF: usize = LAGS / 2;
-            let (mut even, mut odd) = ([0.0; HALF], [0.0; HALF]);
-            for at in HALF..HALF + WINDOW {
-                let (earlier, later) = (&backwards[WINDOW + LAGS - 1 - at..][..HALF], &band[at..][..HALF + 1]);
-                for half in 0..HALF {
-                    even[half] += earlier[half] * later[half];
-                    odd[half] += earlier[half] * later[half + 1];
+            let mut products = [0.0; LAGS];
+            for (block, products) in products.chunks_exact_mut(32).enumerate() {
+                let (mut even, mut odd) = ([0.0; 16], [0.0; 16]);
+                for at in HALF..HALF + WINDOW {
+                    let earlier = &backwards[WINDOW + LAGS - 1 - at + 16 * block..][..16];
+                    let later = &band[at + 16 * block..][..17];
+                    for lane in 0..16 {
+                        even[lane] += earlier[lane] * later[lane];
+                        odd[lane] += earlier[lane] * later[lane + 1];
+                    }
                 }
+                // Seeing the sums interleaved, the compiler would not keep them in vector registers.
+                let sums = std::hint::black_box([even, odd]);
+                products.iter_mut().enumerate().for_each(|(lag, product)| *product = sums[lag % 2][lag / 2]);
             }
             let mut squares = [0.0f64; WINDOW + LAGS + 1];
             for (at, sample) in band.iter().enumerate() {
@@ -132,8 +139,8 @@ fn correlate(band: &[f32]) -> ([f32; LAGS], f32) {
             let energy = |start: usize| (squares[start + WINDOW] - squares[start]) as f32;
             let mut correlations = [0.0; LAGS];
             for (lag, correlation) in correlations.iter_mut().enumerate() {
-                let product = if lag % 2 == 0 { even[lag / 2] } else { odd[lag / 2] };
-                *correlation = product / ((energy(HALF - lag / 2) * energy(HALF + lag.div_ceil(2))).sqrt() + 1e-12);
+                *correlation =
+                    products[lag] / ((energy(HALF - lag / 2) * energy(HALF + lag.div_ceil(2))).sqrt() + 1e-12);
             }
             (correlations, energy(HALF))
         },

@@ -38,12 +38,8 @@ pub fn name(key: KeyEvent) -> String {
         KeyCode::BackTab => return "Shift-Tab".to_owned(),
         other => format!("{other:?}"),
     };
-    match (key.modifiers.contains(KeyModifiers::CONTROL), key.modifiers.contains(KeyModifiers::ALT)) {
-        (true, false) => format!("Ctrl-{plain}"),
-        (false, true) => format!("Alt-{plain}"),
-        // Both together are how Windows reports AltGr, which types a plain character.
-        _ => plain,
-    }
+    // Control with Alt is how Windows reports AltGr, which types a plain character.
+    if key.modifiers - KeyModifiers::SHIFT == KeyModifiers::CONTROL { format!("Ctrl-{plain}") } else { plain }
 }
 
 pub fn find(tables: &[&'static [Binding]], key: &str) -> Option<&'static Binding> {

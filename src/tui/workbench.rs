@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crossterm::event::{Event, KeyEventKind, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{Event, KeyCode, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::{Position, Rect};
 use ratatui::style::Style;
 
@@ -117,6 +117,11 @@ impl Workbench {
     pub fn handle(&mut self, event: Event) -> bool {
         let outcome = match event {
             Event::Key(key) if key.kind == KeyEventKind::Release => return false,
+            // Escape and a quick next key arrive as one key with Alt, which nothing is bound to.
+            Event::Key(key) if key.modifiers - KeyModifiers::SHIFT == KeyModifiers::ALT => {
+                self.handle(Event::Key(KeyCode::Esc.into()));
+                return self.handle(Event::Key(key.code.into()));
+            }
             Event::Key(_) | Event::Paste(_) if self.popup.is_some() => self.touched().answer_popup(&event),
             Event::Key(key) => self.touched().press(&keys::name(key)),
             Event::Mouse(MouseEvent { kind, column, row, .. }) => match kind {

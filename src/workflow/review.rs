@@ -78,7 +78,8 @@ impl Queue {
     /// The most urgent first.
     pub fn rows(self, study: &Study) -> Vec<u32> {
         let (mut members, sheet) = (self.members(study), &study.sheet);
-        let urgency = |row: usize| match (self, study.judgements().last()) {
+        let best = study.best_judgement();
+        let urgency = |row: usize| match (self, best) {
             (Self::Contradicted, Some(best)) => doubt(best.scores[row], sheet.rows.label[row]),
             (Self::Unlabelled, Some(best)) => -(best.scores[row] - best.threshold).abs(),
             (Self::Disputed, _) => sheet.marks(row).map_or(0.0, spread),

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-//R use super::annotate::rescore_edited;
+use super::annotate::rescore_edited;
 use crate::acoustics::front_end::FrontEndKind;
 use crate::acoustics::model::AcousticModel;
 use crate::corpus::Utterance;
@@ -72,7 +72,7 @@ pub fn score(project: &Project, progress: &dyn Progress) -> Result<Summary> {
     let stamp = storage::fingerprint(&(project.stamp(Step::Import), fitting::choices(project, &settings)?));
     let is_fresh = project.stamp(Step::Score) == Some(stamp) && project.path(files::SEGMENTS).exists();
     let summary = if is_fresh { Summary::default() } else { score_corpus(project, &settings, stamp, progress)? };
-    //R     rescore_edited(project, progress)?.iter().for_each(|reason| progress.note(reason));
+    rescore_edited(project, progress)?.iter().for_each(|reason| progress.note(reason));
     Ok(summary)
 }
 

@@ -33,6 +33,7 @@ pub fn train(project: &Project, progress: &dyn Progress) -> Result<Summary> {
         let fault = Fault::new("the recordings are not scored yet").in_file(project.root());
         return Err(fault.fix("run `articula score` first").into());
     }
+    super::annotate::rescore_edited(project, progress)?.iter().for_each(|reason| progress.note(reason));
     // Read once and before the segments, so that a change during training leaves the step stale.
     let (settings, seed) = (settings(project)?, project.seed()?);
     let stamp = fingerprint(project, &settings, seed)?;

@@ -20,9 +20,12 @@ impl Workbench {
         width: u16,
         lines: impl FnOnce(Counsel) -> Vec<Line<'static>>,
     ) -> Vec<Line<'static>> {
-        self.study()
-            .counsel(row)
-            .map_or_else(|| text::paragraph("Reading the scores…", width, style::FAINT).collect(), lines)
+        let lack = if self.study().detectors.is_some() {
+            "Reading the scores…"
+        } else {
+            "This needs detectors. T trains them."
+        };
+        self.study().counsel(row).map_or_else(|| text::paragraph(lack, width, style::FAINT).collect(), lines)
     }
 
     pub(super) fn attribute_lines(&self, row: usize, area: Rect) -> Vec<Line<'static>> {
@@ -64,18 +67,20 @@ impl Workbench {
         [verdict, self.study().sheet.rows.label[row]].contains(&Some(Label::Incorrect))
     }
 
-    fn sounds_like(&self, counsel: &Counsel) -> Option<String> {
-        counsel
-            .heard
-            .map(|heard| self.study().pack().phone(heard))
-            .map(|heard| format!("Sounds like {} [{}].", heard.name, heard.ipa))
+    fn sounds_like(&self, row: usize, counsel: &Counsel) -> String {
+        let pack = self.study().pack();
+        match counsel.heard {
+            None => "It seems to be left out.".to_owned(),
+            Some(heard) if heard == self.study().sheet.rows.phone[row] => "Off, but like no other phone.".to_owned(),
+            Some(heard) => format!("Sounds like {} [{}].", pack.phone(heard).name, pack.phone(heard).ipa),
+        }
     }
 
     pub(super) fn advice_lines(&self, row: usize, width: u16) -> Vec<Line<'static>> {
         self.with_counsel(row, width, |counsel| {
             let mut lines = Vec::new();
             if self.is_suspect(row) {
-                lines.extend(self.sounds_like(&counsel).iter().flat_map(|it| text::paragraph(it, width, style::PLAIN)));
+                lines.extend(text::paragraph(&self.sounds_like(row, &counsel), width, style::PLAIN));
                 for (rank, feedback) in (1..).zip(&counsel.advice) {
                     lines.extend(text::paragraph(&format!("{rank}. {}", feedback.finding()), width, style::STRONG));
                     lines.extend(text::paragraph(&feedback.advice, width, style::PLAIN));
@@ -93,8 +98,9 @@ impl Workbench {
     /// The advice in a line or two, for a screen that has no room for its page.
     pub(super) fn gist_lines(&self, row: usize, width: u16) -> Vec<Line<'static>> {
         let Some(counsel) = self.study().counsel(row).filter(|_| self.is_suspect(row)) else { return Vec::new() };
-        let parts =
-            self.sounds_like(&counsel).into_iter().chain(counsel.advice.first().map(|feedback| feedback.finding()));
+        let parts = [self.sounds_like(row, &counsel)]
+            .into_iter()
+            .chain(counsel.advice.first().map(|feedback| feedback.finding()));
         parts.map(|part| Line::styled(text::cut(&part, width.into()), style::DOUBT)).collect()
     }
 }

@@ -111,7 +111,7 @@ impl Workbench {
     /// Plays the example's phone, then its word.
     pub(super) fn play_example(&mut self) -> Result<()> {
         let (row, study) = (self.row()?, self.study());
-        let examples = study.examples(row, study.judgements().last());
+        let examples = study.examples(row);
         let played = Some(self.segments.audio.examples).filter(|last| last.0 == row).map_or(0, |last| last.1);
         let none = || Error::message(format!("No correct {} with sound is known.", study.phone_name(row)));
         let example = *examples.iter().cycle().nth(played).ok_or_else(none)?;

@@ -123,7 +123,7 @@ impl Workbench {
     fn judgement(&self) -> Option<&Judgement> {
         let study = self.study();
         let chosen = self.segments.detector.as_ref().and_then(|name| study.judgement(name));
-        chosen.or(study.judgements().last()).filter(|_| !self.options.is_blind)
+        chosen.or(study.best_judgement()).filter(|_| !self.options.is_blind)
     }
 
     pub(super) fn draw_segments(&mut self, canvas: &mut Canvas, area: Rect) {

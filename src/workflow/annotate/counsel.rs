@@ -2,12 +2,13 @@
 
 use super::Study;
 use crate::detectors::Reading;
-use crate::feedback::{Evidence, Feedback};
+use crate::feedback::{Feedback, advising_forest};
 use crate::phonology::{PhoneId, Tone};
+use crate::workflow::assess::Judge;
 
 #[derive(Debug, Clone)]
 pub struct Counsel {
-    /// The annotator's heard phone, or else the likeliest other one.
+    /// If the segment is an error: another phone, its own for a distortion, or none for an omission.
     pub heard: Option<PhoneId>,
     /// For the case that the segment is an error; most important first.
     pub advice: Vec<Feedback>,
@@ -17,20 +18,22 @@ pub struct Counsel {
 }
 
 impl Study {
-    /// `None` until the scores are read.
+    /// `None` without detectors, or until the scores are read.
     pub fn counsel(&self, row: usize) -> Option<Counsel> {
-        let (pack, scores, columns) = (self.pack(), self.scores.as_ref()?, self.columns()?);
-        let phone = self.sheet.rows.phone[row];
-        let path = self.forests().last().map(|forest| forest.tree(phone).path(&columns, row));
-        let evidence = Evidence::new(pack, scores);
-        let heard = self.sheet.rows.heard[row].or(evidence.rival(row, phone));
-        let advice = evidence.advise(row, phone, heard, self.forests().last().copied());
-        let mut attributes = path.map(|path| path.attributes).unwrap_or_default();
+        let (pack, trained, columns) = (self.pack(), &self.detectors.as_ref()?.trained, self.columns()?);
+        let (phone, judge) = (self.sheet.rows.phone[row], Judge::new(pack, trained, self.scores.as_ref()?));
+        let mut attributes =
+            advising_forest(trained).map_or(Vec::new(), |it| it.tree(phone).path(&columns, row).attributes);
         let is_own = |reading: &Reading| pack.phone(phone).attributes.contains(&reading.attribute);
         let oddness = |it: &Reading| {
             if is_own(it) { it.usual.low.exp() - it.value.exp() } else { it.value.exp() - it.usual.high.exp() }
         };
         attributes.sort_by(|a, b| is_own(b).cmp(&is_own(a)).then(oddness(b).total_cmp(&oddness(a))));
-        Some(Counsel { heard, advice, heard_tone: None, attributes })
+        Some(Counsel {
+            heard: judge.heard(row, phone, true),
+            advice: judge.advice(row, phone),
+            heard_tone: None,
+            attributes,
+        })
     }
 }

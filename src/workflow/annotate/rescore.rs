@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use crate::corpus::Utterance;
 use crate::progress::Progress;
 use crate::project::Project;
 use crate::workflow::score::Rescorer;
@@ -16,14 +17,20 @@ pub fn rescore_edited(project: &Project, progress: &dyn Progress) -> Result<Vec<
     }
     let corpus = project.imported()?;
     let edited = corpus.utterances.iter().filter(|it| awaiting.contains_key(it.id.as_str()));
-    let has_sound = |it: &&crate::corpus::Utterance| it.recording.as_ref().is_some_and(|it| project.path(&it.path).exists());
+    let has_sound = |it: &&Utterance| it.recording.as_ref().is_some_and(|it| project.path(&it.path).exists());
     let (audible, silent): (Vec<_>, Vec<_>) = edited.partition(has_sound);
     let keeps = |name: &str, cause: &dyn std::fmt::Display| format!("{name} keeps its old scores: {cause}");
     let mut reasons: Vec<_> = silent.iter().map(|it| keeps(&it.id, &"its recording is missing")).collect();
     if audible.is_empty() {
         return Ok(reasons);
     }
-    let rescorer = Rescorer::new(project, progress)?;
+    let rescorer = match Rescorer::new(project, progress) {
+        Ok(rescorer) => rescorer,
+        Err(Error::Cancelled) => return Err(Error::Cancelled),
+        Err(cause) => {
+            return Ok([format!("Edited utterances were not rescored: {cause}")].into_iter().chain(reasons).collect());
+        }
+    };
     progress.start("rescoring edited utterances", audible.len() as u64);
     let outcomes = audible.par_iter().map(|source| {
         let outcome = rescorer.rescore(&project.reshaped(&journal, source), corpus.split_of(source));

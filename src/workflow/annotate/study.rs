@@ -12,6 +12,8 @@ use crate::corpus::{Corpus, Label, Recording, Utterance};
 use crate::phonology::Pack;
 use crate::project::{History, Project, Step};
 use crate::segments::{Segments, schema};
+use crate::workflow::assess::verdict_model;
+use crate::workflow::train;
 
 /// A correct example comes from the surest so many of its phone.
 const EXAMPLES: usize = 25;
@@ -80,7 +82,7 @@ impl Study {
         let rows: Vec<u32> =
             shapes.keys().filter_map(|name| self.sheet.rows_named(name)).flatten().map(|row| row as u32).collect();
         let Some(detectors) = self.detectors.as_mut().and_then(Arc::get_mut) else { return Ok(()) };
-        if rows.is_empty() || crate::workflow::train::is_current(&self.project)? {
+        if rows.is_empty() || train::is_current(&self.project)? {
             return Ok(());
         }
         let fresh = detectors.trained.score(self.project.pack(), &segments.take(&rows)?)?;
@@ -117,6 +119,11 @@ impl Study {
         self.judgements().iter().find(|judgement| judgement.name == detector)
     }
 
+    /// That of the detector which `assess` goes by.
+    pub fn best_judgement(&self) -> Option<&Judgement> {
+        self.judgement(verdict_model(&self.detectors.as_ref()?.trained).ok()?.name)
+    }
+
     /// The row's utterance as imported.
     pub(super) fn source(&self, row: usize) -> Option<&Utterance> {
         let sources = self.sources.as_ref()?;
@@ -134,7 +141,8 @@ impl Study {
 
     /// Well-said tokens of the row's phone that can be heard, best first: by the experts' grade, then by being
     /// in the same word, then by the detector's score.
-    pub fn examples(&self, row: usize, judgement: Option<&Judgement>) -> Vec<usize> {
+    pub fn examples(&self, row: usize) -> Vec<usize> {
+        let judgement = self.best_judgement();
         let (sheet, rows) = (&self.sheet, &self.sheet.rows);
         let is_right = |other: usize| {
             let verdict = judgement.and_then(|judgement| judgement.verdict(other));

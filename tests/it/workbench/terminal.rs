@@ -123,8 +123,14 @@ fn an_annotator_listens_labels_and_undoes_after_a_restart() {
     assert!((lengths[1] - lengths[0] - 0.12).abs() < 0.001 && (lengths[2] - lengths[0] - 1.44).abs() < 0.001);
     assert!(lengths[3] > lengths[1] + 0.12);
 
-    session.press("r").sees("Doubtful labels").press("\r").sees("Esc goes back").press("\x1b").sees("Segments ");
-    session.press("gHz\r").sees("incorrect*").press("t2\ro舌尖太平\r").sees("舌尖太平").press("jmc").sees("unsure*");
+    session.press("r").sees("Doubtful labels").press("\r").sees("Esc goes back");
+    session
+        .press("\x1bgHz\r")
+        .sees("incorrect*")
+        .press("t2\ro舌尖太平\r")
+        .sees("舌尖太平")
+        .press("jmc")
+        .sees("unsure*");
     session.press("gb\tll").sees("0.20 to 0.34 s").press("\r").sees("0.20–0.34 s");
     assert!(session.press("q").ends());
     let utterance = &project.corpus().unwrap().utterances[0];
@@ -161,7 +167,7 @@ fn an_analyst_compares_runs_and_writes_the_report() {
     session.press("3").sees("cursor 7.8%").press("\x1b[C").sees("cursor 8.0%").press("nbefore\r").sees("Kept as");
     session.press("1fsplit:test label:correct\rx3").sees("labels edited: 1").press("e\r").sees("earlier ");
     assert!(session.press("w").sees("Wrote class/report/index.html").press("q").ends());
-    assert!(scratch.read("class/report/index.html").contains("original labels"));
+    assert!(scratch.read("class/report/index.html").contains("Test labels edited since the import: 1."));
 }
 
 #[test]

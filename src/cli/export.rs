@@ -1,9 +1,57 @@
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 use super::Context;
-use crate::{Error, Result};
+use crate::Result;
+use crate::corpus::Split;
+use crate::detectors::ALL;
+use crate::workflow::export::{Format, Request, Scores, export};
 
+const EXAMPLES: &str = "Examples:
+  articula export --project class3 --format textgrid --out grids
+  articula export --project class3 --format xlsx --split test --out labels.xlsx
+  articula export --project class3 --format rules --detector kg-tree --phone zh,ch,sh --out rules.txt
+
+Edits made in an exported table or TextGrid come back with
+  articula import labels.xlsx --project class3";
+
+/// Write a project's segments, with corrected labels, or its trees for other tools
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The project folder
+    #[arg(long, value_name = "DIR")]
+    project: PathBuf,
+    /// What to write
+    #[arg(long, ignore_case = true)]
+    format: Format,
+    /// The file to write; for TextGrids, the folder
+    #[arg(long, value_name = "PATH")]
+    out: PathBuf,
+    /// Only the segments of training or of test speakers
+    #[arg(long, value_parser = PossibleValuesParser::new(["train", "test"]).try_map(|word| Split::named(&word).ok_or("")))]
+    split: Option<Split>,
+    /// Only this speaker's segments; may be repeated
+    #[arg(long, value_name = "NAME")]
+    speaker: Vec<String>,
+    /// Only these phones' trees, with commas between them
+    #[arg(long, value_name = "PHONES", value_delimiter = ',')]
+    phone: Vec<String>,
+    /// Only these detectors' scores or trees, with commas between them
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    #[arg(value_parser = PossibleValuesParser::new(ALL.iter().map(|detector| detector.name())))]
+    detector: Vec<String>,
+    /// The acoustic scores in a table [default: none in xlsx, attributes in csv and arff, all in parquet]
+    #[arg(long, value_name = "WHICH")]
+    scores: Option<Scores>,
+    /// Replace files even if they hold edits that the project does not have
+    #[arg(long)]
+    force: bool,
+}
 
-pub fn run(_args: Args, _context: &Context) -> Result<()> {
-    Err(Error::message("`export` is not built yet"))
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    let Args { project, format, out, split, speaker, phone, detector, scores, force } = args;
+    let request = Request { format, out, split, speakers: speaker, phones: phone, detectors: detector, scores, force };
+    context.print(export(&context.open(&project)?, &request, &context.progress)?.to_string())
 }

@@ -7,7 +7,7 @@ use minijinja::{Value, context};
 use unicode_width::UnicodeWidthStr;
 
 use crate::evaluation::{Estimate, UNDEFINED};
-use crate::formats::write::sheet::{self, Field};
+use crate::formats::write::{Field, sheet};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {

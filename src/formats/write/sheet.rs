@@ -5,15 +5,10 @@ use std::io::{self, Write};
 
 use rust_xlsxwriter::{DataValidation, Format, Workbook, XlsxError};
 
+use super::Field;
+
 /// The rows of an Excel sheet, less the header.
 pub const XLSX_ROWS: usize = 1_048_575;
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Field<'a> {
-    Empty,
-    Number(f64),
-    Text(&'a str),
-}
 
 fn looks_like_formula(text: &str) -> bool {
     text.trim_start_matches('\'').trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r'])

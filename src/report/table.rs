@@ -9,6 +9,9 @@ use unicode_width::UnicodeWidthStr;
 use crate::evaluation::{Estimate, UNDEFINED};
 use crate::formats::write::{Field, sheet};
 
+/// A longer text may wrap in its cell on the page.
+const LONGEST_UNBROKEN: usize = 32;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     Text,
@@ -53,8 +56,9 @@ pub enum Layout {
     MarkBest,
     /// Worse values have a darker ground.
     Shaded,
-    /// The page shows the rows for one value of the first column at a time.
+    /// The page shows the rows for one value of the first column at a time, and opens on the last.
     Tabs,
+    TabsFromFirst,
 }
 
 #[derive(Debug, Clone)]
@@ -196,14 +200,14 @@ impl Table {
     }
 
     pub fn for_page(&self) -> Value {
-        let skipped = usize::from(self.layout == Layout::Tabs);
+        let skipped = usize::from(matches!(self.layout, Layout::Tabs | Layout::TabsFromFirst));
         let cell = |(index, cell): (usize, &Cell)| {
             let format = self.columns[index].format;
             let (text, interval) = format.show(cell);
             let class = match self.shade(index, cell) {
                 Some(shade) => format!("s{shade}"),
                 None if self.is_best(index, cell) => "best".into(),
-                None if format == Format::Text => "t".into(),
+                None if format == Format::Text => if text.len() > LONGEST_UNBROKEN { "t long" } else { "t" }.into(),
                 None => String::new(),
             };
             context! { text, interval, class }
@@ -219,6 +223,7 @@ impl Table {
         context! {
             name => self.name.as_str(),
             caption => self.caption.as_str(),
+            opens_on_first => self.layout == Layout::TabsFromFirst,
             columns => self.columns.iter().skip(skipped).map(heading).collect::<Value>(),
             tabs => self.rows.iter().chunk_by(tab_of).into_iter().map(tab).collect::<Value>(),
         }

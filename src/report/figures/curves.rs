@@ -49,7 +49,7 @@ impl Figure for Curves {
         let published = self.published.iter().map(|it| it.far);
         let widest = operating().map(|(frr, _)| frr).fold(0.2, f64::max);
         let tallest = operating().map(|(_, far)| far).chain(published).fold(0.3, f64::max);
-        let plain = (Axis::percent(0.0, widest), Axis::percent(0.0, (tallest + 0.1).min(1.0)));
+        let plain = (Axis::percent(0.0, widest), Axis::percent(0.0, (tallest + 0.15).min(1.0)));
         let ticks = [0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8];
         let stretched = (Axis::at(&ticks[..9]).in_log_odds(), Axis::at(&ticks).in_log_odds());
         for (area, (x, y)) in charts.split_evenly((1, 2)).iter().zip([plain, stretched]) {
@@ -58,7 +58,7 @@ impl Figure for Curves {
             for published in &self.published {
                 let mark = EmptyElement::at((published.frr, published.far))
                     + Cross::new((0, 0), 8, MUTED.stroke_width(3))
-                    + Text::new(published.name, (14, -14), anchored(SMALL_TEXT, MUTED, HPos::Left));
+                    + Text::new(published.name, (0, 26), anchored(SMALL_TEXT, MUTED, HPos::Center));
                 chart.plotting_area().draw(&mark)?;
             }
         }

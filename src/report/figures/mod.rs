@@ -25,8 +25,8 @@ type Area<B> = DrawingArea<B, Shift>;
 type Drawn<B> = DrawResult<(), B>;
 
 const FONT: &str = "sans-serif";
-const TEXT: u32 = 30;
-const SMALL_TEXT: u32 = 25;
+const TEXT: u32 = 32;
+const SMALL_TEXT: u32 = 27;
 const INK: RGBColor = RGBColor(0x22, 0x27, 0x2e);
 const MUTED: RGBColor = RGBColor(0x5d, 0x66, 0x72);
 const GRID: RGBColor = RGBColor(0xe4, 0xe7, 0xeb);
@@ -80,7 +80,7 @@ fn encode_png(pixels: &[u8], width: u32, height: u32) -> Result<Vec<u8>, png::En
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, width, height);
     encoder.set_color(png::ColorType::Rgb);
-    encoder.set_compression(png::Compression::Fastest);
+    encoder.set_compression(png::Compression::Fast);
     let mut writer = encoder.write_header()?;
     writer.write_image_data(pixels)?;
     writer.finish()?;

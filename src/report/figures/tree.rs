@@ -70,7 +70,11 @@ fn place(node: Node) -> (Placed, Outline) {
         Node::Leaf { counts, reason } => leaf("incorrect", counts, ERROR_FILL, reason),
         Node::Folded { leaves, counts } => leaf(&format!("{leaves} leaves"), counts, FOLDED_FILL, None),
     };
-    let half = shape.half_width().max(shape.reason.as_ref().map_or(0, |it| text_width(it, SMALL_TEXT) / 2));
+    let words = match &shape.reason {
+        Some(reason) => text_width(reason, SMALL_TEXT) / 2,
+        None => text_width(&format!("≤ {}", shape.threshold), SMALL_TEXT) + 12,
+    };
+    let half = shape.half_width().max(words);
     let Some(children) = children else {
         // The arrow and its words reach into the level below.
         let levels = if shape.reason.is_some() { 2 } else { 1 };

@@ -16,6 +16,18 @@ const WITHIN: Column =
 const CORRELATION: Column =
     Column::new("grade_correlation", "r", "with experts' grades", Format::Decimal).better(Better::Higher);
 
+const METHODS: [(&str, &str); 9] = [
+    ("gop", "Goodness of pronunciation: the log posterior of the phone that the prompt asks for."),
+    ("lpp", "The phone's likelihood against the best of all phones (Xu, Eq. 1)."),
+    ("rlpp", "The same, against the phone's likely confusions only (Xu, Eq. 2)."),
+    ("rps-svm", "A support vector machine per phone, on the scores of its likely confusions (Xu, section 4)."),
+    ("cart", "A CART tree per phone, as a second opinion on the C4.5 trees."),
+    ("kg-tree", "Li's knowledge-guided C4.5 tree per phone, which tests the phone's own attributes."),
+    ("dd-tree", "Li's data-driven C4.5 tree per phone, which may test any attribute."),
+    ("combined-tree", "A C4.5 tree per phone that may also test contrasts of attributes and the phone as a whole."),
+    ("context", "A model that also sees the neighbouring phones and the whole utterance, and predicts a grade."),
+];
+
 /// The comparisons that the papers make, and each family against the baseline. They are fixed in advance.
 const PAIRS: [(&str, &str); 10] = [
     ("rlpp", "lpp"),
@@ -35,7 +47,11 @@ pub fn section(findings: &Findings) -> Result<Option<Section>> {
         return Ok(None);
     }
     let within: Vec<Estimate> = findings.detectors.par_iter().map(|&it| findings.auc_within_utterances(it)).collect();
+    let methods =
+        findings.detectors.iter().filter_map(|detector| METHODS.iter().find(|(name, _)| *name == detector.name));
+    let methods = methods.map(|&(name, method)| vec![DETECTOR.of(name), columns::text("method", "Method").of(method)]);
     let mut blocks = vec![
+        Block::Table(Table::new("methods", "The detectors.", methods)),
         Block::text(
             "FAR, FRR, precision, recall and F1 are taken at each detector's own threshold, which was set on the \
              training speakers. \"Missed\" compares all detectors at one point of their curves, Li's. AUC within \
@@ -78,7 +94,7 @@ fn detectors(findings: &Findings, within: &[Estimate]) -> Table {
         row
     };
     let grades = if is_graded { " r uses the predicted grade where there is one, and else the score." } else { "" };
-    let caption = findings.caption(&format!("The detectors on the test speakers.{grades}"));
+    let caption = findings.caption(&format!("Results on the test speakers.{grades}"));
     Table::new("detectors", caption, findings.overall.iter().zip(within).map(row)).laid_out(Layout::MarkBest)
 }
 

@@ -16,8 +16,11 @@ use crate::segments::schema;
 
 pub fn subtitle(findings: &Findings) -> String {
     let test = &findings.test;
+    let sources = findings.study.settings.get("import").and_then(|import| import.get("sources")?.as_array());
+    let sources = sources.into_iter().flatten().filter_map(|source| source.as_str()).join(", ");
     format!(
-        "{} segments from {} test speaker{}, {} labelled as errors",
+        "{sources}{}{} segments from {} test speaker{}, {} labelled as errors",
+        if sources.is_empty() { "" } else { ": " },
         thousands(test.tokens.len()),
         thousands(test.speakers),
         if test.speakers == 1 { "" } else { "s" },
@@ -101,13 +104,12 @@ fn fallbacks(findings: &Findings) -> Table {
 
 fn mined(findings: &Findings) -> Table {
     let pack = findings.study.pack;
-    let names = |phones: &[crate::phonology::PhoneId]| phones.iter().map(|&it| &pack.phone(it).name).join(" ");
     let mined = pack.phones.iter().zip(&findings.study.trained.rivals).filter(|(_, rivals)| !rivals.mined.is_empty());
     let rows = mined.map(|(phone, rivals)| {
         vec![
             PHONE.of(phone.name.as_str()),
-            columns::text("known", "From the pack").of(names(&rivals.known)),
-            columns::text("mined", "From training errors").of(names(&rivals.mined)),
+            columns::text("known", "From the pack").of(pack.names(&rivals.known)),
+            columns::text("mined", "From training errors").of(pack.names(&rivals.mined)),
         ]
     });
     Table::new("rivals", "The rivals in rlpp and rps-svm, for the phones where training errors added some.", rows)

@@ -79,13 +79,17 @@ fn with_interval(estimate: &Estimate) -> String {
 fn best(findings: &Findings) -> Option<String> {
     let measured = findings.overall.iter().filter(|results| results.missed.value.is_some());
     let best = measured.reduce(|best, next| if next.missed.value < best.missed.value { next } else { best })?;
-    let baseline = findings.of("gop").filter(|gop| gop.detector.name != best.detector.name);
+    let baseline = findings.of("gop").filter(|gop| gop.detector.name != best.detector.name).map(|gop| {
+        let is_unclear = best.missed.minus(&gop.missed).interval().is_some_and(|(_, high)| high >= 0.0);
+        let caveat = if is_unclear { ", a difference that chance could explain" } else { "" };
+        format!(" The gop baseline misses {}{caveat}.", percent(gop.missed.value))
+    });
     Some(format!(
         "With 7.8% of correct phones flagged, {} misses the fewest errors: {}, with an AUC of {}.{}",
         best.detector.name,
         with_interval(&best.missed),
         decimal(best.auc.value),
-        baseline.map(|gop| format!(" The gop baseline misses {}.", percent(gop.missed.value))).unwrap_or_default()
+        baseline.unwrap_or_default()
     ))
 }
 

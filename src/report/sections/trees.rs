@@ -41,7 +41,8 @@ pub fn section(findings: &Findings) -> Result<Option<Section>> {
             "Open a phone to see its trees. A test compares a score with a threshold: an attribute's score is its log \
              posterior, at most 0, and \"a vs b\" or \"lead over\" is a difference of two scores. A leaf counts its \
              training examples as correct / errors + borrowed. An arrow marks an error leaf and names the highest test \
-             that failed on the way, which is where the advice starts.",
+             that failed on the way, which is where the advice starts. The verdict on a segment also weighs how \
+             near it lies to each threshold, so it can differ from its leaf's class.",
         ),
     ];
     blocks.extend(galleries.collect::<Result<Vec<_>>>()?);
@@ -83,7 +84,7 @@ fn rankings(findings: &Findings, forests: &[&Forest]) -> Table {
     });
     let caption = "Each tree's attributes by their share of the information that it gains. FAR and FRR are \
                    cross-validated on the training speakers.";
-    Table::new("tree_attributes", findings.caption(caption), rows).laid_out(Layout::Tabs)
+    Table::new("tree_attributes", findings.caption(caption), rows).laid_out(Layout::TabsFromFirst)
 }
 
 fn picture(pack: &Pack, detector: &str, tree: &PhoneTree) -> Result<Picture> {
@@ -139,9 +140,11 @@ impl Sketch<'_> {
         let name = |attribute| &self.pack.attribute(attribute).name;
         let is_own = |attribute| self.pack.phone(self.tree.phone).attributes.contains(&attribute);
         match feature {
-            Feature::Attribute(attribute) if !is_own(attribute) => is_above.then(|| format!("too {}", name(attribute))),
+            Feature::Attribute(attribute) if !is_own(attribute) => {
+                is_above.then(|| format!("{} intrudes", name(attribute)))
+            }
             _ if is_above => None,
-            Feature::Attribute(own) | Feature::Contrast { own, .. } => Some(format!("not {}", name(own))),
+            Feature::Attribute(own) | Feature::Contrast { own, .. } => Some(format!("{} weak", name(own))),
             Feature::Rival(rival) => Some(format!("like {}", self.pack.phone(rival).name)),
             Feature::Goodness => Some(format!("unlike {}", self.pack.phone(self.tree.phone).name)),
         }

@@ -62,6 +62,7 @@ enum Command {
 /// What every command gets besides its own arguments.
 struct Context {
     seed: Option<u64>,
+    threads: Option<u16>,
     progress: Meter,
 }
 
@@ -83,7 +84,7 @@ impl Context {
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let context = Context { seed: cli.seed.map(u64::from), progress: Meter::default() };
+    let context = Context { seed: cli.seed.map(u64::from), threads: cli.threads, progress: Meter::default() };
     let outcome = dispatch(cli, &context);
     context.progress.clear();
     match outcome {

@@ -6,10 +6,13 @@ use crate::acoustics::front_end::FrontEndKind;
 use crate::error::AtPath;
 use crate::project::Project;
 use crate::workflow::score::{self, Settings};
+use crate::workflow::shards::{self, Shard, slurm};
 
 const EXAMPLES: &str = "Examples:
   articula score --project class3
-  articula score --project class3 --front-end mfcc";
+  articula score --project class3 --front-end mfcc
+  articula score --project icall --shard 3/8
+  articula score --project icall --slurm 40 --threads 4 --sbatch=--partition=short";
 
 /// Fit the acoustic model, then align and score every recording
 #[derive(clap::Args)]
@@ -20,6 +23,25 @@ pub struct Args {
     project: PathBuf,
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    sharing: Sharing,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "On several machines")]
+struct Sharing {
+    /// Score only share I of N; a later `articula score` merges the shares
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["slurm", "fit_only", "refit"])]
+    shard: Option<Shard>,
+    /// Submit N shards to Slurm as a job array, with a job that merges them; --threads sets each job's cores
+    #[arg(long, value_name = "N", conflicts_with = "fit_only", value_parser = clap::value_parser!(u16).range(1..))]
+    slurm: Option<u16>,
+    /// An option for every sbatch, such as --sbatch=--mem=4G; may be repeated
+    #[arg(long, value_name = "OPTION", requires = "slurm", allow_hyphen_values = true)]
+    sbatch: Vec<String>,
+    /// Fit the acoustic model and stop, ready for shards
+    #[arg(long)]
+    fit_only: bool,
 }
 
 /// A project remembers these.
@@ -61,7 +83,20 @@ impl Options {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    step(&context.open(&args.project)?, args.options, context)
+    let (project, progress, sharing) = (context.open(&args.project)?, &context.progress, args.sharing);
+    args.options.remember(&project)?;
+    context.print(if let Some(shard) = sharing.shard {
+        shards::score(&project, shard, progress)?.to_string()
+    } else if let Some(shards) = sharing.slurm {
+        let program = std::env::current_exe().at("articula")?;
+        let request = slurm::Request { shards, cores: context.threads, options: sharing.sbatch, program };
+        let submitted = slurm::submit(&project, &request, progress)?;
+        submitted.map_or_else(|| score::Summary::default().to_string(), |jobs| jobs.to_string())
+    } else if sharing.fit_only {
+        score::fit(&project, progress).map(|_| "The acoustic model is ready.".to_owned())?
+    } else {
+        score::score(&project, progress)?.to_string()
+    })
 }
 
 pub fn step(project: &Project, options: Options, context: &Context) -> Result<()> {

@@ -139,6 +139,11 @@ impl Project {
         Lock::take(&self.path(".lock-steps"), Access::Exclusive, progress)
     }
 
+    /// Lets one shard at a time see to it that there is an acoustic model.
+    pub fn lock_fitting(&self, progress: &dyn Progress) -> Result<Lock> {
+        Lock::take(&self.path(".lock-fitting"), Access::Exclusive, progress)
+    }
+
     /// As [`Self::lock`], for work that may run beside more of its kind, such as a shard.
     pub fn lock_shared(&self, progress: &dyn Progress) -> Result<Lock> {
         Lock::take(&self.path(".lock-steps"), Access::Shared, progress)

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::annotate::rescore_edited;
-use crate::acoustics::front_end::FrontEndKind;
+use crate::acoustics::front_end::{Encoder, FrontEndKind};
 use crate::acoustics::model::AcousticModel;
 use crate::corpus::Utterance;
 use crate::progress::Progress;
@@ -69,11 +69,21 @@ impl fmt::Display for Summary {
 pub fn score(project: &Project, progress: &dyn Progress) -> Result<Summary> {
     let _lock = project.lock(progress)?;
     let settings: Settings = project.settings(SETTINGS)?;
-    let stamp = storage::fingerprint(&(project.stamp(Step::Import), fitting::choices(project, &settings)?));
-    let is_fresh = project.stamp(Step::Score) == Some(stamp) && project.path(files::SEGMENTS).exists();
-    let summary = if is_fresh { Summary::default() } else { score_corpus(project, &settings, stamp, progress)? };
+    let stamp = stamp(project, &settings)?;
+    let summary =
+        if is_current(project)? { Summary::default() } else { score_corpus(project, &settings, stamp, progress)? };
     rescore_edited(project, progress)?.iter().for_each(|reason| progress.note(reason));
     Ok(summary)
+}
+
+fn stamp(project: &Project, settings: &Settings) -> Result<u64> {
+    Ok(storage::fingerprint(&(project.stamp(Step::Import), fitting::choices(project, settings)?)))
+}
+
+/// Whether the project's scores are those of its corpus and settings.
+pub fn is_current(project: &Project) -> Result<bool> {
+    let stamp = stamp(project, &project.settings(SETTINGS)?)?;
+    Ok(project.stamp(Step::Score) == Some(stamp) && project.path(files::SEGMENTS).exists())
 }
 
 fn score_corpus(project: &Project, settings: &Settings, stamp: u64, progress: &dyn Progress) -> Result<Summary> {
@@ -103,16 +113,33 @@ pub fn fit(project: &Project, progress: &dyn Progress) -> Result<AcousticModel> 
     Ok(fitting::model(project, &project.imported()?, &project.settings(SETTINGS)?, progress)?.0)
 }
 
+pub fn is_fitted(project: &Project) -> Result<bool> {
+    Ok(fitting::current(project, &project.imported()?, &project.settings(SETTINGS)?)?.is_some())
+}
+
+/// Downloads the encoder now, if scoring will need it.
+pub fn fetch_encoder(project: &Project, progress: &dyn Progress) -> Result<()> {
+    let settings: Settings = project.settings(SETTINGS)?;
+    if settings.front_end == FrontEndKind::Whisper {
+        Encoder::load(settings.encoder.as_deref(), 0, progress)?;
+    }
+    Ok(())
+}
+
 /// Scores the utterances whose index `share` accepts into part files, which [`score`] then merges.
-/// Any number of shares can run side by side, once the project has its model. Returns how many lacked scores.
+/// Any number of shares can run side by side. Returns how many utterances lacked scores.
 pub fn score_share(project: &Project, share: impl Fn(usize) -> bool, progress: &dyn Progress) -> Result<usize> {
     let settings: Settings = project.settings(SETTINGS)?;
+    // Shares that start together take turns here. Otherwise each would ask for the whole project to fit the model, and
+    // wait until the others had finished scoring.
+    let turn = project.lock_fitting(progress)?;
     let corpus = project.imported()?;
     let model = match fitting::current(project, &corpus, &settings)? {
         Some(model) => model,
         None => fit(project, progress)?,
     };
     let _lock = project.lock_shared(progress)?;
+    drop(turn);
     let scorer = Scorer::new(project.pack(), model, settings.encoder.as_deref());
     let chosen: Vec<_> = corpus.utterances.iter().enumerate().filter(|it| share(it.0)).map(|it| it.1).collect();
     parts::score_missing(project, &corpus, &scorer, &chosen, Default::default(), progress)

@@ -94,7 +94,8 @@ impl Classes {
             mispronounced[aligned.phone.index()] += usize::from(*token == Token::Mispronounced);
         }
         let variants: Vec<_> =
-            pack.phone_ids().filter(|it| mispronounced[it.index()] >= FEWEST_VARIANT_TOKENS).collect();
+            pack.phone_ids().filter(|it| mispronounced[it.index()] >= crate::knob("VARTOK", FEWEST_VARIANT_TOKENS as f32) as usize).collect();
+        let stride = crate::knob("SILSTRIDE", SILENCE_STRIDE as f32) as usize;
         let mut frames = Vec::new();
         for (index, take) in takes.iter().enumerate() {
             let mut classes = take.alignment.states.clone();
@@ -103,7 +104,7 @@ impl Classes {
                 classes[aligned.frames.clone()].fill(variant.map(|variant| states.count() + variant));
             }
             frames.extend(classes.into_iter().enumerate().filter_map(|(frame, class)| {
-                let class = class.filter(|&class| class != SILENCE || (frame + index) % SILENCE_STRIDE == 0)?;
+                let class = class.filter(|&class| class != SILENCE || (frame + index) % stride == 0)?;
                 Some(LabelledFrame { take: index as u32, frame: frame as u32, class: class as u16 })
             }));
         }

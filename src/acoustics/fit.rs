@@ -53,12 +53,12 @@ pub fn fit<'a>(
 
     let (classes, frames) = Classes::of(pack, &takes, front_end.layers.is_empty());
     let mut held_out = listeners(pack, &classes, &takes, &frames, fold_count, seed, progress)?;
-    let general = held_out.remove(0);
+    let general = if crate::knob("TWOFOLDS", 0.0) == 0.0 { held_out.remove(0) } else { held_out[0].clone() };
     let phones = pack.phones.iter().map(|phone| phone.name.clone()).collect();
     let front_end = front_end.clone();
     let mut model =
         AcousticModel { stamp: 0, phones, front_end, classes, general, held_out, folds, verifier: None, mergers };
-    model.verifier = verifier(pack, &model, &takes, seed, progress)?;
+    if crate::knob("TWOFOLDS", 0.0) == 0.0 { model.verifier = verifier(pack, &model, &takes, seed, progress)?; }
     Ok((model, takes))
 }
 
@@ -100,13 +100,14 @@ fn listeners(
     progress: &dyn Progress,
 ) -> Result<Vec<Listener>> {
     let grades = |take: &Take| take.utterance.annotations.iter().map(|it| it.grade).collect::<Vec<_>>();
-    let has_grades = takes.iter().flat_map(grades).flatten().count() >= grader::FEWEST_GRADES;
+    let has_grades = crate::knob("NOGRADER", 0.0) == 0.0 && takes.iter().flat_map(grades).flatten().count() >= grader::FEWEST_GRADES;
     let describe =
         |take: &Take| Described::new(&take.features.main.matrix(take.features.frames()), &take.alignment.phones);
     let described: Vec<Described> = takes.par_iter().filter(|_| has_grades).map(describe).collect();
 
     let left_out =
         std::iter::once(None).chain((0..folds).filter(|_| folds > 1 && crate::knob("NOFOLDS", 0.0) == 0.0).map(Some));
+    let left_out = left_out.filter(|fold| crate::knob("TWOFOLDS", 0.0) == 0.0 || fold.is_some_and(|it| it < 2));
     let lessons: Vec<(Vec<LabelledFrame>, Vec<Graded>)> = left_out
         .map(|fold| {
             let seen = |take: &Take| Some(take.fold) != fold;

@@ -6,6 +6,7 @@
 mod calibration;
 mod cart;
 mod columns;
+mod context;
 mod gop;
 mod lpp;
 mod per_phone;
@@ -42,6 +43,7 @@ pub static ALL: &[&dyn Detector] = &[
     &TreeKind::KnowledgeGuided,
     &TreeKind::DataDriven,
     &TreeKind::Combined,
+    &context::Context,
 ];
 
 pub trait Detector: Sync {

@@ -147,15 +147,18 @@ fn flips(source: &Project, scratch: &Path, seed: u64) -> Result<()> {
     let study = Desk::open(&project, "")?.study;
     let mut queue = Queue::Contradicted.rows(&study);
     queue.retain(|&row| rows.split[row as usize] == Split::Train);
-    let found = |share: f64| {
-        let first = &queue[..(share * queue.len() as f64) as usize];
-        100.0 * first.iter().filter(|&&row| flipped.contains(&(row as usize))).count() as f64 / flipped.len() as f64
-    };
-    let (count, all) = (flipped.len(), labelled.len());
-    println!(
-        "seed {seed}: of {count} flips in {all} labels, {:.1}% are in the first 5% and {:.1}% in the first 2%",
-        found(REVIEWED),
-        found(FLIPPED)
-    );
+    // Errors are rare, so most flips are labelled incorrect, and listing those first is already a strong baseline.
+    let mut plain = queue.clone();
+    plain.sort_by_key(|&row| (study.sheet.rows.is_error(row as usize) != Some(true), row));
+    for (name, order) in [("the queue", queue), ("incorrect labels first", plain)] {
+        let found = |share: f64| {
+            let first = &order[..(share * labelled.len() as f64) as usize];
+            100.0 * first.iter().filter(|&&row| flipped.contains(&(row as usize))).count() as f64 / flipped.len() as f64
+        };
+        let (count, reviewed, fewer) = (flipped.len(), found(REVIEWED), found(FLIPPED));
+        println!(
+            "seed {seed}, {name}: of {count} flips, {reviewed:.1}% are in the first 5% and {fewer:.1}% in the first 2%"
+        );
+    }
     Ok(())
 }

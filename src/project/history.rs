@@ -105,12 +105,14 @@ impl History {
         self.entries[later].seen.get(self.entries[earlier].chain).is_some_and(|&last| last >= Some(earlier))
     }
 
-    pub(super) fn to_undo(&self, by: &str) -> Option<&Entry> {
-        Some(self.entry(*self.stacks.get(by)?.done.last()?))
+    /// The entries that `by` can undo, oldest first.
+    pub(super) fn done_by(&self, by: &str) -> &[usize] {
+        self.stacks.get(by).map_or(&[], |stacks| &stacks.done)
     }
 
-    pub(super) fn to_redo(&self, by: &str) -> Option<&Entry> {
-        Some(self.entry(*self.stacks.get(by)?.undone.last()?))
+    /// The entries that `by` can redo, the next one last.
+    pub(super) fn undone_by(&self, by: &str) -> &[usize] {
+        self.stacks.get(by).map_or(&[], |stacks| &stacks.undone)
     }
 
     /// An utterance's edits that are not undone, oldest first, with their entries' numbers.

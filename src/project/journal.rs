@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 
 use super::History;
@@ -24,6 +24,8 @@ pub struct Journal {
     length: u64,
     tail: Vec<u8>,
     line_breaks: usize,
+    /// Entries that others wrote since this was opened. They are not ours to undo, even under our name.
+    foreign: Vec<Range<usize>>,
 }
 
 impl Deref for Journal {
@@ -38,13 +40,23 @@ impl Journal {
     /// A missing file is an empty journal.
     pub fn open(path: &Path) -> Result<Self> {
         let history = History::default();
-        let mut journal = Self { path: path.to_owned(), history, length: 0, tail: Vec::new(), line_breaks: 0 };
-        journal.refresh()?;
+        let mut journal =
+            Self { path: path.to_owned(), history, length: 0, tail: Vec::new(), line_breaks: 0, foreign: Vec::new() };
+        journal.read()?;
         Ok(journal)
     }
 
     /// Reads what others have appended. Fails if entries that were read are no longer in the file.
     pub fn refresh(&mut self) -> Result<()> {
+        let known = self.len();
+        let outcome = self.read();
+        if self.len() > known {
+            self.foreign.push(known..self.len());
+        }
+        outcome
+    }
+
+    fn read(&mut self) -> Result<()> {
         let mut bytes = Vec::new();
         match File::open(&self.path) {
             Ok(mut file) => {
@@ -86,23 +98,24 @@ impl Journal {
 
     /// Takes back the last step of `by` that is in force, and returns it.
     pub fn undo(&mut self, by: &str) -> Result<Option<Entry>> {
-        self.revisit(by, History::to_undo, Action::Undo)
+        self.revisit(by, History::done_by, Action::Undo)
     }
 
     pub fn redo(&mut self, by: &str) -> Result<Option<Entry>> {
-        self.revisit(by, History::to_redo, Action::Redo)
+        self.revisit(by, History::undone_by, Action::Redo)
     }
 
     fn revisit(
         &mut self,
         by: &str,
-        choose: for<'h> fn(&'h History, &str) -> Option<&'h Entry>,
+        choose: for<'h> fn(&'h History, &str) -> &'h [usize],
         action: fn(String) -> Action,
     ) -> Result<Option<Entry>> {
         let mut step = None;
-        self.write(|history| {
-            step = choose(history, by).cloned();
-            step.iter().map(|step| signed(history, by, action(step.id.clone()))).collect()
+        self.write(|journal| {
+            let is_ours = |number: &&usize| !journal.foreign.iter().any(|entries| entries.contains(number));
+            step = choose(journal, by).iter().rfind(is_ours).map(|&number| journal.entry(number).clone());
+            step.iter().map(|step| signed(journal, by, action(step.id.clone()))).collect()
         })?;
         Ok(step)
     }
@@ -114,10 +127,10 @@ impl Journal {
     }
 
     /// Appends what `compose` makes of the history as it stands once no one else can add to it.
-    fn write(&mut self, compose: impl FnOnce(&History) -> Vec<Entry>) -> Result<usize> {
+    fn write(&mut self, compose: impl FnOnce(&Self) -> Vec<Entry>) -> Result<usize> {
         let _lock = Lock::take(&self.path.with_file_name(".lock-journal"), Access::Exclusive, &Silent)?;
         self.refresh()?;
-        let entries = compose(&self.history);
+        let entries = compose(self);
         if entries.is_empty() {
             return Ok(0);
         }
@@ -127,7 +140,7 @@ impl Journal {
             lines.push(b'\n');
         }
         self.write_lines(&lines).at(&self.path)?;
-        self.refresh()?;
+        self.read()?;
         Ok(entries.len())
     }
 
@@ -237,6 +250,16 @@ mod tests {
             }
         });
         assert_eq!((Journal::open(&path).unwrap().len(), labels(&path).as_str()), (45, "iii..."));
+    }
+
+    #[test]
+    fn two_windows_of_one_person_each_undo_their_own() {
+        let (_folder, path) = scratch();
+        let [mut left, mut right] = [(); 2].map(|()| Journal::open(&path).unwrap());
+        mark(&mut left, "ana", 0, Correct);
+        mark(&mut right, "ana", 1, Incorrect);
+        assert!(left.undo("ana").unwrap().is_some() && left.undo("ana").unwrap().is_none());
+        assert_eq!(labels(&path), ".i....");
     }
 
     #[test]

@@ -36,12 +36,18 @@ impl Dots {
         }
     }
 
-    /// Draws the cells that have dots, or `mark` in their place, styled by their column.
-    pub fn draw(&self, buffer: &mut Buffer, mark: Option<char>, style: impl Fn(u16) -> Style) {
+    /// Draws the cells that have dots, or `mark` in their place, styled by their column. A cell has one colour, so
+    /// where `below` other lines are drawn already, this one takes only its turn of the cells that they share.
+    pub fn draw(&self, buffer: &mut Buffer, mark: Option<char>, below: u16, style: impl Fn(u16) -> Style) {
         for (position, &bits) in self.area.positions().zip(&self.cells).filter(|(_, bits)| **bits != 0) {
+            let cell = &mut buffer[position];
+            let is_taken = below > 0 && ![" ", "│"].contains(&cell.symbol());
+            if is_taken && (position.x + position.y) % (below + 1) != 0 {
+                continue;
+            }
             let dots = char::from_u32(0x2800 + u32::from(bits)).expect("a Braille pattern");
-            buffer[position].reset();
-            buffer[position].set_char(mark.unwrap_or(dots)).set_style(style(position.x));
+            cell.reset();
+            cell.set_char(mark.unwrap_or(dots)).set_style(style(position.x));
         }
     }
 }

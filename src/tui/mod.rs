@@ -31,7 +31,7 @@ use crate::{Error, Result};
 
 /// A project that loads whole within this time never shows half loaded.
 const FIRST_SCREEN: Duration = Duration::from_millis(250);
-/// How long to wait for a key before looking for finished jobs.
+/// How long to wait for a key before looking for finished jobs, and for a quick job before drawing without it.
 const WHILE_BUSY: Duration = Duration::from_millis(4);
 /// How often progress is redrawn, and other workbenches' edits are looked for.
 const TICK: Duration = Duration::from_millis(200);
@@ -57,7 +57,7 @@ pub fn open(project: &Project, options: Options) -> Result<()> {
             is_stale |= workbench.handle(event::read().map_err(Error::Output)?);
             patience = Duration::ZERO;
         }
-        is_stale |= workbench.settle(Duration::ZERO);
+        is_stale |= workbench.settle(if is_stale { WHILE_BUSY } else { Duration::ZERO });
         if ticked.elapsed() >= TICK {
             is_stale |= workbench.tick();
             ticked = Instant::now();

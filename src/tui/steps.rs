@@ -20,7 +20,7 @@ impl Workbench {
         self.jobs.run(
             Lane::Load,
             move |progress| {
-                progress.start("reading scores", 0);
+                progress.start("Reading scores", 0);
                 Desk::reread(&project)
             },
             |it, newer| {
@@ -39,13 +39,15 @@ impl Workbench {
         self.jobs.run(
             Lane::Rescore,
             move |progress| {
-                progress.start("rescoring", 0);
+                progress.start("Rescoring", 0);
                 Ok(rescore_edited(&project, progress))
             },
             |it, outcome| {
                 it.reread();
                 if let Some(reason) = outcome?.first() {
                     it.message = Some((text::one_line(&Error::message(reason)), style::DOUBT));
+                } else if it.message.as_ref().is_some_and(|(message, _)| message == "Saved.") {
+                    it.say("Saved, and scored again.")?;
                 }
                 Ok(())
             },
@@ -58,7 +60,7 @@ impl Workbench {
         self.jobs.run(
             Lane::Step,
             move |progress| {
-                progress.start("training", 0);
+                progress.start("Training", 0);
                 train::train(&project, progress).map(drop)
             },
             |it, ()| it.finish_step("The detectors are trained on the labels as they stand.".to_owned()),
@@ -80,7 +82,7 @@ impl Workbench {
         self.jobs.run(
             Lane::Step,
             move |progress| {
-                progress.start("writing the report", 0);
+                progress.start("Writing the report", 0);
                 train::train(&project, progress)?;
                 report::report(&project, progress).map(drop)
             },

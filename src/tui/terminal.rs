@@ -91,3 +91,32 @@ fn watch_signals() {
         }
     });
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::io::Read;
+
+    use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
+    /// Runs itself again in a pseudo-terminal, where it crashes.
+    #[test]
+    fn a_crash_gives_the_terminal_back_and_then_says_why() {
+        if std::env::var_os("ARTICULA_TEST_CRASH").is_some() {
+            let _screen = super::Screen::take().unwrap();
+            panic!("on purpose");
+        }
+        let pair = native_pty_system().openpty(PtySize::default()).unwrap();
+        let mut command = CommandBuilder::new(std::env::current_exe().unwrap());
+        command.arg("a_crash_gives_the_terminal_back");
+        command.env("ARTICULA_TEST_CRASH", "1");
+        let mut child = pair.slave.spawn_command(command).unwrap();
+        drop(pair.slave);
+        let mut output = String::new();
+        pair.master.try_clone_reader().unwrap().read_to_string(&mut output).unwrap();
+        assert!(!child.wait().unwrap().success());
+        let (_, afterwards) = output.split_once("\x1b[?1049l").expect("leaves the full screen");
+        assert!(afterwards.contains("on purpose\r\n"), "{output:?}");
+        let modes = format!("{:?}", pair.master.get_termios().unwrap().local_flags);
+        assert!(modes.contains("ECHO ") && modes.contains("ICANON"), "{modes}");
+    }
+}

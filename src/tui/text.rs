@@ -72,10 +72,10 @@ pub fn one_line(error: &crate::Error) -> String {
     error.to_string().replace("\n  fix: ", "; ").replace(char::is_control, " ")
 }
 
-/// A bar that fills `share` of `room` cells, to an eighth of a cell.
+/// A bar that fills `share` of `room` cells, to half a cell.
 pub fn bar(share: f32, room: usize) -> String {
-    let eighths = (share.clamp(0.0, 1.0) * 8.0 * room as f32).round() as usize;
-    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+    let halves = (share.clamp(0.0, 1.0) * 2.0 * room as f32).round() as usize;
+    "━".repeat(halves / 2) + ["", "╸"][halves % 2]
 }
 
 /// A log score to three figures or so: `-12.3`, `-1.23`, `-0.012`.

@@ -101,7 +101,8 @@ impl Workbench {
             is_closed: false,
         };
         workbench.reread();
-        workbench.conclude(Ok(()));
+        let fault = workbench.study().detectors_fault.as_ref().map(Error::message);
+        workbench.conclude(fault.map_or(Ok(()), Err));
         Ok(workbench)
     }
 

@@ -1,5 +1,7 @@
 //! Which segments most deserve a second look.
 
+use itertools::Itertools;
+
 use super::annotate::{Study, sort_by_keys};
 use crate::corpus::Label;
 
@@ -8,18 +10,21 @@ pub enum Queue {
     Contradicted,
     Disputed,
     Unlabelled,
+    Unplaced,
     Unsure,
     Conflicts,
 }
 
 impl Queue {
-    pub const ALL: [Self; 5] = [Self::Contradicted, Self::Disputed, Self::Unlabelled, Self::Unsure, Self::Conflicts];
+    pub const ALL: [Self; 6] =
+        [Self::Contradicted, Self::Disputed, Self::Unlabelled, Self::Unplaced, Self::Unsure, Self::Conflicts];
 
     pub fn title(self) -> &'static str {
         match self {
             Self::Contradicted => "Doubtful labels",
             Self::Disputed => "Experts disagree",
             Self::Unlabelled => "Unlabelled",
+            Self::Unplaced => "Not aligned",
             Self::Unsure => "Marked unsure",
             Self::Conflicts => "Conflicts",
         }
@@ -27,9 +32,10 @@ impl Queue {
 
     pub fn description(self) -> &'static str {
         match self {
-            Self::Contradicted => "those that the detectors contradict most, first",
+            Self::Contradicted => "the most firmly contradicted first",
             Self::Disputed => "the widest spread of marks first",
             Self::Unlabelled => "the least certain verdicts first",
+            Self::Unplaced => "labelled correct, but not found in the sound",
             Self::Unsure => "left out of training until settled",
             Self::Conflicts => "between merged journals",
         }
@@ -37,11 +43,14 @@ impl Queue {
 
     pub fn why_empty(self, study: &Study) -> &'static str {
         match self {
-            Self::Contradicted if study.judgements().is_empty() => "There are no detectors yet. T trains them.",
+            Self::Contradicted | Self::Unplaced if study.judgements().is_empty() => {
+                "There are no detectors yet. T trains them."
+            }
             Self::Contradicted => "No label is left to review.",
             Self::Disputed if !study.sheet.has_marks() => "This corpus has no marks of single experts.",
             Self::Disputed => "No disagreement is left to settle.",
             Self::Unlabelled => "Every segment has a label.",
+            Self::Unplaced => "Every phone that is labelled correct has its place in the sound.",
             Self::Unsure => "Nothing is marked unsure.",
             Self::Conflicts => "There are no conflicts. `articula merge` brings in another annotator's journal.",
         }
@@ -57,11 +66,19 @@ impl Queue {
         }
         let all = |holds: &dyn Fn(usize) -> bool| (0..sheet.len() as u32).filter(|&row| holds(row as usize)).collect();
         let is_reviewed = |row: usize| labellings[row] + u8::from(sheet.source_label(row).is_some()) > 1;
+        // A phone without sound gets the worst score by rule, which says more of the alignment than of the label.
+        let best = study.best_judgement();
+        let is_unplaced = |row: usize| {
+            best.is_some_and(|best| best.scores[row] >= 1.0)
+                && rows.label[row] == Some(Label::Correct)
+                && sheet.span(row).is_none()
+        };
         match self {
-            Self::Contradicted if study.judgements().is_empty() => Vec::new(),
-            Self::Contradicted => all(&|row| rows.is_error(row).is_some() && !is_reviewed(row)),
+            Self::Contradicted if best.is_none() => Vec::new(),
+            Self::Unplaced => all(&is_unplaced),
+            Self::Contradicted => all(&|row| rows.is_error(row).is_some() && !is_reviewed(row) && !is_unplaced(row)),
             Self::Disputed => {
-                all(&|row| labellings[row] == 0 && sheet.marks(row).is_some_and(|marks| spread(marks) > 0.0))
+                all(&|row| labellings[row] == 0 && sheet.marks(row).is_some_and(|marks| !marks.bytes().all_equal()))
             }
             Self::Unlabelled => all(&|row| rows.label[row].is_none()),
             Self::Unsure => {

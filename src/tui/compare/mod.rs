@@ -118,7 +118,7 @@ impl Workbench {
             self.jobs.run(
                 Lane::Compare,
                 move |progress| {
-                    progress.start("measuring", 0);
+                    progress.start("Measuring", 0);
                     Comparison::new(&study, &scope).map(|comparison| (scope, comparison))
                 },
                 |it, result| {

@@ -15,7 +15,7 @@ use crate::workflow::annotate::{Group, Series};
 
 const TICKS: u32 = 4;
 
-/// A series' style and the mark that stands for it. An earlier run is drawn as a thinner line of the same colour.
+/// A series' style and the mark that stands for it. An earlier run is drawn as small dots of the same colour.
 pub fn look(colour: usize, series: &Series) -> (Style, char) {
     let (colour, mark) = style::SERIES[colour % style::SERIES.len()];
     (Style::new().fg(colour), if series.is_earlier { '·' } else { mark })
@@ -56,12 +56,12 @@ impl Workbench {
         let cursor = Rect { x: column(self.compare.cursor), width: 1, ..plot };
         canvas.put(cursor, std::iter::repeat(Line::raw("│")));
         let place = |counts: &Confusion| Some((counts.frr()? * 1000.0 / f64::from(edge), counts.far()?));
-        for (colour, series) in self.shown_series(group).into_iter().sorted_by_key(|(_, series)| !series.is_earlier) {
+        for (below, (colour, series)) in (0..).zip(self.shown_series(group)) {
             let mut dots = Dots::new(plot);
             let points = series.curve.iter().filter_map(|point| place(&point.counts)).tuple_windows();
             points.take_while(|(from, _)| from.0 <= 1.0).for_each(|(from, to)| dots.line(from, to));
             let (look, mark) = look(colour, series);
-            dots.draw(canvas.buffer, (series.is_earlier || !canvas.has_colour).then_some(mark), |_| look);
+            dots.draw(canvas.buffer, (series.is_earlier || !canvas.has_colour).then_some(mark), below, |_| look);
         }
         canvas.on_click(plot, move |it, position| {
             it.compare.cursor = u32::from(position.x - plot.x) * edge / u32::from(plot.width - 1);

@@ -70,6 +70,7 @@ impl Workbench {
             }
         });
         spans.extend(scope.run.iter().map(|name| span(format!(" · beside run \"{name}\""), style::PLAIN)));
+        spans.extend(comparison.is_stale.then(|| span(" · T trains on the changes", style::FAINT)));
         canvas.put(area, [Line::from(spans)]);
         text::below(area, 1)
     }

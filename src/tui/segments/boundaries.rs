@@ -48,8 +48,8 @@ impl Workbench {
         let clip = self.clip(row).map_err(|reason| Error::message(format!("Boundaries need the sound. {reason}")))?;
         let room = self.desk.room(row, clip.span().end);
         let sheet = &self.study().sheet;
-        // A phone without a place starts as a sliver where the one before it ends.
-        let after = sheet.span_of(sheet.utterance_rows(row).start..row).map_or(0.0, |before| before.end);
+        // A phone without a place starts as a sliver where it belongs.
+        let after = sheet.gap(row).map_or(0.0, |gap| gap.start);
         let end = (after + SHORTEST_PHONE).min(room.end);
         let span = sheet.span(row).unwrap_or(Span { start: (end - SHORTEST_PHONE).max(room.start), end });
         self.segments.draft = Some(Draft { span, is_at_end: false, room });

@@ -11,6 +11,8 @@ use crate::workflow::annotate::Counsel;
 
 /// The log posterior at the left end of a gauge.
 const FLOOR: f32 = -12.0;
+/// An attribute weaker than this, about 2%, does not intrude however unusual it is.
+const FAINTEST: f32 = -4.0;
 const NAME: usize = 13;
 
 impl Workbench {
@@ -37,7 +39,7 @@ impl Workbench {
             let is_own = own.contains(&attribute);
             let (flag, look) = match is_own {
                 true if value < usual.low => ("↓", style::BAD),
-                false if value > usual.high => ("↑", style::BAD),
+                false if value > usual.high.max(FAINTEST) => ("↑", style::BAD),
                 _ => (" ", style::GOOD),
             };
             let gauge = (0..cells).map(|index| match index {

@@ -164,7 +164,10 @@ impl Workbench {
         let gist = if is_alone { self.gist_lines(row, area.width) } else { Vec::new() };
         let left = usize::from(area.height).saturating_sub(lines.len() + gist.len());
         let columns = if study.judgements().len() < left { 1 } else { 2 };
-        let verdicts = study.judgements().iter().rev().map(|judgement| {
+
+        let names = |column| study.judgements().iter().rev().skip(column).step_by(columns).map(|it| it.name.len());
+        let widths = [0, 1].map(|column| names(column).max().unwrap_or(0));
+        let verdicts = study.judgements().iter().rev().enumerate().map(|(index, judgement)| {
             let (mark, look) = match judgement.verdict(row) {
                 Some(Label::Incorrect) => ("✗", style::BAD),
                 Some(_) => ("✓", style::GOOD),
@@ -174,13 +177,13 @@ impl Workbench {
                 (judgement.scores[row], self.judgement().is_some_and(|it| it.name == judgement.name));
             let score = if score.is_nan() { String::new() } else { format!("{score:.2}") };
             let name = span(
-                text::left(&judgement.name, if columns == 1 { 13 } else { 9 }),
+                text::left(&judgement.name, widths[index % columns]),
                 if is_chosen { style::STRONG } else { style::PLAIN },
             );
             let bar = if columns == 1 {
-                text::bar(judgement.scores[row], usize::from(area.width).saturating_sub(21).min(20))
+                text::bar(judgement.scores[row], usize::from(area.width).saturating_sub(widths[0] + 8).min(20))
             } else {
-                " ".into()
+                String::new()
             };
             [span(format!("{mark} "), look), name, span(format!(" {score:<4} "), style::PLAIN), span(bar, look)]
         });

@@ -17,6 +17,8 @@ pub enum Reach {
 
 /// Seconds played on each side of a phone: a bare consonant is too short to judge.
 const MARGIN: f64 = 0.02;
+/// Seconds played on each side of where a phone that was not found belongs.
+const AROUND_GAP: f64 = 0.4;
 /// Clips kept in memory: the last, the present and the next.
 const KEPT: usize = 4;
 
@@ -26,6 +28,8 @@ pub struct Audio {
     clips: Vec<(Excerpt, Result<Arc<Clip>, String>)>,
     /// The segment for which examples were last played, and how many.
     examples: (usize, usize),
+    /// While each chosen segment's word is played by itself: the last such segment.
+    autoplayed: Option<usize>,
 }
 
 impl Audio {
@@ -52,6 +56,12 @@ impl Workbench {
 
     /// Reads the chosen segment's clip, and then the next one's.
     pub(in crate::tui) fn follow_segment(&mut self) -> Result<()> {
+        if let Some((played, row)) = self.segments.audio.autoplayed.zip(self.segments.chosen()) {
+            self.segments.audio.autoplayed = Some(row);
+            if played != row && self.study().recording(row).is_some() {
+                self.play(Reach::Word)?;
+            }
+        }
         let state = &self.segments;
         let next = state.rows.get(state.cursor.index + 1).map(|&row| row as usize);
         let mut wanted = state.chosen().into_iter().chain(next).filter_map(|row| self.study().excerpt(row));
@@ -91,8 +101,11 @@ impl Workbench {
     fn spans(&self, row: usize, reaches: &[Reach]) -> Result<Vec<Span>> {
         let sheet = &self.study().sheet;
         let padded = |span: Option<Span>| {
-            let span = span.ok_or_else(|| Error::message("It has no place in the sound. P plays the utterance."))?;
-            Ok(Span { start: span.start - MARGIN, end: span.end + MARGIN })
+            let (span, margin) = span
+                .map(|it| (it, MARGIN))
+                .or(sheet.gap(row).map(|it| (it, AROUND_GAP)))
+                .ok_or_else(|| Error::message("It has no place in the sound. P plays the utterance."))?;
+            Ok(Span { start: span.start - margin, end: span.end + margin })
         };
         let span = |reach: &Reach| match reach {
             Reach::Phone => Some(padded(sheet.span(row))),
@@ -106,6 +119,14 @@ impl Workbench {
         let row = self.row()?;
         self.excerpt(row).map_err(Error::message)?;
         self.play_spans(row, self.spans(row, &[reach])?)
+    }
+
+    pub(super) fn toggle_autoplay(&mut self) -> Result<()> {
+        if self.segments.audio.autoplayed.take().is_some() {
+            return self.say("Segments play only when asked.");
+        }
+        self.segments.audio.autoplayed = Some(usize::MAX);
+        self.say("Each segment's word plays as you reach it. A stops that.")
     }
 
     /// Plays the example's phone, then its word.

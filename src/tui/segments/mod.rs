@@ -44,6 +44,7 @@ pub static KEYS: &[Binding] = &[
     bind("o", "note", "write a note", Workbench::ask_note),
     bind("b", "boundaries", "move its boundaries", Workbench::begin_draft),
     bind("E", "prompt", "fix the prompt", Workbench::ask_prompt),
+    bind("A", "", "play each segment's word on reaching it", Workbench::toggle_autoplay),
     bind("t", "", "name the tone heard", Workbench::ask_tone),
     bind("Delete Backspace", "", "remove the label", |it| it.label(None)),
     bind("h ←", "", "the phone before it in the utterance", |it| it.step_aside(-1)),
@@ -130,7 +131,8 @@ impl Workbench {
         let [list, detail] = if area.width >= WIDE {
             Layout::horizontal([Constraint::Percentage(42), Constraint::Fill(1)]).spacing(2).areas(area)
         } else {
-            Layout::vertical([Constraint::Percentage(38), Constraint::Fill(1)]).areas(area)
+            Layout::vertical([Constraint::Length((area.height / 3).max(8).min(area.height / 2)), Constraint::Fill(1)])
+                .areas(area)
         };
         self.draw_table(canvas, list);
         if let Some(row) = self.segments.chosen() {

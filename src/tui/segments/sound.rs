@@ -53,10 +53,7 @@ impl Workbench {
     /// Centred on the word where that fits, so that the picture stands still from phone to phone.
     fn window(&self, row: usize, clip: &Clip, columns: u16) -> Span {
         let (sheet, whole) = (&self.study().sheet, clip.span());
-        let phone = sheet
-            .span(row)
-            .or(sheet.span_of(sheet.utterance_rows(row).start..row).map(|it| Span { start: it.end, ..it }));
-        let Some(phone) = phone else { return whole };
+        let Some(phone) = sheet.span(row).or(sheet.gap(row)) else { return whole };
         // A narrow pane gets more time to a column, or it would never hold a word.
         let seconds = ZOOMS[self.segments.zoom] * f64::from(columns.max(80));
         let seconds = seconds.max(1.3 * (phone.end - phone.start)).min(whole.end - whole.start);
@@ -104,14 +101,14 @@ impl Workbench {
                 );
             }
         }
-        draw_wave(wave, samples).draw(canvas.buffer, None, look);
+        draw_wave(wave, samples).draw(canvas.buffer, None, 0, look);
         draw_spectrum(canvas, spectrum, samples);
         if spectrum.height > 1 {
             label(canvas, spectrum.y, &format!("{}k", RATE / 2000));
             label(canvas, spectrum.bottom() - 1, "0");
         }
         if let Some((dots, low, high)) = draw_pitch(pitch, axis, clip).filter(|_| !pitch.is_empty()) {
-            dots.draw(canvas.buffer, None, |x| if chosen.contains(&x) { style::KEY } else { style::GOOD });
+            dots.draw(canvas.buffer, None, 0, |x| if chosen.contains(&x) { style::KEY } else { style::GOOD });
             label(canvas, if pitch.height > 2 { pitch.y + pitch.height / 2 } else { phones.y }, "Hz");
             label(canvas, pitch.y, &format!("{high:.0}"));
             label(canvas, pitch.bottom() - 1, &format!("{low:.0}"));
@@ -146,7 +143,16 @@ impl Workbench {
         };
         for &(other, span) in placed.iter().sorted_by_key(|(other, _)| *other == row) {
             let look = if other == row { style::KEY.reversed() } else { self.phone_style(other) };
-            tier(canvas, phones, span, self.study().phone_name(other), look);
+            let name = self.study().phone_name(other);
+            // Without room for a rule between them, neighbours differ in weight.
+            let is_tight = usize::from(axis.x(span.end) - axis.x(span.start)) <= name.len();
+            tier(
+                canvas,
+                phones,
+                span,
+                name,
+                if is_tight && other != row && other % 2 == 0 { look.dim() } else { look },
+            );
             let column = Rect { x: axis.x(span.start), width: axis.x(span.end) - axis.x(span.start), ..plot };
             canvas.on_click(column, move |it, _| it.look_aside(other));
         }

@@ -20,6 +20,7 @@ struct Column {
     width: usize,
     /// Columns of a higher rank are the first to go when the screen is narrow.
     rank: usize,
+    title: String,
 }
 
 impl Workbench {
@@ -31,7 +32,8 @@ impl Workbench {
             Values::Text(value) => sampled(&|row| text::width(value(row))).unwrap_or(0).min(most),
             Values::Number(_) => most,
         };
-        let sorted = self.segments.order.as_ref().map(|order| &order.field);
+        let order = self.segments.order.as_ref();
+        let sorted = order.map(|order| &order.field);
         let suggesting = self.judgement().map(|judgement| &judgement.name);
         let columns = self.fields().into_iter().filter_map(|field| {
             let (place, rank, width) = match &field {
@@ -52,8 +54,11 @@ impl Workbench {
                 _ => return None,
             };
             let is_sorted = Some(&field) == sorted;
-            let width = width.max(text::width(field.name()) + usize::from(is_sorted));
-            Some((place, Column { rank: if is_sorted { 0 } else { rank }, width, field }))
+            let is_suggesting = matches!(&field, Field::Score(name) if Some(name) == suggesting);
+            let arrow = order.filter(|_| is_sorted).map_or("", |order| if order.is_descending { "▼" } else { "▲" });
+            let title = format!("{}{arrow}", if is_suggesting { "score" } else { field.name() });
+            let width = width.max(text::width(&title));
+            Some((place, Column { rank: if is_sorted { 0 } else { rank }, width, field, title }))
         });
         let mut columns: Vec<_> = columns.sorted_by_key(|(place, _)| *place).map(|(_, column)| column).collect();
         let used = |columns: &[Column]| columns.iter().map(|column| column.width + 1).sum::<usize>();
@@ -112,14 +117,11 @@ impl Workbench {
         let columns = self.columns(body.width.into());
         let values: Vec<_> = columns.iter().map(|column| column.field.values(self.study())).collect();
         let mut rest = text::line_of(body, 0);
-        for (Column { field, width, .. }, values) in columns.iter().zip(&values) {
-            let order = state.order.as_ref().filter(|order| order.field == *field);
-            let name =
-                format!("{}{}", field.name(), order.map_or("", |order| if order.is_descending { "▼" } else { "▲" }));
+        for (Column { field, width, title, .. }, values) in columns.iter().zip(&values) {
             let name = if matches!(values, Values::Number(_)) {
-                text::right(&name, *width)
+                text::right(title, *width)
             } else {
-                text::left(&name, *width)
+                text::left(title, *width)
             };
             let header = canvas.append(&mut rest, vec![span(format!(" {name}"), style::STRONG)]);
             let field = field.clone();

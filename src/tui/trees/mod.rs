@@ -2,6 +2,7 @@
 
 mod node;
 mod outline;
+mod phones;
 mod settings;
 
 use std::collections::HashSet;
@@ -13,18 +14,16 @@ use super::cursor::{Cursor, Motion};
 use super::jobs::Lane;
 use super::keys::{Binding, bind};
 use super::segments::Source;
-use super::text::{self, span};
-use super::{View, Workbench, style};
+use super::{View, Workbench, text};
 use crate::corpus::Split;
 use crate::detectors::{Overrides, PhoneTree, TreeKind};
-use crate::evaluation::percent;
 use crate::phonology::PhoneId;
 use crate::segments::training::Origin;
 use crate::workflow::annotate::{Inspected, Trial};
 use crate::{Error, Result};
 
 /// The least width of a tree's pane, beyond the two that always show.
-const PANE: u16 = 52;
+const PANE: u16 = 54;
 
 pub static KEYS: &[Binding] = &[
     bind("Enter", "segments", "list the node's training segments", |it| it.list_node(Split::Train)),
@@ -52,6 +51,7 @@ pub struct State {
     phone: Option<PhoneId>,
     /// Index into the study's forests.
     pane: usize,
+    phones: Cursor,
     cursors: [Cursor; TreeKind::ALL.len()],
     /// By pane and route, which outlast retraining.
     folded: HashSet<(usize, String)>,
@@ -123,7 +123,7 @@ impl Workbench {
         self.jobs.run(
             Lane::Tree,
             move |progress| {
-                progress.start("growing the trees", 0);
+                progress.start("Growing the trees", 0);
                 Trial::run(&study, settings, phone)
             },
             move |it, trial| {
@@ -157,23 +157,6 @@ impl Workbench {
         (state.phone, state.path, state.cursors, state.shows_before) = (Some(phone), None, Default::default(), false);
         state.folded.clear();
         Ok(())
-    }
-
-    fn step_phone(&mut self, steps: isize) -> Result<()> {
-        let count = self.study().pack().phones.len() as isize;
-        self.set_phone(PhoneId((self.phone().index() as isize + steps).rem_euclid(count) as u16))
-    }
-
-    fn choose_phone(&mut self) -> Result<()> {
-        let (title, pack) = (format!("Phone, with its {} as last trained", self.kind()?.name()), self.study().pack());
-        let item = |tree: &PhoneTree| {
-            let (phone, rates) = (pack.phone(tree.phone), tree.cross_validated);
-            let name = text::left(&format!("{} [{}]", phone.name, phone.ipa), 14);
-            let (errors, far, frr) = (tree.nodes[0].counts.errors, percent(rates.far()), percent(rates.frr()));
-            format!("{name}{errors:>6} errors {:>3} leaves  FAR {far:>6}  FRR {frr:>6}", tree.leaves())
-        };
-        let items = self.study().forests()[self.trees.pane].trees.iter().map(item).collect();
-        self.choose(&title, items, self.phone().index(), |it, index| it.set_phone(PhoneId(index as u16)))
     }
 
     fn fold(&mut self) -> Result<()> {
@@ -255,9 +238,14 @@ impl Workbench {
             return canvas.notice(area, sentence.as_deref().unwrap_or("There are no trees yet. T trains them."));
         }
         self.trees.pane = self.trees.pane.min(count - 1);
-        let rows = [Constraint::Length(1), Constraint::Fill(1), Constraint::Length((area.height * 2 / 5).min(16))];
-        let [phones, trees, node] = Layout::vertical(rows).areas(area);
-        self.draw_phone_strip(canvas, phones);
+        let has_list = area.width >= phones::LIST + 3 * (PANE + 2);
+        let list = Constraint::Length(if has_list { phones::LIST + 2 } else { 0 });
+        let [list, area] = Layout::horizontal([list, Constraint::Fill(1)]).areas(area);
+        let strip = Constraint::Length((!has_list || self.trees.path.is_some()).into());
+        let node = Constraint::Length(if area.height > 36 { area.height / 2 } else { area.height * 2 / 5 });
+        let [strip, trees, node] = Layout::vertical([strip, Constraint::Fill(1), node]).areas(area);
+        self.draw_phone_list(canvas, Rect { width: list.width.min(phones::LIST), ..list });
+        self.draw_phone_strip(canvas, strip);
         let fitting = usize::from(area.width / PANE).max(2).min(count);
         let areas = Layout::horizontal(vec![Constraint::Fill(1); fitting]).spacing(2).split(trees);
         let first = (self.trees.pane + 1).saturating_sub(fitting);
@@ -265,33 +253,5 @@ impl Workbench {
             self.draw_outline(canvas, area, pane, pane + 1 == first + fitting && pane + 1 < count);
         }
         self.draw_node(canvas, node);
-    }
-
-    /// The marked segment, or the pack's phones, scrolled to the chosen one.
-    fn draw_phone_strip(&self, canvas: &mut Canvas, mut rest: Rect) {
-        let (pack, chosen) = (self.study().pack(), self.phone());
-        if let Some(row) = self.trees.path {
-            let title = span(format!(" Path of {}", self.name_row(row)), style::KEY);
-            canvas.append(&mut rest, vec![title, span("  Esc goes back", style::FAINT)]);
-            return;
-        }
-        let name = |id: PhoneId| match pack.phone(id) {
-            phone if id == chosen => format!(" {} [{}] ", phone.name, phone.ipa),
-            phone => format!(" {} ", phone.name),
-        };
-        let widths: Vec<usize> = pack.phone_ids().map(|id| text::width(&name(id))).collect();
-        let fits = |first: usize, end: usize, room: u16| widths[first..end].iter().sum::<usize>() <= room.into();
-        let first = (0..chosen.index())
-            .find(|&first| fits(first, chosen.index(), rest.width / 2) || fits(first, widths.len(), rest.width));
-        for id in pack.phone_ids().skip(first.unwrap_or(chosen.index())) {
-            if widths[id.index()] > rest.width.into() {
-                break;
-            }
-            let tab = canvas.append(
-                &mut rest,
-                vec![span(name(id), if id == chosen { style::KEY.reversed() } else { style::FAINT })],
-            );
-            canvas.on_click(tab, move |it, _| it.set_phone(id));
-        }
     }
 }

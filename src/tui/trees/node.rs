@@ -1,5 +1,6 @@
 //! The chosen node: its two classes' histograms, its runners-up and how stable it is.
 
+use itertools::Itertools;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
@@ -38,7 +39,7 @@ impl Workbench {
             canvas.heading(plot, vec![name, span(format!(", cut at {}", text::score(split.threshold)), style::PLAIN)]);
         let known = self.inspected(self.trees.pane).zip(self.study().columns());
         if let Some((inspected, columns)) = known.filter(|_| plot.width > NAME_WIDTH + 12 && plot.height >= 3) {
-            let bins = usize::from(plot.width - NAME_WIDTH - 1);
+            let bins = usize::from((plot.width - NAME_WIDTH - 1) / bin_width(plot));
             let histogram = inspected.histogram(&columns, node, split.feature, split.threshold, bins);
             draw_histogram(
                 canvas,
@@ -65,7 +66,7 @@ impl Workbench {
             let room = usize::from(width).saturating_sub(14).min(24);
             let test =
                 |name: &str, threshold: &str, gain: &str| format!("{}{threshold:>8}{gain:>6}", text::left(name, room));
-            lines.push(Line::styled(test("with runners-up", "cut", "ratio"), style::FAINT));
+            lines.push(Line::styled(test("test, runners-up", "cut", "ratio"), style::FAINT));
             let others = split.runners_up.iter().map(|it| (it.feature, it.threshold, it.gain_ratio, style::PLAIN));
             for (feature, threshold, gain, look) in
                 [(split.feature, split.threshold, split.gain_ratio, style::STRONG)].into_iter().chain(others)
@@ -92,8 +93,22 @@ impl Workbench {
         );
         lines.push(Line::default());
         lines.extend(text::paragraph(&settings, width, style::FAINT));
+        let ranking =
+            tree.ranking().into_iter().map(|(feature, share)| format!("{} {:.0}%", feature.name(pack), 100.0 * share));
+        if tree.leaves() > 1 {
+            lines.push(Line::default());
+            lines.extend(text::paragraph(
+                &format!("Share of the tree's information: {}.", ranking.format(", ")),
+                width,
+                style::FAINT,
+            ));
+        }
         lines
     }
+}
+
+fn bin_width(plot: Rect) -> u16 {
+    1 + plot.width / 70
 }
 
 /// Each class is scaled to its own tallest bin: real errors are few, and would not show otherwise.
@@ -106,7 +121,8 @@ fn draw_histogram(canvas: &mut Canvas, area: Rect, histogram: &Histogram, marked
     let count = if histogram.borrowed.iter().any(|&count| count > 0) { 3 } else { 2 };
     let [bands, axis] = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(area);
     let bands = Layout::vertical(vec![Constraint::Fill(1); count]).split(bands);
-    let x = |bin: usize| area.x + NAME_WIDTH + (bin + usize::from(bin >= histogram.cut)) as u16;
+    let width = bin_width(area);
+    let x = |bin: usize| area.x + NAME_WIDTH + bin as u16 * width + u16::from(bin >= histogram.cut);
     for ((name, counts, look), &band) in classes.into_iter().zip(bands.iter()) {
         let total = Line::styled(text::count(counts.iter().sum::<u32>() as usize), style::FAINT);
         canvas.put(text::below(band, band.height.saturating_sub(2)), [Line::styled(name, look), total]);
@@ -114,7 +130,7 @@ fn draw_histogram(canvas: &mut Canvas, area: Rect, histogram: &Histogram, marked
         for (bin, count) in counts.iter().enumerate() {
             // The top eighth stays free, so that two bands never touch.
             let eighths = (count * (8 * u32::from(band.height)).saturating_sub(1)).div_ceil(tallest);
-            draw_bar(canvas, Rect { x: x(bin), width: 1, ..band }, eighths, look);
+            draw_bar(canvas, Rect { x: x(bin), width, ..band }, eighths, look);
         }
     }
     let cut = x(histogram.cut) - 1;
@@ -136,13 +152,14 @@ fn draw_histogram(canvas: &mut Canvas, area: Rect, histogram: &Histogram, marked
         label(x(histogram.edges[1..bins].partition_point(|&edge| edge < value)), "▲".to_owned(), style::KEY);
     }
     label(cut, text::score(histogram.edges[histogram.cut]), style::KEY);
-    for bin in (0..bins).step_by(12) {
+    for bin in (0..bins).step_by(12 / usize::from(width)) {
         label(x(bin), format!("{:.1}", histogram.edges[bin]), style::FAINT);
     }
 }
 
 fn draw_bar(canvas: &mut Canvas, column: Rect, eighths: u32, look: Style) {
     for (level, y) in (0..).zip((column.top()..column.bottom()).rev()) {
-        canvas.buffer[(column.x, y)].set_char(BARS[eighths.saturating_sub(8 * level).min(8) as usize]).set_style(look);
+        let bar = BARS[eighths.saturating_sub(8 * level).min(8) as usize].to_string();
+        canvas.put(Rect { y, height: 1, ..column }, [Line::styled(bar.repeat(column.width.into()), look)]);
     }
 }

@@ -56,8 +56,8 @@ impl Workbench {
         let Some(lines) = self.tree(pane).map(|tree| self.outline(pane, tree)) else { return };
         let window = self.trees.cursors[pane].window(lines.len(), area.height.saturating_sub(1));
         let Some(tree) = self.tree(pane) else { return };
-        let (root, is_wide) = (tree.nodes[0].counts, area.width >= 60);
-        let names = if is_wide { ["correct", "errors", "borrowed", "gain"] } else { ["ok", "err", "bor", "GR"] };
+        let (root, is_wide) = (tree.nodes[0].counts, area.width >= 54);
+        let names = if is_wide { ["correct", "errors", "borrowed", "ratio"] } else { ["ok", "err", "bor", "GR"] };
         let widest = [root.correct, root.errors, root.borrowed, 100].map(|count| count.to_string().len());
         let figures = |cells: [String; 4]| -> String {
             (0..4).map(|index| text::right(&cells[index], widest[index].max(names[index].len()) + 1)).collect()
@@ -65,7 +65,7 @@ impl Workbench {
         let header = figures(names.map(String::from));
         let room = usize::from(area.width).saturating_sub(header.len());
         let hidden = lines.len() - window.len();
-        let more = if hidden > 0 { format!("{hidden} more nodes") } else { String::new() };
+        let more = if hidden > 0 { format!("{hidden} out of view") } else { String::new() };
         canvas.put(area, [Line::styled(text::left(&more, room) + &header, style::FAINT)]);
         for (line, index) in window.enumerate() {
             let (line, node) = (text::line_of(area, line + 1), &tree.nodes[lines[index].node]);
@@ -118,8 +118,8 @@ impl Workbench {
     fn rate_lines(&self, pane: usize, width: u16) -> Vec<Line<'static>> {
         let line = |name: &str, tree: &PhoneTree, auc, look| {
             let (far, frr) = (percent(tree.cross_validated.far()), percent(tree.cross_validated.frr()));
-            let leaves = if width >= 52 { format!(" {:>3} leaves", tree.leaves()) } else { String::new() };
-            Line::styled(format!("{name:<4}FAR {far:>6} FRR {frr:>6} AUC {:>5}{leaves}", decimal(auc)), look)
+            let leaves = if width >= 52 { format!("  leaves {}", tree.leaves()) } else { String::new() };
+            Line::styled(format!("{name:<4}FAR {far:<6} FRR {frr:<6} AUC {:<5}{leaves}", decimal(auc)), look)
         };
         match self.versions(pane) {
             Some([before, after]) if before.tree.nodes != after.tree.nodes => {

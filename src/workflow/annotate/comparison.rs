@@ -8,6 +8,7 @@ use crate::Result;
 use crate::corpus::{Label, Split};
 use crate::evaluation::{Confusion, Point, Ranking};
 use crate::phonology::PhoneId;
+use crate::workflow::train;
 
 /// Finer than any terminal can draw.
 const CURVE_STEP: f64 = 0.001;
@@ -28,6 +29,8 @@ pub struct Comparison {
     pub groups: Vec<Group>,
     /// Labels of the split that differ from the source's.
     pub edited: usize,
+    /// Labels, settings or scores have changed since the detectors were trained.
+    pub is_stale: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -76,7 +79,11 @@ impl Comparison {
             Group { phone, errors, correct: members.len() - errors, series: series.collect() }
         });
         let is_edited = |&row: &usize| rows.split[row] == scope.split && rows.label[row] != sheet.source_label(row);
-        Ok(Self { groups: groups.collect(), edited: sheet.amendments().map(|(row, _)| row).filter(is_edited).count() })
+        Ok(Self {
+            groups: groups.collect(),
+            is_stale: !train::is_current(&study.project)?,
+            edited: sheet.amendments().map(|(row, _)| row).filter(is_edited).count(),
+        })
     }
 }
 

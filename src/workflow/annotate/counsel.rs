@@ -13,7 +13,7 @@ pub struct Counsel {
     /// For the case that the segment is an error; most important first.
     pub advice: Vec<Feedback>,
     pub heard_tone: Option<Tone>,
-    /// The phone's own attributes, then the others from the most intruding down.
+    /// The phone's own attributes, then the others from the strongest down.
     pub attributes: Vec<Reading>,
 }
 
@@ -25,9 +25,7 @@ impl Study {
         let mut attributes =
             advising_forest(trained).map_or(Vec::new(), |it| it.tree(phone).path(&columns, row).attributes);
         let is_own = |reading: &Reading| pack.phone(phone).attributes.contains(&reading.attribute);
-        let oddness = |it: &Reading| {
-            if is_own(it) { it.usual.low.exp() - it.value.exp() } else { it.value.exp() - it.usual.high.exp() }
-        };
+        let oddness = |it: &Reading| if is_own(it) { it.usual.low.exp() - it.value.exp() } else { it.value };
         attributes.sort_by(|a, b| is_own(b).cmp(&is_own(a)).then(oddness(b).total_cmp(&oddness(a))));
         Some(Counsel {
             heard: judge.heard(row, phone, true),

@@ -44,12 +44,10 @@ impl Desk {
     /// Takes a newer study, lays the edits made meanwhile over it, and returns the old one.
     pub fn replace(&mut self, (study, applied): (Study, usize)) -> Result<Study> {
         let old = std::mem::replace(&mut self.study, study);
-        let unseen = self.journal.changes_since(self.applied).any(|edit| edit.change.moves_phones());
-        let was_reshaped = self.is_reshaped || unseen;
         self.applied = applied;
         self.revision += 1;
         self.refresh()?;
-        self.is_reshaped |= was_reshaped;
+
         Ok(old)
     }
 

@@ -60,7 +60,13 @@ impl Stored {
             return Ok(None);
         }
         let predictions = Segments::read_columns(&path, |name| name == "utterance" || name.starts_with("score:"))?;
-        Ok(Some(Self { trained: train::trained(project)?, predictions }))
+        let trained = train::trained(project)?;
+        if trained.rivals.len() != project.pack().phones.len() {
+            return Err(crate::Error::message(
+                "the detectors were trained with another language pack; run `articula train`",
+            ));
+        }
+        Ok(Some(Self { trained, predictions }))
     }
 
     pub(super) fn thresholds(&self) -> Vec<(String, f32)> {

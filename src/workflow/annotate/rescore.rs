@@ -31,7 +31,7 @@ pub fn rescore_edited(project: &Project, progress: &dyn Progress) -> Result<Vec<
             return Ok([format!("Edited utterances were not rescored: {cause}")].into_iter().chain(reasons).collect());
         }
     };
-    progress.start("rescoring edited utterances", audible.len() as u64);
+    progress.start("Rescoring edited utterances", audible.len() as u64);
     let outcomes = audible.par_iter().map(|source| {
         let outcome = rescorer.rescore(&project.reshaped(&journal, source), corpus.split_of(source));
         progress.advance(1).map(|()| (source, outcome))

@@ -190,6 +190,14 @@ impl Sheet {
         self.amendment(row).and_then(|amendment| amendment.span.flatten()).or_else(aligned)
     }
 
+    /// Where a phone without a place belongs: between the placed phones around it.
+    pub fn gap(&self, row: usize) -> Option<Span> {
+        let all = self.utterance_rows(row);
+        let before = self.span_of(all.start..row).map(|span| span.end);
+        let after = self.span_of(row + 1..all.end).map(|span| span.start);
+        Some(Span { start: before.or(after)?, end: after.or(before)? })
+    }
+
     /// From the first to the last of the rows that have a place in the sound.
     pub fn span_of(&self, rows: Range<usize>) -> Option<Span> {
         let (first, last) = (rows.clone().find_map(|row| self.span(row))?, rows.rev().find_map(|row| self.span(row))?);

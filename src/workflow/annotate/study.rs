@@ -23,6 +23,8 @@ pub struct Study {
     pub project: Project,
     pub sheet: Arc<Sheet>,
     pub detectors: Option<Arc<Detectors>>,
+    /// Why stored detectors cannot be used. Labelling goes on without them.
+    pub detectors_fault: Option<String>,
     /// Every column, with the source's labels. Like the recordings, it comes only with [`Self::whole`].
     pub scores: Option<Arc<Segments>>,
     sources: Option<Arc<Sources>>,
@@ -70,9 +72,19 @@ impl Study {
         };
         let (sheet, stored) = beside(read_sheet, || Stored::read(project));
         let (sheet, segments) = sheet?;
-        let detectors = stored?.map(|stored| stored.join(&sheet)).transpose()?.map(Arc::new);
-        let study =
-            Self { project: project.clone(), sheet: Arc::new(sheet), detectors, scores: None, sources: None, stamps };
+        let (detectors, detectors_fault) = match stored.and_then(|it| it.map(|it| it.join(&sheet)).transpose()) {
+            Ok(detectors) => (detectors.map(Arc::new), None),
+            Err(cause) => (None, Some(cause.to_string())),
+        };
+        let study = Self {
+            project: project.clone(),
+            sheet: Arc::new(sheet),
+            detectors,
+            detectors_fault,
+            scores: None,
+            sources: None,
+            stamps,
+        };
         Ok((study, segments))
     }
 

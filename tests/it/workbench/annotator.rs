@@ -33,8 +33,8 @@ fn filters_find_what_a_plain_count_finds() {
     let project = Plan::default().make(&scratch.path("class"));
     let (segments, pack) = (project.segments().unwrap(), project.pack());
     let (rows, predictions) = (Rows::new(&segments, pack).unwrap(), train::predictions(&project).unwrap());
-    let (gop, trained) = (predictions.scores("gop").unwrap(), train::trained(&project).unwrap());
-    let (last, threshold) = (predictions.scores("dd-tree").unwrap(), trained.model("dd-tree").unwrap().threshold);
+    let [gop, tree] = ["gop", "dd-tree"].map(|name| predictions.scores(name).unwrap());
+    let threshold = train::trained(&project).unwrap().model("dd-tree").unwrap().threshold;
     let phone = |row: usize| pack.phone(rows.phone[row]).name.as_str();
     let is_wrong = |row: usize| rows.label[row] == Some(Label::Incorrect);
     let cases: [(&str, &dyn Fn(usize) -> bool); 7] = [
@@ -44,11 +44,12 @@ fn filters_find_what_a_plain_count_finds() {
             rows.speakers[rows.speaker[row] as usize] == "s03" && !is_wrong(row)
         }),
         ("split:test heard!=none", &|row| rows.split[row].name() == "test" && rows.heard[row].is_some()),
-        ("verdict:incorrect", &|row| last[row] > threshold),
-        ("score > 0,5", &|row| last[row] > 0.5),
+        ("verdict:incorrect", &|row| tree[row] > threshold),
+        ("score > 0,5", &|row| tree[row] > 0.5),
         ("gop:0.01..0.6", &|row| (0.01..=0.6).contains(&gop[row])),
     ];
     let mut screen = Screen::open(&project, SMALL);
+    screen.press("dd\r");
     for (filter, passes) in cases {
         let count = (0..rows.len()).filter(|&row| passes(row)).count();
         assert!((1..1000).contains(&count), "{filter}: {count}");
@@ -58,9 +59,9 @@ fn filters_find_what_a_plain_count_finds() {
     screen.press("\x15label:wrong\r").shows("use correct incorrect unsure");
     screen.press("\x15word:无\r").shows("Nothing matches").press("c").shows("No segment is listed");
 
-    let worst = (0..rows.len()).rev().max_by(|&a, &b| last[a].total_cmp(&last[b])).unwrap();
+    let worst = (0..rows.len()).rev().max_by(|&a, &b| tree[a].total_cmp(&tree[b])).unwrap();
     let utterance = rows.utterances.iter().position(|it| it.contains(&worst)).unwrap();
-    screen.press("\x1bs\r").shows("dd-tree▼").shows(format!("· u{utterance:03} ·"));
+    screen.press("\x1bs\r").shows("score▼").shows(format!("· u{utterance:03} ·"));
     screen.click("utterance").shows("utterance▲").shows("· u000 ·").click("utterance").shows("· u159 ·");
     screen.press("/U042\r").shows("· u042 ·").press("/课本\r").shows("is not in this list");
 }
@@ -84,7 +85,7 @@ fn a_wrong_segment_shows_verdicts_ranges_marks_and_advice() {
 fn the_queues_put_the_most_urgent_first_and_let_go_of_what_is_done() {
     let scratch = Scratch::new();
     let project = Plan { detectors: &["gop"], ..Plan::default() }.make(&scratch.path("class"));
-    let mut corpus = project.imported().unwrap();
+    let corpus = project.imported().unwrap();
     let planted = corpus.utterances[50].annotations.iter().position(|it| it.heard.is_none()).unwrap();
     let mut screen = Screen::open(&project, SMALL);
     screen.press(&format!("futterance:u050 position:{planted}\r\x7f\x1b"));
@@ -95,7 +96,7 @@ fn the_queues_put_the_most_urgent_first_and_let_go_of_what_is_done() {
 
     let unlabelled = Plan { is_labelled: false, detectors: &["gop"], ..Plan::default() }.make(&scratch.path("new"));
     let mut screen = Screen::open(&unlabelled, SMALL);
-    let right = std::mem::take(&mut corpus.utterances[3].annotations).len();
+    let right = corpus.utterances[3].annotations.len();
     screen.press("futterance:u003\r").shows(format!("1 of {right} ")).press(&"a".repeat(right));
     screen.press("r\r").shows(format!("Doubtful labels 1 of {right} "));
 }
@@ -114,6 +115,10 @@ fn a_project_that_lacks_parts_says_so_and_opens_on_what_can_be_heard() {
     screen.press("2").shows("There are no trees yet").press("x3").shows("no detectors to compare");
     std::fs::remove_file(project.path("hum.wav")).unwrap();
     Screen::open(&project, LARGE).shows("hum.wav").press("c").shows("Saved");
+
+    let trained = Plan { utterances: 40, detectors: &["gop"], ..Plan::default() }.make(&scratch.path("damaged"));
+    std::fs::write(trained.path("detectors.bin"), "cut short").unwrap();
+    Screen::open(&trained, LARGE).shows("the file is damaged").press("c").shows("Saved");
 
     let empty = Plan { utterances: 0, ..untrained() }.make(&scratch.path("empty"));
     Screen::open(&empty, SMALL).shows("The project has no segments").press("cjGrr\rs\r/a\r23");

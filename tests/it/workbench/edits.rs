@@ -3,13 +3,13 @@
 use articula::corpus::{Annotation, Label};
 use articula::phonology::Lexicon;
 use articula::project::{Project, files};
-use articula::segments::{Rows, schema};
+use articula::segments::{Rows, Segments, schema};
 use articula::storage;
 use articula::workflow::annotate::Desk;
 
 use super::fixture::Plan;
 use super::screen::Screen;
-use crate::support::Scratch;
+use crate::support::{Scratch, shared};
 
 fn silent(utterances: usize) -> Plan {
     Plan { utterances, audible: 0, detectors: &[], ..Plan::default() }
@@ -63,6 +63,44 @@ fn an_edit_finds_its_phone_when_the_source_gains_a_word() {
     assert_eq!((0..11).filter(|&position| annotations[position].label.is_some()).collect::<Vec<_>>(), [9]);
 }
 
+#[test]
+fn real_speech_is_rescored_after_an_edit_and_keeps_it_through_import_and_realignment() {
+    let Some(corpus) = shared("corpora/mandarin-native") else { return };
+    let scratch = Scratch::new();
+    let table = std::fs::read_to_string(corpus.join("utterances.tsv")).unwrap();
+    let lines = table.lines().filter(|line| !line.starts_with("words")).step_by(250);
+    let lines: Vec<_> = lines.map(|line| line.replace("\taudio/", &format!("\t{}/audio/", corpus.display()))).collect();
+    let score = |lines: &[String], front_end| {
+        scratch.write("source/utterances.tsv", lines.join("\n"));
+        scratch.run(&["import", "source", "--project", "class", "--language", "mandarin"]);
+        scratch.run(&["score", "--project", "class", "--front-end", front_end]);
+        Project::open(&scratch.path("class")).unwrap()
+    };
+    let project = score(&lines[..lines.len() - 1], "mfcc");
+    let (before, stored) = (project.segments().unwrap(), std::fs::read(project.path(files::SEGMENTS)).unwrap());
+    let ends =
+        |segments: &Segments, row| segments.frame().column(schema::END).unwrap().f32().unwrap().get(row).unwrap();
+    let own = schema::phone(before.text(schema::PHONE).unwrap().get(1).unwrap());
+
+    let mut screen = Screen::open(&project, (80, 24));
+    screen.press("jb\tHH\r").lacks("rescored").press("m");
+    let moved = project.segments().unwrap();
+    assert!(ends(&moved, 1) < ends(&before, 1) - 0.015);
+    let [old, new] = [&before, &moved].map(|segments| segments.scores(&own).unwrap());
+    assert!(new[1].is_finite() && new[1] != old[1] && new.last() == old.last());
+    screen.press("E好\r");
+    let fixed = project.segments().unwrap();
+    assert_eq!((fixed.len(), ends(&fixed, 1)), (before.len() + 2, ends(&moved, 1)));
+    assert!(project.awaiting_rescore(&project.shapes(&project.journal().unwrap())).unwrap().is_empty());
+    assert!(std::fs::read(project.path(files::SEGMENTS)).unwrap() == stored);
+
+    let labels = first_utterance(&project);
+    let project = score(&lines, "plp");
+    assert!(labels.ends_with("h ao") && labels.contains('?'));
+    assert_eq!((first_utterance(&project), ends(&project.segments().unwrap(), 1)), (labels, ends(&moved, 1)));
+    assert!(project.awaiting_rescore(&project.shapes(&project.journal().unwrap())).unwrap().is_empty());
+}
+
 #[cfg(unix)]
 #[test]
 fn an_edit_that_cannot_be_written_is_not_shown() {
@@ -73,6 +111,23 @@ fn an_edit_that_cannot_be_written_is_not_shown() {
     screen.press("m").shows("journal.jsonl").lacks("unsure*").shows("1 of 9");
     std::fs::remove_file(project.path(files::JOURNAL)).unwrap();
     screen.press("m").shows("unsure*");
+}
+
+/// A limit on file size cuts a write short just as a full disk does.
+#[cfg(unix)]
+#[test]
+fn a_merge_that_runs_out_of_room_is_finished_by_the_next() {
+    let scratch = Scratch::new();
+    let [ours, theirs] = ["ours", "theirs"].map(|name| silent(2).make(&scratch.path(name)));
+    let mut bo = Desk::open(&theirs, "bo").unwrap();
+    (0..12).for_each(|row| bo.label(row, Some(Label::Unsure)).unwrap());
+    let script = "trap '' XFSZ; ulimit -f 2; exec \"$0\" merge theirs --project ours";
+    let mut cramped = std::process::Command::new("sh");
+    let output = cramped.args(["-c", script, crate::support::BINARY]).current_dir(scratch.path("")).output().unwrap();
+    assert!(output.status.code() == Some(1) && String::from_utf8(output.stderr).unwrap().contains("journal.jsonl"));
+    assert!((1..12).contains(&ours.journal().unwrap().len()));
+    scratch.run(&["merge", "theirs", "--project", "ours"]);
+    assert_eq!(scratch.read("ours/journal.jsonl"), scratch.read("theirs/journal.jsonl"));
 }
 
 #[test]

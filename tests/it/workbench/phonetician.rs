@@ -49,7 +49,7 @@ fn changes_show_before_and_after_and_training_repeats_those_that_are_kept() {
     let project = Plan::default().make(&scratch.path("class"));
     let before = tree(&project, "kg-tree");
     let mut screen = Screen::open(&project, (200, 50));
-    screen.press("2x").shows("not kept").shows("was FAR").shows("1 leaves").press("v").shows("as last trained");
+    screen.press("2x").shows("not kept").shows("was FAR").shows("is one leaf").press("v").shows("as last trained");
     screen.press("vx").lacks("was FAR").press("uu").lacks("not kept");
     screen.press("b-1\r").shows("is not a number from 0 to 100").press("\x151,5 confusable\r").shows("was FAR");
     screen.press("la\r\x1bc0.01\r");

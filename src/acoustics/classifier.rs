@@ -93,8 +93,10 @@ impl Classes {
         for (token, aligned) in takes.iter().flat_map(|take| take.tokens.iter().zip(&take.alignment.phones)) {
             mispronounced[aligned.phone.index()] += usize::from(*token == Token::Mispronounced);
         }
-        let variants: Vec<_> =
-            pack.phone_ids().filter(|it| mispronounced[it.index()] >= crate::knob("VARTOK", FEWEST_VARIANT_TOKENS as f32) as usize).collect();
+        let variants: Vec<_> = pack
+            .phone_ids()
+            .filter(|it| mispronounced[it.index()] >= crate::knob("VARTOK", FEWEST_VARIANT_TOKENS as f32) as usize)
+            .collect();
         let stride = crate::knob("SILSTRIDE", SILENCE_STRIDE as f32) as usize;
         let mut frames = Vec::new();
         for (index, take) in takes.iter().enumerate() {

@@ -58,7 +58,9 @@ pub fn fit<'a>(
     let front_end = front_end.clone();
     let mut model =
         AcousticModel { stamp: 0, phones, front_end, classes, general, held_out, folds, verifier: None, mergers };
-    if crate::knob("TWOFOLDS", 0.0) == 0.0 { model.verifier = verifier(pack, &model, &takes, seed, progress)?; }
+    if crate::knob("TWOFOLDS", 0.0) == 0.0 {
+        model.verifier = verifier(pack, &model, &takes, seed, progress)?;
+    }
     Ok((model, takes))
 }
 
@@ -100,7 +102,8 @@ fn listeners(
     progress: &dyn Progress,
 ) -> Result<Vec<Listener>> {
     let grades = |take: &Take| take.utterance.annotations.iter().map(|it| it.grade).collect::<Vec<_>>();
-    let has_grades = crate::knob("NOGRADER", 0.0) == 0.0 && takes.iter().flat_map(grades).flatten().count() >= grader::FEWEST_GRADES;
+    let has_grades =
+        crate::knob("NOGRADER", 0.0) == 0.0 && takes.iter().flat_map(grades).flatten().count() >= grader::FEWEST_GRADES;
     let describe =
         |take: &Take| Described::new(&take.features.main.matrix(take.features.frames()), &take.alignment.phones);
     let described: Vec<Described> = takes.par_iter().filter(|_| has_grades).map(describe).collect();

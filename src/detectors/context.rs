@@ -147,7 +147,10 @@ impl Model {
             let networks = group(rows.start).map_or(&self.networks[..], |group| &self.networks[group..=group]);
             let mut mean = Matrix::zeros(rows.len(), 2);
             for outputs in networks.iter().map(|network| network.apply(inputs.clone())) {
-                mean.data.iter_mut().zip(outputs.data).for_each(|(mean, output)| *mean += output / networks.len() as f32);
+                mean.data
+                    .iter_mut()
+                    .zip(outputs.data)
+                    .for_each(|(mean, output)| *mean += output / networks.len() as f32);
             }
             let judged = rows.clone().zip(mean.iter_rows()).map(|(row, log_odds)| match input.columns.is_silent(row) {
                 true => (1.0, 0.0),

@@ -92,6 +92,15 @@ impl History {
         amendments
     }
 
+    /// How many edits find no phone because the source changed. `reading` is `None` if the utterance is gone.
+    pub fn resting(&self, utterance: &str, reading: Option<&Reading>) -> usize {
+        match reading {
+            Some(_) if self.prompt(utterance).is_some() => 0,
+            Some(reading) => self.edits(utterance).filter(|(_, edit)| edit.position(reading).is_none()).count(),
+            None => self.edits(utterance).count(),
+        }
+    }
+
     /// The text that replaces the source's prompt, if any.
     pub fn prompt(&self, utterance: &str) -> Option<&str> {
         let changes = self.edits(utterance).map(|(entry, edit)| (entry, &edit.change));

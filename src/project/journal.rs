@@ -75,7 +75,7 @@ impl Journal {
             let text = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii();
             match (!text.is_empty()).then(|| Entry::parse(text)) {
                 Some(Ok(entry)) => self.history.push(entry),
-                Some(Err(_)) if !is_ended => break,
+                Some(Err(_)) if !is_ended && is_torn(text) => break,
                 Some(Err(fault)) => return Err(fault.at_line(self.line_breaks + 1).in_file(&self.path).into()),
                 None => {}
             }
@@ -159,6 +159,13 @@ impl Journal {
     }
 }
 
+/// The start of an entry, perhaps with the zeros that a power cut leaves. Any other damage may hide an edit.
+fn is_torn(line: &[u8]) -> bool {
+    let written = &line[..line.iter().position(|&byte| byte == 0).unwrap_or(line.len())];
+    serde_json::from_slice::<serde::de::IgnoredAny>(written)
+        .map_or_else(|cause| cause.is_eof(), |_| written.len() < line.len())
+}
+
 fn signed(history: &History, by: &str, action: Action) -> Entry {
     let (after, at) = (history.newest_ids(), jiff::Timestamp::now());
     let id = format!("{:016x}", storage::fingerprint(&(&after, by, at, std::process::id(), &action)));
@@ -238,6 +245,10 @@ mod tests {
             let message = Journal::open(&path).unwrap_err().to_string();
             assert!(message.contains("journal.jsonl:3: ") && message.contains(cause), "{message}");
         }
+        std::fs::write(&path, good.repeat(2).replace('\n', "\r")).unwrap();
+        assert!(Journal::open(&path).is_err(), "whole entries must not pass for a torn line");
+        std::fs::write(&path, format!("{good}{}\0\0\0", &good[..30])).unwrap();
+        assert_eq!(labels(&path), "c.....");
     }
 
     #[test]

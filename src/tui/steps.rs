@@ -26,6 +26,12 @@ impl Workbench {
             |it, newer| {
                 let old = it.desk.replace(newer)?;
                 it.carry_list(&old)?;
+                if it.study().resting_edits > old.resting_edits {
+                    let count = text::count(it.study().resting_edits);
+                    let message =
+                        format!("Edits whose phone is no longer in the corpus: {count}. The journal keeps them.");
+                    it.message = Some((message, style::DOUBT));
+                }
                 // Freeing a large table takes longer than a key may wait.
                 std::thread::spawn(move || drop(old));
                 Ok(())

@@ -127,6 +127,9 @@ impl Workbench {
             Event::Key(key) => self.touched().press(&keys::name(key)),
             Event::Mouse(MouseEvent { kind, column, row, .. }) => match kind {
                 MouseEventKind::Down(MouseButton::Left) => self.touched().click(Position::new(column, row)),
+                MouseEventKind::Drag(MouseButton::Left) if self.segments.draft.is_some() => {
+                    self.click(Position::new(column, row))
+                }
                 MouseEventKind::ScrollDown => self.touched().go(Motion::Lines(3)),
                 MouseEventKind::ScrollUp => self.touched().go(Motion::Lines(-3)),
                 _ => return false,

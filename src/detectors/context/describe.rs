@@ -56,7 +56,8 @@ impl<'a> Describer<'a> {
         let own = columns.target_likelihood(target, row);
         let lead = |likelihood: f32| or(likelihood - own, WORST).clamp(-WORST, WORST);
         let others = self.others[target.index()].iter().map(|&other| columns.likelihood(other, row));
-        let (best, ahead) = others.fold((f32::NAN, 0.0_f32), |(best, ahead), it| (best.max(it), ahead + f32::from(it > own)));
+        let (best, ahead) =
+            others.fold((f32::NAN, 0.0_f32), |(best, ahead), it| (best.max(it), ahead + f32::from(it > own)));
         let rival = highest(self.rivals[target.index()].iter().map(|&rival| columns.likelihood(rival, row)));
         let variant = highest(self.input.pack.phone_ids().map(|phone| columns.variant_likelihood(phone, row)));
         let grade = or(grade, 0.0).clamp(0.0, 2.0);

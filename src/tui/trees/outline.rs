@@ -122,7 +122,10 @@ impl Workbench {
             Line::styled(format!("{name:<4}FAR {far:<6} FRR {frr:<6} AUC {:<5}{leaves}", decimal(auc)), look)
         };
         match self.versions(pane) {
-            Some([before, after]) if before.tree.nodes != after.tree.nodes => {
+            Some([before, after])
+                if (&before.tree.nodes, before.tree.cross_validated)
+                    != (&after.tree.nodes, after.tree.cross_validated) =>
+            {
                 vec![
                     line("was", &before.tree, before.auc, style::FAINT),
                     line("now", &after.tree, after.auc, style::STRONG),

@@ -27,6 +27,8 @@ pub struct Study {
     pub detectors_fault: Option<String>,
     /// Every column, with the source's labels. Like the recordings, it comes only with [`Self::whole`].
     pub scores: Option<Arc<Segments>>,
+    /// Edits whose phone or utterance the source no longer has. Counted with [`Self::whole`].
+    pub resting_edits: usize,
     sources: Option<Arc<Sources>>,
     stamps: [Option<u64>; 2],
 }
@@ -56,6 +58,10 @@ impl Study {
         let utterances = study.sheet.rows.utterances.iter();
         let indices = utterances.map(|rows| by_name.get(study.sheet.utterance(rows.start)).copied()).collect();
         study.sources = Some(Arc::new(Sources { corpus, indices }));
+        for name in history.utterances() {
+            let reading = study.sheet.rows_named(name).map(|rows| study.sheet.reading(rows.start)).transpose()?;
+            study.resting_edits += history.resting(name, reading.as_ref());
+        }
         study.judge_reshaped(history, &segments)?;
         study.scores = Some(Arc::new(segments));
         Ok(study)
@@ -82,6 +88,7 @@ impl Study {
             detectors,
             detectors_fault,
             scores: None,
+            resting_edits: 0,
             sources: None,
             stamps,
         };

@@ -61,6 +61,9 @@ fn an_edit_finds_its_phone_when_the_source_gains_a_word() {
     storage::save(&project.path(files::CORPUS), &corpus).unwrap();
     let annotations = &project.corpus().unwrap().utterances[2].annotations;
     assert_eq!((0..11).filter(|&position| annotations[position].label.is_some()).collect::<Vec<_>>(), [9]);
+
+    scratch.write("class/journal.jsonl", scratch.read("class/journal.jsonl").replace("u000", "gone"));
+    Screen::open(&project, (80, 24)).shows("no longer in the corpus: 1.");
 }
 
 #[test]

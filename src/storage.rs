@@ -1,8 +1,10 @@
 //! Files that are whole or absent, and fingerprints that tell when they are stale.
 
+use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::io::{BufWriter, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -14,13 +16,15 @@ use crate::{Error, Result};
 /// The format of projects and models. A change to stored data raises it and adds a migration.
 pub const FORMAT: u32 = 1;
 
+const DRAFT: &str = ".draft-articula-";
 const MAGIC: &[u8; 8] = b"articula";
 
 /// Replaces `path` in one step: a crash or a full disk leaves the old file.
 pub fn replace_with(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     std::fs::create_dir_all(folder).at(folder)?;
-    let draft = tempfile::Builder::new().prefix(".draft-").make_in(folder, |path| File::create_new(path)).at(path)?;
+    remove_abandoned_drafts(folder);
+    let draft = tempfile::Builder::new().prefix(DRAFT).make_in(folder, create_draft).at(path)?;
     let mut writer = BufWriter::new(draft.as_file());
     write(&mut writer)?;
     writer.flush().at(path)?;
@@ -28,6 +32,31 @@ pub fn replace_with(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Re
     draft.as_file().sync_all().at(path)?;
     draft.persist(path).map_err(|failure| failure.error).at(path)?;
     Ok(())
+}
+
+/// A draft stays locked while it is written, which tells it from one that a killed process left.
+fn create_draft(path: &Path) -> std::io::Result<File> {
+    let file = File::create_new(path)?;
+    // Where the file system has no locks, nobody can lock a draft to remove it either.
+    let _ = file.lock();
+    // Another process may have removed it just before the lock. This error makes the caller try a new name.
+    if path.exists() { Ok(file) } else { Err(ErrorKind::AlreadyExists.into()) }
+}
+
+/// Looks through each folder once.
+fn remove_abandoned_drafts(folder: &Path) {
+    static SEEN: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    if !SEEN.lock().is_ok_and(|mut seen| seen.insert(folder.to_owned())) {
+        return;
+    }
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT)) {
+        if let Ok(draft) = File::options().write(true).open(entry.path())
+            && draft.try_lock().is_ok()
+        {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
 }
 
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {

@@ -6,6 +6,8 @@ mod diagnosis;
 mod evidence;
 mod practice;
 mod terminal;
+#[cfg(test)]
+mod tests;
 
 pub use advice::{Feedback, Lapse, advise};
 pub use assessment::{AssessedPhone, AssessedTone, Assessment, Insertion, Verdict};

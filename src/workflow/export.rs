@@ -8,11 +8,11 @@ mod snapshot;
 mod trees;
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 pub use returned::{Returned, returned};
 
-use super::import;
+use super::import::{self, counted};
 use crate::corpus::Split;
 use crate::error::{AtPath, Fault};
 use crate::formats::text::UTF_8;
@@ -102,9 +102,15 @@ pub fn export(project: &Project, request: &Request, progress: &dyn Progress) -> 
 
 /// The path with links resolved as far as it exists.
 fn resolved(path: &Path) -> Result<PathBuf> {
-    let absolute = std::path::absolute(path).at(path)?;
-    let resolve = |known: &Path| Some(known.canonicalize().ok()?.join(absolute.strip_prefix(known).ok()?));
-    Ok(absolute.ancestors().find_map(resolve).unwrap_or_else(|| absolute.clone()))
+    let mut resolved = PathBuf::new();
+    for part in std::path::absolute(path).at(path)?.components() {
+        match part {
+            Component::ParentDir => _ = resolved.pop(),
+            _ => resolved.push(part),
+        }
+        resolved = resolved.canonicalize().unwrap_or(resolved);
+    }
+    Ok(resolved)
 }
 
 fn sources(project: &Project) -> Result<Vec<PathBuf>> {
@@ -141,10 +147,6 @@ fn check_destination(project: &Project, request: &Request) -> Result<()> {
         }
         _ => Ok(()),
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl fmt::Display for Summary {

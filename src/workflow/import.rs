@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 
 pub use settings::{Request, Settings};
 pub use summary::Summary;
+pub(super) use summary::counted;
 
+use super::export::{Returned, returned};
 use crate::corpus::{self, Corpus, Reading};
 use crate::error::{AtPath, Fault};
 use crate::phonology::{Lexicon, Pack};
@@ -36,6 +38,10 @@ struct Survey {
 pub fn import(root: &Path, request: &Request, progress: &dyn Progress) -> Result<(Project, Summary)> {
     let existing = open_existing(root)?;
     let _lock = existing.as_ref().map(|project| project.lock(progress)).transpose()?;
+    if let Some((project, exports)) = existing.as_ref().zip(exports(existing.as_ref(), request)?) {
+        exports.iter().try_for_each(|export| export.record(project))?;
+        return Ok((project.clone(), Summary::of_exports(&exports)));
+    }
     let survey = survey(Some(root), existing.as_ref(), request, progress)?;
     let mut summary = Summary::of(&survey);
     summary.remarks().for_each(|remark| progress.note(&remark));
@@ -52,7 +58,22 @@ pub fn import(root: &Path, request: &Request, progress: &dyn Progress) -> Result
 /// Finds what [`import`] would, and writes nothing.
 pub fn check(root: Option<&Path>, request: &Request, progress: &dyn Progress) -> Result<Summary> {
     let existing = root.map(open_existing).transpose()?.flatten();
-    Ok(Summary::of(&survey(root, existing.as_ref(), request, progress)?))
+    Ok(match exports(existing.as_ref(), request)? {
+        Some(exports) => Summary::of_exports(&exports),
+        None => Summary::of(&survey(root, existing.as_ref(), request, progress)?),
+    })
+}
+
+/// Where the sources are the project's own exports, their edits go to the journal and the corpus stays.
+fn exports(project: Option<&Project>, request: &Request) -> Result<Option<Vec<Returned>>> {
+    let Some(project) = project else { return Ok(None) };
+    let (sources, encoding) = (&request.settings.sources, request.settings.encoding()?);
+    let found = sources.iter().filter_map(|source| returned(project, source, encoding).transpose());
+    match found.collect::<Result<Vec<_>>>()? {
+        found if found.is_empty() => Ok(None),
+        found if found.len() == sources.len() => Ok(Some(found)),
+        _ => Err(Fault::new("only some of the sources are exports of this project").fix("import those apart").into()),
+    }
 }
 
 fn open_existing(root: &Path) -> Result<Option<Project>> {

@@ -1,1 +1,220 @@
-//! Tests of report.
+//! The report, checked against its own predictions.csv by plain counting.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use articula::corpus::{Corpus, Label, Split};
+use articula::project::{Change, Edit, Project, Reading, files};
+use articula::segments::{Segments, schema};
+use articula::storage;
+use itertools::Itertools;
+use polars::prelude::Column;
+use serde_json::Value;
+
+use crate::support::Scratch;
+use crate::workbench::fixture::Plan;
+
+type Record = HashMap<String, String>;
+
+pub fn records(path: &Path) -> Vec<Record> {
+    csv::Reader::from_path(path).unwrap().deserialize().try_collect().unwrap()
+}
+
+fn write_report(scratch: &Scratch) -> (String, Value) {
+    let printed = scratch.run(&["report", "--project", "p"]).stdout;
+    (printed, serde_json::from_str(&scratch.read("p/report/metrics.json")).unwrap())
+}
+
+/// A project that `report` trains itself, with `change` made to its corpus and its segments.
+fn untrained(scratch: &Scratch, plan: Plan, change: impl FnOnce(&mut Corpus, &mut Segments)) -> Project {
+    let project = Plan { detectors: &[], ..plan }.make(&scratch.path("p"));
+    project.set_settings("detectors", &toml::toml! { detectors = ["gop", "kg-tree"] }).unwrap();
+    let (mut corpus, mut segments) = (project.imported().unwrap(), project.segments().unwrap());
+    change(&mut corpus, &mut segments);
+    storage::save(&project.path(files::CORPUS), &corpus).unwrap();
+    segments.write(&project.path(files::SEGMENTS)).unwrap();
+    project
+}
+
+fn rewrite(segments: &mut Segments, column: &str, change: impl Fn(usize, &str) -> String) {
+    let texts =
+        segments.text(column).unwrap().iter().enumerate().map(|(row, text)| change(row, text.unwrap())).collect_vec();
+    segments.set_column(Column::new(column.into(), texts)).unwrap();
+}
+
+#[track_caller]
+fn close(reported: &Value, expected: f64) {
+    assert!((reported.as_f64().unwrap() - expected).abs() < 1e-6, "{reported} against {expected}");
+}
+
+#[test]
+fn the_figures_follow_from_the_predictions() {
+    let scratch = Scratch::new();
+    let project = Plan::default().make(&scratch.path("p"));
+    let (printed, metrics) = write_report(&scratch);
+    assert!(printed.contains("Missed at 7.8% FRR") && printed.contains("kg-tree"), "{printed}");
+    let header = "utterance,speaker,position,phone,label,verdict,detector,score,grade\n";
+    assert!(scratch.read("p/report/predictions.csv").starts_with(header));
+
+    let predictions = records(&scratch.path("p/report/predictions.csv"));
+    let corpus = project.corpus().unwrap();
+    let test = corpus.utterances.iter().filter(|it| corpus.split_of(it) == Split::Test);
+    let phones = test
+        .flat_map(|it| (0..it.annotations.len()).map(|position| (it.id.clone(), position.to_string())))
+        .collect_vec();
+    assert_eq!(metrics["detectors"].as_array().unwrap().len(), 3);
+    for reported in metrics["detectors"].as_array().unwrap() {
+        let own = predictions.iter().filter(|row| reported["detector"] == row["detector"]).collect_vec();
+        assert_eq!(own.iter().map(|row| (row["utterance"].clone(), row["position"].clone())).collect_vec(), phones);
+        let (errors, correct): (Vec<&Record>, Vec<_>) = own.iter().partition(|row| row["label"] == "incorrect");
+        let share = |rows: &[&Record], test: &dyn Fn(&Record) -> bool| {
+            rows.iter().filter(|row| test(row)).count() as f64 / rows.len() as f64
+        };
+        let score = |row: &Record| row["score"].parse::<f64>().unwrap();
+        close(&reported["far"], share(&errors, &|row| row["verdict"] == "correct"));
+        close(&reported["frr"], share(&correct, &|row| row["verdict"] == "incorrect"));
+
+        let auc = |is_pair: &dyn Fn(&Record, &Record) -> bool| {
+            let pairs = errors.iter().cartesian_product(&correct).filter(|(a, b)| is_pair(a, b));
+            let wins = pairs.map(|(a, b)| (score(a).total_cmp(&score(b)) as i32 + 1) as f64 / 2.0).collect_vec();
+            wins.iter().sum::<f64>() / wins.len() as f64
+        };
+        close(&reported["auc"], auc(&|_, _| true));
+        close(&reported["auc_within_utterances"], auc(&|a, b| a["utterance"] == b["utterance"]));
+        let highest_first = correct.iter().map(|row| score(row)).sorted_by(|a, b| b.total_cmp(a)).collect_vec();
+        let threshold = highest_first[(0.078 * correct.len() as f64) as usize];
+        close(&reported["missed"], share(&errors, &|row| score(row) <= threshold));
+        assert!(
+            reported["auc_low"].as_f64() < reported["auc"].as_f64()
+                && reported["auc"].as_f64() <= reported["auc_high"].as_f64()
+        );
+    }
+    // The made-up errors have one cause each, so advice that reads the scores must find it.
+    assert!(
+        metrics["advice"].as_array().unwrap().iter().all(|row| row["da"].as_f64() > Some(0.9)),
+        "{}",
+        metrics["advice"]
+    );
+    assert!(
+        metrics["li_table_2"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|row| row["far"] == 0.1772 && row["corpus"] == "Li et al., iCALL")
+    );
+}
+
+#[test]
+fn the_page_stands_alone_and_users_names_stay_text() {
+    let scratch = Scratch::new();
+    let renamed = |name: &str| name.replace("s19", "<b>=王").replace("s18", "=1+1");
+    untrained(&scratch, Plan::default(), |corpus, segments| {
+        rewrite(segments, schema::SPEAKER, |_, name| renamed(name));
+        corpus.utterances.iter_mut().for_each(|it| it.speaker = renamed(&it.speaker));
+        let speakers = std::mem::take(&mut corpus.speakers).into_iter().zip(["<i>", "French"].into_iter().cycle());
+        for ((name, mut speaker), language) in speakers {
+            speaker.fields.insert("l1".into(), language.into());
+            corpus.speakers.insert(renamed(&name), speaker);
+        }
+    });
+    let (_, metrics) = write_report(&scratch);
+    assert_eq!(metrics["speaker_fields"][1]["value"], "French");
+    assert_eq!(metrics["speaker_fields"][1]["speakers"], 4);
+    let page = scratch.read("p/report/index.html");
+    assert!(page.contains("&lt;b&gt;=王") && !page.contains("<b>=") && !page.contains("<i>"));
+    assert!(!page.contains("src=") && !page.contains("<script") && !page.contains("<link"));
+    let speakers = scratch.read("p/report/tables/speakers.csv");
+    assert!(speakers.starts_with("\u{feff}detector,") && speakers.contains(",'=1+1,") && speakers.contains(",<b>=王,"));
+
+    let links = page.split("href=\"").skip(1).map(|rest| rest.split('"').next().unwrap().replace("&#x2f;", "/"));
+    let files = links.filter(|link| !link.starts_with('#')).collect_vec();
+    assert!(
+        ["figures/curves.png", "figures/borrowing.svg", "tables/xu_table_2.tex"]
+            .iter()
+            .all(|it| files.iter().contains(&it.to_string()))
+    );
+    for file in files {
+        let bytes = std::fs::read(scratch.path("p/report").join(&file)).unwrap();
+        if file.ends_with(".png") {
+            png::Decoder::new(std::io::Cursor::new(bytes)).read_info().unwrap();
+        } else if file.ends_with(".svg") {
+            let mut reader = quick_xml::Reader::from_reader(bytes.as_slice());
+            while reader.read_event().unwrap() != quick_xml::events::Event::Eof {}
+        }
+    }
+}
+
+#[test]
+fn edited_test_labels_are_counted_and_the_original_results_stay() {
+    let scratch = Scratch::new();
+    let project = untrained(&scratch, Plan::default(), |_, _| ());
+    let (_, before) = write_report(&scratch);
+    let page = scratch.read("p/report/index.html");
+    assert!(write_report(&scratch).0.contains("up to date"));
+
+    let utterance = &project.corpus().unwrap().utterances[19];
+    let reading = Reading::of_prompt(project.pack(), &utterance.prompt);
+    let flipped =
+        if utterance.annotations[0].label == Some(Label::Correct) { Label::Incorrect } else { Label::Correct };
+    let edits = [(0, flipped), (1, Label::Unsure)]
+        .map(|(at, label)| Edit::new(&reading, &utterance.id, at, Change::Label(Some(label))));
+    project.journal().unwrap().append("ana", edits.into()).unwrap();
+    let (_, after) = write_report(&scratch);
+    assert_eq!((&after["data"][1]["edited"], &after["data"][1]["unsure"]), (&2.into(), &1.into()));
+    assert_eq!(after["edited_labels"][1]["labels"], "original");
+    assert_eq!(after["edited_labels"][1]["auc"], before["detectors"][0]["auc"]);
+    assert_ne!(after["detectors"][0]["auc"], before["detectors"][0]["auc"]);
+
+    project.journal().unwrap().undo("ana").unwrap();
+    scratch.run(&["report", "--project", "p", "--threads", "1"]);
+    assert!(scratch.read("p/report/index.html") == page, "undoing the edit gives the first page, on one thread too");
+    assert!(!scratch.path("p/report/tables/edited_labels.csv").exists());
+}
+
+#[test]
+fn thin_projects_get_a_report_that_says_what_it_lacks() {
+    let small = || Plan { utterances: 60, ..Plan::default() };
+    let scratch = Scratch::new();
+    untrained(&scratch, Plan { is_labelled: false, ..small() }, |_, _| ());
+    let (printed, metrics) = write_report(&scratch);
+    assert!(printed.contains("No test segment has a label"), "{printed}");
+    assert!(metrics["detectors"][0]["auc"].is_null() && metrics["detectors"][0]["flagged"].is_number());
+
+    untrained(&scratch, small(), |_, segments| rewrite(segments, schema::LABEL, |_, _| "correct".into()));
+    std::fs::remove_file(scratch.path("p/stamps/train")).unwrap();
+    std::fs::remove_dir_all(scratch.path("p/report")).unwrap();
+    let (printed, metrics) = write_report(&scratch);
+    assert!(printed.contains("only false flags are measured"), "{printed}");
+    assert!(metrics["detectors"][0]["far"].is_null() && metrics["detectors"][0]["frr"].is_number());
+
+    for (tested, expected) in [(1, "Intervals need 5 test speakers"), (0, "no test speaker")] {
+        let scratch = Scratch::new();
+        untrained(&scratch, small(), |corpus, segments| {
+            let rows = tested * corpus.utterances[0].annotations.len();
+            rewrite(segments, schema::SPLIT, |row, _| if row < rows { "test" } else { "train" }.into());
+        });
+        let (printed, _) = write_report(&scratch);
+        assert!(printed.contains(expected), "{printed}");
+    }
+}
+
+#[test]
+fn tones_are_measured_where_they_are_scored() {
+    let scratch = Scratch::new();
+    untrained(&scratch, Plan { utterances: 60, ..Plan::default() }, |_, segments| {
+        let said = segments.frame().column(schema::TONE).unwrap().u8().unwrap().clone();
+        for tone in 1..=5 {
+            // Every third tone is heard as a second.
+            let scores = said
+                .iter()
+                .map(|said| if said.unwrap() == tone || (said, tone) == (Some(3), 2) { -(tone as f32) } else { -9.0 });
+            segments.set_column(Column::new(schema::tone(tone).into(), scores.collect_vec())).unwrap();
+        }
+    });
+    let tones = &write_report(&scratch).1["tones"];
+    assert_eq!(
+        (&tones[0]["heard_right"], &tones[2]["heard_right"], &tones[2]["heard_as_2"]),
+        (&1.into(), &0.into(), &1.into())
+    );
+    assert_eq!(tones[5]["syllables"], 24 * 5);
+}

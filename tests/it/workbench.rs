@@ -3,7 +3,7 @@
 mod analyst;
 mod annotator;
 mod edits;
-mod fixture;
+pub mod fixture;
 mod phonetician;
 mod screen;
 #[cfg(unix)]

@@ -110,9 +110,13 @@ fn grid(
         let ((row, (start, _)), (_, (_, end))) = (phones[0], phones[phones.len() - 1]);
         ((start, end), cell(schema::WORD, row).unwrap_or_default().to_owned())
     });
-    let flag = |row, key: &Key| match times[key.position] {
-        None => Some("not aligned".to_owned()),
-        Some(_) => (cell(VERDICT, row)? == Verdict::Incorrect.name()).then(|| "flagged".to_owned()),
+    let flag = |row, key: &Key| {
+        let remarks = [
+            (cell(VERDICT, row) == Some(Verdict::Incorrect.name()), "flagged"),
+            (times[key.position].is_none(), "not aligned"),
+            (cell(schema::SIMULATED, row).is_some(), "simulated error"),
+        ];
+        Some(remarks.iter().filter(|(holds, _)| *holds).map(|(_, remark)| remark).join(", "))
     };
     let mut tiers = vec![
         Tier { name: WORDS, intervals: words.collect() },

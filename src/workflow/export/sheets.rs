@@ -139,6 +139,7 @@ pub fn arff(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<
     frame.with_column(StringChunked::from_iter_options(schema::LABEL.into(), labels).into_column())?;
     let table = Sheet::new(&frame)?;
     let pack = snapshot.project.pack();
+    let relation = pack.name.clone() + if snapshot.is_simulated() { " with simulated errors" } else { "" };
     // Weka compares headers, so two exports of a project declare their phones and classes alike.
     let attributes = table.header.iter().zip(&table.columns).map(|(name, cells)| {
         let values = match (name.as_str(), cells) {
@@ -150,7 +151,7 @@ pub fn arff(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<
         arff::Attribute { name, values }
     });
     storage::replace_with(out, |file| {
-        arff::write(file, &pack.name, &attributes.collect_vec(), table.fields(progress)).at(out)
+        arff::write(file, &relation, &attributes.collect_vec(), table.fields(progress)).at(out)
     })?;
     Ok(table.rows)
 }
@@ -214,6 +215,10 @@ pub fn read(bytes: &[u8], encoding: &'static Encoding) -> Option<Vec<Result<Row,
         Err(fault) => return Key::is_in(bytes).then(|| vec![Err(fault)]),
     };
     let columns = READ.map(|name| table.column(&[name]));
+    if columns[0].is_none() && [NOTE, schema::SOURCE_LABEL].iter().all(|name| table.column(&[name]).is_some()) {
+        let fault = Fault::new(format!("this export has lost its column \"{KEY}\", which shows what was edited"));
+        return Some(vec![Err(fault.fix("restore the column, or import the table into a new project"))]);
+    }
     let cells = |index| columns.map(|column| Some(table.cell(index, column?)));
     let rows = rows((0..table.rows()).map(|index| (table.line(index), cells(index))))?;
     Some(faults.into_iter().map(Err).chain(rows).collect())

@@ -41,6 +41,9 @@ impl<'a> Snapshot<'a> {
             progress.note("the detectors' scores are out of date and left out; `articula train` renews them");
         }
         snapshot.select(request)?;
+        if snapshot.is_simulated() {
+            progress.note("the labels include simulated errors");
+        }
         Ok(snapshot)
     }
 
@@ -99,6 +102,10 @@ impl<'a> Snapshot<'a> {
         }
         self.segments = self.segments.take(&rows)?;
         Ok(())
+    }
+
+    pub fn is_simulated(&self) -> bool {
+        self.segments.text(schema::SIMULATED).is_ok_and(|kinds| kinds.null_count() < kinds.len())
     }
 
     /// The keys of one utterance's phones, with times counted from its start.

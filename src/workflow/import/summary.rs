@@ -10,6 +10,7 @@ use super::Survey;
 use crate::corpus::{Corpus, Label, Simulated, Split};
 use crate::error::Fault;
 use crate::phonology::{Pack, Script};
+use crate::workflow::export::Returned;
 
 #[derive(Debug, Clone, Default)]
 pub struct Summary {
@@ -32,9 +33,15 @@ pub struct Summary {
     pub notes: Vec<String>,
     /// The project held all this already.
     pub is_unchanged: bool,
+    /// What came back in each of the project's own exports; nothing else was imported then.
+    pub exports: Vec<String>,
 }
 
 impl Summary {
+    pub(super) fn of_exports(exports: &[Returned]) -> Self {
+        Self { exports: exports.iter().map(Returned::to_string).collect(), ..Self::default() }
+    }
+
     pub(super) fn of(survey: &Survey) -> Self {
         let corpus = &survey.reading.corpus;
         let speakers = |split| corpus.speakers.values().filter(|speaker| speaker.split == split).count();
@@ -62,12 +69,15 @@ impl Summary {
     }
 }
 
-fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.exports.is_empty() {
+            return write!(f, "import: {}", self.exports.join("\nimport: "));
+        }
         let (train, test) = (self.training_speakers, self.test_speakers);
         let state = if self.is_unchanged { "import: up to date with" } else { "import:" };
         write!(f, "{state} {} by {}", counted(self.utterances, "utterance"), counted(train + test, "speaker"))?;

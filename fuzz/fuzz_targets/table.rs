@@ -1,0 +1,12 @@
+#![no_main]
+
+use articula_fuzz::formats::{table, text::UTF_8};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    if let Ok((table, _)) = table::read_rows(bytes, UTF_8, &|cells| cells.iter().any(|cell| cell == "speaker")) {
+        for column in 0..table.header.len() {
+            assert_eq!(table.cells(column).count(), table.rows());
+            let _ = table.require_numbers(column);
+        }
+    }
+});

@@ -1,0 +1,187 @@
+use itertools::Itertools;
+
+use super::*;
+use crate::detectors::{Feature, PathStep, Reading, TreePath, Usual};
+use crate::phonology::{Pack, PhoneId};
+
+fn mandarin() -> Pack {
+    Pack::load("mandarin").unwrap()
+}
+
+fn phone(pack: &Pack, name: &str) -> PhoneId {
+    pack.phone_named(name).unwrap()
+}
+
+/// `tests` are the tree's from the root down, each at a strength of 50%. `strengths` are in percent; an attribute
+/// that they leave out is as usual.
+fn feedback(target: &str, heard: Option<&str>, tests: &[&str], strengths: &[(&str, f32)]) -> Vec<Feedback> {
+    let pack = mandarin();
+    let target = phone(&pack, target);
+    let log = |percent: f32| (percent / 100.0).ln();
+    let reading = |attribute| {
+        let is_own = pack.phone(target).attributes.contains(&attribute);
+        let [low, median, high] = if is_own { [70.0, 90.0, 99.0] } else { [0.1, 1.0, 10.0] }.map(log);
+        let given = strengths.iter().find(|(name, _)| *name == pack.attribute(attribute).name);
+        Reading {
+            attribute,
+            value: given.map_or(median, |(_, percent)| log(*percent)),
+            usual: Usual { low, median, high },
+        }
+    };
+    let step = |(node, name): (usize, &&str)| {
+        let Reading { attribute, value, usual } = reading(pack.attribute_named(name).unwrap());
+        let above = value > log(50.0);
+        let blame = if above == (usual.median > log(50.0)) { -0.2 } else { 0.2 };
+        PathStep { node, feature: Feature::Attribute(attribute), threshold: log(50.0), value, above, blame }
+    };
+    let steps = tests.iter().enumerate().map(step).collect();
+    let path = TreePath { steps, leaf: tests.len(), attributes: pack.attribute_ids().map(reading).collect() };
+    advise(&pack, target, heard.map(|name| phone(&pack, name)), &path)
+}
+
+#[track_caller]
+fn check(target: &str, heard: Option<&str>, tests: &[&str], strengths: &[(&str, f32)], expected: &[&str]) {
+    assert_eq!(feedback(target, heard, tests, strengths).iter().map(Feedback::finding).collect_vec(), expected);
+}
+
+#[test]
+fn the_higher_test_comes_first_as_in_lis_tree_for_s() {
+    let expected = ["fricative weak: 30%, needs over 50%", "alveolar missing: 4%, needs over 50%"];
+    check("s", None, &["fricative", "alveolar"], &[("fricative", 30.0), ("alveolar", 4.0)], &expected);
+    check("s", None, &["fricative", "alveolar"], &[("alveolar", 4.0)], &expected[1..]);
+}
+
+#[test]
+fn a_foreign_attribute_intrudes_as_in_lis_data_driven_tree_for_t() {
+    check("t", None, &["aspirated", "velar"], &[("velar", 80.0)], &["velar intruding: 80%, needs under 50%"]);
+}
+
+#[test]
+fn a_path_that_passes_still_gives_advice() {
+    check("zh", Some("z"), &["affricate"], &[("retroflex", 40.0)], &["retroflex weak: 40%, needs over 70%"]);
+    check("zh", None, &["affricate"], &[("unaspirated", 60.0)], &["unaspirated weak: 60%, needs over 70%"]);
+}
+
+#[test]
+fn advice_keeps_to_what_separates_the_heard_phone() {
+    let strengths = [("affricate", 45.0), ("palatal", 55.0), ("retroflex", 5.0)];
+    check("zh", Some("z"), &["affricate", "palatal"], &strengths, &["retroflex missing: 5%, needs over 70%"]);
+}
+
+#[test]
+fn a_difference_that_follows_from_another_comes_after_it() {
+    let attributes =
+        |target, heard| feedback(target, Some(heard), &[], &[]).into_iter().map(|it| it.attribute).collect_vec();
+    assert_eq!(attributes("s", "c")[0], "fricative");
+    assert_eq!(attributes("c", "s")[0], "affricate");
+}
+
+#[test]
+fn every_substitution_of_both_packs_gets_true_advice() {
+    for pack in ["mandarin", "english"].map(|name| Pack::load(name).unwrap()) {
+        let path = TreePath { steps: Vec::new(), leaf: 0, attributes: Vec::new() };
+        for it in pack.patterns.iter().flat_map(|pattern| &pattern.substitutions) {
+            let advice = advise(&pack, it.target, Some(it.heard), &path);
+            let is_right =
+                |one: &Feedback| Diagnosis { target: it.target, heard: it.heard, advice: Some(one.id) }.is_right(&pack);
+            assert!(!advice.is_empty() && advice.iter().all(is_right), "{}", pack.names(&[it.target, it.heard]));
+        }
+    }
+}
+
+#[test]
+fn the_baseline_gives_each_phone_its_commonest_advice() {
+    let pack = mandarin();
+    let case = |heard, advice| Diagnosis {
+        target: phone(&pack, "ch"),
+        heard: phone(&pack, heard),
+        advice: pack.attribute_named(advice),
+    };
+    let cases = [case("c", "retroflex"), case("c", "retroflex"), case("zh", "aspirated"), case("c", "none")];
+    assert_eq!(cases.map(|it| it.is_right(&pack)), [true, true, true, false]);
+    assert_eq!(commonest_advice(&cases).iter().map(|it| it.is_right(&pack)).collect_vec(), [true, true, false, true]);
+}
+
+/// 这是书: the zh is flat, the last sh is left out and its tone falls.
+fn assessment(speaker: &str) -> Assessment {
+    let said = |unit, phone: &str, heard: &str, score| AssessedPhone {
+        unit,
+        phone: phone.into(),
+        start: 0.31,
+        end: f64::from(0.42_f32),
+        score,
+        verdict: Verdict::of(score > 0.5),
+        heard: heard.into(),
+        feedback: Vec::new(),
+        omitted: false,
+    };
+    let advice = Feedback {
+        advice: "Curl it.".into(),
+        ..feedback("zh", Some("z"), &["retroflex"], &[("retroflex", 4.0)]).remove(0)
+    };
+    let phones = vec![
+        AssessedPhone { feedback: vec![advice], ..said(0, "zh", "z", 0.93) },
+        said(1, "sh", "sh", 0.1),
+        AssessedPhone { omitted: true, ..said(2, "sh", "u", 0.99) },
+    ];
+    let tone = AssessedTone {
+        unit: 2,
+        tone: 1,
+        heard: 4,
+        score: 0.88,
+        verdict: Verdict::Incorrect,
+        advice: Some("Stay high.".into()),
+    };
+    let units = ["这", "是", "书"].map(String::from).into();
+    Assessment {
+        utterance: "a01".into(),
+        accepted: true,
+        phones,
+        tones: vec![tone],
+        speaker: speaker.into(),
+        units,
+        ..Assessment::default()
+    }
+}
+
+#[test]
+fn json_has_the_documented_keys() {
+    let mut assessment = assessment("");
+    assessment.phones.truncate(1);
+    let expected = concat!(
+        r#"{"utterance":"a01","accepted":true,"reason":null,"phones":[{"unit":0,"phone":"zh","start":0.31,"end":0.42,"#,
+        r#""score":0.93,"verdict":"incorrect","heard":"z","feedback":[{"attribute":"retroflex","advice":"Curl it."}]}],"#,
+        r#""tones":[{"unit":2,"tone":1,"heard":4,"score":0.88,"verdict":"incorrect"}]}"#
+    );
+    assert_eq!(serde_json::to_string(&assessment).unwrap(), expected);
+}
+
+#[test]
+fn the_terminal_shows_the_most_important_first() {
+    let expected = "\
+a01: «这» 是 «书»
+  1 of 3 sounds and 0 of 1 tones right
+  1. zh [ʈʂ] sounded like z [ts] in 这
+     Curl it. (retroflex missing: 4%, needs over 50%)
+  2. tone 1 sounded like tone 4 in 书
+     Stay high.
+  3. sh [ʂ] was left out in 书 (1 of 2 times)
+     Slow down, and give this sound its full length.";
+    assert_eq!(render(&mandarin(), &assessment("")), expected);
+}
+
+#[test]
+fn a_rejected_recording_counts_only_as_one_to_make_again() {
+    let pack = mandarin();
+    let rejected = Assessment { accepted: false, reason: Some("silence".into()), ..assessment("Ana") };
+    assert_eq!(render(&pack, &rejected), "a01: 这 是 书\n  Not assessed: silence");
+    let class = learners(&pack, &[assessment("<b>Bo"), rejected, assessment("<b>Bo")]);
+    assert_eq!(class.iter().map(|it| (it.phones, it.practice.len())).collect_vec(), [((2, 6), 3), ((0, 0), 0)]);
+    assert!(render_class(&pack, &class).ends_with("Ana: nothing could be assessed\n  To record again: a01"));
+    let page = crate::report::handout(&pack, &class).unwrap();
+    assert!(
+        page.contains("Sounds to practise: &lt;b&gt;Bo")
+            && page.contains("<li>Curl it.</li>")
+            && page.contains("a01: silence")
+    );
+}

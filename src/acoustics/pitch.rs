@@ -10,7 +10,7 @@ use super::sound::RATE;
 pub const LOWEST_HERTZ: f32 = 55.0;
 pub const HIGHEST_HERTZ: f32 = 600.0;
 
-/// The search runs on the band under 1 kHz or so, at a quarter of the sample rate.
+/// The search runs on the band under 1.2 kHz, at a quarter of the sample rate.
 const DECIMATION: usize = 4;
 const SEARCH_RATE: f32 = (RATE as usize / DECIMATION) as f32;
 /// 25 ms.
@@ -25,11 +25,11 @@ const VOICING_THRESHOLD: f32 = 0.45;
 /// Per octave below the highest pitch: a multiple of the period correlates nearly as well as the period.
 const LOW_PITCH: f32 = 0.025;
 /// Per octave between neighbouring frames.
-const JUMP: f32 = 1.2;
+const JUMP: f32 = 1.6;
 const VOICING_CHANGE: f32 = 0.3;
 /// Per octave beyond `USUAL_RANGE` octaves from the recording's median.
 const OUT_OF_RANGE: f32 = 1.0;
-const USUAL_RANGE: f32 = 0.85;
+const USUAL_RANGE: f32 = 0.75;
 
 /// One value per 10 ms, centred like the front ends' frames.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -83,12 +83,12 @@ pub fn track(samples: &[f32]) -> Track {
 /// Zeros before the first sample, so that a frame's window and lags begin at its own position.
 const LEAD: usize = (WINDOW + LAGS) / 2;
 
-/// 60 Hz to 1 kHz at the search rate, between zeros.
+/// 150 Hz to 1.2 kHz, with gentle slopes, at the search rate, between zeros.
 fn low_band(samples: &[f32]) -> Vec<f32> {
     const TAPS: usize = 48;
     let taps: [f32; TAPS] = std::array::from_fn(|tap| {
         let offset = (tap as f32 - (TAPS - 1) as f32 / 2.0) * std::f32::consts::TAU;
-        (offset * 900.0 / RATE as f32).sin() / offset * (1.0 + (offset / TAPS as f32).cos())
+        (offset * 1200.0 / RATE as f32).sin() / offset * (1.0 + (offset / TAPS as f32).cos())
     });
     let padded = [&[0.0; TAPS / 2][..], samples, &[0.0; TAPS / 2]].concat();
     let mut band = vec![0.0; LEAD];
@@ -99,8 +99,8 @@ fn low_band(samples: &[f32]) -> Vec<f32> {
             (0..8).for_each(|lane| lanes[lane] += samples[lane] * taps[lane]);
         }
         let low: f32 = lanes.iter().sum();
-        // Takes out rumble and any offset. The constant keeps digital silence from decaying into subnormal numbers.
-        (before, filtered) = (low, 0.91 * filtered + low - before + 1e-15);
+        // Weakens hum and takes out any offset. The constant keeps digital silence from decaying into subnormal numbers.
+        (before, filtered) = (low, 0.8 * filtered + low - before + 1e-15);
         band.push(filtered);
     }
     band.resize(band.len() + 2 * LEAD, 0.0);

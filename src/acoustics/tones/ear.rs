@@ -1,0 +1,91 @@
+//! Two networks that listen for a syllable's tone: one to the pitch track, one to a shallow layer of the encoder.
+
+use serde::{Deserialize, Serialize};
+
+use super::contour::{Manner, Syllable, contours};
+use super::course::{Course, EncoderExamples, Lesson, PitchExamples, SHOWINGS};
+use super::inputs::{ENCODER_PARTS, Inventory, write_encoder, write_pitch};
+use super::usage::Usage;
+use crate::Result;
+use crate::acoustics::features::Features;
+use crate::acoustics::linalg::Matrix;
+use crate::acoustics::network::{Network, Schedule};
+use crate::progress::Progress;
+
+const PITCH_SCHEDULE: Schedule = Schedule {
+    hidden: &[192, 96],
+    epochs: 1,
+    batch: 256,
+    rate: 3e-3,
+    weight_decay: 0.5,
+    input_dropout: 0.1,
+    hidden_dropout: 0.2,
+};
+const ENCODER_SCHEDULE: Schedule = Schedule {
+    hidden: &[128],
+    epochs: 6,
+    batch: 256,
+    rate: 2e-3,
+    weight_decay: 1.0,
+    input_dropout: 0.3,
+    hidden_dropout: 0.1,
+};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Ear {
+    inventory: Inventory,
+    usage: Usage,
+    pitch: Network,
+    encoder: Option<Network>,
+}
+
+impl Ear {
+    /// The progress that [`Self::train`] reports.
+    pub fn work(lessons: &[&Lesson], reads_encoder: bool) -> usize {
+        let passes = SHOWINGS + usize::from(reads_encoder) * ENCODER_SCHEDULE.epochs;
+        passes * lessons.iter().map(|lesson| lesson.examples()).sum::<usize>()
+    }
+
+    pub fn train(
+        inventory: Inventory,
+        lessons: &[&Lesson],
+        reads_encoder: bool,
+        seed: u64,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let course = Course::new(inventory, lessons, seed);
+        let (pitch, encoder) = rayon::join(
+            || Network::train(&PitchExamples(&course), PITCH_SCHEDULE, seed, progress),
+            || reads_encoder.then(|| Network::train(&EncoderExamples(&course), ENCODER_SCHEDULE, seed, progress)),
+        );
+        Ok(Self { inventory, pitch: pitch?, encoder: encoder.transpose()?, usage: course.usage })
+    }
+
+    /// A row of log odds for each syllable, with a column for each tone.
+    pub fn hear(&self, features: &Features, syllables: &[Syllable]) -> Matrix {
+        let passage = contours(&features.pitch, syllables);
+        let apply = |network: &Network, width: usize, write: &dyn Fn(usize, &mut [f32])| {
+            let mut inputs = Matrix::zeros(syllables.len(), width);
+            inputs.iter_rows_mut().enumerate().for_each(|(at, row)| write(at, row));
+            network.apply(inputs)
+        };
+        let mut odds = apply(&self.pitch, self.inventory.pitch_inputs(), &|at, row| {
+            write_pitch(&passage, at, Manner::AS_SPOKEN, &syllables[at], row);
+        });
+        if let Some(network) = &self.encoder {
+            let second = apply(network, ENCODER_PARTS * features.main.width(), &|at, row| {
+                write_encoder(&features.main, &syllables[at], row);
+            });
+            // The encoder's network has heard few voices say a syllable alone.
+            let trust = if syllables.len() == 1 { 0.2 } else { 0.5 };
+            odds.data.iter_mut().zip(second.data).for_each(|(odds, second)| *odds = 0.6 * *odds + trust * second);
+        }
+        for (row, syllable) in odds.iter_rows_mut().zip(syllables) {
+            // A hurried syllable hardly carries its tone, so habit helps to name it. A slow one is judged by its sound.
+            let weight = (1.1 - 0.06 * syllable.rime.len() as f32).clamp(0.0, 1.0);
+            let habits = self.usage.habit(&syllable.phones, None);
+            row.iter_mut().zip(habits).for_each(|(odds, habit)| *odds += weight * habit);
+        }
+        odds
+    }
+}

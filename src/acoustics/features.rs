@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::front_end::{self, Encoder, FrontEndKind};
 use super::linalg::Matrix;
+use super::pitch;
 use crate::Result;
+use crate::phonology::Pack;
 use crate::progress::Progress;
 
 pub const FRAME_SECONDS: f64 = 0.02;
@@ -28,6 +30,7 @@ pub struct FrontEnd {
 pub struct Extractor {
     front_end: FrontEnd,
     encoder: Option<Encoder>,
+    has_tones: bool,
 }
 
 /// Rows of half precision, which halves the memory that fitting takes.
@@ -45,6 +48,8 @@ pub struct Features {
     pub main: Stream,
     /// Each frame's level in decibels below full scale.
     pub loudness: Vec<f32>,
+    /// Empty in a language without tones.
+    pub pitch: pitch::Track,
 }
 
 /// Views of the sound that no encoder has interpreted. Only fitting reads them.
@@ -56,10 +61,15 @@ pub struct PlainFeatures {
 
 impl Extractor {
     /// Loads the encoder, if the front end has one, from `encoder_folder` or else the model hub.
-    pub fn new(front_end: &FrontEnd, encoder_folder: Option<&Path>, progress: &dyn Progress) -> Result<Self> {
+    pub fn new(
+        pack: &Pack,
+        front_end: &FrontEnd,
+        encoder_folder: Option<&Path>,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let depth = front_end.layers.iter().max();
         let encoder = depth.map(|&depth| Encoder::load(encoder_folder, depth, progress)).transpose()?;
-        Ok(Self { front_end: front_end.clone(), encoder })
+        Ok(Self { front_end: front_end.clone(), encoder, has_tones: !pack.tones.is_empty() })
     }
 
     pub fn front_end(&self) -> &FrontEnd {
@@ -89,7 +99,7 @@ impl Extractor {
             (None, FrontEndKind::Plp) => Stream::new(&[front_end::plp(samples)], 2, CEPSTRAL_REACH),
             (None, _) => Stream::new(&[front_end::mfcc(samples)], 2, CEPSTRAL_REACH),
         };
-        Features { main, loudness }
+        Features { main, loudness, pitch: if self.has_tones { pitch::track(samples) } else { pitch::Track::default() } }
     }
 }
 

@@ -12,6 +12,7 @@ use super::locate::Locator;
 use super::model::{AcousticModel, Listener};
 use super::states::States;
 use super::take::{Take, Token, true_units};
+use super::tones::ToneModel;
 use super::verification::{Verifier, trials};
 use super::{flat_start, mergers};
 use crate::corpus::{Label, Utterance};
@@ -54,10 +55,21 @@ pub fn fit<'a>(
     let (classes, frames) = Classes::of(pack, &takes, front_end.layers.is_empty());
     let mut held_out = listeners(pack, &classes, &takes, &frames, fold_count, seed, progress)?;
     let general = if crate::knob("TWOFOLDS", 0.0) == 0.0 { held_out.remove(0) } else { held_out[0].clone() };
+    let tones = ToneModel::fit(pack, front_end, &takes, seed, progress)?;
     let phones = pack.phones.iter().map(|phone| phone.name.clone()).collect();
     let front_end = front_end.clone();
-    let mut model =
-        AcousticModel { stamp: 0, phones, front_end, classes, general, held_out, folds, verifier: None, mergers };
+    let mut model = AcousticModel {
+        stamp: 0,
+        phones,
+        front_end,
+        classes,
+        general,
+        held_out,
+        folds,
+        verifier: None,
+        mergers,
+        tones,
+    };
     if crate::knob("TWOFOLDS", 0.0) == 0.0 {
         model.verifier = verifier(pack, &model, &takes, seed, progress)?;
     }

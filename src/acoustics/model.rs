@@ -12,6 +12,7 @@ use super::grader::{Described, Grader};
 use super::locate::{Located, Locator};
 use super::measure::{PhoneScores, phone_scores};
 use super::mergers::Merger;
+use super::tones::ToneModel;
 use super::verification::{Fit, Rejection, Verifier, is_partial, lacks_speech};
 use crate::corpus::Utterance;
 use crate::phonology::{Pack, PhoneId, Unit};
@@ -32,6 +33,7 @@ pub struct AcousticModel {
     pub folds: BTreeMap<String, usize>,
     pub verifier: Option<Verifier>,
     pub mergers: Vec<Merger>,
+    pub tones: Option<ToneModel>,
 }
 
 /// The parts of a model that score their own training speakers too well.
@@ -50,6 +52,8 @@ pub struct Hearing {
     pub rejection: Option<Rejection>,
     /// The log odds that the sound is the prompt.
     pub matching: Option<f32>,
+    /// For each unit that was said, the log posteriors of the pack's tones. Empty without a model of tones.
+    pub tones: Vec<Option<Vec<f32>>>,
 }
 
 pub struct HeardPhone {
@@ -110,7 +114,7 @@ impl Hearing {
             Some(Insertion { units_before: *units_before, heard, times: seconds(frames) })
         });
         let (phones, insertions) = (phones.collect(), insertions.collect());
-        (Self { phones, insertions, rejection: is_partial(&located), matching: None }, Some(located))
+        (Self { phones, insertions, rejection: is_partial(&located), ..Self::default() }, Some(located))
     }
 }
 
@@ -121,7 +125,8 @@ impl AcousticModel {
 
     /// The model for speakers it has not met, without what only its own corpus needs.
     pub fn for_new_speakers(self) -> Self {
-        Self { held_out: Vec::new(), folds: BTreeMap::new(), mergers: Vec::new(), ..self }
+        let tones = self.tones.map(ToneModel::for_new_speakers);
+        Self { held_out: Vec::new(), folds: BTreeMap::new(), mergers: Vec::new(), tones, ..self }
     }
 
     fn listener(&self, speaker: &str) -> &Listener {
@@ -148,6 +153,10 @@ impl AcousticModel {
         if let Some(grader) = &listener.grader {
             let grades = grader.grades(&Described::new(&inputs, &located.scoring.phones));
             hearing.phones.iter_mut().zip(grades).for_each(|(phone, grade)| phone.grade = Some(grade));
+        }
+        if let Some(tones) = &self.tones {
+            let fold = self.folds.get(&utterance.speaker).copied();
+            hearing.tones = tones.hear(pack, fold, features, &located.scoring.phones, units.len());
         }
         if let Some(verifier) = &self.verifier {
             let matching = verifier.matching(&Fit::new(locator, &scores, units, &located));

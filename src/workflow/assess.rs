@@ -124,6 +124,10 @@ impl<'a> Assessor<'a> {
             let score = if is_unspoken { 1.0 } else { scores[row] };
             judge.phone(row, heard, times, score, score > model.threshold)
         });
+        let tones = utterance.prompt.units.iter().enumerate().filter_map(|(unit, it)| {
+            let row = hearing.phones.partition_point(|phone| phone.unit < unit);
+            judge.assessed_tone(row, unit, &it.tones, is_unspoken)
+        });
         Ok(Assessment {
             utterance: utterance.id.clone(),
             speaker: utterance.speaker.clone(),
@@ -131,7 +135,7 @@ impl<'a> Assessor<'a> {
             reason: hearing.rejection.as_ref().map(ToString::to_string),
             units: utterance.prompt.units.iter().map(|unit| unit.text.clone()).collect(),
             phones: phones.collect(),
-            tones: Vec::new(),
+            tones: tones.collect(),
             insertions: hearing.insertions.iter().filter(|_| !is_unspoken).map(|it| judge.insertion(it)).collect(),
         })
     }

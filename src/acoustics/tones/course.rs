@@ -66,7 +66,8 @@ impl<'a> Course<'a> {
                 words.entry(lesson.speaker).or_default().push(index);
             }
         }
-        let labelled = lessons.iter().flat_map(|it| it.labelled().map(|at| (&it.syllables[at].phones[..], it.tones[at][0])));
+        let labelled =
+            lessons.iter().flat_map(|it| it.labelled().map(|at| (&it.syllables[at].phones[..], it.tones[at][0])));
         let usage = Usage::count(inventory.tones, labelled);
         let passages = lessons.iter().map(|it| contours(&it.features.pitch, &it.syllables)).collect();
         Self { inventory, lessons, passages, examples, words, usage, seed }

@@ -1,9 +1,10 @@
 //! What was heard in a scored segment, and what to say about it.
 
 use crate::acoustics::model::{self, HeardPhone};
+use crate::acoustics::tones::{self, ToneVerdict};
 use crate::detectors::{Forest, Model, ScoreColumns, Trained};
-use crate::feedback::{AssessedPhone, Evidence, Feedback, Insertion, Verdict, advising_forest};
-use crate::phonology::{Pack, PhoneId};
+use crate::feedback::{AssessedPhone, AssessedTone, Evidence, Feedback, Insertion, Verdict, advising_forest};
+use crate::phonology::{Pack, PhoneId, Tone};
 use crate::segments::{Segments, schema};
 use crate::{Error, Result};
 
@@ -24,6 +25,8 @@ pub struct Judge<'a> {
     evidence: Evidence<'a>,
     forest: Option<&'a Forest>,
     omitted: Option<&'a [f32]>,
+    /// A column for each of the pack's tones.
+    tones: Option<Vec<&'a [f32]>>,
 }
 
 impl<'a> Judge<'a> {
@@ -34,6 +37,7 @@ impl<'a> Judge<'a> {
             evidence: Evidence::new(pack, segments),
             forest: advising_forest(trained),
             omitted: segments.scores(&schema::cue("omitted")),
+            tones: pack.tones.iter().map(|tone| segments.scores(&schema::tone(tone.number))).collect(),
         }
     }
 
@@ -53,6 +57,23 @@ impl<'a> Judge<'a> {
             Some(heard) => self.evidence.advise(row, target, Some(heard).filter(|&it| it != target), self.forest),
             None => Vec::new(),
         }
+    }
+
+    /// The tone of the row's syllable, given the `right` ones; `None` where tones were not scored.
+    pub fn tone(&self, row: usize, right: &[Tone]) -> Option<ToneVerdict> {
+        tones::judge(self.pack, right, &self.tones.as_ref()?.iter().map(|column| column[row]).collect::<Vec<_>>())
+    }
+
+    pub(super) fn assessed_tone(
+        &self,
+        row: usize,
+        unit: usize,
+        right: &[Tone],
+        is_unspoken: bool,
+    ) -> Option<AssessedTone> {
+        let ToneVerdict { heard, score, is_wrong, advice } = self.tone(row, right)?;
+        let score = if is_unspoken { 1.0 } else { score.into() };
+        Some(AssessedTone { unit, tone: right[0], heard, score, verdict: Verdict::of(is_wrong || is_unspoken), advice })
     }
 
     pub(super) fn phone(

@@ -133,7 +133,8 @@ pub fn model(
 
 fn fit_new(project: &Project, settings: &Settings, progress: &dyn Progress) -> Result<(AcousticModel, Leftovers)> {
     let corpus = project.corpus()?;
-    let extractor = Extractor::new(&front_end(project, settings)?, settings.encoder.as_deref(), progress)?;
+    let extractor =
+        Extractor::new(project.pack(), &front_end(project, settings)?, settings.encoder.as_deref(), progress)?;
     let material = read_material(project, &corpus, &extractor, progress)?;
     if material.is_empty() {
         let fault = Fault::new("no recording of a training speaker can be read").in_file(project.root());

@@ -49,7 +49,7 @@ impl<'a> Scorer<'a> {
 
     /// Loads the encoder, which may mean a download.
     pub fn extractor(&self, progress: &dyn Progress) -> Result<Extractor> {
-        Extractor::new(&self.model.front_end, self.encoder.as_deref(), progress)
+        Extractor::new(self.pack, &self.model.front_end, self.encoder.as_deref(), progress)
     }
 
     pub fn hear(&self, utterance: &Utterance, units: &[Unit], features: &Features) -> Hearing {
@@ -85,7 +85,7 @@ impl Rescorer {
         }
         let model: AcousticModel = storage::load(&path)?;
         let settings: Settings = project.settings(SETTINGS)?;
-        let extractor = Extractor::new(&model.front_end, settings.encoder.as_deref(), progress)?;
+        let extractor = Extractor::new(project.pack(), &model.front_end, settings.encoder.as_deref(), progress)?;
         Ok(Self { project: project.clone(), model: model.into(), extractor })
     }
 

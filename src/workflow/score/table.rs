@@ -55,6 +55,11 @@ pub fn segments(
     if model.is_some_and(|model| model.general.grader.is_some()) {
         scores.push((schema::cue("grade"), column(&|_, phone, _| phone.grade)));
     }
+    for (index, tone) in pack.tones.iter().enumerate().filter(|_| model.is_some_and(|it| it.tones.is_some())) {
+        let heard = |(hearing, phone): &(&Hearing, &HeardPhone)| Some(hearing.tones.get(phone.unit)?.as_ref()?[index]);
+        let rounded = rows.iter().map(|row| f16::from_f32(heard(row).unwrap_or(f32::NAN)).to_f32());
+        scores.push((schema::tone(tone.number), rounded.collect()));
+    }
     let measured = Measurements {
         times: rows.iter().map(|(_, phone)| phone.times).collect(),
         rejections: hearings.iter().map(|hearing| hearing.rejection.as_ref().map(ToString::to_string)).collect(),

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use super::draft::{Context, Draft, Found};
-use super::{Corpus, Speaker, Split, sources};
-use crate::error::{AtPath, Fault};
+use super::draft::{Context, Draft, Found, Scored};
+use super::{Corpus, Posteriors, Scores, Speaker, Split, sources};
+use crate::error::Fault;
 use crate::formats::text::{Encoding, UTF_8};
 use crate::phonology::{Lexicon, Pack};
 use crate::progress::Progress;
@@ -44,23 +44,60 @@ pub struct Reading {
     pub faults: Vec<Fault>,
     /// Choices made for the user.
     pub notes: Vec<String>,
+    pub evidence: Evidence,
+}
+
+/// What the utterances are to be judged by. All of a corpus's have the same kind.
+#[derive(Debug, Clone, Default)]
+pub enum Evidence {
+    #[default]
+    Recordings,
+    Scores(Scores),
+    Posteriors(Posteriors),
 }
 
 /// Reads every source, telling its kind from its content. A bad file or row becomes a fault and the rest go on,
 /// so the corpus may be empty.
 pub fn read(sources: &[PathBuf], pack: &Pack, options: &Options, progress: &dyn Progress) -> Result<Reading> {
     let mut found = Found::default();
-    progress.start("Reading sources", sources.len() as u64);
-    for source in sources {
-        std::fs::metadata(source).at(source)?;
-    }
     sources::read(sources, Context { pack, options }, &mut found, progress)?;
     let mut drafts = std::mem::take(&mut found.drafts);
     make_names_unique(&mut drafts, &options.earlier, &mut found);
     let speakers = speakers(&drafts, options.seed, &mut found);
-    let utterances = drafts.into_iter().map(|draft| draft.utterance).collect();
-    let corpus = Corpus { speakers, utterances, ..Corpus::default() };
-    Ok(Reading { corpus, faults: found.faults, notes: found.notes.into_iter().unique().collect() })
+    let evidence = evidence(&mut drafts, &mut found)?;
+    let utterances: Vec<_> = drafts.into_iter().map(|draft| draft.utterance).collect();
+    let phones = || utterances.iter().flat_map(|utterance| &utterance.annotations);
+    let simulated = phones().filter(|annotation| annotation.simulated.is_some()).count();
+    let simulated_rate = (simulated > 0).then(|| simulated as f64 / phones().count() as f64);
+    let corpus = Corpus { speakers, utterances, simulated_rate, home: None };
+    Ok(Reading { corpus, faults: found.faults, notes: found.notes.into_iter().unique().collect(), evidence })
+}
+
+fn evidence(drafts: &mut [Draft], found: &mut Found) -> Result<Evidence, Fault> {
+    let kind = |draft: &Draft| draft.scored.as_ref().map(std::mem::discriminant);
+    if let Some(other) = drafts.iter().find(|draft| kind(draft) != kind(&drafts[0])) {
+        let cause = format!(
+            "this and {} bring scores from different acoustic models, or one only sound",
+            drafts[0].file.display()
+        );
+        return Err(other
+            .fault(cause)
+            .fix("import each into a project of its own, naming the file rather than its folder"));
+    }
+    let (mut rows, mut frames) = (Vec::new(), Vec::new());
+    for draft in drafts {
+        match draft.scored.take() {
+            Some(Scored::Rows(table, own)) => rows.extend(own.into_iter().map(|row| (table, row as usize))),
+            Some(Scored::Frames(entry)) => frames.push(entry),
+            None => return Ok(Evidence::Recordings),
+        }
+    }
+    let tables = std::mem::take(&mut found.scores);
+    Ok(match (rows.is_empty(), frames.is_empty()) {
+        (false, _) => Evidence::Scores(Scores::gather(tables, &rows, found)),
+        (_, false) => Evidence::Posteriors(Posteriors::new(frames)?),
+        _ => Evidence::Recordings,
+    })
 }
 
 /// Where speakers share a name for their utterances, as a class reading one list does, the speaker goes before it.
@@ -98,6 +135,12 @@ fn speakers(drafts: &[Draft], seed: u64, found: &mut Found) -> BTreeMap<String, 
             fields.entry(field.clone()).or_insert_with(|| value.clone());
         }
     }
+    for (name, (split, fields)) in &mut known {
+        if let Some(listed) = found.speakers.remove(*name) {
+            *split = listed.split.or(*split);
+            fields.extend(listed.fields);
+        }
+    }
     let mut open: Vec<&str> = known.iter().filter(|(_, (split, _))| split.is_none()).map(|(name, _)| *name).collect();
     if !straddling.is_empty() {
         let names = straddling.iter().take(5).join(", ");
@@ -109,6 +152,10 @@ fn speakers(drafts: &[Draft], seed: u64, found: &mut Found) -> BTreeMap<String, 
         if known.values().all(|(split, _)| *split != Some(Split::Train)) {
             open.extend(&straddling);
         }
+    }
+    if let ([name], 1) = (&open[..], known.len()) {
+        let remedy = "a folder or a speaker column for each speaker lets some be held out for testing";
+        found.notes.push(format!("all utterances count as one speaker's, \"{name}\"; {remedy}"));
     }
     // A speaker's place depends on the name alone, so that newcomers move few others.
     open.sort_by_cached_key(|name| storage::fingerprint(&(seed, name)));

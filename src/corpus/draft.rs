@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use super::{Annotation, Options, Recording, Span, Split, Utterance};
+use super::scores::ScoreTable;
+use super::{Annotation, Options, Recording, Span, Split, Utterance, posteriors};
 use crate::error::Fault;
 use crate::formats::table;
 use crate::formats::text::{self, Encoding};
@@ -21,6 +22,15 @@ pub struct Draft {
     pub fields: BTreeMap<String, String>,
     pub file: PathBuf,
     pub line: Option<usize>,
+    /// Where a source without sound keeps the utterance's scores.
+    pub scored: Option<Scored>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Scored {
+    /// A table among [`Found::scores`], and its row for each phone.
+    Rows(usize, Vec<u32>),
+    Frames(posteriors::Entry),
 }
 
 impl Draft {
@@ -48,9 +58,19 @@ pub struct Found {
     pub drafts: Vec<Draft>,
     pub faults: Vec<Fault>,
     pub notes: Vec<String>,
+    pub scores: Vec<ScoreTable>,
+    /// What tables of speakers say, by speaker. Only their split and fields are set.
+    pub speakers: BTreeMap<String, Draft>,
 }
 
 impl Found {
+    /// Takes in what was found for one recording.
+    pub fn merge(&mut self, other: Self) {
+        self.drafts.extend(other.drafts);
+        self.faults.extend(other.faults);
+        self.notes.extend(other.notes);
+    }
+
     /// The value, or nothing once its fault is listed.
     pub fn check<T>(&mut self, outcome: Result<T, Fault>) -> Option<T> {
         outcome.map_err(|fault| self.faults.push(fault)).ok()

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::draft::{self, Context, Draft, Found};
+use super::draft::{self, Context, Draft, Found, Scored};
 use super::grades::Grades;
-use super::{Span, paths};
+use super::inventory::{Inventory, Origin};
+use super::kinds::Kind;
+use super::{Span, paths, posteriors};
 use crate::error::Fault;
 use crate::formats::table::number;
 
@@ -48,11 +50,37 @@ impl List {
 }
 
 pub fn is_data_folder(folder: &Path) -> bool {
-    folder.join("wav.scp").is_file()
+    let has = |name| folder.join(name).is_file();
+    has("wav.scp") || has("text") && (has("utt2spk") || has("phones.txt") || has("feats.scp"))
+}
+
+/// Whether the file is one of a data folder's lists, which are read together.
+pub fn is_list(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let is_named_so = ["text", "segments"].contains(&&*name)
+        || name.ends_with(".scp")
+        || ["utt2", "spk2", "reco2"].iter().any(|it| name.starts_with(it));
+    is_named_so && file.parent().is_some_and(is_data_folder)
+}
+
+pub fn read_all(inventory: &Inventory, context: Context, found: &mut Found) {
+    let named = inventory.files.iter().filter(|file| file.kind == Kind::KaldiArchive && file.origin == Origin::Named);
+    let mut folders = inventory.kaldi_folders.clone();
+    if folders.is_empty() {
+        folders.extend(named.map(|file| file.path.with_file_name("")).filter(|folder| folder.join("text").is_file()));
+    }
+    if folders.is_empty() && inventory.paths(Kind::Audio).next().is_none() {
+        found.faults.extend(inventory.paths(Kind::KaldiArchive).map(|archive| posteriors::without_prompts(archive)));
+    }
+    let mut grade_files = GradeFiles::new();
+    for folder in &folders {
+        let outcome = read(folder, inventory, &mut grade_files, context, found);
+        found.check(outcome);
+    }
 }
 
 /// Score files by path: a corpus's folders share one.
-pub type GradeFiles = HashMap<PathBuf, Grades>;
+type GradeFiles = HashMap<PathBuf, Grades>;
 
 struct DataFolder<'a> {
     folder: &'a Path,
@@ -63,15 +91,24 @@ struct DataFolder<'a> {
     /// Such as `age`, from `spk2age`.
     fields: Vec<(String, List)>,
     grades: Option<&'a Grades>,
+    /// Where the folder brings another model's output, the audio is not used.
+    posteriors: Option<HashMap<String, posteriors::Entry>>,
 }
 
-pub fn read(folder: &Path, grade_files: &mut GradeFiles, context: Context, found: &mut Found) -> Result<(), Fault> {
+fn read(
+    folder: &Path,
+    inventory: &Inventory,
+    grade_files: &mut GradeFiles,
+    context: Context,
+    found: &mut Found,
+) -> Result<(), Fault> {
     let grade_file = Grades::file_for(folder);
     if let Some(file) = grade_file.as_ref().filter(|&file| !grade_files.contains_key(file)) {
         grade_files.insert(file.clone(), Grades::read(file, context, found)?);
     }
     let names = std::fs::read_dir(folder).map_err(|cause| Fault::new(cause).in_file(folder))?.flatten();
     let fields = names.filter_map(|entry| Some(entry.file_name().to_str()?.strip_prefix("spk2")?.to_owned()));
+    let posteriors = posteriors::index(folder, inventory, context, found)?;
     let mut list = |name: &str| List::read(folder.join(name), context, found);
     let data = DataFolder {
         folder,
@@ -82,11 +119,16 @@ pub fn read(folder: &Path, grade_files: &mut GradeFiles, context: Context, found
         fields: (fields.filter(|field| field != "utt" && !field.contains('.')))
             .map(|field| list(&format!("spk2{field}")).map(|list| (field, list)))
             .collect::<Result<_, _>>()?,
+        posteriors,
         grades: grade_file.map(|file| &grade_files[&file]),
     };
     if data.text.entries.is_empty() {
         let fault = Fault::new("the Kaldi data folder has no prompts").in_file(folder);
         return Err(fault.fix("add a file named text, with an utterance and its prompt on each line"));
+    }
+    if data.recordings.entries.is_empty() && data.posteriors.is_none() {
+        let fault = Fault::new("the Kaldi data folder has neither recordings nor posteriors").in_file(folder);
+        return Err(fault.fix("add wav.scp, or an archive of phone posteriors with its phones.txt"));
     }
     let sounds = if data.segments.entries.is_empty() { &data.recordings } else { &data.segments };
     for (id, (line, _)) in sounds.entries.iter().filter(|(id, _)| !data.text.entries.contains_key(*id)) {
@@ -111,7 +153,6 @@ impl DataFolder<'_> {
         } else {
             self.speakers.parse(id, |name| Ok(name.to_owned()))?
         };
-        let audio = self.recordings.parse(&recording, |value| audio_file(value, self.folder))?;
         let mut draft = match self.grades.and_then(|grades| grades.of(id, text, context.pack)).transpose()? {
             Some((prompt, annotations)) => {
                 let mut draft = Draft::new(id, &speaker, prompt, &self.text.file);
@@ -122,7 +163,13 @@ impl DataFolder<'_> {
         };
         let known = |(field, list): &(String, List)| Some((field.clone(), list.entries.get(&speaker)?.1.clone()));
         draft.fields = self.fields.iter().filter_map(known).collect();
-        Ok(draft.with_audio(audio, span))
+        let Some(posteriors) = &self.posteriors else {
+            return Ok(
+                draft.with_audio(self.recordings.parse(&recording, |value| audio_file(value, self.folder))?, span)
+            );
+        };
+        let absent = || Fault::new(format!("\"{id}\" has no posteriors")).fix("compute them, or remove its line");
+        Ok(Draft { scored: Some(Scored::Frames(posteriors.get(id).ok_or_else(absent)?.clone())), ..draft })
     }
 }
 

@@ -1,18 +1,30 @@
 //! Utterances, speakers and labels, whatever their source.
 
 mod assemble;
+mod columns;
 mod draft;
 mod grades;
 mod heard;
+mod inventory;
 mod kaldi;
+mod kinds;
+mod ompal;
+mod pairing;
 mod paths;
+mod posteriors;
 mod records;
+mod scores;
+mod segment_table;
 mod simulate;
 mod sources;
+mod tables;
+mod timed;
 mod utterance_table;
 
-pub use assemble::{Options, Reading, read};
+pub use assemble::{Evidence, Options, Reading, read};
 pub use draft::read_lexicon;
 pub use paths::moved_along;
+pub use posteriors::Posteriors;
 pub use records::{Annotation, Corpus, Label, Recording, Simulated, Span, Speaker, Split, Utterance};
+pub use scores::{ScoreName, Scores};
 pub use simulate::{HIGHEST_RATE, simulate_errors};

@@ -25,6 +25,12 @@ pub fn locate(named: &str, folder: &Path) -> Result<PathBuf, Fault> {
         .ok_or_else(|| Fault::new(format!("there is no file \"{named}\"")).fix("give its path from this file's folder"))
 }
 
+/// The path without `.` and `..`, so that one file has one name.
+fn tidy(path: PathBuf) -> PathBuf {
+    let climbs = path.components().any(|part| part == std::path::Component::ParentDir);
+    climbs.then(|| path.canonicalize().ok()).flatten().unwrap_or_else(|| path.components().collect())
+}
+
 /// Lists made on Windows or macOS need not match the case of the files.
 fn ignoring_case(parts: &[&str], folder: &Path) -> Option<PathBuf> {
     let step = |path: PathBuf, part: &&str| {

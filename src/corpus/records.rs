@@ -41,6 +41,7 @@ pub struct Utterance {
     /// One per prompt phone.
     pub annotations: Vec<Annotation>,
     /// The tone an annotator heard in each unit; empty where nobody listened for tones.
+    /// [`crate::phonology::OTHER_TONE`] is a wrong tone that the annotator did not name.
     pub heard_tones: Vec<Option<Tone>>,
 }
 
@@ -79,6 +80,9 @@ pub struct Annotation {
     /// Times that a person supplied, from the start of the utterance. They are never realigned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub span: Option<Span>,
+    /// Where a person timed only the word: the phone is aligned inside these times.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub word_span: Option<Span>,
     /// Set where the prompt was changed; `heard` is then the true prompt's phone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub simulated: Option<Simulated>,

@@ -1,113 +1,25 @@
 //! Tables with one row per utterance: its audio, its prompt and perhaps what was heard.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
+use super::columns::*;
 use super::draft::{self, Context, Draft, Found};
-use super::{Span, heard, paths};
+use super::pairing::Pool;
+use super::{Span, heard, inventory, kinds, paths};
 use crate::error::Fault;
-use crate::formats::table::{Table, is_missing, number, plain_name};
+use crate::formats::table::{Table, is_missing, number};
 use crate::phonology::{Prompt, Script};
-
-pub const UTTERANCE: &[&str] = &["utterance", "utterance id", "utt", "utt id", "id", "编号"];
-pub const SPEAKER: &[&str] = &[
-    "speaker",
-    "speaker id",
-    "spk",
-    "spk id",
-    "learner",
-    "student",
-    "participant",
-    "subject",
-    "client id",
-    "说话人",
-    "学生",
-];
-pub const SPLIT: &[&str] = &["split", "set", "subset", "partition"];
-pub const START: &[&str] = &["start", "start time", "begin", "tmin", "开始"];
-pub const END: &[&str] = &["end", "end time", "tmax", "结束"];
-pub const HEARD: &[&str] = &[
-    "heard",
-    "heard pinyin",
-    "heard phones",
-    "heard phone",
-    "perceived",
-    "actual",
-    "actual pinyin",
-    "pronounced",
-    "实际发音",
-];
-const AUDIO: &[&str] = &[
-    "audio",
-    "audio file",
-    "audio path",
-    "wav",
-    "wav file",
-    "path",
-    "file",
-    "file name",
-    "file path",
-    "recording",
-    "音频",
-    "录音",
-    "文件",
-    "文件名",
-];
-const TEXT: &[&str] =
-    &["text", "prompt", "prompt text", "sentence", "transcript", "characters", "hanzi", "word", "文本", "句子", "汉字"];
-const READING: &[&str] =
-    &["pinyin", "prompt pinyin", "target pinyin", "canonical", "canonical pinyin", "phones", "拼音"];
-
-pub fn names_any(cells: &[String], names: &[&str]) -> bool {
-    cells.iter().any(|cell| names.iter().any(|name| plain_name(name) == plain_name(cell)))
-}
-
-pub fn is_header(cells: &[String]) -> bool {
-    (names_any(cells, TEXT) || names_any(cells, READING)) && (names_any(cells, AUDIO) || names_any(cells, UTTERANCE))
-}
-
-/// The cell of a column that the table may lack, unless it is empty.
-pub fn filled(table: &Table, row: usize, column: Option<usize>) -> Option<&str> {
-    Some(table.cell(row, column?)).filter(|cell| !cell.is_empty())
-}
-
-/// The named columns besides `used` that have one value for each speaker, such as first language or age.
-pub fn speaker_fields(table: &Table, speaker: Option<usize>, used: impl Fn(usize) -> bool) -> Vec<usize> {
-    let Some(speaker) = speaker else { return Vec::new() };
-    let is_constant = |&column: &usize| {
-        let mut values = std::collections::HashMap::new();
-        let mut pairs = table.cells(speaker).zip(table.cells(column)).filter(|(_, value)| !is_missing(value));
-        pairs.all(|(speaker, value)| values.entry(speaker).or_insert(value).eq_ignore_ascii_case(value))
-    };
-    (0..table.header.len())
-        .filter(|&column| !used(column) && !table.header[column].is_empty())
-        .filter(is_constant)
-        .collect()
-}
-
-/// Gives the draft the row's line, split and speaker fields.
-pub fn describe(
-    draft: &mut Draft,
-    table: &Table,
-    row: usize,
-    split: Option<usize>,
-    fields: &[usize],
-) -> Result<(), Fault> {
-    let unknown =
-        |word| Fault::new(format!("\"{word}\" is not a split")).fix("write train or test, or leave the cell empty");
-    draft.line = Some(table.line(row));
-    draft.split =
-        filled(table, row, split).map(|word| draft::split_named(word).ok_or_else(|| unknown(word))).transpose()?;
-    let known = fields.iter().filter(|&&column| !is_missing(table.cell(row, column)));
-    draft.fields = known.map(|&column| (table.header[column].clone(), table.cell(row, column).to_owned())).collect();
-    Ok(())
-}
 
 struct Rows<'a> {
     table: &'a Table,
     file: &'a Path,
     context: Context<'a>,
+    pool: &'a Pool,
+    /// The audio under the table's folder, listed once a row's path fails.
+    nearby: OnceLock<Pool>,
     utterance: Option<usize>,
     speaker: Option<usize>,
     audio: Option<usize>,
@@ -120,12 +32,27 @@ struct Rows<'a> {
     fields: Vec<usize>,
 }
 
-pub fn read(table: &Table, file: &Path, context: Context, found: &mut Found) {
+pub fn read(table: &Table, file: &Path, pool: &Pool, context: Context, found: &mut Found) {
     let used = [UTTERANCE, SPEAKER, AUDIO, TEXT, READING, HEARD, SPLIT, START, END].map(|names| table.column(names));
     let [utterance, speaker, audio, text, reading, heard, split, start, end] = used;
     let fields = speaker_fields(table, speaker, |column| used.contains(&Some(column)));
-    let rows =
-        Rows { table, file, context, utterance, speaker, audio, text, reading, heard, split, start, end, fields };
+    let rows = Rows {
+        table,
+        file,
+        context,
+        pool,
+        nearby: OnceLock::new(),
+        utterance,
+        speaker,
+        audio,
+        text,
+        reading,
+        heard,
+        split,
+        start,
+        end,
+        fields,
+    };
     let draft = |row| rows.draft(row).map_err(|fault| fault.at_line(table.line(row)).in_file(file));
     found.add((0..table.rows()).into_par_iter().map(draft).collect::<Vec<_>>());
 }
@@ -135,11 +62,14 @@ impl Rows<'_> {
         let cell = |column| filled(self.table, row, column);
         let named = cell(self.audio).or(cell(self.utterance));
         let named = named.ok_or_else(|| Fault::new("the row names no recording").fix("give the audio file's path"))?;
-        let audio = paths::locate(named, self.file.parent().unwrap_or(Path::new("")))?;
+        let audio = self.audio(named, cell(self.speaker))?;
         let name =
             |part: Option<&std::ffi::OsStr>| part.map(|it| it.to_string_lossy().into_owned()).unwrap_or_default();
         let span = self.span(row)?;
-        let id = cell(self.utterance).map_or_else(|| draft::name_of_span(&name(audio.file_stem()), span), String::from);
+        let stem = kinds::stem(&audio);
+        // A spreadsheet drops the zeros before a number, and the recording still has them.
+        let id = cell(self.utterance).map(|id| if id == stem.trim_start_matches('0') { &stem } else { id });
+        let id = id.map_or_else(|| draft::name_of_span(&stem, span), String::from);
         if self.speaker.is_some() && cell(self.speaker).is_none() {
             return Err(Fault::new("the row names no speaker").fix("fill in the speaker on every row"));
         }
@@ -152,6 +82,16 @@ impl Rows<'_> {
         }
         describe(&mut draft, self.table, row, self.split, &self.fields)?;
         Ok(draft.with_audio(audio, span))
+    }
+
+    /// The recording at that path, or else the only one of that name.
+    fn audio(&self, named: &str, speaker: Option<&str>) -> Result<PathBuf, Fault> {
+        let folder = self.file.with_file_name("");
+        paths::locate(named, &folder).or_else(|fault| {
+            let nearby = || self.nearby.get_or_init(|| Pool::new(inventory::audio_under(&folder)));
+            let pool = if self.pool.has(named) { self.pool } else { nearby() };
+            if pool.has(named) { pool.find(named, speaker) } else { Err(fault) }
+        })
     }
 
     fn span(&self, row: usize) -> Result<Option<Span>, Fault> {

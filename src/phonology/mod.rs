@@ -15,5 +15,5 @@ pub use pack::{
     Advice, Attribute, AttributeId, Category, Landmark, Pack, Pattern, Phone, PhoneClass, PhoneId, Script,
     Substitution, ToneShape,
 };
-pub use prompt::{NEUTRAL_TONE, Prompt, Tone, Unit};
+pub use prompt::{NEUTRAL_TONE, OTHER_TONE, Prompt, Tone, Unit};
 pub use symbols::is_silence;

@@ -213,6 +213,14 @@ pub fn split(word: &str, strictness: Strictness) -> Result<Vec<Typed<'_>>, Fault
     Ok(typed)
 }
 
+pub fn single(text: &str) -> Option<(Syllable, Option<Tone>)> {
+    let letters = letters(text);
+    let digit = letters.last()?.plain.to_digit(10);
+    let spelled: String = letters[..letters.len() - usize::from(digit.is_some())].iter().map(|it| it.plain).collect();
+    let numbered = digit.map(|digit| if (1..=4).contains(&digit) { digit as Tone } else { NEUTRAL_TONE });
+    Some((Syllable::parse(&spelled)?, numbered.or(letters.iter().find_map(|letter| letter.tone))))
+}
+
 /// The fewest syllables that spell the letters, each with where it ends.
 fn divide(letters: &[Letter], strictness: Strictness) -> Option<Vec<(usize, Option<Syllable>)>> {
     // The cheapest way to spell the letters from each place on: its cost, and its first syllable's end.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::pinyin::Syllable;
+use super::pinyin::{self, Syllable};
 use super::{Lexicon, Pack, PhoneId, Script, english, mandarin};
 use crate::error::Fault;
 
@@ -10,6 +10,8 @@ use crate::error::Fault;
 pub type Tone = u8;
 
 pub const NEUTRAL_TONE: Tone = 5;
+/// Only ever a heard tone: not the right one, and not known further.
+pub const OTHER_TONE: Tone = 0;
 
 /// In characters: some ten minutes of speech.
 const LONGEST_PROMPT: usize = 10_000;
@@ -88,6 +90,17 @@ impl Pack {
                 Ok(vec![Unit { text: text.to_owned(), phones: self.read_phones(text)?, ..Unit::default() }])
             }
         }
+    }
+
+    /// Exactly one pinyin syllable, however its final is spelled: `jiou3`, `riii4`, `ui2`.
+    pub fn read_syllable(&self, text: &str) -> Option<Unit> {
+        let (syllable, tone) = pinyin::single(text).filter(|_| self.script == Script::Pinyin)?;
+        Some(Unit {
+            text: text.to_owned(),
+            phones: syllable.phones(self),
+            tones: Vec::from_iter(tone),
+            ..Unit::default()
+        })
     }
 
     /// A unit's reading as a lexicon would give it: `zhong1`, `B EH R`.

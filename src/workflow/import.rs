@@ -1,6 +1,7 @@
 //! Sources into a project.
 
 mod recordings;
+mod scored;
 mod settings;
 mod summary;
 
@@ -11,7 +12,7 @@ pub use summary::Summary;
 pub(super) use summary::counted;
 
 use super::export::{Returned, returned};
-use crate::corpus::{self, Corpus, Reading};
+use crate::corpus::{self, Corpus, Evidence, Reading};
 use crate::error::{AtPath, Fault};
 use crate::phonology::{Lexicon, Pack};
 use crate::progress::Progress;
@@ -107,6 +108,10 @@ fn survey(
     reading.notes.append(&mut notes);
     let (index, seconds) = recordings::inspect(&mut reading, &known, progress)?;
     if let Some(rate) = settings.simulate_errors {
+        if matches!(reading.evidence, Evidence::Scores(_)) {
+            let fault = Fault::new("errors cannot be simulated in a table of scored segments");
+            return Err(fault.fix("import the recordings instead, or add --simulate-errors 0").into());
+        }
         corpus::simulate_errors(&mut reading.corpus, &pack, rate, seed);
     }
     Ok(Survey { pack, settings, seed, lexicon: options.lexicon, reading, index, seconds })
@@ -129,10 +134,14 @@ fn check_outside(root: &Path, sources: &[PathBuf]) -> Result<()> {
 fn store(project: &Project, survey: Survey) -> Result<bool> {
     let Survey { settings, seed, lexicon, reading, index, .. } = survey;
     let mut corpus = reading.corpus;
-    let stamp = stamp(&mut corpus, project.pack());
-    let is_stale = project.stamp(Step::Import) != Some(stamp);
+    let scored = scored::segments(project.pack(), &corpus, reading.evidence)?;
+    let stamp =
+        storage::fingerprint(&(fingerprint(&mut corpus), &project.pack().source, scored.as_ref().map(|it| it.1)));
+    let segments_file = project.path(files::SEGMENTS);
+    let is_stale = project.stamp(Step::Import) != Some(stamp) || scored.is_some() && !segments_file.exists();
     if is_stale {
         project.begin(Step::Import)?;
+        scored.iter().try_for_each(|(segments, _)| segments.write(&segments_file))?;
     }
     corpus.home = Some(project.root().canonicalize().at(project.root())?);
     project.set_settings(SECTION, &settings)?;
@@ -156,14 +165,14 @@ fn store(project: &Project, survey: Survey) -> Result<bool> {
 }
 
 /// Leaves out where the recordings lie: moving them makes nothing stale.
-fn stamp(corpus: &mut Corpus, pack: &Pack) -> u64 {
+fn fingerprint(corpus: &mut Corpus) -> u64 {
     let swap_paths = |corpus: &mut Corpus, paths: &mut Vec<PathBuf>| {
         let recordings = corpus.utterances.iter_mut().filter_map(|utterance| utterance.recording.as_mut());
         recordings.zip(paths).for_each(|(recording, path)| std::mem::swap(&mut recording.path, path));
     };
     let mut paths = vec![PathBuf::new(); corpus.utterances.len()];
     swap_paths(corpus, &mut paths);
-    let stamp = storage::fingerprint(&(&*corpus, &pack.source));
+    let stamp = storage::fingerprint(corpus);
     swap_paths(corpus, &mut paths);
     stamp
 }

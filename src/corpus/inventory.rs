@@ -1,0 +1,154 @@
+//! Lists the files of the sources, each with its kind.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use walkdir::{DirEntry, WalkDir};
+
+use super::draft::Found;
+use super::kaldi;
+use super::kinds::{self, Kind};
+use crate::Result;
+use crate::error::{AtPath, Fault};
+use crate::formats::text::Encoding;
+
+const DEEPEST_FOLDER: usize = 32;
+const MOST_FILES: usize = 5_000_000;
+/// Where a file that is named alone may have its audio, from its own folder.
+const NEARBY: [&str; 4] = [".", "../wav", "../audio", "../wavs"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    /// The user named the file itself.
+    Named,
+    /// It lies in a folder that the user named.
+    Inside,
+    /// It shares its name with a named file, and is used only if that needs it.
+    Beside,
+}
+
+#[derive(Debug, Clone)]
+pub struct File {
+    /// Absolute.
+    pub path: PathBuf,
+    pub kind: Kind,
+    pub origin: Origin,
+}
+
+#[derive(Debug, Default)]
+pub struct Inventory {
+    /// In order of path.
+    pub files: Vec<File>,
+    pub kaldi_folders: BTreeSet<PathBuf>,
+    /// The folders that the user named.
+    pub roots: Vec<PathBuf>,
+}
+
+/// Hidden files, the leavings of archivers and office programs, and articula's own projects are not sources.
+fn is_wanted(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    let is_project = entry.file_type().is_dir()
+        && entry.path().join("project.toml").exists()
+        && entry.path().join("pack.toml").exists();
+    !is_project && (entry.depth() == 0 || !(name.starts_with('.') || name.starts_with("~$") || name == "__MACOSX"))
+}
+
+fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
+    WalkDir::new(folder).follow_links(true).max_depth(depth).into_iter().filter_entry(is_wanted)
+}
+
+/// The audio files a few folders down, for a list that gives no paths.
+pub fn audio_under(folder: &Path) -> Vec<PathBuf> {
+    let files = walk(folder, 4).take(MOST_FILES).flatten().filter(|entry| entry.file_type().is_file());
+    files.map(DirEntry::into_path).filter(|path| kinds::has_audio_ending(path)).collect()
+}
+
+/// The absolute path, with a file's own name kept even if it is a link.
+fn anchored(source: &Path) -> Result<PathBuf> {
+    let resolved = source.canonicalize().at(source)?;
+    match (resolved.is_dir(), std::path::absolute(source).at(source)?.parent(), source.file_name()) {
+        (false, Some(folder), Some(name)) => Ok(folder.canonicalize().at(folder)?.join(name)),
+        _ => Ok(resolved),
+    }
+}
+
+impl Inventory {
+    pub fn take(sources: &[PathBuf], encoding: &'static Encoding, found: &mut Found) -> Result<Self> {
+        let mut inventory = Self::default();
+        let mut paths: BTreeMap<PathBuf, Origin> = BTreeMap::new();
+        for source in sources {
+            let source = anchored(source)?;
+            if source.is_dir() {
+                inventory.add_folder(&source, &mut paths, found)?;
+            } else if !source.is_file() {
+                found.faults.push(Fault::new("not a plain file or a folder").in_file(source));
+            } else if kaldi::is_list(&source) {
+                inventory.kaldi_folders.extend(source.parent().map(Path::to_owned));
+            } else {
+                paths.insert(source, Origin::Named);
+            }
+        }
+        add_neighbours(&mut paths);
+        let files: Vec<_> = (paths.into_par_iter())
+            .filter(|(path, _)| !kaldi::is_list(path))
+            .map(|(path, origin)| Ok(File { kind: kinds::of(&path, encoding)?, path, origin }))
+            .collect();
+        inventory.files = files.into_iter().filter_map(|file| found.check(file)).collect();
+        Ok(inventory)
+    }
+
+    fn add_folder(&mut self, folder: &Path, paths: &mut BTreeMap<PathBuf, Origin>, found: &mut Found) -> Result<()> {
+        self.roots.push(folder.to_owned());
+        for entry in walk(folder, DEEPEST_FOLDER) {
+            match entry {
+                Err(cause) => {
+                    let reason =
+                        cause.io_error().map_or_else(|| "a link leads in a circle".to_owned(), ToString::to_string);
+                    found.faults.push(Fault::new(reason).in_file(cause.path().unwrap_or(folder)));
+                }
+                Ok(entry) if entry.file_type().is_file() => {
+                    drop(paths.entry(entry.into_path()).or_insert(Origin::Inside))
+                }
+                Ok(entry) if entry.depth() == DEEPEST_FOLDER => {
+                    found
+                        .faults
+                        .push(Fault::new(format!("more than {DEEPEST_FOLDER} folders deep")).in_file(entry.path()));
+                }
+                // Kaldi copies a data folder into split4/1 and so on, one for each job.
+                Ok(entry) if kaldi::is_data_folder(entry.path()) => {
+                    if !entry.path().ancestors().any(|above| self.kaldi_folders.contains(above)) {
+                        self.kaldi_folders.insert(entry.into_path());
+                    }
+                }
+                Ok(_) => {}
+            }
+            if paths.len() > MOST_FILES {
+                let fault = Fault::new(format!("the sources hold more than {MOST_FILES} files")).in_file(folder);
+                return Err(fault.fix("name the corpus's own folder").into());
+            }
+        }
+        Ok(())
+    }
+
+    pub fn paths(&self, kind: Kind) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().filter(move |file| file.kind == kind).map(|file| &file.path)
+    }
+}
+
+/// Adds the files that share a name with a named one, such as a TextGrid's recording.
+fn add_neighbours(paths: &mut BTreeMap<PathBuf, Origin>) {
+    let mut stems: BTreeMap<PathBuf, HashSet<String>> = BTreeMap::new();
+    for (path, _) in paths.iter().filter(|(_, origin)| **origin == Origin::Named) {
+        stems.entry(path.with_file_name("")).or_default().insert(kinds::stem(path).to_lowercase());
+    }
+    for (folder, stems) in stems {
+        let nearby = NEARBY.iter().filter_map(|place| folder.join(place).canonicalize().ok());
+        for entry in nearby.flat_map(|place| std::fs::read_dir(place).into_iter().flatten().flatten()) {
+            let path = entry.path();
+            if stems.contains(&kinds::stem(&path).to_lowercase()) && path.is_file() {
+                paths.entry(path).or_insert(Origin::Beside);
+            }
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The OMPAL corpus: each character's initial, final and tone are marked 1 for right or 0 for wrong.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::draft::{self, Context, Draft, Found};
+use super::grades::json;
+use super::inventory::{self, Inventory, Origin};
+use super::kinds::{self, Kind};
+use super::pairing::Pool;
+use super::{Label, Utterance};
+use crate::error::Fault;
+use crate::formats::table::number;
+use crate::phonology::{OTHER_TONE, Pack, PhoneClass};
+
+#[derive(Deserialize)]
+struct Sentence {
+    text: String,
+    words: Vec<Word>,
+}
+
+#[derive(Deserialize)]
+struct Word {
+    /// A list of characters, or the characters as one text.
+    text: Value,
+    phoneme_consonant: Value,
+    phoneme_vowel: Value,
+    tone: Value,
+}
+
+/// A mark is a number, a number in quotes, or a list with one for each expert, of which the majority counts.
+fn is_right(mark: &Value) -> Option<bool> {
+    match mark {
+        Value::Array(marks) => {
+            let votes: Vec<bool> = marks.iter().map(is_right).collect::<Option<_>>()?;
+            (!votes.is_empty()).then(|| votes.iter().filter(|&&right| right).count() * 2 >= votes.len())
+        }
+        Value::String(text) => is_right(&number(text)?.into()),
+        other => other.as_f64().filter(|mark| (0.0..=1.0).contains(mark)).map(|mark| mark >= 0.5),
+    }
+}
+
+pub fn read_all(inventory: &Inventory, pool: &Pool, context: Context, found: &mut Found) {
+    let mut files: Vec<_> = inventory.files.iter().filter(|file| file.kind == Kind::Ompal).collect();
+    // The corpus repeats its utterances in a detailed file and in folders of folds.
+    files.sort_by_key(|file| (file.path.iter().count(), kinds::stem(&file.path).contains("detail")));
+    let mut seen = HashSet::new();
+    for file in files {
+        let Some(sentences) = found.check(json::<BTreeMap<String, Sentence>>(&file.path, context)) else { continue };
+        let nearby =
+            (file.origin == Origin::Named).then(|| Pool::new(inventory::audio_under(&file.path.with_file_name(""))));
+        for (id, sentence) in sentences.into_iter().filter(|(id, _)| seen.insert(id.clone())) {
+            let pool = nearby.as_ref().filter(|_| !pool.has(&id)).unwrap_or(pool);
+            let draft = draft(&id, &sentence, &file.path, pool, context);
+            found
+                .add([draft
+                    .map_err(|fault| Fault { cause: format!("{id}: {}", fault.cause), ..fault }.in_file(&file.path))]);
+        }
+    }
+}
+
+fn draft(id: &str, sentence: &Sentence, file: &Path, pool: &Pool, context: Context) -> Result<Draft, Fault> {
+    let audio = pool.find(id, None)?;
+    let mut draft = Draft::new(id, &draft::folder_name(&audio), context.prompt(&sentence.text)?, file);
+    label(context.pack, &mut draft.utterance, &sentence.words)?;
+    if let Some(group) = ["non-native", "native"].into_iter().find(|group| kinds::stem(file).starts_with(group)) {
+        draft.fields.insert("group".to_owned(), group.to_owned());
+    }
+    Ok(draft.with_audio(audio, None))
+}
+
+fn label(pack: &Pack, utterance: &mut Utterance, words: &[Word]) -> Result<(), Fault> {
+    let length = |word: &Word| word.text.to_string().chars().filter(|it| it.is_alphabetic()).count();
+    let by_character: Vec<&Word> = words.iter().flat_map(|word| std::iter::repeat_n(word, length(word))).collect();
+    let units = &utterance.prompt.units;
+    if by_character.len() != units.iter().map(|unit| unit.text.chars().count()).sum::<usize>() {
+        return Err(
+            Fault::new("the marked words do not spell the text").fix("give each character of the text its marks")
+        );
+    }
+    let (mut annotations, mut character) = (utterance.annotations.iter_mut(), 0);
+    for unit in units {
+        // The 儿 of erhua has marks but no syllable.
+        let word = by_character[character];
+        character += unit.text.chars().count();
+        let marks = [&word.phoneme_consonant, &word.phoneme_vowel, &word.tone].map(is_right);
+        let [Some(consonant), Some(vowel), Some(tone)] = marks else {
+            return Err(Fault::new(format!("the marks of \"{}\" must be 0 or 1", unit.text)));
+        };
+        for (&phone, annotation) in unit.phones.iter().zip(&mut annotations) {
+            // Where there is no initial, the y or w that was marked is part of the final.
+            let is_right = if pack.phone(phone).class == PhoneClass::Initial {
+                consonant
+            } else {
+                vowel && (consonant || unit.phones.len() > 1)
+            };
+            annotation.label = Some(if is_right { Label::Correct } else { Label::Incorrect });
+        }
+        utterance.heard_tones.push(if tone { unit.tones.first().copied() } else { Some(OTHER_TONE) });
+    }
+    Ok(())
+}

@@ -1,0 +1,288 @@
+//! Frame posteriors from the user's own acoustic model: Kaldi archives, and the list that names their columns.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use itertools::Itertools;
+use memmap2::Mmap;
+
+use super::draft::{Context, Found};
+use super::inventory::{Inventory, Origin};
+use super::kinds::{self, Kind};
+use super::paths;
+use crate::error::Fault;
+use crate::formats::kaldi::{self, Value};
+use crate::formats::table::number;
+use crate::formats::text::lines;
+use crate::phonology::{Pack, PhoneId, is_silence};
+
+/// Kaldi's, unless the data folder has a file named `frame_shift`.
+const FRAME_SECONDS: f64 = 0.01;
+/// Ten minutes at that rate. Alignment takes memory by the product of frames and phones.
+const MOST_FRAMES: usize = 60_000;
+const EXPECTED: &str = "give posteriors of phones, with a row per frame and a column per phone of phones.txt";
+
+#[derive(Debug)]
+struct Archive {
+    path: PathBuf,
+    bytes: Mmap,
+}
+
+/// What the columns of one folder's archives stand for.
+#[derive(Debug)]
+struct Model {
+    list: PathBuf,
+    /// The pack's phone for each number of the list; `None` for silence and noise.
+    by_number: BTreeMap<usize, Option<PhoneId>>,
+    /// The same without `<eps>` and the `#` marks, which have no sound.
+    sounds: Vec<Option<PhoneId>>,
+    phones: usize,
+    frame_seconds: f64,
+}
+
+/// Where one utterance's posteriors lie.
+#[derive(Debug, Clone)]
+pub struct Entry {
+    archive: Arc<Archive>,
+    offset: usize,
+    model: Arc<Model>,
+}
+
+/// The posteriors of a corpus's utterances, in its order. Each is decoded when it is asked for.
+#[derive(Debug, Clone)]
+pub struct Posteriors {
+    entries: Vec<Entry>,
+    pub frame_seconds: f64,
+}
+
+impl Posteriors {
+    pub(super) fn new(entries: Vec<Entry>) -> Result<Self, Fault> {
+        let mixed =
+            |_| Fault::new("the data folders differ in their frame_shift").fix("import each into a project of its own");
+        let frame_seconds = entries.iter().map(|entry| entry.model.frame_seconds).all_equal_value().map_err(mixed)?;
+        Ok(Self { entries, frame_seconds })
+    }
+
+    /// A row per frame and a column per phone of the pack. What a row lacks of 1 is silence.
+    pub fn of(&self, utterance: usize) -> Result<Vec<f32>, Fault> {
+        let Entry { archive, offset, model } = &self.entries[utterance];
+        kaldi::value_at(&archive.bytes, *offset)
+            .and_then(|value| model.by_phone(&value))
+            .map_err(|it| it.in_file(&archive.path))
+    }
+}
+
+impl Archive {
+    fn open(path: &Path) -> Result<Arc<Self>, Fault> {
+        // SAFETY: the map is only read, and no command writes into a source.
+        let bytes = std::fs::File::open(path).and_then(|file| unsafe { Mmap::map(&file) });
+        Ok(Arc::new(Self { path: path.to_owned(), bytes: bytes.map_err(|cause| Fault::new(cause).in_file(path))? }))
+    }
+}
+
+pub fn phone_list_near(folder: &Path) -> Option<PathBuf> {
+    ["phones.txt", "../phones.txt", "../lang/phones.txt"]
+        .iter()
+        .map(|name| folder.join(name))
+        .find(|path| path.is_file())
+}
+
+/// Symbols by number. Where a line has no number, its place counts from 0.
+pub fn read_phone_list(path: &Path, context: Context) -> Result<BTreeMap<usize, String>, Fault> {
+    let mut symbols = BTreeMap::new();
+    for (place, (line, content)) in lines(&context.text(path)?).enumerate() {
+        let entry = match content.split_whitespace().collect_vec()[..] {
+            [symbol] => Some((place, symbol)),
+            [symbol, number] => number.parse().map(|it| (it, symbol)).or(symbol.parse().map(|it| (it, number))).ok(),
+            _ => None,
+        };
+        if entry.is_none_or(|(number, symbol)| symbols.insert(number, symbol.to_owned()).is_some()) {
+            return Err(Fault::new("expected a phone and a number of its own").at_line(line).in_file(path));
+        }
+    }
+    Ok(symbols)
+}
+
+impl Model {
+    fn read(list: PathBuf, folder: &Path, context: Context, found: &mut Found) -> Result<Self, Fault> {
+        let pack: &Pack = context.pack;
+        let symbols = read_phone_list(&list, context)?;
+        let is_sound = |symbol: &&String| *symbol != "<eps>" && !symbol.starts_with('#');
+        let spoken = symbols.values().filter(is_sound).filter(|symbol| !is_silence(symbol)).collect_vec();
+        let unknown = spoken.iter().filter(|symbol| pack.phone_written(symbol).is_none()).collect_vec();
+        let cause = format!("phones that the {} language pack lacks: {}", pack.name, unknown.iter().take(10).join(" "));
+        if unknown.len() * 2 >= spoken.len() {
+            return Err(Fault::new(cause)
+                .in_file(list)
+                .fix("check --language, or list them under `also` in a copy of the pack"));
+        } else if !unknown.is_empty() {
+            found.notes.push(format!("{}: {cause}; they count as silence", list.display()));
+        }
+        let shift = folder.join("frame_shift");
+        let frame_seconds = if shift.is_file() { number(context.text(&shift)?.trim()) } else { Some(FRAME_SECONDS) };
+        let implausible =
+            || Fault::new("expected the seconds from one frame to the next, such as 0.03").in_file(&shift);
+        Ok(Self {
+            by_number: symbols.iter().map(|(&number, symbol)| (number, pack.phone_written(symbol))).collect(),
+            sounds: symbols.values().filter(is_sound).map(|symbol| pack.phone_written(symbol)).collect(),
+            phones: pack.phones.len(),
+            frame_seconds: frame_seconds.filter(|seconds| (0.001..=0.2).contains(seconds)).ok_or_else(implausible)?,
+            list,
+        })
+    }
+
+    /// The pack's phone for each of so many columns: the list's sounds alone, or its entries from the first on.
+    fn columns(&self, count: usize) -> Option<Vec<Option<PhoneId>>> {
+        let with_eps = count == self.sounds.len() + 1 || count == self.by_number.len();
+        if count == self.sounds.len() {
+            Some(self.sounds.clone())
+        } else {
+            with_eps.then(|| self.by_number.values().copied().take(count).collect())
+        }
+    }
+
+    fn by_phone(&self, value: &Value) -> Result<Vec<f32>, Fault> {
+        let unfit = |why: &str| Fault::new(format!("found {}, {why}", value.kind())).fix(EXPECTED);
+        let mut table = Vec::new();
+        let mut add = |frame: &mut dyn Iterator<Item = (Option<PhoneId>, f32)>| {
+            let start = table.len();
+            table.resize(start + self.phones, 0.0);
+            frame
+                .for_each(|(phone, weight)| phone.into_iter().for_each(|phone| table[start + phone.index()] += weight));
+        };
+        match value {
+            Value::Matrix { columns, values } if values.is_empty() || values.len() / columns > MOST_FRAMES => {
+                return Err(unfit(&format!("but an utterance has from 1 to {MOST_FRAMES} frames")));
+            }
+            Value::Matrix { columns, values } => {
+                let listed = || unfit(&format!("but {} lists {} phones", self.list.display(), self.sounds.len()));
+                let phones = self.columns(*columns).ok_or_else(listed)?;
+                // Compression leaves probabilities slightly outside their range.
+                let are_probabilities = values.iter().all(|value| (-0.01..=1.01).contains(value));
+                for row in values.chunks_exact(*columns) {
+                    let top = row.iter().copied().fold(f32::MIN, f32::max);
+                    let weight = |&value: &f32| if are_probabilities { value.max(0.0) } else { (value - top).exp() };
+                    let total: f32 = row.iter().map(weight).sum();
+                    if !total.is_normal() {
+                        return Err(unfit("with a row that is no distribution over phones"));
+                    }
+                    add(&mut phones.iter().zip(row).map(|(&phone, value)| (phone, weight(value) / total)));
+                }
+            }
+            Value::Posteriors(frames) if frames.len() <= MOST_FRAMES => {
+                let phone = |number: u32| self.by_number.get(&(number as usize));
+                if let Some((number, _)) = frames
+                    .iter()
+                    .flatten()
+                    .find(|&&(number, weight)| phone(number).is_none() || !(0.0..1.01).contains(&weight))
+                {
+                    return Err(unfit(&format!(
+                        "but {number} is no phone of {} with a probability",
+                        self.list.display()
+                    )));
+                }
+                frames.iter().for_each(|frame| {
+                    add(&mut frame.iter().map(|&(number, weight)| (*phone(number).unwrap_or(&None), weight)))
+                });
+            }
+            _ => return Err(unfit("where frame posteriors were expected")),
+        }
+        Ok(table)
+    }
+}
+
+/// Says what an archive without a data folder holds, and what is needed.
+pub fn without_prompts(path: &Path) -> Fault {
+    let first = Archive::open(path).and_then(|archive| kaldi::entries(&archive.bytes).next().transpose());
+    let fault = first.map(|entry| {
+        let kind = entry.map_or_else(|| "no entry".to_owned(), |entry| entry.value.kind());
+        Fault::new(format!("found {kind}, where frame posteriors beside a Kaldi data folder were expected"))
+            .fix(format!("{EXPECTED}, and name the folder with their text and utt2spk as another SOURCE"))
+    });
+    fault.unwrap_or_else(|fault| fault).in_file(path)
+}
+
+/// The posteriors that go with a data folder, by utterance, unless it is to be read from its audio.
+pub fn index(
+    folder: &Path,
+    inventory: &Inventory,
+    context: Context,
+    found: &mut Found,
+) -> Result<Option<HashMap<String, Entry>>, Fault> {
+    let named = |kind| {
+        inventory
+            .files
+            .iter()
+            .filter(move |file| file.kind == kind && file.origin == Origin::Named)
+            .map(|file| file.path.clone())
+    };
+    let has_audio = folder.join("wav.scp").is_file();
+    let mut files = named(Kind::KaldiArchive).collect_vec();
+    if files.is_empty() {
+        // Beside audio, only a name tells posteriors from the features that a recipe leaves there.
+        let holds_posteriors = |path: &PathBuf| {
+            let stem = kinds::stem(path).to_lowercase();
+            let is_named_so = ["post", "prob", "lpp"].iter().any(|word| stem.contains(word));
+            let is_archive =
+                kinds::ending(path) == "scp" || kinds::of(path, context.options.encoding) == Ok(Kind::KaldiArchive);
+            is_archive
+                && (is_named_so
+                    || !stem.starts_with("cmvn")
+                        && stem != "wav"
+                        && (!has_audio || folder.join("phones.txt").is_file() && stem != "feats"))
+        };
+        files = std::fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(|path| path.is_file())
+            .filter(holds_posteriors)
+            .sorted()
+            .collect();
+    }
+    let Some(first) = files.first() else { return Ok(None) };
+    let list = named(Kind::PhoneList)
+        .next()
+        .or_else(|| phone_list_near(folder))
+        .or_else(|| phone_list_near(&first.with_file_name("")));
+    let unlisted = || {
+        Fault::new("no phone list says what the archive's columns are")
+            .in_file(first)
+            .fix("put the model's phones.txt beside it")
+    };
+    let model = Arc::new(Model::read(list.ok_or_else(unlisted)?, folder, context, found)?);
+    let mut index = HashMap::new();
+    let mut archives: HashMap<PathBuf, Arc<Archive>> = HashMap::new();
+    let mut add = |key: &str, archive: &Arc<Archive>, offset: usize, value: &Value| {
+        let fits = model.by_phone(value).map_err(|fault| Fault { cause: format!("{key}: {}", fault.cause), ..fault });
+        fits.map(|_| {
+            drop(index.insert(key.to_owned(), Entry { archive: archive.clone(), offset, model: model.clone() }))
+        })
+    };
+    let (scripts, plain): (Vec<_>, Vec<_>) = files.iter().partition(|path| kinds::ending(path) == "scp");
+    for script in scripts {
+        for (line, content) in lines(&context.text(script)?) {
+            let (key, place) = content.split_once(char::is_whitespace).unwrap_or((content, ""));
+            let (file, offset) = kaldi::location(place.trim());
+            let outcome = paths::locate(file, folder).and_then(|path| {
+                let archive = archives.get(&path).cloned().map_or_else(|| Archive::open(&path), Ok)?;
+                archives.insert(path, archive.clone());
+                add(key, &archive, offset, &kaldi::value_at(&archive.bytes, offset)?)
+            });
+            found.check(outcome.map_err(|fault| fault.at_line(line).in_file(script)));
+        }
+    }
+    for path in plain.into_iter().filter(|&path| !archives.contains_key(path)) {
+        let archive = Archive::open(path)?;
+        for entry in kaldi::entries(&archive.bytes) {
+            let outcome = entry.and_then(|entry| add(&entry.key, &archive, entry.offset, &entry.value));
+            found.check(outcome.map_err(|fault| fault.in_file(path)));
+        }
+    }
+    if index.is_empty() {
+        return Err(Fault::new("no entry holds frame posteriors").in_file(first).fix(EXPECTED));
+    }
+    Ok(Some(index))
+}

@@ -1,0 +1,328 @@
+//! Tables with one row per phone that already have scores, so that no audio is needed.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::columns::{self, END, HEARD, PHONE, SPEAKER, SPLIT, START, UTTERANCE, filled};
+use super::draft::{Context, Draft, Found, Scored};
+use super::scores::ScoreTable;
+use super::{Annotation, Label, ScoreName, Simulated, Split, grades, heard, kinds};
+use crate::error::Fault;
+use crate::formats::parquet::Numbers;
+use crate::formats::table::{Table, is_missing, number, plain_name};
+use crate::phonology::{NEUTRAL_TONE, Pack, PhoneClass, PhoneId, Prompt, Script, Tone, Unit, is_silence};
+use crate::storage;
+
+/// Columns whose values say which label a row has, and those that say whether it is right, or wrong.
+const LABEL: &[&str] = &["label", "class", "annotation", "judgement", "标签"];
+const IS_RIGHT: &[&str] = &["correct", "is correct", "ok"];
+const IS_WRONG: &[&str] = &["error", "is error", "incorrect", "wrong", "mispronounced", "mispronunciation"];
+/// Columns of articula's own exports that an import has no use for.
+const DERIVED: [&str; 7] = ["sourcelabel", "rejection", "stamp", "note", "key", "ipa", "editedby"];
+/// Without speakers, rows are dealt into this many groups for splits and folds.
+const GROUPS: u64 = 20;
+
+struct Rows<'a> {
+    table: &'a Table,
+    pack: &'a Pack,
+    file: &'a Path,
+    /// In the order of [`Rows::new`]'s names.
+    columns: [Option<usize>; 18],
+    fields: Vec<usize>,
+    /// The split of rows that name none.
+    split: Option<Split>,
+}
+
+#[derive(Clone, Copy)]
+enum Column {
+    Utterance,
+    Speaker,
+    Split,
+    Position,
+    Unit,
+    Word,
+    Phone,
+    Tone,
+    Label,
+    IsRight,
+    IsWrong,
+    Heard,
+    HeardTone,
+    Grade,
+    Marks,
+    Simulated,
+    Start,
+    End,
+}
+
+/// What one row says of its phone.
+struct Row {
+    row: usize,
+    position: Option<u32>,
+    phone: PhoneId,
+    annotation: Annotation,
+}
+
+pub fn read(
+    table: &Table,
+    mut numbers: Numbers,
+    file: &Path,
+    split: Option<Split>,
+    context: Context,
+    found: &mut Found,
+) -> Result<(), Fault> {
+    let pack = context.pack;
+    let as_text =
+        (0..table.header.len()).filter(|&column| ScoreName::of(&table.header[column], pack).is_some()).collect_vec();
+    let parse = |&column: &usize| {
+        Ok((table.header[column].clone(), table.require_numbers(column)?.into_iter().map(|it| it as f32).collect()))
+    };
+    let parsed: Vec<Result<_, Fault>> = as_text.par_iter().map(parse).collect();
+    numbers.extend(parsed.into_iter().collect::<Result<Vec<_>, _>>()?);
+    if numbers.is_empty() {
+        let names = pack.attributes.iter().take(3).map(|attribute| &attribute.name).join(", ");
+        let fault = Fault::new(format!(
+            "the table has phones, but no column of scores that the {} language pack knows",
+            pack.name
+        ));
+        return Err(fault
+            .fix(format!("name the columns after its attributes ({names} ...), or use `articula tree` on any table")));
+    }
+    let rows = Rows { split, ..Rows::new(table, pack, file, &as_text, found) };
+    let times = rows.times()?;
+    let groups = rows.utterances();
+    let read: Vec<_> = groups.par_iter().map(|own| rows.draft(own, found.scores.len())).collect();
+    let mut is_renumbered = false;
+    for (draft, faults, has_gaps) in read {
+        found.faults.extend(faults);
+        found.drafts.extend(draft);
+        is_renumbered |= has_gaps;
+    }
+    if is_renumbered {
+        found
+            .notes
+            .push("positions are renumbered, so that each utterance's phones count from 0 without gaps".to_owned());
+    }
+    let columns = numbers
+        .into_iter()
+        .filter_map(|(name, values)| Some((ScoreName::of(&name, pack)?, name, values)))
+        .collect_vec();
+    if let Some((_, name, _)) = columns.iter().duplicates_by(|(name, ..)| name).next() {
+        found.notes.push(format!("two columns score the same thing; \"{name}\" is used"));
+    }
+    found.scores.push(ScoreTable { file: file.to_owned(), columns, times });
+    Ok(())
+}
+
+impl<'a> Rows<'a> {
+    fn new(table: &'a Table, pack: &'a Pack, file: &'a Path, scores: &[usize], found: &mut Found) -> Self {
+        // A column named id counts rows more often than utterances.
+        let utterance = [&UTTERANCE[..4], columns::AUDIO].concat();
+        let names: [&[&str]; 18] = [
+            &utterance,
+            SPEAKER,
+            SPLIT,
+            &["position", "phone index"],
+            &["unit"],
+            &["word", "syllable"],
+            PHONE,
+            &["tone"],
+            LABEL,
+            IS_RIGHT,
+            IS_WRONG,
+            HEARD,
+            &["heard tone"],
+            &["grade"],
+            &["marks"],
+            &["simulated"],
+            START,
+            END,
+        ];
+        let columns = names.map(|names| table.column(names));
+        let is_used = |column: usize| {
+            let name = &table.header[column];
+            let is_own = ["score:", "verdict:", "grade:", "doubt:"].iter().any(|family| name.starts_with(family))
+                || DERIVED.contains(&&*plain_name(name));
+            columns.contains(&Some(column)) || scores.contains(&column) || is_own
+        };
+        let fields = columns::speaker_fields(table, columns[Column::Speaker as usize], is_used);
+        let unused =
+            (0..table.header.len()).filter(|&it| !is_used(it) && !fields.contains(&it) && !table.header[it].is_empty());
+        let unused = unused.map(|column| &table.header[column]).take(20).join(", ");
+        if !unused.is_empty() {
+            found.notes.push(format!(
+                "these columns are not attributes of the {} language pack and are not used: {unused}",
+                pack.name
+            ));
+        }
+        if columns[Column::Speaker as usize].is_none() {
+            found.notes.push(format!("without a speaker column, rows are dealt into {GROUPS} groups; a speaker may then be in both training and test, which flatters the results"));
+        }
+        Self { table, pack, file, columns, fields, split: None }
+    }
+
+    fn cell(&self, row: usize, column: Column) -> Option<&'a str> {
+        filled(self.table, row, self.columns[column as usize])
+    }
+
+    fn value(&self, row: usize, column: Column) -> Option<&'a str> {
+        self.cell(row, column).filter(|cell| !is_missing(cell))
+    }
+
+    fn times(&self) -> Result<Vec<Option<(f32, f32)>>, Fault> {
+        let (Some(start), Some(end)) = (self.columns[Column::Start as usize], self.columns[Column::End as usize])
+        else {
+            return Ok(vec![None; self.table.rows()]);
+        };
+        let times = self.table.require_numbers(start)?.into_iter().zip(self.table.require_numbers(end)?);
+        Ok(times.map(|(start, end)| (start <= end && end.is_finite()).then_some((start as f32, end as f32))).collect())
+    }
+
+    /// The rows of each utterance, in order of first appearance. A row without one is an utterance alone.
+    fn utterances(&self) -> Vec<Vec<usize>> {
+        let (mut groups, mut known): (Vec<Vec<usize>>, HashMap<_, usize>) = Default::default();
+        for row in 0..self.table.rows() {
+            let name = self.cell(row, Column::Utterance).map(|name| (name, self.cell(row, Column::Speaker)));
+            let group = name.map_or(groups.len(), |name| *known.entry(name).or_insert(groups.len()));
+            groups.resize_with(groups.len().max(group + 1), Vec::new);
+            groups[group].push(row);
+        }
+        groups
+    }
+
+    /// A number in a range, if the cell has a value.
+    fn bounded(&self, row: usize, column: Column, highest: f64) -> Result<Option<f64>, Fault> {
+        let read = |cell: &str| {
+            let name = &self.table.header[self.columns[column as usize].unwrap_or_default()];
+            let outside =
+                || Fault::new(format!("\"{cell}\" in the column \"{name}\" is not a number from 0 to {highest}"));
+            number(cell).filter(|value| (0.0..=highest).contains(value)).ok_or_else(outside)
+        };
+        self.value(row, column).map(read).transpose()
+    }
+
+    fn label(&self, row: usize) -> Result<Option<Label>, Fault> {
+        let named = [(Column::Label, None), (Column::IsRight, Some(true)), (Column::IsWrong, Some(false))];
+        let Some((word, yes_is_right)) =
+            named.into_iter().find_map(|(column, yes)| Some((self.value(row, column)?, yes)))
+        else {
+            return Ok(None);
+        };
+        let yes = match (word.to_lowercase().as_str(), number(word)) {
+            ("yes" | "y" | "true", _) | (_, Some(1.0)) => Some(true),
+            ("no" | "n" | "false", _) | (_, Some(0.0)) => Some(false),
+            _ => None,
+        };
+        match (columns::label_named(word), yes, yes_is_right) {
+            (Some(label), ..) => Ok(Some(label)),
+            (None, Some(yes), Some(meaning)) => {
+                Ok(Some(if yes == meaning { Label::Correct } else { Label::Incorrect }))
+            }
+            (None, Some(_), None) => Err(Fault::new(format!("the label \"{word}\" could mean correct or incorrect"))
+                .fix("name the column `correct` if 1 means correct, or `error` if it means incorrect")),
+            (None, None, _) => Err(Fault::new(format!("\"{word}\" is not a label"))
+                .fix("write correct, incorrect or unsure, or leave the cell empty")),
+        }
+    }
+
+    fn row(&self, row: usize) -> Result<Row, Fault> {
+        let phone = self.pack.read_phone(self.cell(row, Column::Phone).unwrap_or_default())?;
+        let grade = self.bounded(row, Column::Grade, 2.0)?.map(|grade| grade as f32);
+        let said = self.value(row, Column::Heard).map(|symbol| self.pack.phone_written(symbol.trim_end_matches('*')));
+        let label = match self.label(row)? {
+            // Beside a column of labels, an empty cell means that nobody decided.
+            None if self.columns[Column::Label as usize].is_none() => {
+                grade.map(grades::label_of).or_else(|| heard::judged(self.pack, phone, said?).label)
+            }
+            label => label,
+        };
+        let annotation = Annotation {
+            label,
+            grade,
+            marks: self.value(row, Column::Marks).map(String::from),
+            heard: said.flatten().filter(|&heard| heard != phone || label == Some(Label::Incorrect)),
+            simulated: self.value(row, Column::Simulated).and_then(|word| Simulated::named(&word.to_lowercase())),
+            ..Annotation::default()
+        };
+        let position = self.bounded(row, Column::Position, u32::MAX.into())?.map(|position| position as u32);
+        [Column::Tone, Column::HeardTone]
+            .into_iter()
+            .try_for_each(|it| self.bounded(row, it, NEUTRAL_TONE.into()).map(drop))?;
+        Ok(Row { row, position, phone, annotation })
+    }
+
+    fn tone(&self, row: usize, column: Column) -> Option<Tone> {
+        number(self.value(row, column)?).map(|tone| tone as Tone)
+    }
+
+    fn same_unit(&self, a: &Row, b: &Row) -> bool {
+        let agree = |column| self.cell(a.row, column) == self.cell(b.row, column);
+        let class = |row: &Row| self.pack.phone(row.phone).class;
+        match (self.cell(a.row, Column::Unit), self.pack.script) {
+            (Some(_), _) => agree(Column::Unit),
+            (None, Script::Pinyin) => class(a) == PhoneClass::Initial && class(b) == PhoneClass::Final,
+            (None, _) => self.cell(a.row, Column::Word).is_some() && agree(Column::Word),
+        }
+    }
+
+    /// The utterance of these rows, the faults of those left out, and whether its positions had gaps.
+    fn draft(&self, rows: &[usize], table: usize) -> (Option<Draft>, Vec<Fault>, bool) {
+        let place = |fault: Fault, row: usize| fault.at_line(self.table.line(row)).in_file(self.file);
+        let spoken = rows.iter().filter(|&&row| self.cell(row, Column::Phone).is_none_or(|phone| !is_silence(phone)));
+        let (mut phones, mut faults): (Vec<Row>, Vec<Fault>) =
+            spoken.map(|&row| self.row(row).map_err(|it| place(it, row))).partition_result();
+        phones.sort_by_key(|phone| phone.position);
+        phones.dedup_by(|later, first| {
+            let repeats = later.position.is_some() && later.position == first.position;
+            let repeated =
+                || place(Fault::new("the utterance has this position twice").fix("remove one of the rows"), later.row);
+            faults.extend(repeats.then(repeated));
+            repeats
+        });
+        let Some(first) = phones.first().map(|phone| phone.row) else { return (None, faults, false) };
+        let has_gaps = phones.iter().zip(0..).any(|(phone, position)| phone.position.is_some_and(|it| it != position));
+        let mut draft = Draft::new("", "", Prompt::default(), self.file);
+        let utterance = &mut draft.utterance;
+        for own in phones.chunk_by(|a, b| self.same_unit(a, b)) {
+            let tones = self.tone(own[0].row, Column::Tone).map(|tone| if tone == 0 { NEUTRAL_TONE } else { tone });
+            let mut unit = Unit {
+                phones: own.iter().map(|it| it.phone).collect(),
+                tones: Vec::from_iter(tones),
+                ..Unit::default()
+            };
+            unit.text = self.cell(own[0].row, Column::Word).map_or_else(|| self.pack.reading(&unit), String::from);
+            utterance.prompt.units.push(unit);
+            utterance.heard_tones.push(self.tone(own[0].row, Column::HeardTone));
+        }
+        if utterance.heard_tones.iter().all(Option::is_none) {
+            utterance.heard_tones = Vec::new();
+        }
+        utterance.prompt.text = utterance.prompt.units.iter().map(|unit| &unit.text).join(" ");
+        draft.scored = Some(Scored::Rows(table, phones.iter().map(|phone| phone.row as u32).collect()));
+        utterance.annotations = phones.into_iter().map(|phone| phone.annotation).collect();
+        let named = self.name(&mut draft, first).map_err(|fault| faults.push(place(fault, first)));
+        (named.ok().map(|()| draft), faults, has_gaps)
+    }
+
+    /// Gives the draft its name, its speaker and what the row knows of that speaker.
+    fn name(&self, draft: &mut Draft, row: usize) -> Result<(), Fault> {
+        columns::describe(draft, self.table, row, self.columns[Column::Split as usize], &self.fields)?;
+        let stem = kinds::stem(self.file);
+        draft.split = draft.split.or(self.split);
+        let id = self.cell(row, Column::Utterance).map_or_else(|| format!("{stem}_{}", row + 1), String::from);
+        draft.utterance.speaker = match (self.cell(row, Column::Speaker), self.columns[Column::Speaker as usize]) {
+            (Some(name), _) => name.to_owned(),
+            (None, Some(_)) => {
+                return Err(Fault::new("the row names no speaker").fix("fill in the speaker on every row"));
+            }
+            (None, None) => {
+                format!("{}-{:02}", draft.split.map_or("group", |it| it.name()), storage::fingerprint(&id) % GROUPS + 1)
+            }
+        };
+        draft.utterance.id = id;
+        Ok(())
+    }
+}

@@ -1,0 +1,273 @@
+//! One utterance's prompt and annotations from its timed phones and words.
+
+use itertools::Itertools;
+
+use super::roles::Voice;
+use super::{span_of, within};
+use crate::corpus::columns::label_named;
+use crate::corpus::draft::{Context, Found};
+use crate::corpus::{Annotation, Label, Span, heard};
+use crate::error::Fault;
+use crate::formats::tiers::Interval;
+use crate::phonology::{Pack, PhoneClass, PhoneId, Prompt, Script, Unit, is_silence};
+
+/// Some phone sets write these as the initial of a syllable that has none.
+const GLIDES: [&str; 8] = ["y", "w", "aa", "ee", "oo", "uu", "vv", "^"];
+/// In seconds. A longer gap between phones ends a word, and between syllables a phrase.
+const WORD_GAP: f64 = 0.02;
+const PHRASE_GAP: f64 = 0.2;
+
+type Timed = (Prompt, Vec<Annotation>);
+
+/// A phone's label: `AE`, or as in L2-ARCTIC `AE,EH,s`, with what was heard and the kind of error.
+struct Mark<'a> {
+    interval: &'a Interval,
+    canonical: &'a str,
+    perceived: Option<&'a str>,
+}
+
+impl<'a> Mark<'a> {
+    /// `None` for an insertion, which is no phone of the prompt.
+    fn of(interval: &'a Interval) -> Option<Self> {
+        let mut parts = interval.text.split([',', '，']).map(str::trim);
+        let (canonical, perceived) = (parts.next()?, parts.next());
+        let is_insertion = is_silence(canonical) || parts.next().is_some_and(|kind| kind.eq_ignore_ascii_case("a"));
+        (!is_insertion).then_some(Self { interval, canonical, perceived })
+    }
+
+    fn is_glide(&self) -> bool {
+        GLIDES.iter().any(|glide| glide.eq_ignore_ascii_case(self.canonical))
+    }
+}
+
+fn is_r_colour(symbol: &str) -> bool {
+    symbol.trim_end_matches(|it: char| it.is_ascii_digit()).eq_ignore_ascii_case("rr")
+}
+
+pub fn is_phone_label(pack: &Pack, text: &str) -> bool {
+    let interval = Interval { text: text.to_owned(), ..Interval::default() };
+    Mark::of(&interval).is_none_or(|mark| {
+        pack.phone_written(mark.canonical).is_some()
+            || pack.script == Script::Pinyin && (mark.is_glide() || is_r_colour(mark.canonical))
+    })
+}
+
+/// Labels such as `<unk>` and `[laughter]` are remarks, not words.
+fn is_remark(word: &Interval) -> bool {
+    word.text.starts_with(['<', '[', '{']) && word.text.ends_with(['>', ']', '}'])
+        || !word.text.contains(char::is_alphanumeric)
+}
+
+/// A span from the utterance's start, unless it has no length.
+fn shifted(start: f64, end: f64, origin: f64) -> Option<Span> {
+    let from_origin = |time: f64| if origin == 0.0 { time } else { (((time - origin) * 1e9).round() / 1e9).max(0.0) };
+    Some(Span { start: from_origin(start), end: from_origin(end) }).filter(|span| span.end > span.start)
+}
+
+struct Builder<'a> {
+    voice: &'a Voice<'a>,
+    context: Context<'a>,
+    origin: f64,
+}
+
+impl Voice<'_> {
+    /// The utterance in `window`, timed from `origin`. `text` is its prompt if the tiers have no words.
+    pub fn utterance(
+        &self,
+        window: Span,
+        origin: f64,
+        text: Option<&str>,
+        context: Context,
+        found: &mut Found,
+    ) -> Result<Timed, Fault> {
+        let words = within(&self.words, window).iter().filter(|word| !is_remark(word)).collect_vec();
+        let marks = within(&self.phones, window).iter().filter_map(Mark::of).collect_vec();
+        let sentences = within(&self.sentences, window);
+        let written = match (sentences, &words[..]) {
+            ([], []) => self.untimed.as_deref().or(text).map(String::from),
+            (_, []) => Some(sentences.iter().map(|sentence| &sentence.text).join(" ")),
+            _ => Some(joined(&words)),
+        };
+        let builder = Builder { voice: self, context, origin };
+        let timed = match (marks.is_empty(), context.pack.script) {
+            (true, _) => builder.without_phones(&words, &written.unwrap_or_default()),
+            (false, Script::Pinyin) => builder.syllables(&marks, written.as_deref(), found),
+            (false, _) => builder.words(&marks, &words, written.as_deref(), found),
+        };
+        let line =
+            marks.first().map(|mark| mark.interval).or(words.first().copied()).or(sentences.first()).map(|it| it.line);
+        timed.map_err(|fault| Fault { line, ..fault }.in_file(self.file))
+    }
+}
+
+/// The words as one text, with characters unspaced and a comma at each pause.
+fn joined(words: &[&Interval]) -> String {
+    let mut text = String::new();
+    for (index, word) in words.iter().enumerate() {
+        let is_han = word.text.starts_with(|it: char| it.len_utf8() > 2);
+        let pauses = index > 0 && word.start - words[index - 1].end > PHRASE_GAP;
+        text.push_str(if is_han {
+            if pauses { "，" } else { "" }
+        } else if index > 0 {
+            " "
+        } else {
+            ""
+        });
+        text.push_str(&word.text);
+    }
+    text
+}
+
+impl Builder<'_> {
+    fn place(&self, fault: Fault, interval: &Interval) -> Fault {
+        fault.at_line(interval.line).in_file(self.voice.file)
+    }
+
+    /// `spelled` reads the perceived phone in the setting of its syllable.
+    fn annotation(
+        &self,
+        mark: &Mark,
+        end: f64,
+        target: PhoneId,
+        spelled: impl Fn(&str) -> Option<PhoneId>,
+    ) -> Annotation {
+        let over = |tier: &'_ [Interval]| -> Option<String> {
+            let middle = mark.interval.middle();
+            let around = &tier[tier.partition_point(|it| it.end <= middle)..];
+            around.first().filter(|it| it.start <= middle).map(|it| it.text.clone())
+        };
+        let perceived = mark.perceived.map(String::from).or_else(|| over(&self.voice.heard));
+        let mut annotation = match &perceived {
+            // A star marks a distorted phone, which is an error even where it is the right one.
+            Some(symbol) if symbol.ends_with('*') => Annotation {
+                label: Some(Label::Incorrect),
+                heard: spelled(symbol.trim_end_matches('*')),
+                ..Annotation::default()
+            },
+            Some(symbol) => heard::judged(self.context.pack, target, spelled(symbol)),
+            None => Annotation { label: self.voice.is_annotated.then_some(Label::Correct), ..Annotation::default() },
+        };
+        annotation.label = over(&self.voice.labels).and_then(|word| label_named(&word)).or(annotation.label);
+        Annotation { span: shifted(mark.interval.start, end, self.origin), ..annotation }
+    }
+
+    fn without_phones(&self, words: &[&Interval], text: &str) -> Result<Timed, Fault> {
+        let prompt = self.context.prompt(text)?;
+        let count = |word: &&Interval| self.context.prompt(&word.text).map_or(0, |own| own.units.len());
+        let mut spans =
+            words.iter().flat_map(|word| vec![shifted(word.start, word.end, self.origin); count(word)]).collect_vec();
+        if spans.len() != prompt.units.len() {
+            spans = vec![None; prompt.units.len()];
+        }
+        let annotations =
+            prompt.phones().map(|(unit, _)| Annotation { word_span: spans[unit], ..Annotation::default() }).collect();
+        Ok((prompt, annotations))
+    }
+
+    fn words(
+        &self,
+        marks: &[Mark],
+        words: &[&Interval],
+        text: Option<&str>,
+        found: &mut Found,
+    ) -> Result<Timed, Fault> {
+        let pack = self.context.pack;
+        let read = |mark: &Mark| pack.read_phone(mark.canonical).map_err(|fault| self.place(fault, mark.interval));
+        let phones = marks.iter().filter_map(|mark| Some((mark, found.check(read(mark))?))).collect_vec();
+        let (mut units, mut annotations) = (Vec::new(), Vec::new());
+        let mut add = |text: Option<&str>, own: &[(&Mark, PhoneId)], word: Option<&Interval>| -> Result<(), Fault> {
+            let ids = own.iter().map(|&(_, phone)| phone).collect_vec();
+            let new = match text {
+                Some(text) if !own.is_empty() && !text.contains(char::is_whitespace) => {
+                    vec![Unit { text: text.to_owned(), phones: ids, ..Unit::default() }]
+                }
+                _ => heard::prompt_of_phones(self.context, text, &ids)?.units,
+            };
+            // An aligner leaves a word that its lexicon lacks without phones.
+            let word_span = word.and_then(|word| shifted(word.start, word.end, self.origin));
+            let unaligned = new.iter().flat_map(|unit| &unit.phones).skip(own.len());
+            annotations
+                .extend(own.iter().map(|&(mark, phone)| {
+                    self.annotation(mark, mark.interval.end, phone, |it| pack.phone_written(it))
+                }));
+            annotations.extend(unaligned.map(|_| Annotation { word_span, ..Annotation::default() }));
+            units.extend(new);
+            Ok(())
+        };
+        let same_word = |a: &(&Mark, PhoneId), b: &(&Mark, PhoneId)| {
+            b.0.interval.start - a.0.interval.end < WORD_GAP
+                && !b.0.canonical.ends_with("_B")
+                && !b.0.canonical.ends_with("_S")
+        };
+        let mut rest = &phones[..];
+        if words.is_empty() && text.is_some() {
+            add(text, std::mem::take(&mut rest), None)?;
+        }
+        for word in words {
+            let Span { start, end } = span_of(word);
+            let (before, from) = rest.split_at(rest.partition_point(|(mark, _)| mark.interval.middle() < start));
+            let (own, after) = from.split_at(from.partition_point(|(mark, _)| mark.interval.middle() < end));
+            before.chunk_by(same_word).try_for_each(|run| add(None, run, None))?;
+            found.check(add(Some(&word.text), own, Some(word)).map_err(|fault| self.place(fault, word)));
+            rest = after;
+        }
+        rest.chunk_by(same_word).try_for_each(|run| add(None, run, None))?;
+        if units.is_empty() {
+            return Err(Fault::new("the utterance has no phones"));
+        }
+        let text = text.map_or_else(|| units.iter().map(|unit| &unit.text).join(" / "), |text| text.trim().to_owned());
+        Ok((Prompt { text, units }, annotations))
+    }
+
+    fn syllables(&self, marks: &[Mark], text: Option<&str>, found: &mut Found) -> Result<Timed, Fault> {
+        let pack = self.context.pack;
+        let is_initial = |mark: &Mark| {
+            pack.phone_written(mark.canonical).is_some_and(|it| pack.phone(it).class == PhoneClass::Initial)
+        };
+        let same_syllable =
+            |a: &Mark, b: &Mark| (is_initial(a) || a.is_glide()) && !is_initial(b) || is_r_colour(b.canonical);
+        let (mut pinyin, mut annotations, mut last_end) = (String::new(), Vec::new(), None);
+        for own in marks.chunk_by(same_syllable) {
+            let end = own[own.len() - 1].interval.end;
+            let (is_rhotic, own) = match own {
+                [before @ .., last] if is_r_colour(last.canonical) && !before.is_empty() => (true, before),
+                _ => (false, own),
+            };
+            let (first, last) = (&own[0], &own[own.len() - 1]);
+            let lead = if own.len() > 1 && (!first.is_glide() || ["y", "w"].contains(&first.canonical)) {
+                first.canonical
+            } else {
+                ""
+            };
+            let read = |lead: &str, rime: &str| pack.read_syllable(&format!("{lead}{rime}"));
+            let Some(mut unit) = read(lead, last.canonical).filter(|_| own.len() <= 2 && !is_initial(last)) else {
+                let cause =
+                    format!("\"{}\" is not an initial with a final", own.iter().map(|mark| mark.canonical).join(" "));
+                found.faults.push(self.place(
+                    Fault::new(cause).fix("correct the labels; until then the syllable is left out"),
+                    first.interval,
+                ));
+                continue;
+            };
+            unit.rhotic = is_rhotic;
+            let pauses = last_end.replace(end).is_some_and(|before| first.interval.start - before > PHRASE_GAP);
+            // A lone e with its r colour spells er.
+            pinyin += &format!("{}{}", if pauses { ", " } else { " " }, pack.reading(&unit));
+            match unit.phones[..] {
+                [initial, rime] => annotations.extend([
+                    self.annotation(first, first.interval.end, initial, |it| pack.phone_written(it)),
+                    self.annotation(last, end, rime, |it| read(lead, it)?.phones.last().copied()),
+                ]),
+                _ => {
+                    let whole = self.annotation(last, end, unit.phones[0], |it| read(lead, it)?.phones.last().copied());
+                    annotations.push(Annotation { span: shifted(first.interval.start, end, self.origin), ..whole });
+                }
+            }
+        }
+        let prompt = pack.read_prompt_as(text.unwrap_or(&pinyin), &pinyin, &self.context.options.lexicon)?;
+        if prompt.phones().count() != annotations.len() {
+            return Err(Fault::new(format!("the phones \"{}\" do not form one syllable each", pinyin.trim())));
+        }
+        Ok((prompt, annotations))
+    }
+}

@@ -54,7 +54,7 @@ fn is_wanted(entry: &DirEntry) -> bool {
     !is_project && (entry.depth() == 0 || !(name.starts_with('.') || name.starts_with("~$") || name == "__MACOSX"))
 }
 
-fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
+fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
     WalkDir::new(folder).follow_links(true).max_depth(depth).into_iter().filter_entry(is_wanted)
 }
 
@@ -108,7 +108,7 @@ impl Inventory {
                     found.faults.push(Fault::new(reason).in_file(cause.path().unwrap_or(folder)));
                 }
                 Ok(entry) if entry.file_type().is_file() => {
-                    drop(paths.entry(entry.into_path()).or_insert(Origin::Inside))
+                    paths.entry(entry.into_path()).or_insert(Origin::Inside);
                 }
                 Ok(entry) if entry.depth() == DEEPEST_FOLDER => {
                     found

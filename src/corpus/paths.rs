@@ -22,6 +22,7 @@ pub fn locate(named: &str, folder: &Path) -> Result<PathBuf, Fault> {
     candidates
         .find(|path| path.is_file())
         .or_else(|| ignoring_case(&parts, folder))
+        .map(tidy)
         .ok_or_else(|| Fault::new(format!("there is no file \"{named}\"")).fix("give its path from this file's folder"))
 }
 

@@ -63,8 +63,6 @@ impl Rows<'_> {
         let named = cell(self.audio).or(cell(self.utterance));
         let named = named.ok_or_else(|| Fault::new("the row names no recording").fix("give the audio file's path"))?;
         let audio = self.audio(named, cell(self.speaker))?;
-        let name =
-            |part: Option<&std::ffi::OsStr>| part.map(|it| it.to_string_lossy().into_owned()).unwrap_or_default();
         let span = self.span(row)?;
         let stem = kinds::stem(&audio);
         // A spreadsheet drops the zeros before a number, and the recording still has them.

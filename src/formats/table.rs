@@ -144,8 +144,10 @@ impl<'a> Builder<'a> {
         let named = rows.iter().position(|(_, cells)| (self.is_header)(cells));
         let Some(header) = named.or_else(|| likeliest_header(&rows)) else { return Ok(()) };
         let width = rows[header].1.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        let is_unused =
-            |column: &usize| rows[header..].iter().all(|(_, it)| it.get(*column).is_none_or(String::is_empty));
+        let is_unused = |column: &usize| {
+            rows[header].1[*column].is_empty()
+                && rows[header..].iter().all(|(_, it)| filled(it) < 2 || it.get(*column).is_none_or(String::is_empty))
+        };
         self.margin = (0..width).take_while(is_unused).count();
         (self.table.header_line, self.table.header) = (rows[header].0, rows[header].1[self.margin..width].to_vec());
         self.table.columns = vec![Column::default(); self.table.header.len()];
@@ -191,9 +193,10 @@ impl<'a> Builder<'a> {
 
 /// The first row that is about as full as most rows are: a title is emptier.
 fn likeliest_header(rows: &[(usize, Vec<String>)]) -> Option<usize> {
-    let mut counts: Vec<usize> = rows.iter().map(|(_, cells)| filled(cells)).filter(|&count| count > 0).collect();
+    let body = &rows[rows.iter().position(|(_, cells)| filled(cells) > 1).unwrap_or(0)..];
+    let mut counts: Vec<usize> = body.iter().map(|(_, cells)| filled(cells)).filter(|&count| count > 0).collect();
     counts.sort_unstable();
-    let usual = *counts.get(counts.len() * 3 / 4)?;
+    let usual = *counts.get(counts.len() / 2)?;
     // Data frames are saved with a nameless first column.
     let is_full = |cells: &[String]| filled(cells) > 0 && filled(cells) + usize::from(cells[0].is_empty()) >= usual;
     let full = rows.iter().position(|(_, cells)| is_full(cells))?;

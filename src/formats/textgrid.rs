@@ -51,8 +51,7 @@ fn tier(tokens: &mut Tokens, index: usize) -> Result<Tier, Fault> {
         other => return Err(Fault::new(format!("\"{other}\" is not a class of tier")).at_line(tokens.line)),
     };
     let name = tokens.text("the tier's name")?;
-    tokens.number("the tier's start time")?;
-    tokens.number("the tier's end time")?;
+    let (start, end) = (tokens.number("the tier's start time")?, tokens.number("the tier's end time")?);
     let declared = tokens.count("the number of intervals")?;
     let mut intervals = Vec::new();
     while matches!(tokens.clone().next()?, Some(Token::Number(_))) {
@@ -70,6 +69,10 @@ fn tier(tokens: &mut Tokens, index: usize) -> Result<Tier, Fault> {
     if intervals.len() < declared {
         let cause = format!("tier {index} (\"{name}\") declares {declared} intervals and holds {}", intervals.len());
         return Err(tokens.miscounted(cause));
+    }
+    // To Praat, an interval tier always has an interval.
+    if intervals.is_empty() && !has_points {
+        intervals.push(Interval { start, end, text: String::new(), line: tokens.line });
     }
     Ok(Tier { name, speaker: None, has_points, intervals })
 }

@@ -16,4 +16,4 @@ pub use pack::{
     Substitution, ToneShape,
 };
 pub use prompt::{NEUTRAL_TONE, OTHER_TONE, Prompt, Tone, Unit};
-pub use symbols::is_silence;
+pub use symbols::{is_silence, without_position};

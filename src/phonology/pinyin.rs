@@ -85,6 +85,7 @@ impl Syllable {
             ("z" | "c" | "s", "i" | "ii" | "iii") => "ii",
             ("zh" | "ch" | "sh" | "r", "i" | "ii" | "iii") => "iii",
             ("b" | "p" | "m" | "f", "uo") => "o",
+            (_, "er") if !initial.is_empty() => return None,
             (_, "ii" | "iii") => "i",
             (_, "iu") => "iou",
             (_, "ui") => "uei",

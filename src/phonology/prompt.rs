@@ -75,7 +75,9 @@ impl Pack {
             for (unit, other) in units.iter_mut().zip(by_characters).filter(|(unit, other)| unit.phones == other.phones)
             {
                 if unit.tones.is_empty() || unit.tones.iter().any(|tone| other.tones.contains(tone)) {
-                    unit.tones = itertools::Itertools::unique(unit.tones.iter().copied().chain(other.tones)).collect();
+                    let orders =
+                        if unit.tones.len() == 1 { [&unit.tones, &other.tones] } else { [&other.tones, &unit.tones] };
+                    unit.tones = itertools::Itertools::unique(orders.into_iter().flatten().copied()).collect();
                 }
             }
         }

@@ -7,15 +7,17 @@ use crate::error::Fault;
 
 /// Whether a label marks a pause or a noise, as aligners write them.
 pub fn is_silence(label: &str) -> bool {
-    const MARKS: [&str; 15] =
-        ["", "sil", "sp", "spn", "nsn", "pau", "silence", "eps", "h#", "#", "_", "p:", "!sil", "epi", "brth"];
+    const MARKS: [&str; 14] =
+        ["", "sil", "sp", "spn", "nsn", "pau", "eps", "h#", "#", "_", "p:", "!sil", "epi", "brth"];
     let bare = without_position(label.trim()).trim_matches(['<', '>', '[', ']', '{', '}', '(', ')']);
-    MARKS.iter().any(|mark| mark.eq_ignore_ascii_case(bare.trim_end_matches(|it: char| it.is_ascii_digit())))
-        && !bare.starts_with(|it: char| it.is_ascii_digit())
+    // Without brackets, silence is a word like any other.
+    bare.eq_ignore_ascii_case("silence") && bare.len() < label.trim().len()
+        || MARKS.iter().any(|mark| mark.eq_ignore_ascii_case(bare.trim_end_matches(|it: char| it.is_ascii_digit())))
+            && !bare.starts_with(|it: char| it.is_ascii_digit())
 }
 
 /// Kaldi marks a phone as a word's beginning, inside, end or whole.
-fn without_position(symbol: &str) -> &str {
+pub fn without_position(symbol: &str) -> &str {
     ["_B", "_I", "_E", "_S"].iter().find_map(|mark| symbol.strip_suffix(mark)).unwrap_or(symbol)
 }
 

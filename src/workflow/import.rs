@@ -5,7 +5,7 @@ mod scored;
 mod settings;
 mod summary;
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 pub use settings::{Request, Settings};
 pub use summary::Summary;
@@ -119,8 +119,16 @@ fn survey(
 
 /// No command writes into a source.
 fn check_outside(root: &Path, sources: &[PathBuf]) -> Result<()> {
-    let absolute = std::path::absolute(root).at(root)?;
-    let nearest = absolute.ancestors().find_map(|folder| folder.canonicalize().ok()).unwrap_or_default();
+    // Part by part, because the project's folders need not exist yet.
+    let mut nearest = PathBuf::new();
+    for part in std::path::absolute(root).at(root)?.components() {
+        if part == Component::ParentDir {
+            nearest.pop();
+        } else {
+            nearest.push(part);
+        }
+        nearest = nearest.canonicalize().unwrap_or(nearest);
+    }
     match sources.iter().find(|source| nearest.starts_with(source)) {
         Some(source) => {
             let fault = Fault::new(format!("the project would lie inside the source {}", source.display()));

@@ -9,7 +9,7 @@ use crate::corpus::draft::{Context, Found};
 use crate::corpus::{Annotation, Label, Span, heard};
 use crate::error::Fault;
 use crate::formats::tiers::Interval;
-use crate::phonology::{Pack, PhoneClass, PhoneId, Prompt, Script, Unit, is_silence};
+use crate::phonology::{Pack, PhoneClass, PhoneId, Prompt, Script, Unit, is_silence, without_position};
 
 /// Some phone sets write these as the initial of a syllable that has none.
 const GLIDES: [&str; 8] = ["y", "w", "aa", "ee", "oo", "uu", "vv", "^"];
@@ -32,7 +32,7 @@ impl<'a> Mark<'a> {
         let mut parts = interval.text.split([',', '，']).map(str::trim);
         let (canonical, perceived) = (parts.next()?, parts.next());
         let is_insertion = is_silence(canonical) || parts.next().is_some_and(|kind| kind.eq_ignore_ascii_case("a"));
-        (!is_insertion).then_some(Self { interval, canonical, perceived })
+        (!is_insertion).then_some(Self { interval, canonical: without_position(canonical), perceived })
     }
 
     fn is_glide(&self) -> bool {
@@ -196,8 +196,7 @@ impl Builder<'_> {
         };
         let same_word = |a: &(&Mark, PhoneId), b: &(&Mark, PhoneId)| {
             b.0.interval.start - a.0.interval.end < WORD_GAP
-                && !b.0.canonical.ends_with("_B")
-                && !b.0.canonical.ends_with("_S")
+                && !["_B", "_S"].iter().any(|mark| b.0.interval.text.ends_with(mark))
         };
         let mut rest = &phones[..];
         if words.is_empty() && text.is_some() {

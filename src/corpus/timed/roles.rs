@@ -24,11 +24,11 @@ enum Role {
 
 /// The first word of this list that a tier's name has gives its role.
 const NAMES: [(Role, &str); 6] = [
-    (Role::Heard, "heard perceived"),
     (
         Role::Unused,
-        "note notes comment comments remark remarks tone tones marker language translation gloss pos pitch verdict score scores key id noise",
+        "note notes comment comments remark remarks tone tones marker language translation gloss pos pitch verdict score scores key id noise flagged articula",
     ),
+    (Role::Heard, "heard perceived"),
     (Role::Phones, "phone phones phoneme phonemes phon phn segment segments mau sy 音素 声韵 声韵母"),
     (
         Role::Words,

@@ -20,16 +20,22 @@ fn separator(text: &str) -> u8 {
     if let Some(&[b's', b'e', b'p', b'=', named, b'\r' | b'\n']) = text.as_bytes().first_chunk() {
         return named;
     }
-    let agreement = |separator: &u8| {
-        let mut reader = reader(&text.as_bytes()[..text.len().min(SAMPLE_BYTES)], *separator, true);
-        let widths = reader.byte_records().take(OPENING_ROWS).flatten().map(|record| record.len()).collect_vec();
-        let divided = widths.iter().filter(|&&width| width > 1);
-        if *separator == b'\t' && divided.clone().count() * 2 > widths.len() {
-            return usize::MAX;
-        }
-        divided.counts().into_values().max().unwrap_or(0)
-    };
-    SEPARATORS.iter().map(|it| (agreement(it), *it)).filter(|it| it.0 > 0).max_by_key(|it| it.0).map_or(b',', |it| it.1)
+    let widths = SEPARATORS.map(|separator| {
+        let mut reader = reader(&text.as_bytes()[..text.len().min(SAMPLE_BYTES)], separator, true);
+        reader.byte_records().take(OPENING_ROWS).flatten().map(|record| record.len()).collect_vec()
+    });
+    let alike =
+        |widths: &Vec<usize>| widths.iter().filter(|&&width| width > 1).counts().into_values().max().unwrap_or(0);
+    let ranked = widths.iter().zip(SEPARATORS).map(|(widths, separator)| {
+        // Rows with tabs may differ in length, since editors drop those at the end of a line.
+        let divided = widths.iter().filter(|&&width| width > 1).count();
+        let score = if separator == b'\t' && divided * 2 > widths.len() { divided } else { alike(widths) };
+        (alike(widths) == widths.len(), score, separator)
+    });
+    ranked
+        .filter(|&(_, score, _)| score > 0)
+        .max_by_key(|&(fits_all, score, _)| (fits_all, score))
+        .map_or(b',', |it| it.2)
 }
 
 pub fn read<'a>(text: &str, is_header: IsHeader<'a>) -> Result<Builder<'a>, Fault> {

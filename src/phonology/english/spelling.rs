@@ -28,7 +28,11 @@ const LETTERS: &str = "tion=SH AH N,sion=ZH AH N,ture=CH ER,ough=AO,augh=AO,eigh
 
 /// `word` is lower-case ASCII.
 pub fn guess(word: &str, known: Known) -> String {
-    derived(word, known).or_else(|| compound(word, known)).unwrap_or_else(|| by_letters(word))
+    let inflected = || {
+        derived(word, &|stem| (!stem.ends_with('e')).then(|| by_letters(stem)))
+            .filter(|_| word.ends_with("ed") || word.ends_with("'s"))
+    };
+    derived(word, known).or_else(|| compound(word, known)).or_else(inflected).unwrap_or_else(|| by_letters(word))
 }
 
 /// A listed word with an ending or a beginning.
@@ -44,7 +48,7 @@ fn derived(word: &str, known: Known) -> Option<String> {
     };
     let ends_in = |phones: &str, set: &[&str]| phones.rsplit(' ').next().is_some_and(|last| set.contains(&last));
     let voiceless = ["P", "T", "K", "F", "TH", "S", "SH", "CH"];
-    let owner = || word.strip_suffix("'s").map(|owner| known(owner).unwrap_or_else(|| by_letters(owner)));
+    let owner = || known(word.strip_suffix("'s")?);
     if let Some(phones) = owner().or_else(|| stem("s")).or_else(|| stem("es")) {
         let hisses = ends_in(&phones, &["S", "Z", "SH", "ZH", "CH", "JH"]);
         let ending = if hisses {

@@ -44,13 +44,10 @@ fn distinct(tones: impl IntoIterator<Item = Tone>) -> Vec<Tone> {
 
 /// The tones that 一 and 不 take before each right tone of the next syllable.
 fn before(next: &Spoken) -> Vec<Tone> {
-    let changed = |&tone: &Tone| match tone {
-        4 => vec![2],
-        // A neutral tone may hide a fourth, as in 一个.
-        NEUTRAL_TONE => vec![2, 4],
-        _ => vec![4],
-    };
-    if next.tones.is_empty() { vec![4, 2] } else { next.tones.iter().flat_map(changed).collect() }
+    let full = next.tones.iter().filter(|&&tone| tone != NEUTRAL_TONE);
+    let changed: Vec<Tone> = full.map(|&tone| if tone == 4 { 2 } else { 4 }).collect();
+    // A neutral tone may hide any other; most often it is the fourth of 个.
+    if changed.is_empty() { vec![2, 4] } else { changed }
 }
 
 fn not(phrase: &[Spoken], at: usize) -> Vec<Tone> {

@@ -11,6 +11,9 @@ const SETTLED: &str = "这那哪谁熟血着得地还都了什";
 /// Before these, 只 is the measure word.
 const COUNTING: &str = "一二两三四五六七八九十百千万几每半";
 
+/// After these, 儿 ends a given name and is a syllable.
+const IN_NAMES: &str = "丽灵雪可婉宝蓉颖菲妮玉仙龙凤燕兰莲琪婷惠敏秀";
+
 struct Character {
     simplified: char,
     /// Twice the negative logarithm of its frequency as a word.
@@ -112,7 +115,7 @@ fn by_context(characters: &[Character], at: usize, before: &[Spoken]) -> Option<
     let among = |character: Option<char>, set: &str| character.is_some_and(|it| set.contains(it));
     let after_long_word = before.last().is_some_and(|syllable| !syllable.starts_word);
     Some(match characters[at].simplified {
-        '儿' if previous.is_some() => "r",
+        '儿' if previous.is_some() && !among(previous, IN_NAMES) => "r",
         '只' if among(previous, COUNTING) => "zhi1",
         '只' if among(previous, "这那哪") && !among(next, "是有能会要") => "zhi1/zhi3",
         '地' if after_long_word && next.is_some() && !among(next, "的上下里是和") => "de5/di4",

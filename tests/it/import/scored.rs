@@ -1,0 +1,124 @@
+//! Sources that need no audio: tables of scored segments, and Kaldi posteriors.
+
+use articula::project::Project;
+use articula::segments::{Segments, schema};
+
+use super::*;
+use crate::support::{Scratch, shared};
+
+fn import(scratch: &Scratch, sources: &[&str], language: &str) -> (Segments, String) {
+    let outcome = scratch.run(&[&["import", "--project", "p", "--language", language], sources].concat());
+    (Project::open(&scratch.path("p")).unwrap().segments().unwrap(), outcome.stderr)
+}
+
+fn texts(segments: &Segments, column: &str) -> String {
+    segments.text(column).unwrap().iter().map(|text| text.unwrap_or("-")).join(" ")
+}
+
+#[test]
+fn rows_in_any_order_become_utterances_with_their_scores() {
+    let scratch = Scratch::new();
+    let rows = "Utterance;Speaker;Position;Phone;Label;Heard;Retroflex;attr_Affricative;L1\nu1;ann;1;i;OK;;-0,5;NA;Thai\nu2;bo;0;ü;;;-3;-4;Urdu\nu1;ann;0;ZH;Wrong;z;-2,25;-0,1;Thai\n";
+    scratch.write("t.csv", rows);
+    let (segments, _) = import(&scratch, &["t.csv"], "mandarin");
+    let columns =
+        [schema::UTTERANCE, schema::PHONE, schema::LABEL, schema::HEARD].map(|column| texts(&segments, column));
+    assert_eq!(columns, ["u1 u1 u2", "zh i v", "incorrect correct -", "z - -"]);
+    assert_eq!(segments.scores("attribute:retroflex").unwrap(), [-2.25, -0.5, -3.0]);
+    assert!(segments.scores("attribute:affricate").unwrap()[1].is_nan());
+
+    // The project's own table is a source too.
+    std::fs::rename(scratch.path("p/segments.parquet"), scratch.path("t.parquet")).unwrap();
+    std::fs::remove_dir_all(scratch.path("p")).unwrap();
+    assert!(import(&scratch, &["t.parquet"], "mandarin").0.frame().equals_missing(segments.frame()));
+}
+
+#[test]
+fn two_arff_tables_match_by_name_and_not_by_position() {
+    let scratch = Scratch::new();
+    let head = "@relation r\n@attribute phone {s,sh}\n@attribute nasal numeric\n";
+    scratch.write(
+        "train.arff",
+        format!(
+            "{head}@attribute stop real\n@attribute velar real\n@attribute class {{ok,wrong}}\n@data\ns,?,0.5,1,ok\n"
+        ),
+    );
+    scratch.write(
+        "test.arff",
+        format!("{head}@attribute class {{wrong,ok}}\n@attribute stop real\n@data\nsh,?,wrong,1\n"),
+    );
+    let (segments, remarks) = import(&scratch, &["train.arff", "test.arff"], "mandarin");
+    assert_eq!(
+        [schema::SPLIT, schema::LABEL].map(|column| texts(&segments, column)),
+        ["test train", "incorrect correct"]
+    );
+    assert_eq!(segments.scores("attribute:stop").unwrap(), [0.0, 0.5f32.ln()]);
+    assert!(segments.scores("attribute:nasal").unwrap().iter().all(|score| score.is_nan()));
+    assert!(remarks.contains("test.arff: the column \"velar\"") && remarks.contains("logarithms"), "{remarks}");
+}
+
+#[test]
+fn labels_of_0_and_1_need_their_columns_name() {
+    let scratch = Scratch::new();
+    let label = |name| {
+        let reading = read(scratch.write("t.csv", format!("phone,{name},stop\nb,1,-2\n")), "mandarin");
+        reading.corpus.utterances.iter().map(|it| phones("mandarin", it)).join("") + &faults(&reading)
+    };
+    assert_eq!(
+        ["correct", "is_error", "label"].map(label),
+        ["b(b)", "b(b>)", "t.csv:2 the label \"1\" could mean correct or incorrect"]
+    );
+}
+
+#[test]
+fn a_table_of_scores_trains_and_reports_without_audio() {
+    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(1));
+    let row = |row: usize| {
+        let is_wrong = row % 7 == 0;
+        format!(
+            "s{},sh,{},{},{}\n",
+            row % 10,
+            u8::from(is_wrong),
+            -random.f32() - if is_wrong { 2.0 } else { 0.0 },
+            -random.f32()
+        )
+    };
+    scratch.write("t.csv", format!("speaker,phone,error,retroflex,fricative\n{}", (0..700).map(row).format("")));
+    scratch.run(&["run", "t.csv", "--project", "p", "--language", "mandarin"]);
+    let predictions = scratch.read("p/report/predictions.csv");
+    let rows = predictions.lines().filter(|line| line.contains("kg-tree")).collect_vec();
+    assert!(rows.len() == 140 && rows.iter().all(|row| row.matches("incorrect").count() != 1), "{predictions}");
+}
+
+#[test]
+fn posteriors_are_aligned_and_pooled() {
+    let scratch = Scratch::new();
+    scratch.write("data/text", "u1 see\nu2 see\nu3 see\n");
+    scratch.write("data/utt2spk", "u1 ann\nu2 bo\nu3 cy\n");
+    scratch.write("data/phones.txt", "<eps> 0\nSIL 1\nS_B 2\nIY0_E 3\nIY1_E 4\n#0 5\n");
+    let frames = [([0.97, 0.01, 0.01, 0.01], 10), ([0.1, 0.8, 0.05, 0.05], 10), ([0.05, 0.05, 0.45, 0.45], 20)];
+    let frames = frames.iter().flat_map(|&(frame, count)| vec![frame; count]).collect::<Vec<[f32; 4]>>();
+    let dense = |value: fn(f32) -> f32| frames.iter().map(|frame| frame.map(value).iter().join(" ")).join("\n");
+    let sparse = frames
+        .iter()
+        .map(|frame| format!("[ {} ]", frame.iter().zip(1..).map(|(weight, id)| format!("{id} {weight}")).join(" ")))
+        .join(" ");
+    scratch.write("data/post.ark", format!("u1 [\n{} ]\nu2 [\n{} ]\nu3 {sparse}\n", dense(|it| it), dense(f32::ln)));
+    let (segments, _) = import(&scratch, &["data"], "english");
+    let starts =
+        segments.frame().column(schema::START).unwrap().f32().unwrap().iter().flatten().map(|it| format!("{it:.2}"));
+    assert_eq!(starts.format(" ").to_string(), "0.10 0.20 0.10 0.20 0.10 0.20");
+    let own = |phone, row: usize| segments.scores(&schema::phone(phone)).unwrap()[row].exp();
+    assert!([0, 2, 4].iter().all(|&row| (own("S", row) - 0.8).abs() < 0.01 && (own("IY", row + 1) - 0.9).abs() < 0.01));
+
+    let Some(samples) = shared("samples/kaldi") else { return };
+    for (name, found) in [
+        ("vectors_float.ark", "found a vector of 58 floats, where frame posteriors"),
+        ("feats_compressed.ark", "285 rows and 13 columns, but"),
+    ] {
+        for sources in [vec![scratch.path("data"), samples.join(name)], vec![samples.join(name)]] {
+            let said = faults(&read_with(&sources, "english", &Options::default()));
+            assert!(said.contains(found.trim_end_matches(" but")), "{said}");
+        }
+    }
+}

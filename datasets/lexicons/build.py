@@ -4,6 +4,7 @@ import math
 import re
 import subprocess
 import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from importlib import import_module
 from importlib.resources import files
@@ -13,6 +14,8 @@ HERE = Path(__file__).parent
 LONGEST_WORD = 6
 # Rarer words are kept only where they settle a reading.
 COMMON_COUNT = 12
+# Outside known words, a character keeps the readings that it has in this share of them.
+USUAL_SHARE = 0.1
 TONE_MARKS = "\u0304\u0301\u030c\u0300"
 # Syllables without a vowel, and ê, become the nearest that the pack's finals can spell.
 NEAREST = {"n": "en", "ng": "en", "m": "mu", "hm": "hen", "hng": "heng", "e\u0302": "ei"}
@@ -71,14 +74,21 @@ def own_readings() -> dict[str, list[Entry]]:
     return {word: [entry.split("/") for entry in entries] for word, *entries in rows}
 
 
-def character_readings(own: dict[str, list[Entry]], simplify: dict[int, str]) -> dict[str, Entry]:
-    every, spoken, standard = (character_source(name) for name in ("pinyin", "khanyupinlu", "ktghz2013"))
+def character_readings(
+    own: dict[str, list[Entry]], simplify: dict[int, str], words: dict[str, list[Entry]]
+) -> dict[str, Entry]:
+    every, standard = character_source("pinyin"), character_source("ktghz2013")
+    uses: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for word, entries in words.items():
+        for character, entry in zip(word, entries, strict=True):
+            uses[character][entry[0]] += 1
     table: dict[str, Entry] = {}
     for character, readings in every.items():
         if is_han(character):
-            allowed = standard.get(character, readings[:1])
-            in_use = [reading for reading in spoken.get(character, allowed) if reading in allowed]
-            table[character] = unique([readings[0], *in_use])
+            allowed, used = standard.get(character, readings[:1]), uses[character]
+            listed = unique(reading for reading in readings + allowed if reading in allowed)
+            usual = [it for it in listed if used[it] >= USUAL_SHARE * used.total()] or listed[:1]
+            table[character] = usual if used.total() * USUAL_SHARE >= 1 else unique(usual + listed)
     table |= {word: entries[0] for word, entries in own.items() if len(word) == 1}
     for code, simple in simplify.items():
         if chr(code) not in own and simple in table:
@@ -113,7 +123,8 @@ def pieced(word: str, known: dict[str, list[Entry]], characters: dict[str, Entry
 
 def mandarin() -> list[str]:
     simplify, own = simplified_forms(), own_readings()
-    characters = character_readings(own, simplify)
+    sources = [word_source(name, simplify) for name in ("cc_cedict", "pinyin")]
+    characters = character_readings(own, simplify, sources[0])
     counts: dict[str, int] = {}
     for line in package_lines("jieba", "dict.txt"):
         word, count, _ = line.split()
@@ -121,7 +132,6 @@ def mandarin() -> list[str]:
         if len(word) <= LONGEST_WORD and all(character in characters for character in word):
             counts[word] = counts.get(word, 0) + int(count)
     total = sum(counts.values())
-    sources = [word_source(name, simplify) for name in ("cc_cedict", "pinyin")]
     known = {
         word: merged(word, [source[word] for source in sources if word in source], characters)
         for word in sources[0].keys() | sources[1].keys()
@@ -140,7 +150,11 @@ def mandarin() -> list[str]:
         entries = list(known.get(word) or pieced(word, known, characters))
         for index, character in enumerate(word):
             if character == "儿":
-                is_suffix = index > 0 and word[index - 1] not in BEFORE_FULL_ER and word[index + 1 :][:1] not in ("童", "子", "女", "科", "歌")
+                is_suffix = (
+                    index > 0
+                    and word[index - 1] not in BEFORE_FULL_ER
+                    and word[index + 1 :][:1] not in ("童", "子", "女", "科", "歌")
+                )
                 entries[index] = ["r"] if is_suffix else ["er2"]
         spelled = ["_" if entry == characters[it] else "/".join(entry) for it, entry in zip(word, entries, strict=True)]
         if set(spelled) != {"_"}:

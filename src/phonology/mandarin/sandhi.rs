@@ -98,7 +98,7 @@ fn third_tones(phrase: &mut [Spoken]) {
         }
         let same_word = !starts_word[at + 1];
         let in_longer_run = was_third.get(at + 2) == Some(&true);
-        let both_alone = starts_word[at] && starts_word[at + 2] && !(at > 0 && was_third[at - 1]);
+        let both_alone = starts_word[at] && starts_word[at + 2];
         let must = is_sure[at + 1]
             && if same_word { starts_word[at + 2] || !in_longer_run } else { both_alone && !in_longer_run };
         let usually = usually_third[at + 1] && (same_word || phrase[at + 1].tones[0] == 3);

@@ -61,7 +61,7 @@ pub fn read(text: &[char], lexicons: Lexicons) -> Result<Vec<Spoken>, Fault> {
                 starts_word: at == start,
                 ..parse(in_word.or_else(by_context).unwrap_or(own.readings))
             };
-            syllable.guessed = syllable.syllables.len() > 1 && !SETTLED.contains(own.simplified);
+            syllable.guessed = in_word.is_none() && syllable.syllables.len() > 1 && !SETTLED.contains(own.simplified);
             spoken.push(syllable);
         }
     }

@@ -48,7 +48,7 @@ fn every_textgrid_reads_as_in_praat() {
         let ours = format!(
             "{}-{} s; {}; praatio",
             grid.start,
-            (grid.end * 1e5).round() / 1e5,
+            format!("{:.5e}", grid.end).parse::<f64>().unwrap(),
             grid.tiers.iter().map(describe).join("; ")
         );
         assert!(reading.starts_with(&ours), "{name}\n{ours}\n{reading}");

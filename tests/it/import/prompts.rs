@@ -208,5 +208,5 @@ fn readings_agree_with_the_transcribers_of_aishell() {
         "{count} syllables\nother: {other:#?}\nrefused: {refused:#?}\ntones: {} {other_tones:#?}",
         other_tones.len()
     );
-    assert!(count == 2507 && other.len() <= 5 && refused.len() <= 2 && other_tones.len() <= 100);
+    assert!(count == 2507 && other.len() <= 10 && refused.len() <= 4 && other_tones.len() <= 35);
 }

@@ -80,7 +80,7 @@ impl Edit {
             Change::Span(Some(Span { start, end })) if !(0.0 <= *start && start <= end && end.is_finite()) => {
                 Err(Fault::new(format!("{}: a phone cannot last from {start} s to {end} s", self.utterance)))
             }
-            Change::Tone(Some(0)) => Err(Fault::new(format!("{}: tones count from 1", self.utterance))),
+
             _ => Ok(()),
         }
     }

@@ -60,7 +60,7 @@ impl Project {
         let _lock = project.lock_settings()?;
         let is_new = !project.path(files::SETTINGS).exists();
         if !is_new {
-            project.check_format()?;
+            check_format(root)?;
         }
         storage::replace(&project.path(files::PACK), project.pack.source.as_bytes())?;
         if is_new {
@@ -74,15 +74,11 @@ impl Project {
             let fault = Fault::new("not an articula project").in_file(root);
             return Err(fault.fix("make one with `articula run` or `articula import`").into());
         }
+        // A newer project's pack may not parse, which would hide the real cause.
+        check_format(root)?;
         let path = root.join(files::PACK);
         let pack = Pack::parse(&std::fs::read_to_string(&path).at(&path)?).map_err(|fault| fault.in_file(path))?;
-        let project = Self { root: root.to_owned(), pack: pack.into() };
-        project.check_format()?;
-        Ok(project)
-    }
-
-    fn check_format(&self) -> Result<()> {
-        Ok(storage::check_format(self.settings("format")?).map_err(|fault| fault.in_file(&self.root))?)
+        Ok(Self { root: root.to_owned(), pack: pack.into() })
     }
 
     pub fn root(&self) -> &Path {
@@ -98,22 +94,14 @@ impl Project {
         self.root.join(name)
     }
 
-    fn all_settings(&self) -> Result<toml::Table> {
-        let path = self.path(files::SETTINGS);
-        std::fs::read_to_string(&path).at(&path)?.parse().map_err(|cause| Fault::new(cause).in_file(path).into())
-    }
-
     /// One key or section of `project.toml`, or its default.
     pub fn settings<T: DeserializeOwned + Default>(&self, key: &str) -> Result<T> {
-        let Some(value) = self.all_settings()?.remove(key) else { return Ok(T::default()) };
-        value
-            .try_into()
-            .map_err(|cause| Fault::new(format!("{key}: {cause}")).in_file(self.path(files::SETTINGS)).into())
+        setting(&self.root, key)
     }
 
     pub fn set_settings<T: Serialize>(&self, key: &str, value: &T) -> Result<()> {
         let _lock = self.lock_settings()?;
-        let mut all = self.all_settings()?;
+        let mut all = all_settings(&self.root)?;
         all.insert(key.to_owned(), toml::Value::try_from(value).map_err(Error::message)?);
         storage::replace(&self.path(files::SETTINGS), all.to_string().as_bytes())
     }
@@ -170,4 +158,18 @@ impl Project {
     pub fn finish(&self, step: Step, stamp: u64) -> Result<()> {
         storage::replace(&self.stamp_path(step), stamp.to_string().as_bytes())
     }
+}
+
+fn all_settings(root: &Path) -> Result<toml::Table> {
+    let path = root.join(files::SETTINGS);
+    std::fs::read_to_string(&path).at(&path)?.parse().map_err(|cause| Fault::new(cause).in_file(path).into())
+}
+
+fn setting<T: DeserializeOwned + Default>(root: &Path, key: &str) -> Result<T> {
+    let Some(value) = all_settings(root)?.remove(key) else { return Ok(T::default()) };
+    value.try_into().map_err(|cause| Fault::new(format!("{key}: {cause}")).in_file(root.join(files::SETTINGS)).into())
+}
+
+fn check_format(root: &Path) -> Result<()> {
+    Ok(storage::check_format(setting(root, "format")?).map_err(|fault| fault.in_file(root))?)
 }

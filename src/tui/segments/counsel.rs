@@ -3,6 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+use crate::acoustics::tones::ToneVerdict;
 use crate::corpus::Label;
 use crate::detectors::Reading;
 use crate::tui::text::{self, span};
@@ -79,7 +80,7 @@ impl Workbench {
     }
 
     pub(super) fn advice_lines(&self, row: usize, width: u16) -> Vec<Line<'static>> {
-        self.with_counsel(row, width, |counsel| {
+        let mut lines = self.with_counsel(row, width, |counsel| {
             let mut lines = Vec::new();
             if self.is_suspect(row) {
                 lines.extend(text::paragraph(&self.sounds_like(row, &counsel), width, style::PLAIN));
@@ -90,19 +91,31 @@ impl Workbench {
             } else {
                 lines.extend(text::paragraph("Nothing to change in this phone.", width, style::FAINT));
             }
-            if let Some((heard, expected)) = counsel.heard_tone.zip(self.study().sheet.tone(row)) {
-                lines.push(Line::raw(format!("Tone {expected} sounds like {heard}.")));
-            }
             lines
-        })
+        });
+        if let Some(verdict) = self.study().tone_judge()(row) {
+            lines.extend([Line::default(), self.tone_line(row, &verdict)]);
+            lines.extend(verdict.advice.iter().flat_map(|advice| text::paragraph(advice, width, style::PLAIN)));
+        }
+        lines
+    }
+
+    fn tone_line(&self, row: usize, verdict: &ToneVerdict) -> Line<'static> {
+        let (mark, look) = if verdict.is_wrong { ("✗", style::BAD) } else { ("✓", style::GOOD) };
+        let expected = self.study().sheet.tone(row).unwrap_or_default();
+        let words = format!(" tone {expected}, heard as {}  {:.2}", verdict.heard, verdict.score);
+        Line::from(vec![span(mark, look), span(words, style::PLAIN)])
     }
 
     /// The advice in a line or two, for a screen that has no room for its page.
     pub(super) fn gist_lines(&self, row: usize, width: u16) -> Vec<Line<'static>> {
-        let Some(counsel) = self.study().counsel(row).filter(|_| self.is_suspect(row)) else { return Vec::new() };
+        let tone = self.study().tone_judge()(row).map(|verdict| self.tone_line(row, &verdict));
+        let Some(counsel) = self.study().counsel(row).filter(|_| self.is_suspect(row)) else {
+            return Vec::from_iter(tone);
+        };
         let parts = [self.sounds_like(row, &counsel)]
             .into_iter()
             .chain(counsel.advice.first().map(|feedback| feedback.finding()));
-        parts.map(|part| Line::styled(text::cut(&part, width.into()), style::DOUBT)).collect()
+        tone.into_iter().chain(parts.map(|part| Line::styled(text::cut(&part, width.into()), style::DOUBT))).collect()
     }
 }

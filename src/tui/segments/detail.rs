@@ -7,6 +7,7 @@ use ratatui::text::{Line, Span};
 
 use crate::Result;
 use crate::corpus::Label;
+use crate::phonology::OTHER_TONE;
 use crate::tui::canvas::Canvas;
 use crate::tui::text::{self, span};
 use crate::tui::{Workbench, style};
@@ -147,7 +148,14 @@ impl Workbench {
             simulated,
         ));
         let heard = sheet.rows.heard[row].map(|phone| study.pack().phone(phone).name.clone());
-        let heard = heard.into_iter().chain(sheet.heard_tone(row).map(|tone| format!("tone {tone}"))).join(", ");
+        let heard = heard
+            .into_iter()
+            .chain(
+                sheet
+                    .heard_tone(row)
+                    .map(|tone| if tone == OTHER_TONE { "a wrong tone".to_owned() } else { format!("tone {tone}") }),
+            )
+            .join(", ");
         let mean =
             Some(sheet.rows.grade[row]).filter(|grade| !grade.is_nan()).map(|grade| format!("mean {grade:.1} of 2"));
         let marks = sheet.marks(row).map(|marks| marks.chars().join(" ")).into_iter().chain(mean).join(", ");

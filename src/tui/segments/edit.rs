@@ -65,7 +65,7 @@ impl Workbench {
         let expected = self.study().sheet.tone(row).ok_or_else(|| Error::message("This word has no tone."))?;
         let title = format!("Tone heard in {}, where {expected} is expected", self.study().sheet.word(row));
         self.ask(&title, "", "1 to 4, or 5 for the neutral tone; nothing removes the heard tone.", |it, digit| {
-            let tone = digit.parse().ok().filter(|tone| (1..=5).contains(tone));
+            let tone = digit.parse().ok().filter(|tone| it.study().pack().tone(*tone).is_some());
             if tone.is_none() && !digit.is_empty() {
                 return Err(Fault::new(format!("\"{digit}\" is not a tone")).fix("type 1, 2, 3, 4 or 5").into());
             }

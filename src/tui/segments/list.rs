@@ -9,7 +9,7 @@ use crate::workflow::review::Queue;
 use crate::{Error, Result};
 
 const FILTER_GUIDE: &str = "phone:zh,ch speaker:A12 split:train label:incorrect verdict:correct score>0.8 \
-    score:0.2..0.6. Also word, utterance, heard, tone, grade, ms, note, edited, sound, a detector or an attribute. \
+    score:0.2..0.6. Also word, utterance, heard, tone, tone-verdict, grade, ms, note, edited, sound, a detector or an attribute. \
     -label:none negates; word:th* matches the start.";
 
 pub enum Source {
@@ -32,8 +32,8 @@ impl Workbench {
         }
         let allowed = all.into_iter().filter_map(|field| match field {
             Field::Label => Some(Field::LabelBy(self.desk.by.clone())),
-            Field::Heard | Field::Grade | Field::Marks | Field::Note => None,
-            Field::Verdict(_) | Field::Score(_) | Field::Attribute(_) => None,
+            Field::Heard | Field::HeardTone | Field::Grade | Field::Marks | Field::Note => None,
+            Field::Verdict(_) | Field::ToneVerdict | Field::Score(_) | Field::Attribute(_) => None,
             field => Some(field),
         });
         allowed.collect()
@@ -101,7 +101,7 @@ impl Workbench {
     /// Whether the list was made from values that had not been read yet.
     fn awaits_whole_study(&self) -> bool {
         let mut fields = self.segments.filter.fields().chain(self.segments.order.iter().map(|order| &order.field));
-        fields.any(|field| matches!(field, Field::Attribute(_) | Field::Sound))
+        fields.any(|field| matches!(field, Field::Attribute(_) | Field::ToneVerdict | Field::Sound))
     }
 
     /// Undoes the last narrowing.

@@ -42,7 +42,7 @@ impl Workbench {
                 Field::Split => (2, 6, 5),
                 Field::Word => (3, 0, fitted(&field, 10)),
                 Field::Phone => (4, 0, fitted(&field, 8)),
-                Field::Tone if sheet.has_tones() => (5, 7, 1),
+                Field::Tone => (5, 7, 1),
                 Field::Label | Field::LabelBy(_) => (6, 0, 10),
                 Field::Heard => (7, 4, 5),
                 Field::Marks if sheet.has_marks() => (8, 3, fitted(&field, 8)),
@@ -50,7 +50,7 @@ impl Workbench {
                 Field::Score(name) if Some(name) == suggesting => (10, 1, 5),
                 Field::Duration => (12, 8, 4),
                 Field::Note => (13, 9, 4),
-                _ if Some(&field) == sorted => (11, 0, 6),
+                _ if Some(&field) == sorted => (11, 0, 9),
                 _ => return None,
             };
             let is_sorted = Some(&field) == sorted;
@@ -78,7 +78,11 @@ impl Workbench {
         let (shown, look) = match (values, field) {
             (Values::Number(value), _) if value(row).is_nan() => (text::right("", *width), style::PLAIN),
             (Values::Number(value), field) => {
-                let decimals = if matches!(field, Field::Tone | Field::Duration | Field::Position) { 0 } else { 2 };
+                let decimals = if matches!(field, Field::Tone | Field::HeardTone | Field::Duration | Field::Position) {
+                    0
+                } else {
+                    2
+                };
                 (text::right(&format!("{:.decimals$}", value(row)), *width), style::PLAIN)
             }
             (Values::Text(value), Field::Label | Field::LabelBy(_)) => {

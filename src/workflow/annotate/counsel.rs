@@ -1,9 +1,11 @@
 //! What `assess` would tell the learner about one segment, and the scores behind it.
 
 use super::Study;
+use crate::acoustics::tones::{self, ToneVerdict};
 use crate::detectors::Reading;
 use crate::feedback::{Feedback, advising_forest};
-use crate::phonology::{PhoneId, Tone};
+use crate::phonology::PhoneId;
+use crate::segments::schema;
 use crate::workflow::assess::Judge;
 
 #[derive(Debug, Clone)]
@@ -12,12 +14,22 @@ pub struct Counsel {
     pub heard: Option<PhoneId>,
     /// For the case that the segment is an error; most important first.
     pub advice: Vec<Feedback>,
-    pub heard_tone: Option<Tone>,
+
     /// The phone's own attributes, then the others from the strongest down.
     pub attributes: Vec<Reading>,
 }
 
 impl Study {
+    /// Judges the tone of a row's syllable. It gives `None` where the project has no tone scores.
+    pub fn tone_judge(&self) -> impl Fn(usize) -> Option<ToneVerdict> + '_ {
+        let column = |number| self.scores.as_ref()?.scores(&schema::tone(number));
+        let columns: Option<Vec<&[f32]>> = self.pack().tones.iter().map(|tone| column(tone.number)).collect();
+        move |row| {
+            let log_posteriors: Vec<f32> = columns.as_ref()?.iter().map(|column| column[row]).collect();
+            tones::judge(self.pack(), &self.source(row)?.prompt.units.get(self.sheet.unit(row))?.tones, &log_posteriors)
+        }
+    }
+
     /// `None` without detectors, or until the scores are read.
     pub fn counsel(&self, row: usize) -> Option<Counsel> {
         let (pack, trained, columns) = (self.pack(), &self.detectors.as_ref()?.trained, self.columns()?);
@@ -27,11 +39,6 @@ impl Study {
         let is_own = |reading: &Reading| pack.phone(phone).attributes.contains(&reading.attribute);
         let oddness = |it: &Reading| if is_own(it) { it.usual.low.exp() - it.value.exp() } else { it.value };
         attributes.sort_by(|a, b| is_own(b).cmp(&is_own(a)).then(oddness(b).total_cmp(&oddness(a))));
-        Some(Counsel {
-            heard: judge.heard(row, phone, true),
-            advice: judge.advice(row, phone),
-            heard_tone: None,
-            attributes,
-        })
+        Some(Counsel { heard: judge.heard(row, phone, true), advice: judge.advice(row, phone), attributes })
     }
 }

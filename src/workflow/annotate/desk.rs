@@ -82,9 +82,8 @@ impl Desk {
         let Study { project, sheet, .. } = &self.study;
         let shown = sheet.reading(first)?;
         // The prompt also knows a word's other readings, so an edit tied to it holds if realignment picks another.
-        let prompt = self.study.source(first).map(|source| project.reshaped(&self.journal, source).prompt);
-        let reading = prompt.map(|prompt| Reading::of_prompt(project.pack(), &prompt)).filter(|it| *it == shown);
-        let reading = reading.unwrap_or(shown);
+        let reading = self.study.source(first).map(|source| Reading::of_prompt(project.pack(), &source.prompt));
+        let reading = reading.filter(|it| *it == shown).unwrap_or(shown);
         let edit = |(row, change)| Edit::new(&reading, sheet.utterance(row), sheet.position(row), change);
         let edits = changes.into_iter().map(edit).collect();
         self.journal.append(&self.by, edits)?;

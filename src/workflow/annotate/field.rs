@@ -13,6 +13,9 @@ pub enum Field {
     Position,
     Phone,
     Tone,
+    /// The tone that an annotator heard.
+    HeardTone,
+    ToneVerdict,
     Label,
     /// The label that this person gave, for blind work.
     LabelBy(String),
@@ -40,10 +43,11 @@ impl Field {
     pub fn all(study: &Study, detector: Option<&str>) -> Vec<Self> {
         use Field::*;
         let judged = detector.into_iter().flat_map(|name| [Score(name.to_owned()), Verdict(name.to_owned())]);
-        let described = [Phone, Label, Speaker, Split, Utterance, Word, Position, Tone, Heard, Grade, Marks, Duration];
+        let described = [Phone, Label, Speaker, Split, Utterance, Word, Position, Heard, Grade, Marks, Duration];
+        let tones = [Tone, HeardTone, ToneVerdict].into_iter().filter(|_| study.sheet.has_tones());
         let scores = study.judgements().iter().filter(|it| Some(it.name.as_str()) != detector);
         let attributes = study.pack().attributes.iter().map(|attribute| Attribute(attribute.name.clone()));
-        (judged.chain(described).chain([Note, Edited, Sound]))
+        (judged.chain(described).chain(tones).chain([Note, Edited, Sound]))
             .chain(scores.map(|judgement| Score(judgement.name.clone())))
             .chain(attributes)
             .collect()
@@ -58,6 +62,8 @@ impl Field {
             Self::Position => "position",
             Self::Phone => "phone",
             Self::Tone => "tone",
+            Self::HeardTone => "heard-tone",
+            Self::ToneVerdict => "tone-verdict",
             Self::Label | Self::LabelBy(_) => "label",
             Self::Heard => "heard",
             Self::Grade => "grade",
@@ -89,6 +95,11 @@ impl Field {
             Self::Position => number(|row| Some(sheet.position(row) as f32)),
             Self::Phone => text(|row| study.phone_name(row)),
             Self::Tone => number(|row| sheet.tone(row).map(f32::from)),
+            Self::HeardTone => number(|row| sheet.heard_tone(row).map(f32::from)),
+            Self::ToneVerdict => {
+                let judge = study.tone_judge();
+                text(move |row| word(judge(row).map(|it| if it.is_wrong { Label::Incorrect } else { Label::Correct })))
+            }
             Self::Label => text(move |row| word(rows.label[row])),
             Self::LabelBy(by) => text(move |row| word(sheet.label_by(row, by))),
             Self::Heard => text(|row| rows.heard[row].map_or("", |phone| &study.pack().phone(phone).name)),
@@ -120,7 +131,7 @@ impl Field {
             Self::Phone | Self::Heard => study.pack().phones.iter().map(|phone| phone.name.as_str()).collect(),
             Self::Split => vec!["train", "test"],
             Self::Label | Self::LabelBy(_) => vec!["correct", "incorrect", "unsure"],
-            Self::Verdict(_) => vec!["correct", "incorrect"],
+            Self::Verdict(_) | Self::ToneVerdict => vec!["correct", "incorrect"],
             Self::Edited | Self::Sound => vec!["yes", "no"],
             _ => return None,
         })

@@ -90,8 +90,9 @@ impl Term {
                 let choices = field.choices(study).unwrap_or_default();
                 term.split(',').all(|word| choices.iter().any(|choice| choice.eq_ignore_ascii_case(word)))
             };
-            let plain =
-                fields.iter().filter(|field| !matches!(field, Field::Verdict(_) | Field::Edited | Field::Sound));
+            let plain = fields.iter().filter(|field| {
+                !matches!(field, Field::Verdict(_) | Field::ToneVerdict | Field::Edited | Field::Sound)
+            });
             let field = plain.into_iter().find(knows).unwrap_or(&Field::Word).clone();
             return Ok(Self { test: Test::any_of(term, &field, study)?, field, is_negated });
         };
@@ -156,7 +157,7 @@ impl Test {
             "<" => vec![(Unbounded, Excluded(number(value)?))],
             "<=" => vec![(Unbounded, Included(number(value)?))],
             // Between whole numbers a comma makes a list; elsewhere it is a decimal mark.
-            "" | "=" | "==" if matches!(field, Field::Tone | Field::Position | Field::Duration) => {
+            "" | "=" | "==" if matches!(field, Field::Tone | Field::HeardTone | Field::Position | Field::Duration) => {
                 value.split(',').filter(|text| !text.is_empty()).map(range).try_collect()?
             }
             "" | "=" | "==" => vec![range(value)?],

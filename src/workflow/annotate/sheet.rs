@@ -148,6 +148,10 @@ impl Sheet {
         self.words.get(row).unwrap_or_default()
     }
 
+    pub fn unit(&self, row: usize) -> usize {
+        self.units.get(row).unwrap_or_default() as usize
+    }
+
     /// The rows of the word or syllable that holds `row`.
     pub fn unit_rows(&self, row: usize) -> Range<usize> {
         let all = self.utterance_rows(row);

@@ -52,7 +52,10 @@ impl Study {
 
     pub fn whole(project: &Project, history: &History) -> Result<Self> {
         let (study, corpus) = beside(|| Self::read(project, history, |_| true), || project.imported());
-        let ((mut study, segments), corpus) = (study?, corpus?);
+        let ((mut study, segments), mut corpus) = (study?, corpus?);
+        for utterance in corpus.utterances.iter_mut().filter(|it| history.prompt(&it.id).is_some()) {
+            *utterance = project.reshaped(history, utterance);
+        }
         let by_name: HashMap<_, _> =
             corpus.utterances.iter().enumerate().map(|(index, it)| (it.id.as_str(), index)).collect();
         let utterances = study.sheet.rows.utterances.iter();
@@ -143,7 +146,7 @@ impl Study {
         self.judgement(verdict_model(&self.detectors.as_ref()?.trained).ok()?.name)
     }
 
-    /// The row's utterance as imported.
+    /// The row's utterance, with the prompt that the rows were made from.
     pub(super) fn source(&self, row: usize) -> Option<&Utterance> {
         let sources = self.sources.as_ref()?;
         Some(&sources.corpus.utterances[sources.indices[self.sheet.utterance_number(row)]?])

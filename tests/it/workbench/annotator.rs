@@ -76,8 +76,18 @@ fn a_wrong_segment_shows_verdicts_ranges_marks_and_advice() {
     assert!(screen.lines().iter().any(|line| line.contains("retroflex") && line.contains('●') && line.contains('↓')));
     screen.press("p").shows("No sound: the player \"false\" failed.");
 
-    screen.press("B").lacks("gop").lacks("retroflex").lacks("0 0 1 0 0").lacks("heard:z");
-    screen.press("a").shows("Suggestions are hidden").press("fscore>0.5\r").shows("no field \"score\"");
+    screen
+        .press("f\x15tone-verdict:incorrect\r")
+        .shows("1 of 6 ")
+        .shows("✗ tone 4, heard as 2")
+        .shows("Your pitch rose.");
+    screen.press("f\x15phone:zh heard:z\rB").lacks("gop").lacks("retroflex").lacks("0 0 1 0 0").lacks("heard:z");
+    screen
+        .press("a")
+        .shows("Suggestions are hidden")
+        .lacks("heard as")
+        .press("fscore>0.5\r")
+        .shows("no field \"score\"");
     assert!(project.journal().unwrap().is_empty(), "looking at suggestions labels nothing");
 }
 

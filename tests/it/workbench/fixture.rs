@@ -127,6 +127,15 @@ fn measure(pack: &Pack, corpus: &Corpus, random: &mut fastrand::Rng) -> Measurem
     for id in pack.phone_ids() {
         scores.push((schema::phone(&pack.phone(id).name), column(&|phone| phone == id)));
     }
+    // Every tone is heard as expected, except that the fourth tones of utterance 1 are heard as second ones.
+    let tones = |(number, utterance): (usize, &Utterance)| -> Vec<u8> {
+        let expected = utterance.prompt.phones().map(|(unit, _)| utterance.prompt.units[unit].tones[0]);
+        expected.map(|tone| if (number, tone) == (1, 4) { 2 } else { tone }).collect()
+    };
+    let heard: Vec<u8> = corpus.utterances.iter().enumerate().flat_map(tones).collect();
+    for tone in 1..=5 {
+        scores.push((schema::tone(tone), heard.iter().map(|&it| if it == tone { -0.04 } else { -4.6 }).collect()));
+    }
     let count = corpus.utterances.len();
     Measurements { times, rejections: vec![None; count], stamps: vec![0; count], scores, ..Measurements::default() }
 }

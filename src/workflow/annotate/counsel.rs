@@ -1,11 +1,11 @@
 //! What `assess` would tell the learner about one segment, and the scores behind it.
 
 use super::Study;
-use crate::acoustics::tones::{self, ToneVerdict};
+use crate::acoustics::tones::ToneVerdict;
 use crate::detectors::Reading;
 use crate::feedback::{Feedback, advising_forest};
 use crate::phonology::PhoneId;
-use crate::segments::schema;
+
 use crate::workflow::assess::Judge;
 
 #[derive(Debug, Clone)]
@@ -20,14 +20,11 @@ pub struct Counsel {
 }
 
 impl Study {
-    /// Judges the tone of a row's syllable. It gives `None` where the project has no tone scores.
+    /// Judges the tone of a row's syllable. It gives `None` without tone scores or detectors.
     pub fn tone_judge(&self) -> impl Fn(usize) -> Option<ToneVerdict> + '_ {
-        let column = |number| self.scores.as_ref()?.scores(&schema::tone(number));
-        let columns: Option<Vec<&[f32]>> = self.pack().tones.iter().map(|tone| column(tone.number)).collect();
-        move |row| {
-            let log_posteriors: Vec<f32> = columns.as_ref()?.iter().map(|column| column[row]).collect();
-            tones::judge(self.pack(), &self.source(row)?.prompt.units.get(self.sheet.unit(row))?.tones, &log_posteriors)
-        }
+        let known = self.detectors.as_ref().zip(self.scores.as_ref());
+        let judge = known.map(|(detectors, scores)| Judge::new(self.pack(), &detectors.trained, scores));
+        move |row| judge.as_ref()?.tone(row, &self.source(row)?.prompt.units.get(self.sheet.unit(row))?.tones)
     }
 
     /// `None` without detectors, or until the scores are read.

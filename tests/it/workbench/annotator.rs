@@ -22,8 +22,10 @@ fn untrained() -> Plan {
 fn the_first_screen_and_its_help() {
     let scratch = Scratch::new();
     let mut screen = Screen::open(&untrained().make(&scratch.path("class")), SMALL);
-    insta::assert_snapshot!("segments", screen.press("jj").lines().join("\n"));
-    insta::assert_snapshot!("help", screen.press("?").lines().join("\n"));
+    // Which dots of a cell are set is the pitch tracker's business.
+    let mut picture = |keys| screen.press(keys).lines().join("\n").replace(|it| ('⠀'..='⣿').contains(&it), "⠶");
+    insta::assert_snapshot!("segments", picture("jj"));
+    insta::assert_snapshot!("help", picture("?"));
     screen.press("G").shows("quit; edits are already saved").press("\x1b").lacks("Keys").shows("3 of 78");
 }
 

@@ -11,7 +11,7 @@ use crate::error::AtPath;
 use crate::progress::Progress;
 use crate::project::{Project, Step, files};
 use crate::report::{self, Report, Study};
-use crate::segments::Rows;
+use crate::segments::{Rows, schema};
 use crate::{Error, Result, storage};
 
 pub struct Summary {
@@ -33,8 +33,12 @@ pub fn report(project: &Project, progress: &dyn Progress) -> Result<Summary> {
     }
 
     progress.start("Writing the report", 4);
-    let (segments, corpus) = rayon::join(|| project.segments(), || project.corpus());
-    let (segments, trained, predictions) = (segments?, train::trained(project)?, train::predictions(project)?);
+    let trained = train::trained(project)?;
+    // Scores are most of a large project's memory, and advice reads only these.
+    let families = [schema::attribute(trained.pooling, ""), schema::phone(""), schema::variant(""), "tone:".into()];
+    let wanted = |name: &str| !schema::is_score(name) || families.iter().any(|family| name.starts_with(family));
+    let (segments, corpus) = rayon::join(|| project.segment_columns(wanted), || project.corpus());
+    let (segments, predictions) = (segments?, train::predictions(project)?);
     if predictions.frame().height() != segments.len() {
         return Err(Error::message("a prompt was edited while the detectors were training; run the command again"));
     }

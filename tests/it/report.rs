@@ -217,4 +217,6 @@ fn tones_are_measured_where_they_are_scored() {
         (&1.into(), &0.into(), &1.into())
     );
     assert_eq!(tones[5]["syllables"], 24 * 5);
+    assert_eq!((&tones[0]["frr"], &tones[2]["frr"]), (&0.into(), &1.into()));
+    assert_eq!((&tones[0]["simulated_far"], &tones[2]["simulated_far"]), (&0.into(), &0.25.into()));
 }

@@ -5,10 +5,12 @@ use plotters::prelude::*;
 use super::axis::{Axis, chart};
 use super::{Area, Drawn, Figure, MUTED, colour};
 
+type Dot = (f64, f64);
+
 pub struct Scatter<'a> {
     pub x_title: &'a str,
     /// Each chart's title for its y axis, its colour and its dots.
-    pub charts: Vec<(String, usize, Vec<(f64, f64)>)>,
+    pub charts: Vec<(String, usize, Vec<Dot>)>,
 }
 
 impl Figure for Scatter<'_> {

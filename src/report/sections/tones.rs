@@ -1,80 +1,135 @@
-//! The tones heard, against the tones said.
+//! The tones heard and flagged, against the tones said.
 
 use std::collections::HashMap;
 
 use itertools::Itertools;
 
 use crate::Result;
+use crate::acoustics::tones::{ToneVerdict, judge};
 use crate::corpus::Split;
-use crate::evaluation::share;
-use crate::phonology::Tone;
-use crate::report::columns;
+use crate::evaluation::{Estimate, share};
+use crate::phonology::{Pack, Tone};
+use crate::report::columns::{self, AUC, ERRORS, F1, FAR, FRR};
 use crate::report::document::{Block, Section};
-use crate::report::results::Findings;
-use crate::report::study::Token;
-use crate::report::table::{Column, Format, Table};
+use crate::report::results::{Findings, Results};
+use crate::report::study::{Scored, Study, Token};
+use crate::report::table::{Column, Format, Row, Table};
 use crate::segments::schema;
 
-struct Syllable {
+const SYLLABLES: Column = Column::new("syllables", "Syllables", "", Format::Count);
+
+struct Syllable<'a> {
     row: usize,
-    said: Tone,
-    heard: Tone,
-    is_right: bool,
+    /// The prompt's tone after sandhi, then others that are also right.
+    right: &'a [Tone],
+    annotated: Option<Tone>,
+    log_posteriors: Vec<f32>,
+    verdict: ToneVerdict,
+}
+
+impl Syllable<'_> {
+    /// Without an annotation, the prompt is taken as said.
+    fn said(&self) -> &[Tone] {
+        self.annotated.as_ref().map_or(self.right, std::slice::from_ref)
+    }
+
+    fn is_flagged_as(&self, pack: &Pack, right: &[Tone]) -> bool {
+        judge(pack, right, &self.log_posteriors).is_some_and(|verdict| verdict.is_wrong)
+    }
 }
 
 pub fn section(findings: &Findings) -> Result<Option<Section>> {
     let study = findings.study;
-    let posteriors = (1..=9).filter_map(|tone| Some((tone, study.segments.scores(&schema::tone(tone))?))).collect_vec();
-    let syllables = if posteriors.is_empty() { Vec::new() } else { syllables(findings, &posteriors)? };
-    if syllables.is_empty() {
-        return Ok(None);
-    }
-    let row = |name: String, syllables: Vec<&Syllable>| {
-        let sample =
-            study.resampled(syllables.iter().map(|it| Token { row: it.row, is_error: Some(!it.is_right), speaker: 0 }));
-        let right = sample.rate(sample.labelled().map(|(token, is_error)| (token.speaker, !is_error)));
-        let mut row = vec![
-            columns::text("tone", "Tone said").of(name),
-            Column::new("syllables", "Syllables", "", Format::Count).of(syllables.len()),
-            Column::new("heard_right", "Heard right", "", Format::Percent).of(&right),
-        ];
-        row.extend(posteriors.iter().map(|&(tone, _)| {
-            let heard = syllables.iter().filter(|syllable| syllable.heard == tone).count();
-            let column =
-                Column::new("", "", "", Format::Percent).renamed(&format!("heard_as_{tone}"), &format!("As {tone}"));
-            column.of(share(heard as f64, syllables.len() as f64))
-        }));
-        row
-    };
-    let by_tone = syllables.iter().into_group_map_by(|it| it.said).into_iter().sorted_by_key(|(tone, _)| *tone);
-    let rows = by_tone.map(|(tone, syllables)| row(tone.to_string(), syllables));
-    let text = "The tone said is the one that an annotator heard or, without that, the prompt's after sandhi. Where a \
-                prompt allows two tones, either counts as right. Tone 5 is the neutral tone.";
-    let table = Table::new(
-        "tones",
-        "The tones heard in the test speakers' syllables.",
-        rows.chain([row("all".into(), syllables.iter().collect())]),
-    );
-    Ok(Some(Section::new("tones", "Tones", [Block::text(text), Block::Table(table)])))
+    let syllables = syllables(study)?;
+    let text = "The tone said is the one that an annotator heard or, without that, the prompt's after sandhi; where a \
+                prompt allows two, either counts. A simulated tone error keeps the sound and asks for another tone, each \
+                in turn. Tone 5 is the neutral tone.";
+    let blocks =
+        || [Block::text(text), Block::Table(heard(study, &syllables)), Block::Table(annotated(study, &syllables))];
+    Ok((!syllables.is_empty()).then(|| Section::new("tones", "Tones", blocks())))
 }
 
-fn syllables(findings: &Findings, posteriors: &[(Tone, &[f32])]) -> Result<Vec<Syllable>> {
-    let study = findings.study;
+fn syllables<'a>(study: &Study<'a>) -> Result<Vec<Syllable<'a>>> {
+    let columns: Option<Vec<_>> =
+        study.pack.tones.iter().map(|tone| study.segments.scores(&schema::tone(tone.number))).collect();
+    let Some(columns) = columns else { return Ok(Vec::new()) };
     let utterances: HashMap<&str, _> = study.corpus.utterances.iter().map(|it| (it.id.as_str(), it)).collect();
     let units = study.segments.frame().column(schema::UNIT)?.u32()?;
     let mut syllables = Vec::new();
     for (name, rows) in study.segments.utterance_rows()? {
-        let Some(utterance) = utterances.get(name).filter(|_| study.rows.split[rows.start] == Split::Test) else {
+        let Some(&utterance) = utterances.get(name).filter(|_| study.rows.split[rows.start] == Split::Test) else {
             continue;
         };
         syllables.extend(rows.dedup_by(|&a, &b| units.get(a) == units.get(b)).filter_map(|row| {
             let unit = units.get(row)? as usize;
-            let annotated = utterance.heard_tones.get(unit).and_then(Option::as_ref).map(std::slice::from_ref);
-            let allowed = annotated.unwrap_or(&utterance.prompt.units.get(unit)?.tones);
-            let scored = posteriors.iter().filter(|(_, scores)| !scores[row].is_nan());
-            let heard = scored.max_by(|a, b| a.1[row].total_cmp(&b.1[row]))?.0;
-            Some(Syllable { row, said: *allowed.first()?, heard, is_right: allowed.contains(&heard) })
+            let right = &utterance.prompt.units.get(unit)?.tones;
+            let log_posteriors = columns.iter().map(|column| column[row]).collect_vec();
+            let verdict = judge(study.pack, right, &log_posteriors)?;
+            Some(Syllable {
+                row,
+                right,
+                annotated: utterance.heard_tones.get(unit).copied().flatten(),
+                log_posteriors,
+                verdict,
+            })
         }));
     }
     Ok(syllables)
+}
+
+fn heard(study: &Study, syllables: &[Syllable]) -> Table {
+    let pack = study.pack;
+    let row = |name: String, syllables: Vec<&Syllable>| -> Row {
+        let sample = study.resampled(syllables.iter().map(|it| Token { row: it.row, is_error: None, speaker: 0 }));
+        let rate = |outcomes: &dyn Fn(&Syllable) -> Vec<bool>| -> Estimate {
+            let each = sample.tokens.iter().zip(&syllables);
+            sample.rate(each.flat_map(|(token, syllable)| outcomes(syllable).into_iter().map(|it| (token.speaker, it))))
+        };
+        let changed = |syllable: &Syllable| {
+            let others = pack.tones.iter().filter(|tone| !syllable.said().contains(&tone.number));
+            others.map(|tone| !syllable.is_flagged_as(pack, &[tone.number])).collect()
+        };
+        let percent = |key, heading, meaning| Column::new(key, heading, meaning, Format::Percent);
+        let measures = [
+            columns::text("tone", "Tone said").of(name),
+            SYLLABLES.of(syllables.len()),
+            percent("heard_right", "Heard right", "").of(&rate(&|it| vec![it.said().contains(&it.verdict.heard)])),
+            percent("frr", "FRR", "right tones flagged").of(&rate(&|it| vec![it.is_flagged_as(pack, it.said())])),
+            percent("simulated_far", "FAR", "simulated errors let through").of(&rate(&changed)),
+        ];
+        let confusions = pack.tones.iter().map(|tone| {
+            let heard = syllables.iter().filter(|it| it.verdict.heard == tone.number).count();
+            let column = FAR.renamed(&format!("heard_as_{}", tone.number), &format!("Heard as {}", tone.number));
+            column.of(share(heard as f64, syllables.len() as f64))
+        });
+        measures.into_iter().chain(confusions).collect()
+    };
+    // An annotator may mark a tone as wrong without naming what was said.
+    let named = syllables.iter().filter(|it| pack.tone(it.said()[0]).is_some()).collect_vec();
+    let by_tone =
+        named.iter().copied().into_group_map_by(|it| it.said()[0]).into_iter().sorted_by_key(|(tone, _)| *tone);
+    let rows =
+        by_tone.map(|(tone, syllables)| row(tone.to_string(), syllables)).chain([row("all".into(), named.clone())]);
+    Table::new("tones", "The tones of the test speakers' syllables.", rows)
+}
+
+fn annotated(study: &Study, syllables: &[Syllable]) -> Table {
+    let token =
+        |it: &Syllable| Some(Token { row: it.row, is_error: Some(!it.right.contains(&it.annotated?)), speaker: 0 });
+    let sample = study.resampled(syllables.iter().filter_map(token));
+    let row = (sample.errors() > 0).then(|| {
+        // The verdict is no plain threshold on the score, so flagged syllables are lifted above all others.
+        let mut scores = vec![0.0; study.rows.len()];
+        syllables.iter().for_each(|it| scores[it.row] = it.verdict.score + 2.0 * f32::from(it.verdict.is_wrong));
+        let results = Results::new(Scored { name: "tones", scores: &scores, threshold: 1.5, grades: None }, &sample);
+        vec![
+            SYLLABLES.of(results.segments),
+            ERRORS.of(sample.errors()),
+            AUC.of(&results.auc),
+            FAR.of(&results.far),
+            FRR.of(&results.frr),
+            F1.of(&results.f1),
+        ]
+    });
+    Table::new("tone_errors", "Real tone errors, in the syllables whose tone an annotator heard.", row)
 }

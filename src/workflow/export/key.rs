@@ -49,12 +49,8 @@ impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { utterance, position, phone, offset, values } = self;
         let (label, heard) = (values.label.map_or("-", Label::name), values.heard.as_deref().unwrap_or("-"));
-        write!(
-            f,
-            "{MARK} {utterance:x} {position} {phone} {offset} {label} {heard} {} {:x}",
-            values.tone.unwrap_or(0),
-            values.note
-        )?;
+        let tone = values.tone.map_or("-".into(), |tone| tone.to_string());
+        write!(f, "{MARK} {utterance:x} {position} {phone} {offset} {label} {heard} {tone} {:x}", values.note)?;
         values.times.map_or(Ok(()), |(start, end)| write!(f, " {start} {end}"))
     }
 }
@@ -74,7 +70,7 @@ impl Key {
         let values = Values {
             label: Label::named(label),
             heard: (heard != "-").then(|| heard.to_owned()),
-            tone: Some(tone.parse().ok()?).filter(|&tone| tone > 0),
+            tone: tone.parse().ok(),
             times: match times {
                 [] => None,
                 [start, end] => Some((time(start)?, time(end)?)),

@@ -141,8 +141,13 @@ impl Row {
             Label::named(&text.to_lowercase()).ok_or_else(fault)
         };
         let tone = |text: &str| {
-            let known =
-                pack.tones.iter().map(|tone| tone.number).find(|&tone| table::number(text) == Some(tone.into()));
+            // The source may have a tone that no edit can set: wrong, but not named.
+            let known = pack
+                .tones
+                .iter()
+                .map(|tone| tone.number)
+                .chain(old.tone)
+                .find(|&tone| table::number(text) == Some(tone.into()));
             known.ok_or_else(|| Fault::new(format!("\"{text}\" is not a tone of the {} language pack", pack.name)))
         };
         if self.times != old.times && self.times.is_some_and(|(start, end)| start < self.key.offset || end < start) {

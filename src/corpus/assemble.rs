@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use super::draft::{Context, Draft, Found, Scored};
+use super::draft::{Context, Draft, Found, Scored, folded};
 use super::{Corpus, Posteriors, Scores, Speaker, Split, sources};
 use crate::error::Fault;
 use crate::formats::text::{Encoding, UTF_8};
@@ -62,6 +62,7 @@ pub fn read(sources: &[PathBuf], pack: &Pack, options: &Options, progress: &dyn 
     let mut found = Found::default();
     sources::read(sources, Context { pack, options }, &mut found, progress)?;
     let mut drafts = std::mem::take(&mut found.drafts);
+    merge_spellings(&mut drafts, &mut found);
     make_names_unique(&mut drafts, &options.earlier, &mut found);
     let speakers = speakers(&drafts, options.seed, &mut found);
     let evidence = evidence(&mut drafts, &mut found)?;
@@ -100,6 +101,25 @@ fn evidence(drafts: &mut [Draft], found: &mut Found) -> Result<Evidence, Fault> 
     })
 }
 
+/// A speaker whose name was typed in two ways could otherwise be both trained and tested on.
+fn merge_spellings(drafts: &mut [Draft], found: &mut Found) {
+    let counts = drafts.iter().map(|draft| &draft.utterance.speaker).counts();
+    let commonest_first = counts.into_iter().sorted_by_key(|&(name, count)| (std::cmp::Reverse(count), name));
+    let (mut usual, mut renamed) = (HashMap::new(), HashMap::new());
+    for (name, _) in commonest_first {
+        let kept: &String = usual.entry(folded(name)).or_insert(name);
+        if kept != name {
+            found.notes.push(format!("the speaker \"{name}\" is taken to be \"{kept}\""));
+            renamed.insert(name.clone(), kept.clone());
+        }
+    }
+    for draft in drafts {
+        if let Some(kept) = renamed.get(&draft.utterance.speaker) {
+            draft.utterance.speaker.clone_from(kept);
+        }
+    }
+}
+
 /// Where speakers share a name for their utterances, as a class reading one list does, the speaker goes before it.
 fn make_names_unique(drafts: &mut Vec<Draft>, earlier: &HashMap<String, String>, found: &mut Found) {
     let pairs: HashSet<(&str, &str)> = drafts.iter().map(|it| (&*it.utterance.id, &*it.utterance.speaker)).collect();
@@ -136,7 +156,7 @@ fn speakers(drafts: &[Draft], seed: u64, found: &mut Found) -> BTreeMap<String, 
         }
     }
     for (name, (split, fields)) in &mut known {
-        if let Some(listed) = found.speakers.remove(*name) {
+        if let Some(listed) = found.speakers.remove(&folded(name)) {
             *split = listed.split.or(*split);
             fields.extend(listed.fields);
         }

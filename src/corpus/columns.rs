@@ -52,7 +52,7 @@ pub const AUDIO: &[&str] = &[
 pub const TEXT: &[&str] =
     &["text", "prompt", "prompt text", "sentence", "transcript", "characters", "hanzi", "word", "文本", "句子", "汉字"];
 pub const READING: &[&str] =
-    &["pinyin", "prompt pinyin", "target pinyin", "canonical", "canonical pinyin", "phones", "拼音"];
+    &["pinyin", "prompt pinyin", "target pinyin", "canonical", "canonical pinyin", "target", "phones", "拼音"];
 
 pub const PHONE: &[&str] = &["phone", "phoneme", "target", "target phone", "canonical phone", "音素"];
 
@@ -73,7 +73,7 @@ pub fn subject(header: &[String]) -> Option<Subject> {
     let has = |names| names_any(header, names);
     if header.iter().filter(|name| !name.is_empty()).count() < 2 {
         None
-    } else if has(PHONE) && !(has(AUDIO) && has(TEXT) && !has(&["position", "label"])) {
+    } else if has(PHONE) && !(has(AUDIO) && (has(TEXT) || has(READING)) && !has(&["position", "label"])) {
         Some(Subject::Segments)
     } else if (has(TEXT) || has(READING)) && (has(AUDIO) || has(UTTERANCE)) {
         Some(Subject::Utterances)
@@ -89,7 +89,7 @@ pub fn is_header(cells: &[String]) -> bool {
 
 /// The label that a word means. Numbers and yes or no mean nothing without their column's name.
 pub fn label_named(word: &str) -> Option<Label> {
-    match word.trim().to_lowercase().as_str() {
+    match draft::folded(word).as_str() {
         "correct" | "ok" | "right" | "good" | "正确" | "正確" | "对" => Some(Label::Correct),
         "incorrect" | "wrong" | "error" | "bad" | "mispronounced" | "错误" | "錯誤" | "错" => {
             Some(Label::Incorrect)
@@ -110,7 +110,10 @@ pub fn speaker_fields(table: &Table, speaker: Option<usize>, used: impl Fn(usize
     let is_constant = |&column: &usize| {
         let mut values = std::collections::HashMap::new();
         let mut pairs = table.cells(speaker).zip(table.cells(column)).filter(|(_, value)| !is_missing(value));
-        pairs.all(|(speaker, value)| values.entry(speaker).or_insert(value).eq_ignore_ascii_case(value))
+        pairs.all(|(speaker, value)| {
+            let first = *values.entry(speaker).or_insert(value);
+            first == value || draft::folded(first) == draft::folded(value)
+        })
     };
     (0..table.header.len())
         .filter(|&column| !used(column) && !table.header[column].is_empty())
@@ -132,7 +135,9 @@ pub fn describe(
     draft.split =
         filled(table, row, split).map(|word| draft::split_named(word).ok_or_else(|| unknown(word))).transpose()?;
     let known = fields.iter().filter(|&&column| !is_missing(table.cell(row, column)));
-    draft.fields = known.map(|&column| (table.header[column].clone(), table.cell(row, column).to_owned())).collect();
+    draft.fields = known
+        .map(|&column| (table.header[column].clone(), draft::without_zero_fraction(table.cell(row, column)).to_owned()))
+        .collect();
     Ok(())
 }
 

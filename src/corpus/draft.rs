@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::scores::ScoreTable;
 use super::{Annotation, Options, Recording, Span, Split, Utterance, posteriors};
 use crate::error::Fault;
@@ -59,7 +61,7 @@ pub struct Found {
     pub faults: Vec<Fault>,
     pub notes: Vec<String>,
     pub scores: Vec<ScoreTable>,
-    /// What tables of speakers say, by speaker. Only their split and fields are set.
+    /// What tables of speakers say, by [`folded`] name. Only their split and fields are set.
     pub speakers: BTreeMap<String, Draft>,
 }
 
@@ -147,7 +149,7 @@ pub fn span(start: f64, end: f64) -> Result<Span, Fault> {
 
 /// The split that a word such as `Test`, `training` or `train_clean` names. Development sets are trained on.
 pub fn split_named(word: &str) -> Option<Split> {
-    match word.to_lowercase().split(|it: char| !it.is_alphabetic()).next()? {
+    match folded(word).split(|it: char| !it.is_alphabetic()).next()? {
         "train" | "training" | "dev" | "development" | "valid" | "validation" | "val" | "训练" | "训练集" => {
             Some(Split::Train)
         }
@@ -167,4 +169,17 @@ pub fn folder_name(file: &Path) -> String {
     let name =
         folder.file_name().map(ToOwned::to_owned).or_else(|| Some(folder.canonicalize().ok()?.file_name()?.to_owned()));
     name.map_or_else(|| "speaker".to_owned(), |name| name.to_string_lossy().into_owned())
+}
+
+/// A typed name or word without what its typist does not mean: case, width, how accents compose, and a full stop
+/// or a spreadsheet's `.0` at its end.
+pub fn folded(text: &str) -> String {
+    let plain =
+        if text.is_ascii() { text.to_ascii_lowercase() } else { text.nfkc().flat_map(char::to_lowercase).collect() };
+    without_zero_fraction(plain.trim().trim_end_matches(['.', '。'])).to_owned()
+}
+
+/// Data frames save the whole numbers of a column with gaps as `21.0`.
+pub fn without_zero_fraction(text: &str) -> &str {
+    text.strip_suffix(".0").filter(|whole| whole.bytes().all(|byte| byte.is_ascii_digit())).unwrap_or(text)
 }

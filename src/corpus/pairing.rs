@@ -29,6 +29,8 @@ pub fn stem_of(named: &str) -> String {
 #[derive(Debug, Default)]
 pub struct Pool {
     by_stem: HashMap<String, Vec<PathBuf>>,
+    /// The same by folder, since a whole class may use one name.
+    by_place: HashMap<(PathBuf, String), PathBuf>,
     /// Spreadsheets drop the zeros before a number.
     by_number: HashMap<String, Vec<PathBuf>>,
     /// Folders that hold audio themselves, and the names of those.
@@ -53,6 +55,7 @@ impl Pool {
                 pool.folder_names.insert(draft::folder_name(&path));
                 pool.above.extend(path.ancestors().skip(1).map(Path::to_owned));
             }
+            pool.by_place.insert((path.with_file_name(""), stem.clone()), path.clone());
             pool.by_stem.entry(stem).or_default().push(path);
         }
         pool
@@ -91,10 +94,10 @@ impl Pool {
     /// where its folder has no audio, those in the nearest folders that have.
     pub fn beside(&self, file: &Path, stem: &str) -> Vec<&PathBuf> {
         let (folder, name) = (file.with_file_name(""), draft::folder_name(file));
-        let candidates = self.by_stem.get(&key(stem)).into_iter().flatten();
         if self.folders.contains(&folder) {
-            return candidates.filter(|path| path.parent() == Some(&folder)).collect();
+            return Vec::from_iter(self.by_place.get(&(folder, key(stem))));
         }
+        let candidates = self.by_stem.get(&key(stem)).into_iter().flatten();
         let Some(scope) = folder.ancestors().find(|above| self.above.contains(*above)) else { return Vec::new() };
         // Labels and audio may be sorted by speaker into two trees.
         let is_mirrored = self.folder_names.contains(&name);

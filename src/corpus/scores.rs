@@ -16,7 +16,7 @@ const SYNONYMS: [(&str, &str); 3] = [("affricative", "affricate"), ("voiceless",
 /// Stands for the logarithm of a probability of 0.
 const LEAST_PROBABILITY: f32 = 1e-30;
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ScoreName {
     Attribute(AttributeId),
     Phone(PhoneId),
@@ -71,7 +71,7 @@ impl Scores {
         let files = tables.iter().map(|table| table.file.clone()).collect_vec();
         let names =
             tables.iter().flat_map(|table| &table.columns).map(|(name, shown, _)| (name.clone(), shown.clone()));
-        let names = names.unique_by(|(name, _)| name.clone()).collect_vec();
+        let names = names.unique_by(|(name, _)| name.clone()).sorted().collect_vec();
         let mut parts = vec![vec![Vec::new(); tables.len()]; names.len()];
         for (index, table) in tables.into_iter().enumerate() {
             for (name, _, values) in table.columns {

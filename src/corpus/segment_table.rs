@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::columns::{self, END, HEARD, PHONE, SPEAKER, SPLIT, START, UTTERANCE, filled};
-use super::draft::{Context, Draft, Found, Scored};
+use super::draft::{self, Context, Draft, Found, Scored};
 use super::scores::ScoreTable;
 use super::{Annotation, Label, ScoreName, Simulated, Split, grades, heard, kinds};
 use crate::error::Fault;
@@ -78,10 +78,14 @@ pub fn read(
     let as_text =
         (0..table.header.len()).filter(|&column| ScoreName::of(&table.header[column], pack).is_some()).collect_vec();
     let parse = |&column: &usize| {
-        Ok((table.header[column].clone(), table.require_numbers(column)?.into_iter().map(|it| it as f32).collect()))
+        let (values, faults) = table.numbers_or_faults(column)?;
+        Ok(((table.header[column].clone(), values.into_iter().map(|it| it as f32).collect()), faults))
     };
-    let parsed: Vec<Result<_, Fault>> = as_text.par_iter().map(parse).collect();
-    numbers.extend(parsed.into_iter().collect::<Result<Vec<_>, _>>()?);
+    for parsed in as_text.par_iter().map(parse).collect::<Vec<Result<_, Fault>>>() {
+        let (column, faults) = parsed?;
+        numbers.push(column);
+        found.faults.extend(faults.into_iter().map(|fault| fault.in_file(file)));
+    }
     if numbers.is_empty() {
         let names = pack.attributes.iter().take(3).map(|attribute| &attribute.name).join(", ");
         let fault = Fault::new(format!(
@@ -92,7 +96,7 @@ pub fn read(
             .fix(format!("name the columns after its attributes ({names} ...), or use `articula tree` on any table")));
     }
     let rows = Rows { split, ..Rows::new(table, pack, file, &as_text, found) };
-    let times = rows.times()?;
+    let times = rows.times(found)?;
     let groups = rows.utterances();
     let read: Vec<_> = groups.par_iter().map(|own| rows.draft(own, found.scores.len())).collect();
     let mut is_renumbered = false;
@@ -172,20 +176,30 @@ impl<'a> Rows<'a> {
         self.cell(row, column).filter(|cell| !is_missing(cell))
     }
 
-    fn times(&self) -> Result<Vec<Option<(f32, f32)>>, Fault> {
+    fn times(&self, found: &mut Found) -> Result<Vec<Option<(f32, f32)>>, Fault> {
         let (Some(start), Some(end)) = (self.columns[Column::Start as usize], self.columns[Column::End as usize])
         else {
             return Ok(vec![None; self.table.rows()]);
         };
-        let times = self.table.require_numbers(start)?.into_iter().zip(self.table.require_numbers(end)?);
-        Ok(times.map(|(start, end)| (start <= end && end.is_finite()).then_some((start as f32, end as f32))).collect())
+        let ((starts, bad_starts), (ends, bad_ends)) =
+            (self.table.numbers_or_faults(start)?, self.table.numbers_or_faults(end)?);
+        found.faults.extend(bad_starts.into_iter().chain(bad_ends).map(|fault| fault.in_file(self.file)));
+        let reversed = starts.iter().zip(&ends).positions(|(start, end)| end < start);
+        let fault = |row| Fault::new("the end lies before the start").at_line(self.table.line(row)).in_file(self.file);
+        found.faults.extend(reversed.map(|row| fault(row).fix("correct the times; until then they are not used")));
+        let times = starts.into_iter().zip(ends);
+        Ok(times
+            .map(|(start, end)| (0.0 <= start && start <= end && end.is_finite()).then_some((start as f32, end as f32)))
+            .collect())
     }
 
     /// The rows of each utterance, in order of first appearance. A row without one is an utterance alone.
     fn utterances(&self) -> Vec<Vec<usize>> {
         let (mut groups, mut known): (Vec<Vec<usize>>, HashMap<_, usize>) = Default::default();
         for row in 0..self.table.rows() {
-            let name = self.cell(row, Column::Utterance).map(|name| (name, self.cell(row, Column::Speaker)));
+            let name = self
+                .cell(row, Column::Utterance)
+                .map(|name| (name, self.cell(row, Column::Speaker).map(draft::folded)));
             let group = name.map_or(groups.len(), |name| *known.entry(name).or_insert(groups.len()));
             groups.resize_with(groups.len().max(group + 1), Vec::new);
             groups[group].push(row);
@@ -211,7 +225,7 @@ impl<'a> Rows<'a> {
         else {
             return Ok(None);
         };
-        let yes = match (word.to_lowercase().as_str(), number(word)) {
+        let yes = match (draft::folded(word).as_str(), number(word)) {
             ("yes" | "y" | "true", _) | (_, Some(1.0)) => Some(true),
             ("no" | "n" | "false", _) | (_, Some(0.0)) => Some(false),
             _ => None,

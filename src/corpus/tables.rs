@@ -110,6 +110,6 @@ fn read_speakers(table: &Table, file: &Path, found: &mut Found) {
         let mut facts = Draft::default();
         let described = columns::describe(&mut facts, table, row, split, &fields);
         found.check(described.map_err(|fault| fault.at_line(table.line(row)).in_file(file)));
-        found.speakers.extend(columns::filled(table, row, speaker).map(|name| (name.to_owned(), facts)));
+        found.speakers.extend(columns::filled(table, row, speaker).map(|name| (draft::folded(name), facts)));
     }
 }

@@ -88,7 +88,14 @@ impl Rows<'_> {
         paths::locate(named, &folder).or_else(|fault| {
             let nearby = || self.nearby.get_or_init(|| Pool::new(inventory::audio_under(&folder)));
             let pool = if self.pool.has(named) { self.pool } else { nearby() };
-            if pool.has(named) { pool.find(named, speaker) } else { Err(fault) }
+            if !pool.has(named) {
+                return Err(fault);
+            }
+            // In another folder than the row names, the file would be somebody else's.
+            let fits = |path: &PathBuf| {
+                named.rsplit(['/', '\\']).nth(1).is_none_or(|it| draft::folder_name(path).eq_ignore_ascii_case(it))
+            };
+            Some(pool.find(named, speaker)?).filter(fits).ok_or(fault)
         })
     }
 

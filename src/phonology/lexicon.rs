@@ -39,7 +39,7 @@ impl Lexicon {
     /// A word and its pronunciation on each line. A word on several lines has several right pronunciations.
     pub fn parse(text: &str, pack: &Pack) -> Result<Self, Fault> {
         let mut lexicon = Self::default();
-        for (index, line) in text.split('\n').enumerate() {
+        for (index, line) in text.split_inclusive('\n').flat_map(|line| line.trim_end().split('\r')).enumerate() {
             let mut fields = line.split(is_separator).map(|it| it.trim_matches('"')).filter(|it| !it.is_empty());
             let Some(word) = fields.next().filter(|word| !word.starts_with('#') && !line.starts_with(";;;")) else {
                 continue;

@@ -45,6 +45,10 @@ impl Prompt {
     }
 }
 
+fn on_one_line(text: &str) -> String {
+    itertools::join(text.split_whitespace(), " ")
+}
+
 impl Pack {
     /// Reads what a learner was asked to say. A reading in brackets, as in `行[hang2]` or `read[R EH D]`,
     /// goes before the user's lexicon, which goes before the pack's.
@@ -62,7 +66,7 @@ impl Pack {
         if units.is_empty() {
             return Err(Fault::new("the prompt has no words").fix("write what the speaker was asked to say"));
         }
-        Ok(Prompt { text: text.to_owned(), units })
+        Ok(Prompt { text: on_one_line(text), units })
     }
 
     /// Reads a prompt from its pinyin. Where the characters pair with the syllables, the units show them.
@@ -81,7 +85,7 @@ impl Pack {
                 }
             }
         }
-        Ok(Prompt { text: characters.trim().to_owned(), units })
+        Ok(Prompt { text: on_one_line(characters), units })
     }
 
     /// Reads what an annotator heard, in pinyin or as phones. No sandhi applies, and any initial may join any final.

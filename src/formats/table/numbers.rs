@@ -3,6 +3,9 @@
 use super::Table;
 use crate::error::Fault;
 
+/// A column of numbers with more stray cells is some other column.
+const MOST_WORDS: usize = 1000;
+
 /// What a column holds.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Cells {
@@ -58,51 +61,55 @@ fn with_mark(text: &str, mark: char) -> Option<f64> {
 impl Table {
     /// The column as numbers if every cell is one or is missing. Fails where `1,234` could be read two ways.
     pub fn numbers(&self, column: usize) -> Result<Cells, Fault> {
-        let mut values = Vec::with_capacity(self.rows());
-        let mut mark = None;
+        let (values, words) = self.parse_numbers(column, 0)?;
+        Ok(words.first().map_or(Cells::Numbers(values), |&row| Cells::Words(row)))
+    }
+
+    /// The column as numbers, with NaN and a fault for each cell that holds something else.
+    pub fn numbers_or_faults(&self, column: usize) -> Result<(Vec<f64>, Vec<Fault>), Fault> {
+        let (values, words) = self.parse_numbers(column, MOST_WORDS)?;
+        let fault = |&row: &usize| {
+            let cause =
+                format!("\"{}\" in the column \"{}\" is not a number", self.cell(row, column), self.header[column]);
+            Fault::new(cause).at_line(self.line(row)).fix("write a number there; until then the cell counts as empty")
+        };
+        if words.len() > MOST_WORDS {
+            return Err(fault(&words[0]).fix("the column has many such cells: fill it with numbers, or rename it"));
+        }
+        Ok((values, words.iter().map(fault).collect()))
+    }
+
+    /// The values, and the rows that hold no number. Gives up once there are more of those than `tolerated`.
+    fn parse_numbers(&self, column: usize, tolerated: usize) -> Result<(Vec<f64>, Vec<usize>), Fault> {
+        let (mut values, mut words, mut unclear) = (Vec::with_capacity(self.rows()), Vec::new(), None);
+        let mark = std::cell::LazyCell::new(|| self.decimal_mark(column));
         // In a file with semicolons, even 1.234 may be a thousand and more.
         let is_plain = !self.has_semicolons && !self.columns[column].text.contains(',');
         for (row, cell) in self.cells(column).enumerate() {
-            if is_plain && let Ok(value) = fast_float2::parse(cell) {
-                values.push(value);
+            let value = if is_plain && let Ok(value) = fast_float2::parse(cell) {
+                Some(value)
             } else if is_missing(cell) {
-                values.push(f64::NAN);
-            } else if number(cell).is_none() {
-                return Ok(Cells::Words(row));
+                Some(f64::NAN)
             } else {
-                let mark = match mark {
-                    Some(mark) => mark,
-                    None => *mark.insert(self.decimal_mark(column)),
-                };
-                let unclear = || {
-                    Fault::new(format!("\"{cell}\" in the column \"{}\" could be read two ways", self.header[column]))
-                        .at_line(self.line(row))
-                        .fix("write all numbers with a decimal point and without separators between thousands")
-                };
-                let mark = shown_mark(cell).or(mark).or((!cell.contains(',')).then_some('.'));
-                match mark.map(|mark| with_mark(cell, mark)) {
-                    Some(Some(value)) => values.push(value),
-                    Some(None) => return Ok(Cells::Words(row)),
-                    None if self.cells(column).all(|it| is_missing(it) || number(it).is_some()) => {
-                        return Err(unclear());
+                number(cell).and_then(|plain| match shown_mark(cell).or_else(|| *mark) {
+                    Some(mark) => with_mark(cell, mark),
+                    None => {
+                        unclear = unclear.or(cell.contains(',').then_some(row));
+                        Some(plain)
                     }
-                    None => return Ok(Cells::Words(row)),
-                }
+                })
+            };
+            values.push(value.unwrap_or(f64::NAN));
+            words.extend(value.is_none().then_some(row));
+            if words.len() > tolerated {
+                return Ok((values, words));
             }
         }
-        Ok(Cells::Numbers(values))
-    }
-
-    /// Like [`Self::numbers`], with a fault for the first cell that is not a number.
-    pub fn require_numbers(&self, column: usize) -> Result<Vec<f64>, Fault> {
-        match self.numbers(column)? {
-            Cells::Numbers(values) => Ok(values),
-            Cells::Words(row) => {
-                let cause =
-                    format!("\"{}\" in the column \"{}\" is not a number", self.cell(row, column), self.header[column]);
-                Err(Fault::new(cause).at_line(self.line(row)).fix("write a number there, or leave the cell empty"))
-            }
-        }
+        let Some(row) = unclear else { return Ok((values, words)) };
+        let cause =
+            format!("\"{}\" in the column \"{}\" could be read two ways", self.cell(row, column), self.header[column]);
+        let remedy = "write all numbers with a decimal point and without separators between thousands";
+        Err(Fault::new(cause).at_line(self.line(row)).fix(remedy))
     }
 
     /// The mark that the column's own numbers show, or else the first rows of the others, or else the file's form.

@@ -9,7 +9,7 @@ use unicode_normalization::char::is_combining_mark;
 
 use super::lexicon::{self, Lexicons};
 use super::pinyin::{self, Strictness, Syllable, Typed};
-use super::{NEUTRAL_TONE, Pack, Tone, Unit};
+use super::{NEUTRAL_TONE, Pack, Tone, Unit, is_silence};
 use crate::error::Fault;
 
 /// A syllable on its way to becoming a [`Unit`].
@@ -79,7 +79,8 @@ fn word_length(text: &str) -> usize {
 
 fn typed(text: &str, strictness: Strictness) -> Result<Vec<Spoken>, Fault> {
     let mut spoken = Vec::new();
-    for word in text.split(|it: char| !(it.is_alphanumeric() || it == ':' || is_combining_mark(it))) {
+    let words = text.split(|it: char| !(it.is_alphanumeric() || it == ':' || is_combining_mark(it)));
+    for word in words.filter(|word| strictness == Strictness::Standard || !is_silence(word)) {
         spoken.extend(pinyin::split(word, strictness)?.into_iter().map(Spoken::from));
     }
     mark_neutral_tones(&mut spoken);
@@ -134,13 +135,14 @@ pub fn read(pack: &Pack, text: &str, lexicons: Lexicons) -> Result<Vec<Unit>, Fa
         {
             // Anything else in brackets is a remark, such as [noise].
             if let Ok(readings) = typed(reading, Strictness::Heard)
+                && readings.iter().any(|it| !it.tones.is_empty())
                 && let Some(start) = spoken.len().checked_sub(readings.len())
             {
                 spoken[start..].iter_mut().zip(readings).for_each(|(syllable, reading)| syllable.read_as(reading));
             }
             (reading.len() + 2, Vec::new())
         } else {
-            after_pause |= ",.;:!?\n。、—".contains(plain(first));
+            after_pause |= ",.;:!?\r\n。、—".contains(plain(first));
             (first.len_utf8(), Vec::new())
         };
         if let Some(first) = next.first_mut() {

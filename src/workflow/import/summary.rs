@@ -12,6 +12,8 @@ use crate::error::Fault;
 use crate::phonology::{Pack, Script};
 use crate::workflow::export::Returned;
 
+const LINES_SHOWN: usize = 50;
+
 #[derive(Debug, Clone, Default)]
 pub struct Summary {
     pub utterances: usize,
@@ -63,9 +65,21 @@ impl Summary {
         }
     }
 
-    /// The faults, then the notes.
+    /// The faults, then the notes. A fault that repeats in a file is told once, with its further lines.
     pub fn remarks(&self) -> impl Iterator<Item = String> {
-        self.faults.iter().map(Fault::to_string).chain(self.notes.iter().map(|note| format!("note: {note}")))
+        let kind = |fault: &'_ Fault| (fault.file.clone(), fault.cause.clone());
+        let mut lines = self.faults.iter().filter_map(|fault| Some((kind(fault), fault.line?))).into_group_map();
+        let faults = self.faults.iter().unique_by(move |fault| kind(fault)).map(move |fault| {
+            let all = lines.remove(&kind(fault)).unwrap_or_default();
+            let (shown, more) =
+                (all.iter().skip(1).take(LINES_SHOWN).join(", "), all.len().saturating_sub(LINES_SHOWN + 1));
+            match (all.len(), more) {
+                (..=1, _) => fault.to_string(),
+                (_, 0) => format!("{fault}\n  also at: {shown}"),
+                _ => format!("{fault}\n  also at: {shown} and {more} more lines"),
+            }
+        });
+        faults.chain(self.notes.iter().map(|note| format!("note: {note}")))
     }
 }
 
@@ -84,7 +98,7 @@ impl fmt::Display for Summary {
         write!(f, " ({train} training, {test} test)")?;
         match self.seconds {
             0.0 => {}
-            ..120.0 => write!(f, ", {:.0} s of speech", self.seconds)?,
+            ..120.0 => write!(f, ", {:.1} s of speech", self.seconds)?,
             ..7200.0 => write!(f, ", {:.0} min of speech", self.seconds / 60.0)?,
             _ => write!(f, ", {:.1} h of speech", self.seconds / 3600.0)?,
         }

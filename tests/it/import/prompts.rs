@@ -39,6 +39,7 @@ fn characters_are_read_by_word() {
             ("三只猫只吃鱼", "san1 zhi1 mao1 zhi3 chi1 yu2"),
             ("重庆的音乐", "chong2 qing4 de5 yin1 yue4"),
             ("行[hang2]长[zhang3]", "hang2 zhang3"),
+            ("他们来[noise]了", "ta1 men5 lai2 le5"),
         ],
     );
 }

@@ -122,3 +122,19 @@ fn posteriors_are_aligned_and_pooled() {
         }
     }
 }
+
+#[test]
+fn a_speaker_typed_two_ways_is_one_and_a_bad_cell_costs_only_itself() {
+    let scratch = Scratch::new();
+    let rows = "u,Zoé,b,Correct.,-1\nu,ZOE\u{301},a,ok,#DIV/0!\nv,Zoé,b,maybe,-2\nv,Zoé,a,maybe,-2\nw,bo,b,wrong,-3\n";
+    scratch.write("t.csv", format!("utterance,speaker,phone,label,stop\n{rows}"));
+    let (segments, remarks) = import(&scratch, &["t.csv"], "mandarin");
+    assert_eq!([schema::UTTERANCE, schema::SPEAKER].map(|column| texts(&segments, column)), ["u u w", "Zoé Zoé bo"]);
+    assert_eq!(format!("{:?}", segments.scores("attribute:stop").unwrap()), "[-1.0, NaN, -3.0]");
+    assert!(
+        remarks.contains("t.csv:3: \"#DIV/0!\"")
+            && remarks.contains("t.csv:4: \"maybe\"")
+            && remarks.contains("also at: 5"),
+        "{remarks}"
+    );
+}

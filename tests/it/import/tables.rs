@@ -63,7 +63,7 @@ fn heard_pinyin_of_any_length_labels_the_prompt() {
         (
             "我是中国人",
             "wo3 shi4 zhong1 guo2 ren2",
-            "wo3 zong1 guo2 len2",
+            "wo3 sil zong1 guo2 len2",
             "我(uo) 是(sh> iii>) 中(zh>z ong) 国(g uo) 人(r>l en)",
         ),
         ("", "ni3 hao3", "en4 ni3 ni3 hou3", "ni3(n i) hao3(h ao>ou)"),

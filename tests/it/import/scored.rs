@@ -74,7 +74,7 @@ fn labels_of_0_and_1_need_their_columns_name() {
 fn a_table_of_scores_trains_and_reports_without_audio() {
     let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(1));
     let row = |row: usize| {
-        let is_wrong = row % 7 == 0;
+        let is_wrong = row.is_multiple_of(7);
         format!(
             "s{},sh,{},{},{}\n",
             row % 10,

@@ -1,5 +1,6 @@
 //! Runs articula and its peers side by side, and writes the tables in docs/speed.md.
 
+mod audio;
 mod measure;
 mod page;
 mod tables;
@@ -52,5 +53,6 @@ fn main() -> Result<()> {
     let scratch = options.scratch.as_deref().unwrap_or(temporary.path());
     std::fs::create_dir_all(scratch)?;
     trees::run(&options, scratch)?;
-    training::run(&options, scratch)
+    training::run(&options, scratch)?;
+    audio::run(&options, scratch)
 }

@@ -43,6 +43,7 @@ pub struct Stream {
     values: Vec<f16>,
 }
 
+#[derive(Default)]
 pub struct Features {
     /// The frame classifiers' input.
     pub main: Stream,

@@ -89,3 +89,59 @@ impl Ear {
         odds
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+    use crate::acoustics::pitch::Track;
+    use crate::phonology::PhoneId;
+    use crate::progress::Silent;
+
+    /// A voice of its own height says level, rising and falling syllables, each given as its phone and its tone.
+    fn spoken(syllables: &[(u16, usize)], random: &mut Rng) -> (Features, Vec<Syllable>) {
+        let (base, frames) = (90.0 + 200.0 * random.f32(), random.usize(14..20));
+        let mut hertz = Vec::new();
+        for (_, tone) in syllables {
+            let octaves = |at: usize| [0.0, 0.5, -0.5][*tone] * (at as f32 / (2 * frames) as f32 - 0.5);
+            hertz.extend((0..2 * frames).map(|at| base * (octaves(at) + 0.03 * random.f32()).exp2()));
+        }
+        let pitch = Track { clarity: vec![0.9; hertz.len()], level: vec![0.0; hertz.len()], hertz };
+        let place = |(at, (phone, _)): (usize, &(u16, usize))| Syllable {
+            phones: vec![PhoneId(*phone)],
+            start: at * frames,
+            rime: at * frames..(at + 1) * frames,
+        };
+        (Features { pitch, ..Features::default() }, syllables.iter().enumerate().map(place).collect())
+    }
+
+    #[test]
+    fn hears_the_pitch_although_training_gave_each_syllable_mostly_one_tone() {
+        let mut random = Rng::with_seed(1);
+        let mut habitual = || {
+            let phone = random.u16(..3);
+            (phone, if random.f32() < 0.15 { random.usize(..3) } else { phone.into() })
+        };
+        let texts: Vec<Vec<_>> = (0..60).map(|_| (0..6).map(|_| habitual()).collect()).collect();
+        let said: Vec<_> = texts.iter().map(|text| spoken(text, &mut random)).collect();
+        let lessons: Vec<Lesson> = (texts.iter().zip(&said))
+            .map(|(text, (features, syllables))| {
+                let tones = text.iter().map(|(_, tone)| vec![*tone]).collect();
+                Lesson { speaker: "", fold: 0, features, syllables: syllables.clone(), tones }
+            })
+            .collect();
+        let lessons: Vec<&Lesson> = lessons.iter().collect();
+        let ear = Ear::train(Inventory { tones: 3, phones: 3 }, &lessons, false, 0, &Silent).unwrap();
+
+        for text in [&[(0, 2), (1, 0), (2, 1), (0, 0), (1, 2)][..], &[(2, 1)], &[]] {
+            let (features, syllables) = spoken(text, &mut random);
+            let odds = ear.hear(&features, &syllables);
+            assert_eq!(odds.rows, text.len());
+            assert!(
+                odds.iter_rows().zip(text).all(|(row, (_, tone))| row.iter().all(|it| *it <= row[*tone])),
+                "{odds:?}"
+            );
+        }
+    }
+}

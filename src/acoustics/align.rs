@@ -11,15 +11,15 @@ use crate::phonology::{PhoneId, Unit};
 /// What a departure from the prompt costs, in log likelihood. Infinity forbids it.
 #[derive(Debug, Clone, Copy)]
 pub struct Costs {
-    /// Per phone, for leaving out a whole unit.
-    pub omit_unit: f32,
+    /// For leaving out a whole unit, and for each of its phones.
+    pub omit_unit: (f32, f32),
     pub omit_phone: f32,
     /// For starting a stretch of speech between units that the prompt does not have.
     pub insert: f32,
 }
 
 impl Costs {
-    pub const STRICT: Self = Self { omit_unit: f32::INFINITY, omit_phone: f32::INFINITY, insert: f32::INFINITY };
+    pub const STRICT: Self = Self { omit_unit: (f32::INFINITY, 0.0), omit_phone: f32::INFINITY, insert: f32::INFINITY };
 }
 
 /// Per frame of inserted speech, below the likeliest phone.
@@ -85,7 +85,7 @@ impl Network {
                 }
                 ends.push((last, if reading == 0 { 0.0 } else { OTHER_READING }));
             }
-            ends.push((reached, costs.omit_unit * written.phones.len().max(1) as f32));
+            ends.push((reached, costs.omit_unit.0 + costs.omit_unit.1 * written.phones.len() as f32));
             let spoken = network.graph.junction(&ends);
             reached = network.gap(spoken, unit + 1, costs);
         }

@@ -14,7 +14,7 @@ use crate::progress::Progress;
 
 const ON_ENCODER: Schedule = Schedule {
     hidden: &[384],
-    epochs: 3,
+    epochs: 2,
     batch: 512,
     rate: 0.003,
     weight_decay: 0.1,
@@ -86,11 +86,11 @@ impl Examples for Frames<'_> {
 }
 
 impl Classes {
-    /// The classes, and every frame that is an example of one.
-    pub fn of(pack: &Pack, takes: &[Take], per_category: bool) -> (Self, Vec<LabelledFrame>) {
+    /// The classes, and every frame that is an example of one. The takes after the `recorded` ones are copies.
+    pub fn of(pack: &Pack, takes: &[Take], recorded: usize, per_category: bool) -> (Self, Vec<LabelledFrame>) {
         let states = States::new(pack);
         let mut mispronounced = vec![0; pack.phones.len()];
-        for (token, aligned) in takes.iter().flat_map(|take| take.tokens.iter().zip(&take.alignment.phones)) {
+        for (token, aligned) in takes[..recorded].iter().flat_map(|take| take.tokens.iter().zip(&take.alignment.phones)) {
             mispronounced[aligned.phone.index()] += usize::from(*token == Token::Mispronounced);
         }
         let variants: Vec<_> = pack
@@ -136,7 +136,7 @@ impl Classes {
             ON_CEPSTRA
         } else {
             Schedule {
-                epochs: crate::knob("EPOCHS", 3.0) as usize,
+                epochs: crate::knob("EPOCHS", 2.0) as usize,
                 input_dropout: crate::knob("IDROP", 0.15),
                 hidden_dropout: crate::knob("HDROP", 0.0),
                 weight_decay: crate::knob("WD", 0.1),

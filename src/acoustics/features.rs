@@ -87,6 +87,11 @@ impl Extractor {
         self.extract(samples, Encoder::encode_in_parallel)
     }
 
+    /// The main features of a log-mel spectrum, where the front end has an encoder.
+    pub fn encoded(&self, mel: &Matrix) -> Option<Stream> {
+        Some(Stream::new(&self.encoder.as_ref()?.encode(mel, &self.front_end.layers), 1, 0))
+    }
+
     fn extract(&self, samples: &[f32], encode: fn(&Encoder, &Matrix, &[usize]) -> Vec<Matrix>) -> Features {
         let level = |frame: &[f32]| {
             10.0 * (frame.iter().map(|sample| sample * sample).sum::<f32>() / FRAME_SAMPLES as f32 + 1e-10).log10()
@@ -130,6 +135,17 @@ impl Stream {
             }
         }
         Self { cols, rows_per_frame, reach, values }
+    }
+
+    pub fn append(&mut self, mut more: Self) {
+        self.values.reserve_exact(more.values.len());
+        self.values.append(&mut more.values);
+        *self = Self { values: std::mem::take(&mut self.values), ..more };
+    }
+
+    /// Every stored row, whatever its frame.
+    pub fn rows(&self) -> Matrix {
+        Matrix::new(self.values.len() / self.cols, self.cols, self.values.to_f32_vec())
     }
 
     /// How many numbers a frame has.

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use rayon::prelude::*;
 
 use super::classifier::{Classes, FrameClassifier, LabelledFrame};
-use super::features::{Features, FrontEnd, PlainFeatures};
+use super::features::{Extractor, Features, PlainFeatures};
 use super::grader::{self, Described, Graded, Grader};
 use super::locate::Locator;
 use super::model::{AcousticModel, Listener};
@@ -14,7 +14,7 @@ use super::states::States;
 use super::take::{Take, Token, true_units};
 use super::tones::ToneModel;
 use super::verification::{Verifier, trials};
-use super::{flat_start, mergers};
+use super::{augment, flat_start, mergers};
 use crate::corpus::{Label, Utterance};
 use crate::phonology::Pack;
 use crate::progress::Progress;
@@ -30,12 +30,12 @@ pub type Material<'a> = (&'a Utterance, Features, PlainFeatures);
 /// Returns the takes with the model, so that their features need not be computed again.
 pub fn fit<'a>(
     pack: &Pack,
-    front_end: &FrontEnd,
+    extractor: &Extractor,
     material: Vec<Material<'a>>,
     seed: u64,
     progress: &dyn Progress,
 ) -> Result<(AcousticModel, Vec<Take<'a>>)> {
-    let states = States::new(pack);
+    let (states, front_end) = (States::new(pack), extractor.front_end());
     let folds = assign_folds(&material);
     let fold_count = folds.values().max().map_or(0, |last| last + 1);
     let mut takes: Vec<Take> = material.into_iter().filter_map(|it| take(&states, &folds, it)).collect();
@@ -52,8 +52,13 @@ pub fn fit<'a>(
         mergers::filter(pack, &mut takes, fold_count, seed, progress)?
     };
 
-    let (classes, frames) = Classes::of(pack, &takes, front_end.layers.is_empty());
-    let mut held_out = listeners(pack, &classes, &takes, &frames, fold_count, seed, progress)?;
+    let recorded = takes.len();
+    let copies = copies(pack, extractor, &takes, seed, progress)?;
+    takes.extend(copies);
+    let (classes, frames) = Classes::of(pack, &takes, recorded, front_end.layers.is_empty());
+    let graded = &takes[..if crate::knob("GRADEAUG", 0.0) > 0.0 { takes.len() } else { recorded }];
+    let mut held_out = listeners(pack, &classes, &takes, graded, &frames, seed, progress)?;
+    takes.truncate(recorded);
     let general = if crate::knob("TWOFOLDS", 0.0) == 0.0 { held_out.remove(0) } else { held_out[0].clone() };
     let tones = ToneModel::fit(pack, front_end, &takes, seed, progress)?;
     let phones = pack.phones.iter().map(|phone| phone.name.clone()).collect();
@@ -103,22 +108,41 @@ fn take<'a>(states: &States, folds: &BTreeMap<String, usize>, material: Material
     Some(Take { utterance, units, features, plain, fold: folds[&utterance.speaker], alignment, tokens })
 }
 
+fn copies<'a>(
+    pack: &Pack,
+    extractor: &Extractor,
+    takes: &[Take<'a>],
+    seed: u64,
+    progress: &dyn Progress,
+) -> Result<Vec<Take<'a>>> {
+    if extractor.front_end().layers.is_empty() {
+        return Ok(Vec::new());
+    }
+    let count = (crate::knob("COPIES", 1.0) * takes.len() as f32) as usize;
+    progress.start("Varying the voices", count as u64);
+    let copy = |index: usize| {
+        let mut random = Rng::with_seed(crate::storage::fingerprint(&(seed, index)));
+        progress.advance(1).map(|()| augment::copy(pack, extractor, &takes[index % takes.len()], &mut random))
+    };
+    (0..count).into_par_iter().filter_map(|index| copy(index).transpose()).collect()
+}
+
 /// The listener for new speakers, then one without each fold.
 fn listeners(
     pack: &Pack,
     classes: &Classes,
     takes: &[Take],
+    recorded: &[Take],
     frames: &[LabelledFrame],
-    folds: usize,
     seed: u64,
     progress: &dyn Progress,
 ) -> Result<Vec<Listener>> {
+    let folds = takes.iter().map(|take| take.fold + 1).max().unwrap_or(0);
     let grades = |take: &Take| take.utterance.annotations.iter().map(|it| it.grade).collect::<Vec<_>>();
-    let has_grades =
-        crate::knob("NOGRADER", 0.0) == 0.0 && takes.iter().flat_map(grades).flatten().count() >= grader::FEWEST_GRADES;
+    let has_grades = crate::knob("NOGRADER", 0.0) == 0.0 && recorded.iter().flat_map(grades).flatten().count() >= grader::FEWEST_GRADES;
     let describe =
         |take: &Take| Described::new(&take.features.main.matrix(take.features.frames()), &take.alignment.phones);
-    let described: Vec<Described> = takes.par_iter().filter(|_| has_grades).map(describe).collect();
+    let described: Vec<Described> = recorded.par_iter().filter(|_| has_grades).map(describe).collect();
 
     let left_out =
         std::iter::once(None).chain((0..folds).filter(|_| folds > 1 && crate::knob("NOFOLDS", 0.0) == 0.0).map(Some));

@@ -14,9 +14,9 @@ const CONFUSED: f32 = 2.0;
 const SAME_CLASS: f32 = 4.0;
 
 /// For scoring: every phone of a spoken unit gets frames.
-const SCORING: Costs = Costs { omit_unit: 8.0, omit_phone: f32::INFINITY, insert: 20.0 };
+const SCORING: Costs = Costs { omit_unit: (20.0, 4.0), omit_phone: f32::INFINITY, insert: 100.0 };
 /// For telling what was left out or added.
-const LENIENT: Costs = Costs { omit_unit: 5.0, omit_phone: 5.0, insert: 8.0 };
+const LENIENT: Costs = Costs { omit_unit: (2.0, 4.0), omit_phone: 5.0, insert: 8.0 };
 
 pub struct Locator {
     pub states: States,
@@ -68,7 +68,7 @@ impl Locator {
     pub fn locate(&self, scores: &FrameScores, units: &[Unit], supplied: &[Option<Range<usize>>]) -> Option<Located> {
         let tolerant = self.tolerant(&scores.states);
         let costs = Costs {
-            omit_unit: crate::knob("OMIT", SCORING.omit_unit),
+            omit_unit: (crate::knob("OMITFIX", 20.0), crate::knob("OMIT", 4.0)),
             insert: crate::knob("INSERT", SCORING.insert),
             ..SCORING
         };

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::features::{mean_row, part_of};
+use super::features::{mean_row, part_of, quantile};
 use super::linalg::Matrix;
 use super::network::{Classified, Network, Schedule};
 use super::take::{Take, Token};
@@ -27,9 +27,10 @@ const SCHEDULE: Schedule = Schedule {
 const PARTS: usize = 4;
 /// Frames read after the phone, where a consonant's place shows in the vowel.
 const FOLLOWING: usize = 2;
-/// A speaker merges where the other side wins at least this share of the tokens, and this much more than is usual.
+/// A speaker merges where the other side wins at least this share of the tokens, and this many standard deviations
+/// more than is usual.
 const MERGED_SHARE: f32 = 0.25;
-const ABOVE_USUAL: f32 = 0.15;
+const SIGMAS: f32 = 2.0;
 const FEWEST_TOKENS: usize = 4;
 
 /// A speaker whose `phones` were left out of training.
@@ -132,25 +133,23 @@ pub fn filter(
         if shares.is_empty() {
             continue;
         }
-        let limit = crate::knob("MERGED", MERGED_SHARE)
-            .max(super::features::quantile(&shares, 0.3) + crate::knob("ABOVE", ABOVE_USUAL));
-        if crate::knob("VERBOSE", 0.0) > 0.0 {
-            eprintln!(
-                "{} {:?} speakers {} q30 {:.2} median {:.2} dropped {}",
-                shift.pattern,
-                shift.rivals.keys().map(|p| &pack.phone(*p).name).collect::<Vec<_>>(),
-                shares.len(),
-                super::features::quantile(&shares, 0.3),
-                super::features::quantile(&shares, 0.5),
-                shares.iter().filter(|s| **s >= limit).count()
-            );
-        }
-        mergers.extend(lost.iter().filter(|(_, tokens)| share(tokens) >= limit).map(|(speaker, _)| Merger {
+        // The judge errs too: a merger has to stand out from what chance gives the usual speaker.
+        let usual = quantile(&shares, 0.5).max(0.03);
+        let merges = |tokens: &Vec<bool>| {
+            let spread = (usual * (1.0 - usual) / tokens.len() as f32).sqrt();
+            share(tokens) >= crate::knob("MERGED", MERGED_SHARE).max(usual + crate::knob("SIGMAS", SIGMAS) * spread)
+        };
+        let mut phones: Vec<PhoneId> = shift.rivals.keys().copied().collect();
+        if crate::knob("BOTH", 0.0) > 0.0 { phones.extend(shift.rivals.values().flatten()); }
+        mergers.extend(lost.iter().filter(|(_, tokens)| merges(tokens)).map(|(speaker, _)| Merger {
             speaker: speaker.to_string(),
             pattern: shift.pattern.to_owned(),
-            phones: shift.rivals.keys().copied().collect(),
+            phones: phones.clone(),
         }));
     }
+    let drop = crate::knob("TOKDROP", 99.0);
+    let doubted: Vec<(usize, usize)> = judged.iter().flat_map(|(tokens, scores)| tokens.iter().zip(scores.iter_rows())).filter(|(token, scores)| drop < 50.0 && pack.confusions(phone(token)).iter().any(|rival| scores[rival.index()] > scores[phone(token).index()] + drop)).map(|(token, _)| *token).collect();
+    doubted.into_iter().for_each(|(take, position)| takes[take].tokens[position] = Token::Unusable);
     for take in takes {
         let merged: Vec<_> = mergers.iter().filter(|merger| merger.speaker == take.utterance.speaker).collect();
         for (token, aligned) in take.tokens.iter_mut().zip(&take.alignment.phones) {

@@ -1,6 +1,7 @@
 //! From sound to segment scores: features, alignment, frame classifiers and pooling.
 
 pub mod align;
+mod augment;
 mod classifier;
 pub mod features;
 pub mod fit;

@@ -40,6 +40,9 @@ pub const REJECTION: &str = "rejection";
 /// `u64`: fingerprint of all that the utterance's scores were computed from.
 pub const STAMP: &str = "stamp";
 
+/// 1 on a training speaker's tokens of the phones that they merge with others, and else 0.
+pub const MERGED: &str = "doubt:merged";
+
 /// How a segment's frames become one attribute score.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -47,7 +50,7 @@ pub enum Pooling {
     /// The mean log posterior over all frames (Li, Eq. 1).
     #[default]
     Mean,
-    /// The mean over the stretch where dynamic programming finds the phone's core.
+    /// The mean over the best unbroken half of the frames, found by dynamic programming.
     Dp,
     /// The mean around the attribute's landmark: the burst, the vowel onset or the coda.
     Landmark,

@@ -140,7 +140,7 @@ fn fit_new(project: &Project, settings: &Settings, progress: &dyn Progress) -> R
         let fault = Fault::new("no recording of a training speaker can be read").in_file(project.root());
         return Err(fault.fix("add training speakers, or use another project's model with --model-from").into());
     }
-    let (model, takes) = fit(project.pack(), extractor.front_end(), material, project.seed()?, progress)?;
+    let (model, takes) = fit(project.pack(), &extractor, material, project.seed()?, progress)?;
     let merging: std::collections::HashSet<_> = model.mergers.iter().map(|merger| &merger.speaker).collect();
     if !merging.is_empty() {
         progress.note(&format!(

@@ -60,6 +60,13 @@ pub fn segments(
         let rounded = rows.iter().map(|row| f16::from_f32(heard(row).unwrap_or(f32::NAN)).to_f32());
         scores.push((schema::tone(tone.number), rounded.collect()));
     }
+    if let Some(model) = model.filter(|model| !model.mergers.is_empty()) {
+        let merged = utterances.iter().zip(hearings).flat_map(|((utterance, _), hearing)| {
+            let mergers: Vec<_> = model.mergers.iter().filter(|merger| merger.speaker == utterance.speaker).collect();
+            hearing.phones.iter().map(move |heard| f32::from(mergers.iter().any(|it| it.phones.contains(&heard.phone))))
+        });
+        scores.push((schema::MERGED.to_owned(), merged.collect()));
+    }
     let measured = Measurements {
         times: rows.iter().map(|(_, phone)| phone.times).collect(),
         rejections: hearings.iter().map(|hearing| hearing.rejection.as_ref().map(ToString::to_string)).collect(),

@@ -49,6 +49,13 @@ pub struct Alignment {
     pub score: f32,
 }
 
+impl Alignment {
+    /// How many phones have frames.
+    pub fn spoken(&self) -> usize {
+        self.phones.iter().filter(|aligned| !aligned.frames.is_empty()).count()
+    }
+}
+
 /// What an emitting node stands for.
 #[derive(Clone, Copy)]
 enum Role {

@@ -136,6 +136,7 @@ impl Classes {
             ON_CEPSTRA
         } else {
             Schedule {
+                hidden: if crate::knob("H", 0.0) == 1.0 { &[768] } else if crate::knob("H", 0.0) == 2.0 { &[384, 256] } else { &[384] },
                 epochs: crate::knob("EPOCHS", 2.0) as usize,
                 input_dropout: crate::knob("IDROP", 0.15),
                 hidden_dropout: crate::knob("HDROP", 0.0),

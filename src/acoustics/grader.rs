@@ -7,6 +7,7 @@ use super::features::mean_row;
 use super::linalg::Matrix;
 use super::network::{Examples, Network, Schedule};
 use crate::Result;
+use crate::corpus::BEST_GRADE;
 use crate::progress::Progress;
 
 pub const SCHEDULE: Schedule = Schedule {
@@ -19,7 +20,6 @@ pub const SCHEDULE: Schedule = Schedule {
     hidden_dropout: 0.2,
 };
 pub const FEWEST_GRADES: usize = 2000;
-const BEST_GRADE: f32 = 2.0;
 
 /// One utterance's phones, as the grader reads them.
 pub struct Described {

@@ -13,10 +13,14 @@ use crate::phonology::{Pack, PhoneClass, PhoneId, Unit};
 const CONFUSED: f32 = 2.0;
 const SAME_CLASS: f32 = 4.0;
 
-/// For scoring: every phone of a spoken unit gets frames.
-const SCORING: Costs = Costs { omit_unit: (20.0, 4.0), omit_phone: f32::INFINITY, insert: 100.0 };
+/// For telling how much of the prompt was spoken.
+const COVERAGE: Costs = Costs { omit_unit: (0.0, 6.0), ..Costs::STRICT };
+/// For scoring. Cheaper departures would drop short words that were said well, and explain wrong phones away.
+const SCORING: Costs = Costs { omit_unit: (20.0, 4.0), insert: 100.0, ..Costs::STRICT };
 /// For telling what was left out or added.
 const LENIENT: Costs = Costs { omit_unit: (2.0, 4.0), omit_phone: 5.0, insert: 8.0 };
+/// A reading that leaves out this share of the phones is partial.
+const UNSPOKEN_SHARE: f32 = 0.3;
 
 pub struct Locator {
     pub states: States,
@@ -26,6 +30,7 @@ pub struct Locator {
 }
 
 pub struct Located {
+    pub coverage: Alignment,
     pub scoring: Alignment,
     /// Of the readings that `scoring` chose.
     pub lenient: Alignment,
@@ -47,16 +52,15 @@ impl Locator {
 
     fn tolerant(&self, likelihoods: &Matrix) -> Matrix {
         let mut tolerant = likelihoods.clone();
-        let (confused, same_class) = (crate::knob("CONFUSED", CONFUSED), crate::knob("SAMECLASS", SAME_CLASS));
         for (row, plain) in tolerant.iter_rows_mut().zip(likelihoods.iter_rows()) {
             for class in &self.classes {
                 let any = class.iter().map(|&phone| highest(&plain[self.states.of(phone)])).fold(f32::MIN, f32::max);
                 for &phone in class {
                     let own = &mut row[self.states.of(phone)];
-                    own.iter_mut().for_each(|score| *score = score.max(any - same_class));
+                    own.iter_mut().for_each(|score| *score = score.max(any - SAME_CLASS));
                     for &rival in &self.confusions[phone.index()] {
                         let parts = own.iter_mut().zip(&plain[self.states.of(rival)]);
-                        parts.for_each(|(score, rival)| *score = score.max(rival - confused));
+                        parts.for_each(|(score, rival)| *score = score.max(rival - CONFUSED));
                     }
                 }
             }
@@ -67,15 +71,16 @@ impl Locator {
     /// `supplied` is as for [`align`]. There is at least one frame.
     pub fn locate(&self, scores: &FrameScores, units: &[Unit], supplied: &[Option<Range<usize>>]) -> Option<Located> {
         let tolerant = self.tolerant(&scores.states);
-        let costs = Costs {
-            omit_unit: (crate::knob("OMITFIX", 20.0), crate::knob("OMIT", 4.0)),
-            insert: crate::knob("INSERT", SCORING.insert),
-            ..SCORING
-        };
+        let coverage = align(&self.states, &tolerant, units, supplied, COVERAGE)?;
+        let costs = if is_partial(&coverage) { COVERAGE } else { SCORING };
         let scoring = align(&self.states, &tolerant, units, supplied, costs)?;
         let lenient = align(&self.states, &tolerant, &chosen_readings(units, &scoring), supplied, LENIENT)?;
-        Some(Located { scoring, lenient })
+        Some(Located { coverage, scoring, lenient })
     }
+}
+
+pub fn is_partial(coverage: &Alignment) -> bool {
+    (coverage.phones.len() - coverage.spoken()) as f32 >= UNSPOKEN_SHARE * coverage.phones.len() as f32
 }
 
 /// The units with the phones that the alignment chose, and no alternatives.

@@ -13,7 +13,7 @@ use super::locate::{Located, Locator};
 use super::measure::{PhoneScores, phone_scores};
 use super::mergers::Merger;
 use super::tones::ToneModel;
-use super::verification::{Fit, Rejection, Verifier, is_partial, lacks_speech};
+use super::verification::{Fit, Rejection, Verifier, lacks_speech, partial};
 use crate::corpus::Utterance;
 use crate::phonology::{Pack, PhoneId, Unit};
 
@@ -114,7 +114,7 @@ impl Hearing {
             Some(Insertion { units_before: *units_before, heard, times: seconds(frames) })
         });
         let (phones, insertions) = (phones.collect(), insertions.collect());
-        (Self { phones, insertions, rejection: is_partial(&located), ..Self::default() }, Some(located))
+        (Self { phones, insertions, rejection: partial(&located), ..Self::default() }, Some(located))
     }
 }
 

@@ -9,7 +9,7 @@ use super::align::{Costs, align};
 use super::features::quantile;
 use super::frame_scores::{FrameScores, highest};
 use super::linalg::Matrix;
-use super::locate::{Located, Locator, chosen_readings};
+use super::locate::{Located, Locator, chosen_readings, is_partial};
 use super::network::{Classified, Network, Schedule};
 use crate::Result;
 use crate::phonology::{Pack, Unit};
@@ -21,7 +21,6 @@ const STEADY_DECIBELS: f32 = 6.0;
 const FEWEST_SPEECH_FRAMES: usize = 4;
 /// A shorter prompt said wrong is a mispronunciation, not another sentence.
 const FEWEST_PHONES: usize = 5;
-const UNSPOKEN_SHARE: f32 = 0.3;
 /// No frame counts as worse than this far below its likeliest state.
 const WORST_FRAME: f32 = 8.0;
 /// The threshold lets through about this share of other sentences, unless that rejects more of the right ones.
@@ -83,8 +82,8 @@ pub struct Fit([f32; 8]);
 
 impl Fit {
     pub fn new(locator: &Locator, scores: &FrameScores, units: &[Unit], located: &Located) -> Self {
-        let phones = &located.scoring.phones;
-        let mut spoken = chosen_readings(units, &located.scoring);
+        let phones = &located.coverage.phones;
+        let mut spoken = chosen_readings(units, &located.coverage);
         phones.iter().filter(|it| it.frames.is_empty()).for_each(|it| spoken[it.unit].phones.clear());
         spoken.retain(|unit| !unit.phones.is_empty());
         let mut shortfall = scores.states.clone();
@@ -109,7 +108,7 @@ impl Fit {
             .collect();
         let count = peaks.len().max(1) as f32;
         let found = peaks.iter().filter(|&&peak| peak > -1.0).count() as f32;
-        let said = phones.iter().filter(|it| !it.frames.is_empty()).count() as f32;
+        let said = located.coverage.spoken() as f32;
         let depth = peaks.iter().sum::<f32>() + WORST_FRAME * (count - said);
         let said = said.max(1.0);
         Self([forced, chance, forced - chance, found / said, depth / said, said.ln(), speech.ln(), said / count])
@@ -131,7 +130,8 @@ pub fn trials(
             *phone = random.choice(pack.confusions(*phone)).unwrap_or(*phone);
         }
     }
-    let prompts = [(own, Trial::Own), (accented.as_slice(), Trial::Accented)];
+    let unfinished = [own, others.first().copied().unwrap_or_default()].concat();
+    let prompts = [(own, Trial::Own), (accented.as_slice(), Trial::Altered), (unfinished.as_slice(), Trial::Altered)];
     let prompts = prompts.into_iter().chain(others.iter().map(|&other| (other, Trial::Other)));
     let long_enough =
         prompts.filter(|(units, _)| units.iter().map(|it| it.phones.len()).sum::<usize>() >= FEWEST_PHONES);
@@ -146,7 +146,8 @@ pub fn trials(
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Trial {
     Own,
-    Accented,
+    /// Its own prompt as if said with a heavy accent, or left unfinished.
+    Altered,
     Other,
 }
 
@@ -176,17 +177,6 @@ impl Verifier {
         };
         let (own, other) = (matches(Trial::Own), matches(Trial::Other));
         verifier.threshold = quantile(&other, 1.0 - TOLERATED).min(quantile(&own, 1.5 * TOLERATED));
-        if crate::knob("VERBOSE", 0.0) > 0.0 {
-            eprintln!(
-                "verifier: other99.5 {} other99 {} own0.5 {} own1 {}; passed {} of {}",
-                quantile(&other, 0.995),
-                quantile(&other, 0.99),
-                quantile(&own, 0.005),
-                quantile(&own, 0.01),
-                other.iter().filter(|v| **v >= verifier.threshold).count(),
-                other.len()
-            );
-        }
         Ok(Some(verifier))
     }
 
@@ -202,8 +192,7 @@ impl Verifier {
 }
 
 /// Rejects a reading that leaves out much of the prompt.
-pub fn is_partial(located: &Located) -> Option<Rejection> {
-    let phones = &located.scoring.phones;
-    let (spoken, of) = (phones.iter().filter(|it| !it.frames.is_empty()).count(), phones.len());
-    ((of - spoken) as f32 >= UNSPOKEN_SHARE * of as f32).then_some(Rejection::Partial { spoken, of })
+pub fn partial(located: &Located) -> Option<Rejection> {
+    let coverage = &located.coverage;
+    is_partial(coverage).then(|| Rejection::Partial { spoken: coverage.spoken(), of: coverage.phones.len() })
 }

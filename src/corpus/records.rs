@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::phonology::{PhoneId, Prompt, Tone};
 
+/// Experts grade a phone from 0 to this.
+pub const BEST_GRADE: f32 = 2.0;
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Corpus {
     pub speakers: BTreeMap<String, Speaker>,

@@ -1,105 +1,41 @@
-//! The most accurate detector: a small network that judges a phone in the light of its whole utterance.
+//! The most accurate detector, which judges a phone in the light of its whole utterance.
 //!
-//! It learns the label and the experts' grade together. One network is trained without each group of folds;
-//! a training row is scored by the one that did not see it, and any other row by their mean.
+//! Given real errors it learns from them. Simulated ones would teach it the simulation, and it would then find
+//! fewer real errors than a fixed rule does; without real errors it uses that rule.
 
 mod describe;
+mod learned;
+mod margin;
 
-use std::ops::Range;
-
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::calibration::sigmoid;
 use super::rivals::lacks_phone_scores;
+use super::training::FEWEST_ERRORS;
 use super::{Detector, Fit, Fitted, Input, Predictions, Rivals, Scores, Training};
-use crate::acoustics::linalg::Matrix;
-use crate::acoustics::network::{Examples, Network, Schedule};
+use crate::corpus::{Label, Split};
+use crate::evaluation::Ranking;
 use crate::phonology::PhoneId;
-use crate::progress::{Progress, Silent};
+use crate::progress::Progress;
 use crate::{Result, storage};
-use describe::Describer;
+use learned::Networks;
 
-const NETWORKS: usize = 5;
-const SCHEDULE: Schedule = Schedule {
-    hidden: &[64],
-    epochs: 6,
-    batch: 256,
-    rate: 0.006,
-    weight_decay: 0.1,
-    input_dropout: 0.1,
-    hidden_dropout: 0.15,
-};
-/// More rows than this add time and nothing else.
-const MOST_EXAMPLES: usize = 200_000;
-const FEWEST_GRADES: usize = 500;
-const BEST_GRADE: f32 = 2.0;
+/// A network needs more errors than a threshold does.
+const FEWEST_REAL_ERRORS: usize = 10 * FEWEST_ERRORS;
+/// The share of the training speakers' phones that the fixed rule flags: a little under Li's operating point.
+const FLAG_RATE: f64 = 0.07;
 
 pub struct Context;
 
 #[derive(Serialize, Deserialize)]
 struct Model {
-    networks: Vec<Network>,
     /// By phone.
     rivals: Vec<Vec<PhoneId>>,
-    predicts_grades: bool,
-}
-
-struct Lesson {
-    input: Vec<f32>,
-    group: usize,
-    /// Whether it is an error, and the share of the best grade that it lost. NaN where unknown.
-    targets: [f32; 2],
-}
-
-struct Lessons<'a>(Vec<&'a Lesson>);
-
-impl Examples for Lessons<'_> {
-    fn count(&self) -> usize {
-        self.0.len()
-    }
-
-    fn inputs(&self) -> usize {
-        self.0[0].input.len()
-    }
-
-    fn outputs(&self) -> usize {
-        2
-    }
-
-    fn write_input(&self, example: usize, input: &mut [f32]) {
-        input.copy_from_slice(&self.0[example].input);
-    }
-
-    fn gradient(&self, example: usize, outputs: &mut [f32]) {
-        for (output, target) in outputs.iter_mut().zip(self.0[example].targets) {
-            *output = if target.is_nan() { 0.0 } else { probability(*output) - target };
-        }
-    }
+    networks: Option<Networks>,
 }
 
 fn probability(log_odds: f32) -> f32 {
     (sigmoid(log_odds.into()) as f32).min(1.0_f32.next_down())
-}
-
-fn group_of(training: &Training, row: usize) -> Option<usize> {
-    Some(training.folds().of(row)? % NETWORKS)
-}
-
-fn lessons(training: &Training, describer: &Describer) -> Vec<Lesson> {
-    let rows = &training.input.rows;
-    let is_taught = |utterance: &&Range<usize>| (*utterance).clone().any(|row| training.is_error(row).is_some());
-    let utterances: Vec<_> = rows.utterances.iter().filter(is_taught).collect();
-    let stride = utterances.iter().map(|rows| rows.len()).sum::<usize>().div_ceil(MOST_EXAMPLES).max(1);
-    let of_utterance = |utterance: &&Range<usize>| {
-        let inputs = describer.describe((*utterance).clone());
-        let lesson = |(row, input): (usize, &[f32])| {
-            let targets = [f32::from(training.is_error(row)?), 1.0 - rows.grade[row] / BEST_GRADE];
-            Some(Lesson { input: input.to_vec(), group: group_of(training, row)?, targets })
-        };
-        (*utterance).clone().zip(inputs.iter_rows()).filter_map(lesson).collect::<Vec<_>>()
-    };
-    utterances.par_iter().step_by(stride).flat_map_iter(of_utterance).collect()
 }
 
 impl Detector for Context {
@@ -108,29 +44,26 @@ impl Detector for Context {
     }
 
     fn lacks(&self, training: &Training) -> Option<String> {
-        let too_few = || "it learns from labelled errors, and the training speakers have too few".to_owned();
-        lacks_phone_scores(training).or_else(|| (!training.has_enough_errors()).then(too_few))
+        lacks_phone_scores(training)
     }
 
     fn fit(&self, training: &Training, _earlier: &Predictions, _progress: &dyn Progress) -> Result<Fit> {
-        let input = &training.input;
+        let (input, rows) = (&training.input, &training.input.rows);
         let rivals: Vec<_> = input.pack.phone_ids().map(|phone| Rivals::new(training, phone).phones()).collect();
-        let lessons = lessons(training, &Describer::new(input, &rivals));
-        let train = |group: usize| {
-            let mut seen: Vec<&Lesson> = lessons.iter().filter(|lesson| lesson.group != group).collect();
-            if seen.is_empty() {
-                seen = lessons.iter().collect();
-            }
-            // A small corpus needs as many steps as a large one.
-            let epochs = (SCHEDULE.epochs * 30_000 / seen.len()).clamp(SCHEDULE.epochs, 40);
-            Network::train(&Lessons(seen), Schedule { epochs, ..SCHEDULE }, training.seed + group as u64, &Silent)
+        let is_real_error = |&row: &usize| training.is_error(row) == Some(true) && rows.simulated[row].is_none();
+        let (networks, scores, threshold) = if (0..rows.len()).filter(is_real_error).count() >= FEWEST_REAL_ERRORS {
+            let (networks, scores) = Networks::fit(training, &rivals)?;
+            let threshold = training.threshold_by(&scores.scores, Ranking::best_f1);
+            (Some(networks), scores, threshold)
+        } else {
+            let scores = margin::scores(input, &rivals);
+            // Speakers who merge phones count too: new speakers will include some.
+            let passes = |&row: &usize| rows.split[row] == Split::Train && rows.label[row].is_none_or(|it| it == Label::Correct);
+            let passing = (0..rows.len()).filter(passes).map(|row| (scores.scores[row].into(), false));
+            let threshold = Ranking::new(passing).threshold_for(training.settings.flag_rate.unwrap_or(FLAG_RATE));
+            (None, scores, (threshold.unwrap_or(0.5) as f32).clamp(0.0, 1.0_f32.next_down()))
         };
-        let networks = (0..NETWORKS).into_par_iter().map(train).collect::<Result<_>>()?;
-        let predicts_grades = lessons.iter().filter(|lesson| !lesson.targets[1].is_nan()).count() >= FEWEST_GRADES;
-        let model = Model { networks, rivals, predicts_grades };
-        let scores = model.scores(input, |row| group_of(training, row));
-        let threshold = training.threshold_by(&scores.scores, |ranking| ranking.best_f1());
-        Ok(Fit { model: Box::new(model), scores, threshold, unborrowed: None })
+        Ok(Fit { model: Box::new(Model { rivals, networks }), scores, threshold, unborrowed: None })
     }
 
     fn load(&self, bytes: &[u8]) -> Result<Box<dyn Fitted>> {
@@ -138,34 +71,12 @@ impl Detector for Context {
     }
 }
 
-impl Model {
-    /// `group` names the network that did not see a row, where the others did.
-    fn scores(&self, input: &Input, group: impl Fn(usize) -> Option<usize> + Sync) -> Scores {
-        let describer = Describer::new(input, &self.rivals);
-        let of_utterance = |rows: &Range<usize>| {
-            let inputs = describer.describe(rows.clone());
-            let networks = group(rows.start).map_or(&self.networks[..], |group| &self.networks[group..=group]);
-            let mut mean = Matrix::zeros(rows.len(), 2);
-            for outputs in networks.iter().map(|network| network.apply(inputs.clone())) {
-                mean.data
-                    .iter_mut()
-                    .zip(outputs.data)
-                    .for_each(|(mean, output)| *mean += output / networks.len() as f32);
-            }
-            let judged = rows.clone().zip(mean.iter_rows()).map(|(row, log_odds)| match input.columns.is_silent(row) {
-                true => (1.0, 0.0),
-                false => (probability(log_odds[0]), BEST_GRADE * (1.0 - probability(log_odds[1]))),
-            });
-            judged.collect::<Vec<_>>()
-        };
-        let (scores, grades): (_, Vec<f32>) = input.rows.utterances.par_iter().flat_map_iter(of_utterance).unzip();
-        Scores { scores, grades: self.predicts_grades.then_some(grades) }
-    }
-}
-
 impl Fitted for Model {
     fn score(&self, input: &Input, _earlier: &Predictions) -> Result<Scores> {
-        Ok(self.scores(input, |_| None))
+        Ok(match &self.networks {
+            Some(networks) => networks.scores(input, &self.rivals, |_| None),
+            None => margin::scores(input, &self.rivals),
+        })
     }
 
     fn save(&self) -> Result<Vec<u8>> {

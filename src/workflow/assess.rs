@@ -15,9 +15,9 @@ use crate::acoustics::model::{AcousticModel, Hearing};
 use crate::acoustics::take::open_units;
 use crate::acoustics::verification::Rejection;
 use crate::corpus::{Annotation, Recording, Split, Utterance};
-use crate::detectors::Trained;
+use crate::detectors::{Model, Trained};
 use crate::error::Fault;
-use crate::feedback::Assessment;
+use crate::feedback::{Assessment, advising_forest};
 use crate::phonology::{Lexicon, Pack};
 use crate::progress::Progress;
 use crate::project::{Project, files};
@@ -40,7 +40,16 @@ impl Models {
             return Err(fault.fix("run `articula score` on a project that has recordings").into());
         }
         let acoustics = storage::load::<AcousticModel>(&path)?.for_new_speakers();
-        Ok(Self { acoustics: acoustics.into(), detectors: train::trained(project)? })
+        Ok(Self { acoustics: acoustics.into(), detectors: train::trained(project)? }.for_assessing())
+    }
+
+    /// Keeps the detector that gives the verdicts and the trees that give the advice.
+    fn for_assessing(mut self) -> Self {
+        let verdicts = verdict_model(&self.detectors).ok().map(|model| model.name);
+        let advice = advising_forest(&self.detectors).map(std::ptr::from_ref);
+        let advises = |model: &Model| advice.is_some() && model.fitted.forest().map(std::ptr::from_ref) == advice;
+        self.detectors.models.retain(|model| Some(model.name) == verdicts || advises(model));
+        self
     }
 }
 

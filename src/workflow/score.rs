@@ -89,8 +89,8 @@ pub fn is_current(project: &Project) -> Result<bool> {
 fn score_corpus(project: &Project, settings: &Settings, stamp: u64, progress: &dyn Progress) -> Result<Summary> {
     let corpus = project.imported()?;
     let mut summary = Summary::default();
-    // A source that brings its own scores has no sound to score.
-    if corpus.utterances.iter().any(|utterance| utterance.recording.is_some()) {
+    // Scores that came without their sound cannot be made again, so they stay.
+    if corpus.utterances.iter().all(|utterance| utterance.recording.is_some()) {
         let (model, leftovers) = fitting::model(project, &corpus, settings, progress)?;
         let scorer = Scorer::new(project.pack(), model, settings.encoder.as_deref());
         let all: Vec<&Utterance> = corpus.utterances.iter().collect();

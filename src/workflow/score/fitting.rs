@@ -19,8 +19,8 @@ use crate::project::{Project, files};
 use crate::workflow::ready_made;
 use crate::{Error, Result, storage};
 
-/// Fitting holds its features in memory, so it stops reading at this much sound.
-const MOST_HOURS: f64 = 5.0;
+/// Fitting holds its features in memory, so it stops reading at this much sound, divided by the layers it keeps.
+const MOST_HOURS: f64 = 6.0;
 /// With fewer training phones or speakers, the ready-made model is better than a new one.
 const FEWEST_PHONES: usize = 20_000;
 const FEWEST_SPEAKERS: usize = 10;
@@ -165,7 +165,7 @@ fn read_material<'a>(
         |utterance: &'a Utterance| (*turns.entry(&utterance.speaker).and_modify(|it| *it += 1).or_default(), utterance);
     let mut queue: Vec<(usize, &Utterance)> = training(corpus).map(next_turn).collect();
     queue.sort_by_key(|(turn, _)| *turn);
-    let most_frames = (MOST_HOURS * 3600.0 / FRAME_SECONDS) as u64;
+    let most_frames = (MOST_HOURS * 3600.0 / FRAME_SECONDS) as u64 / extractor.front_end().layers.len().max(1) as u64;
     let all_phones: usize = queue.iter().map(|(_, it)| it.annotations.len()).sum();
     // For the progress bar alone: a phone lasts about ten frames, pauses included.
     progress.start("Reading the training speakers", (all_phones as u64).min(most_frames / 10));

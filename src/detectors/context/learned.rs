@@ -1,0 +1,133 @@
+//! Small networks that learn the label and the experts' grade together.
+//!
+//! One is trained without each group of folds. A training row is scored by the one that did not see it, and any
+//! other row by their mean.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::describe::Describer;
+use super::probability;
+use crate::Result;
+use crate::acoustics::linalg::Matrix;
+use crate::acoustics::network::{Examples, Network, Schedule};
+use crate::corpus::BEST_GRADE;
+use crate::detectors::{Input, Scores, Training};
+use crate::phonology::PhoneId;
+use crate::progress::Silent;
+
+const NETWORKS: usize = 5;
+const SCHEDULE: Schedule = Schedule {
+    hidden: &[64],
+    epochs: 6,
+    batch: 256,
+    rate: 0.006,
+    weight_decay: 0.1,
+    input_dropout: 0.1,
+    hidden_dropout: 0.15,
+};
+/// More rows than this add time and nothing else.
+const MOST_EXAMPLES: usize = 200_000;
+const FEWEST_GRADES: usize = 500;
+
+#[derive(Serialize, Deserialize)]
+pub struct Networks {
+    networks: Vec<Network>,
+    predicts_grades: bool,
+}
+
+struct Lesson {
+    input: Vec<f32>,
+    group: usize,
+    /// Whether it is an error, and the share of the best grade that it lost. NaN where unknown.
+    targets: [f32; 2],
+}
+
+struct Lessons<'a>(Vec<&'a Lesson>);
+
+impl Examples for Lessons<'_> {
+    fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    fn inputs(&self) -> usize {
+        self.0[0].input.len()
+    }
+
+    fn outputs(&self) -> usize {
+        2
+    }
+
+    fn write_input(&self, example: usize, input: &mut [f32]) {
+        input.copy_from_slice(&self.0[example].input);
+    }
+
+    fn gradient(&self, example: usize, outputs: &mut [f32]) {
+        for (output, target) in outputs.iter_mut().zip(self.0[example].targets) {
+            *output = if target.is_nan() { 0.0 } else { probability(*output) - target };
+        }
+    }
+}
+
+fn group_of(training: &Training, row: usize) -> Option<usize> {
+    Some(training.folds().of(row)? % NETWORKS)
+}
+
+fn lessons(training: &Training, describer: &Describer) -> Vec<Lesson> {
+    let rows = &training.input.rows;
+    let is_taught = |utterance: &&Range<usize>| (*utterance).clone().any(|row| training.is_error(row).is_some());
+    let utterances: Vec<_> = rows.utterances.iter().filter(is_taught).collect();
+    let stride = utterances.iter().map(|rows| rows.len()).sum::<usize>().div_ceil(MOST_EXAMPLES).max(1);
+    let of_utterance = |utterance: &&Range<usize>| {
+        let inputs = describer.describe((*utterance).clone());
+        let lesson = |(row, input): (usize, &[f32])| {
+            let targets = [f32::from(training.is_error(row)?), 1.0 - rows.grade[row] / BEST_GRADE];
+            Some(Lesson { input: input.to_vec(), group: group_of(training, row)?, targets })
+        };
+        (*utterance).clone().zip(inputs.iter_rows()).filter_map(lesson).collect::<Vec<_>>()
+    };
+    utterances.par_iter().step_by(stride).flat_map_iter(of_utterance).collect()
+}
+
+impl Networks {
+    /// With the held-out scores of every row.
+    pub fn fit(training: &Training, rivals: &[Vec<PhoneId>]) -> Result<(Self, Scores)> {
+        let lessons = lessons(training, &Describer::new(&training.input, rivals));
+        let train = |group: usize| {
+            let mut seen: Vec<&Lesson> = lessons.iter().filter(|lesson| lesson.group != group).collect();
+            if seen.is_empty() {
+                seen = lessons.iter().collect();
+            }
+            // A small corpus needs as many steps as a large one.
+            let epochs = (SCHEDULE.epochs * 30_000 / seen.len()).clamp(SCHEDULE.epochs, 40);
+            Network::train(&Lessons(seen), Schedule { epochs, ..SCHEDULE }, training.seed + group as u64, &Silent)
+        };
+        let networks = (0..NETWORKS).into_par_iter().map(train).collect::<Result<_>>()?;
+        let predicts_grades = lessons.iter().filter(|lesson| !lesson.targets[1].is_nan()).count() >= FEWEST_GRADES;
+        let fitted = Self { networks, predicts_grades };
+        let scores = fitted.scores(&training.input, rivals, |row| group_of(training, row));
+        Ok((fitted, scores))
+    }
+
+    /// `group` names the network that did not see a row, where the others did.
+    pub fn scores(&self, input: &Input, rivals: &[Vec<PhoneId>], group: impl Fn(usize) -> Option<usize> + Sync) -> Scores {
+        let describer = Describer::new(input, rivals);
+        let of_utterance = |rows: &Range<usize>| {
+            let inputs = describer.describe(rows.clone());
+            let networks = group(rows.start).map_or(&self.networks[..], |group| &self.networks[group..=group]);
+            let mut mean = Matrix::zeros(rows.len(), 2);
+            for outputs in networks.iter().map(|network| network.apply(inputs.clone())) {
+                mean.data.iter_mut().zip(outputs.data).for_each(|(mean, output)| *mean += output / networks.len() as f32);
+            }
+            let judged = rows.clone().zip(mean.iter_rows()).map(|(row, log_odds)| match input.columns.is_silent(row) {
+                true => (1.0, 0.0),
+                false => (probability(log_odds[0]), BEST_GRADE * (1.0 - probability(log_odds[1]))),
+            });
+            judged.collect::<Vec<_>>()
+        };
+        let (scores, grades): (_, Vec<f32>) = input.rows.utterances.par_iter().flat_map_iter(of_utterance).unzip();
+        Scores { scores, grades: self.predicts_grades.then_some(grades) }
+    }
+}

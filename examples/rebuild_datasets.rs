@@ -76,7 +76,10 @@ fn main() -> Outcome {
         let models = Models::of_project(&project)?;
         storage::save(&checkout.join(format!("datasets/models/{language}.bin")), &models)?;
     }
-    Ok(storage::save(&checkout.join("datasets/demo/demo.bin"), &demo(&work, &corpora.join("mandarin-native").canonicalize()?)?)?)
+    Ok(storage::save(
+        &checkout.join("datasets/demo/demo.bin"),
+        &demo(&work, &corpora.join("mandarin-native").canonicalize()?)?,
+    )?)
 }
 
 fn imported(root: &Path, source: &Path, language: &str, simulate_errors: Option<f64>) -> Outcome<Project> {
@@ -88,7 +91,8 @@ fn imported(root: &Path, source: &Path, language: &str, simulate_errors: Option<
 /// The page holds every figure; the separate pictures and the predictions would only weigh the repository down.
 fn publish(project: &Project, folder: &Path) -> Outcome {
     let report = project.path(files::REPORT);
-    let tables = std::fs::read_dir(report.join("tables"))?.map(|entry| Ok(Path::new("tables").join(entry?.file_name())));
+    let tables =
+        std::fs::read_dir(report.join("tables"))?.map(|entry| Ok(Path::new("tables").join(entry?.file_name())));
     if folder.exists() {
         std::fs::remove_dir_all(folder)?;
     }
@@ -126,7 +130,8 @@ fn demo(work: &Path, source: &Path) -> Outcome<Bundle> {
 
 /// Six significant bits are within 1% of each score, and pack into half the space.
 fn coarsened(mut segments: Segments) -> Outcome<Segments> {
-    let round = |score: &f32| if score.is_nan() { *score } else { f32::from_bits((score.to_bits() + (1 << 17)) >> 18 << 18) };
+    let round =
+        |score: &f32| if score.is_nan() { *score } else { f32::from_bits((score.to_bits() + (1 << 17)) >> 18 << 18) };
     for name in segments.score_names().map(str::to_owned).collect::<Vec<_>>() {
         let values: Vec<f32> = segments.scores(&name).unwrap_or_default().iter().map(round).collect();
         segments.set_column(Column::new(name.into(), values))?;
@@ -139,9 +144,11 @@ fn demo_table(native: &Corpus) -> Outcome<Vec<u8>> {
     table.write_record(["utterance", "speaker", "audio", "text", "split"])?;
     for pair in INITIALS.split(' ') {
         let (symbol, initial) = pair.split_at('ㄅ'.len_utf8());
-        let finals = OPEN_FINALS.iter().filter(|(symbols, _)| !symbols.is_empty() || APICAL_INITIALS.contains(&initial));
+        let finals =
+            OPEN_FINALS.iter().filter(|(symbols, _)| !symbols.is_empty() || APICAL_INITIALS.contains(&initial));
         for ((symbols, rime), (mark, tone)) in itertools::iproduct!(finals, [("", 1), ("2", 2), ("3", 3), ("4", 4)]) {
-            let (audio, pinyin) = (format!("{GCIN_VOICE}/{symbol}{symbols}{mark}/5.ogg"), format!("{initial}{rime}{tone}"));
+            let (audio, pinyin) =
+                (format!("{GCIN_VOICE}/{symbol}{symbols}{mark}/5.ogg"), format!("{initial}{rime}{tone}"));
             if Path::new(&audio).exists() {
                 table.write_record([&format!("gcin_{pinyin}"), GCIN_SPEAKER, &audio, &pinyin, "test"])?;
             }

@@ -22,7 +22,3 @@ pub mod tui;
 pub mod workflow;
 
 pub use error::{Error, Result};
-
-pub fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |it| it.parse().unwrap())
-}

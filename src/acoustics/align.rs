@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::linalg::Matrix;
 use super::states::{SILENCE, States};
 use super::viterbi::{Graph, START};
-use crate::corpus::{Span, Utterance};
+use crate::corpus::{Annotation, Span, Utterance};
 use crate::phonology::{PhoneId, Unit};
 
 /// What a departure from the prompt costs, in log likelihood. Infinity forbids it.
@@ -53,6 +53,21 @@ impl Alignment {
     /// How many phones have frames.
     pub fn spoken(&self) -> usize {
         self.phones.iter().filter(|aligned| !aligned.frames.is_empty()).count()
+    }
+}
+
+/// Frames that a person gave a phone.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Supplied {
+    Exactly(Range<usize>),
+    /// Only its word was timed.
+    Within(Range<usize>),
+}
+
+impl Supplied {
+    fn frames(&self) -> Range<usize> {
+        let (Self::Exactly(frames) | Self::Within(frames)) = self;
+        frames.clone()
     }
 }
 
@@ -129,7 +144,7 @@ pub fn align(
     states: &States,
     likelihoods: &Matrix,
     units: &[Unit],
-    supplied: &[Option<Range<usize>>],
+    supplied: &[Option<Supplied>],
     costs: Costs,
 ) -> Option<Alignment> {
     let network = Network::new(states, units, costs);
@@ -137,7 +152,7 @@ pub fn align(
         units.iter().scan(0, |next, unit| Some(std::mem::replace(next, *next + unit.phones.len()))).collect();
     let supplied_for = |unit: usize, index: usize| supplied.get(first_position[unit] + index)?.as_ref();
     let mut taken = vec![false; likelihoods.rows];
-    supplied.iter().flatten().for_each(|frames| taken[frames.clone()].fill(true));
+    supplied.iter().flatten().for_each(|it| taken[it.frames()].fill(true));
     let inserted: Vec<f32> = (0..if costs.insert.is_finite() { likelihoods.rows } else { 0 })
         .map(|frame| likelihoods.row(frame).iter().copied().fold(f32::MIN, f32::max) - INSERTED_FRAME)
         .collect();
@@ -148,14 +163,16 @@ pub fn align(
             Role::Inserted { .. } => (inserted[frame], None),
             Role::Part { unit, index, state, .. } => (likelihoods.row(frame)[state], supplied_for(unit, index)),
         };
-        let agrees = own_frames.map_or(!taken[frame], |frames| frames.contains(&frame));
+        let agrees = own_frames.map_or(!taken[frame], |it| it.frames().contains(&frame));
         if agrees { score } else { score - AGAINST_SUPPLIED }
     })?;
 
     let roles: Vec<Role> = path.nodes.iter().map(|&node| network.roles[node]).collect();
     let mut alignment = trace(units, &roles, path.score);
-    for (aligned, frames) in alignment.phones.iter_mut().zip(supplied) {
-        aligned.frames = frames.clone().unwrap_or(aligned.frames.clone());
+    for (aligned, supplied) in alignment.phones.iter_mut().zip(supplied) {
+        if let Some(Supplied::Exactly(frames)) = supplied {
+            aligned.frames = frames.clone();
+        }
     }
     Some(alignment)
 }
@@ -194,11 +211,57 @@ fn trace(units: &[Unit], roles: &[Role], score: f32) -> Alignment {
 }
 
 /// For each prompt phone, the frames that cover the times a person gave it.
-pub fn supplied_frames(utterance: &Utterance, frames: usize, frame_seconds: f64) -> Vec<Option<Range<usize>>> {
+pub fn supplied_frames(utterance: &Utterance, frames: usize, frame_seconds: f64) -> Vec<Option<Supplied>> {
     let nearest = |seconds: f64| (seconds / frame_seconds).round() as usize;
     let covering = |span: Span| {
         let start = nearest(span.start).min(frames.saturating_sub(1));
         start..nearest(span.end).max(start + 1).min(frames)
     };
-    utterance.annotations.iter().map(|annotation| annotation.span.map(covering)).collect()
+    let supplied = |it: &Annotation| {
+        it.span.map(covering).map(Supplied::Exactly).or(it.word_span.map(covering).map(Supplied::Within))
+    };
+    utterance.annotations.iter().map(supplied).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::phonology::{Lexicon, Pack};
+
+    /// Aligns `prompt` to frames that plainly are the phones of `said`, four frames each; `-` is silence.
+    fn aligned(prompt: &str, said: &str, supplied: &[Option<Supplied>], costs: Costs) -> (String, Alignment) {
+        let pack = Pack::load("english").unwrap();
+        let states = States::new(&pack);
+        let said: Vec<_> = said.split(' ').map(|name| pack.phone_named(name)).collect();
+        let likelihoods = Matrix::from_fn(4 * said.len(), states.count(), |frame, state| {
+            if states.phone_of(state) == said[frame / 4] { 0.0 } else { -9.0 }
+        });
+        let units = pack.read_prompt(prompt, &Lexicon::default()).unwrap().units;
+        let alignment = align(&states, &likelihoods, &units, supplied, costs).unwrap();
+        let shown = alignment.phones.iter().map(|it| format!("{}{:?}", pack.phone(it.phone).name, it.frames));
+        (shown.collect::<Vec<_>>().join(" "), alignment)
+    }
+
+    const LENIENT: Costs = Costs { omit_unit: (2.0, 4.0), omit_phone: 5.0, insert: 8.0 };
+
+    #[test]
+    fn finds_pauses_and_the_reading_that_was_said() {
+        assert_eq!(aligned("the sea", "- DH IY - S IY", &[], Costs::STRICT).0, "DH4..8 IY8..12 S16..20 IY20..24");
+        assert_eq!(aligned("the sea", "DH AH S IY -", &[], Costs::STRICT).0, "DH0..4 AH4..8 S8..12 IY12..16");
+    }
+
+    #[test]
+    fn tells_what_was_left_out_and_what_was_added() {
+        assert_eq!(aligned("big sea", "B IH S IY", &[], LENIENT).0, "B0..4 IH4..8 G8..8 S8..12 IY12..16");
+        assert_eq!(aligned("big sea", "S IY", &[], LENIENT).0, "B0..0 IH0..0 G0..0 S0..4 IY4..8");
+        assert_eq!(aligned("big sea", "B IH G UW S IY", &[], LENIENT).1.insertions, [(1, 12..16)]);
+    }
+
+    #[test]
+    fn keeps_supplied_times_against_the_sound() {
+        let exact = [Some(Supplied::Exactly(0..7)), None];
+        assert_eq!(aligned("sea", "S IY IY", &exact, Costs::STRICT).0, "S0..7 IY7..12");
+        let word = [Some(Supplied::Within(2..10)), Some(Supplied::Within(2..10))];
+        assert_eq!(aligned("sea", "S IY IY", &word, Costs::STRICT).0, "S2..4 IY4..10");
+    }
 }

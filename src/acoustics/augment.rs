@@ -22,6 +22,15 @@ use crate::phonology::Pack;
 const RANGE: f32 = 2.0;
 /// The mel bands are evenly spaced up to this one, and logarithmically above.
 const LINEAR_BANDS: f32 = 26.0;
+/// How far frequencies are stretched, either way.
+const VOCAL_TRACT: f32 = 0.1;
+/// The largest change of level, then of each cosine ripple across the spectrum.
+const COLOURING: [f32; 4] = [0.3, 0.12, 0.12, 0.12];
+const SLOWEST: f32 = 2.3;
+const NOISY_SHARE: f32 = 0.25;
+const CUT_SHARE: f32 = 0.7;
+const LONGEST_PIECE: usize = 5;
+/// Frames of silence at either end of a piece.
 const LONGEST_PADDING: usize = 12;
 
 fn between(random: &mut Rng, low: f32, high: f32) -> f32 {
@@ -40,17 +49,15 @@ struct Voice {
 
 impl Voice {
     fn random(random: &mut Rng) -> Self {
-        let warp = crate::knob("WARP", 0.1);
-        let stretch = between(random, -warp, warp);
-        let eq = crate::knob("EQ", 0.12);
-        let ripples = [0.3, eq, eq, eq].map(|size| between(random, -size, size));
+        let stretch = between(random, -VOCAL_TRACT, VOCAL_TRACT);
+        let ripples = COLOURING.map(|size| between(random, -size, size));
         let band = |index: usize| {
             let (band, angle) = (index as f32, std::f32::consts::PI * index as f32 / MEL_BANDS as f32);
             let gain = ripples.iter().zip(0_u8..).map(|(size, order)| size * (angle * f32::from(order)).cos()).sum();
             ((band + band.min(LINEAR_BANDS) * stretch).min(MEL_BANDS as f32 - 1.0), gain)
         };
-        let noise = if random.f32() < crate::knob("NOISY", 0.25) { between(random, 0.9, 1.5) } else { f32::INFINITY };
-        let slowness = 1.0 + crate::knob("SLOW", 1.3) * random.f32().powi(2);
+        let noise = if random.f32() < NOISY_SHARE { between(random, 0.9, 1.5) } else { f32::INFINITY };
+        let slowness = 1.0 + (SLOWEST - 1.0) * random.f32().powi(2);
         Self { bands: (0..MEL_BANDS).map(band).collect(), noise, slowness }
     }
 }
@@ -64,7 +71,10 @@ fn at(position: f32, last: usize, value: impl Fn(usize) -> f32) -> f32 {
 /// Runs of whole units, as frames.
 fn pieces(take: &Take, random: &mut Rng) -> Vec<Range<usize>> {
     let units: Vec<_> = take.alignment.phones.chunk_by(|a, b| a.unit == b.unit).collect();
-    let longest = if random.f32() < crate::knob("CUT", 0.7) { random.usize(1..=5) } else { return vec![0..take.features.frames()] };
+    if random.f32() >= CUT_SHARE {
+        return std::iter::once(0..take.features.frames()).collect();
+    }
+    let longest = random.usize(1..=LONGEST_PIECE);
     let (mut pieces, mut rest) = (Vec::new(), units.as_slice());
     while !rest.is_empty() {
         let (piece, later) = rest.split_at(random.usize(1..=longest).min(rest.len()));
@@ -106,7 +116,8 @@ pub fn copy<'a>(pack: &Pack, extractor: &Extractor, take: &Take<'a>, random: &mu
             let time = times[index / 2].1;
             let source = 2.0 * time + (index % 2) as f32 * pace(time as usize);
             for (value, &(band, gain)) in row.iter_mut().zip(&voice.bands) {
-                let level = at(source, spectrum.rows - 1, |row| at(band, MEL_BANDS - 1, |band| spectrum.row(row)[band]));
+                let level =
+                    at(source, spectrum.rows - 1, |row| at(band, MEL_BANDS - 1, |band| spectrum.row(row)[band]));
                 *value = level.max(peak - voice.noise - 0.004 * band + 0.15 * random.f32()) + gain;
             }
         }
@@ -128,7 +139,7 @@ pub fn copy<'a>(pack: &Pack, extractor: &Extractor, take: &Take<'a>, random: &mu
     Some(Take {
         utterance: take.utterance,
         units: take.units.clone(),
-        features: Features { main, loudness: vec![0.0; origins.len()] },
+        features: Features { main, loudness: vec![0.0; origins.len()], pitch: Default::default() },
         plain: PlainFeatures::default(),
         fold: take.fold,
         alignment: Alignment { phones, states, insertions: Vec::new(), score: 0.0 },

@@ -28,6 +28,8 @@ const PER_CATEGORY: Schedule = Schedule { hidden: &[128], epochs: 2, ..ON_CEPSTR
 const SILENCE_STRIDE: usize = 4;
 /// A phone gets a model of its mispronounced tokens once there are this many.
 const FEWEST_VARIANT_TOKENS: usize = 25;
+/// A class with next to no frames must not become the likeliest by its tiny prior.
+const LEAST_PRIOR: f32 = 5e-4;
 /// Small corpora are gone through more often, until a network has seen this many frames.
 const FEWEST_FRAMES_SEEN: usize = 200_000;
 
@@ -90,14 +92,12 @@ impl Classes {
     pub fn of(pack: &Pack, takes: &[Take], recorded: usize, per_category: bool) -> (Self, Vec<LabelledFrame>) {
         let states = States::new(pack);
         let mut mispronounced = vec![0; pack.phones.len()];
-        for (token, aligned) in takes[..recorded].iter().flat_map(|take| take.tokens.iter().zip(&take.alignment.phones)) {
+        for (token, aligned) in takes[..recorded].iter().flat_map(|take| take.tokens.iter().zip(&take.alignment.phones))
+        {
             mispronounced[aligned.phone.index()] += usize::from(*token == Token::Mispronounced);
         }
-        let variants: Vec<_> = pack
-            .phone_ids()
-            .filter(|it| mispronounced[it.index()] >= crate::knob("VARTOK", FEWEST_VARIANT_TOKENS as f32) as usize)
-            .collect();
-        let stride = crate::knob("SILSTRIDE", SILENCE_STRIDE as f32) as usize;
+        let variants: Vec<_> =
+            pack.phone_ids().filter(|it| mispronounced[it.index()] >= FEWEST_VARIANT_TOKENS).collect();
         let mut frames = Vec::new();
         for (index, take) in takes.iter().enumerate() {
             let mut classes = take.alignment.states.clone();
@@ -106,12 +106,11 @@ impl Classes {
                 classes[aligned.frames.clone()].fill(variant.map(|variant| states.count() + variant));
             }
             frames.extend(classes.into_iter().enumerate().filter_map(|(frame, class)| {
-                let class = class.filter(|&class| class != SILENCE || (frame + index) % stride == 0)?;
+                let class = class.filter(|&class| class != SILENCE || (frame + index) % SILENCE_STRIDE == 0)?;
                 Some(LabelledFrame { take: index as u32, frame: frame as u32, class: class as u16 })
             }));
         }
-        // A class with next to no frames must not become the likeliest by its tiny prior.
-        let mut counts = vec![1.0 + frames.len() as f32 * crate::knob("PFLOOR", 5e-4); states.count() + variants.len()];
+        let mut counts = vec![1.0 + frames.len() as f32 * LEAST_PRIOR; states.count() + variants.len()];
         frames.iter().for_each(|frame| counts[usize::from(frame.class)] += 1.0);
         let total: f32 = counts.iter().sum();
         (Self { variants, priors: counts.iter().map(|count| count / total).collect(), per_category }, frames)
@@ -132,18 +131,7 @@ impl Classes {
     }
 
     fn schedule(&self, frames: usize) -> Schedule {
-        let usual = if self.per_category {
-            ON_CEPSTRA
-        } else {
-            Schedule {
-                hidden: if crate::knob("H", 0.0) == 1.0 { &[768] } else if crate::knob("H", 0.0) == 2.0 { &[384, 256] } else { &[384] },
-                epochs: crate::knob("EPOCHS", 2.0) as usize,
-                input_dropout: crate::knob("IDROP", 0.15),
-                hidden_dropout: crate::knob("HDROP", 0.0),
-                weight_decay: crate::knob("WD", 0.1),
-                ..ON_ENCODER
-            }
-        };
+        let usual = if self.per_category { ON_CEPSTRA } else { ON_ENCODER };
         Schedule { epochs: usual.epochs.max(FEWEST_FRAMES_SEEN / frames.max(1)).min(12), ..usual }
     }
 

@@ -15,7 +15,7 @@ use super::take::{Take, Token, true_units};
 use super::tones::ToneModel;
 use super::verification::{Verifier, trials};
 use super::{augment, flat_start, mergers};
-use crate::corpus::{Label, Utterance};
+use crate::corpus::Utterance;
 use crate::phonology::Pack;
 use crate::progress::Progress;
 use crate::{Error, Result};
@@ -43,10 +43,10 @@ pub fn fit<'a>(
         return Err(Error::message("no training recording is long enough for its prompt"));
     }
     flat_start::refine(&states, &mut takes, !front_end.layers.is_empty(), progress)?;
-    // Labels already say which tokens are wrong. Without any, every speaker is only presumed to be right.
-    let has_real_errors = (takes.iter().flat_map(|take| &take.utterance.annotations))
-        .any(|it| it.label == Some(Label::Incorrect) && it.simulated.is_none());
-    let mergers = if has_real_errors || fold_count < FOLDS || crate::knob("NOFILTER", 0.0) > 0.0 {
+    // Labels already say which tokens are wrong. With next to none, speakers are only presumed to be right.
+    let tokens = takes.iter().flat_map(|take| &take.tokens);
+    let is_labelled = 200 * tokens.clone().filter(|&&token| token == Token::Mispronounced).count() > tokens.count();
+    let mergers = if is_labelled || fold_count < FOLDS {
         Vec::new()
     } else {
         mergers::filter(pack, &mut takes, fold_count, seed, progress)?
@@ -56,10 +56,9 @@ pub fn fit<'a>(
     let copies = copies(pack, extractor, &takes, seed, progress)?;
     takes.extend(copies);
     let (classes, frames) = Classes::of(pack, &takes, recorded, front_end.layers.is_empty());
-    let graded = &takes[..if crate::knob("GRADEAUG", 0.0) > 0.0 { takes.len() } else { recorded }];
-    let mut held_out = listeners(pack, &classes, &takes, graded, &frames, seed, progress)?;
+    let mut held_out = listeners(pack, &classes, &takes, &takes[..recorded], &frames, seed, progress)?;
+    let general = held_out.remove(0);
     takes.truncate(recorded);
-    let general = if crate::knob("TWOFOLDS", 0.0) == 0.0 { held_out.remove(0) } else { held_out[0].clone() };
     let tones = ToneModel::fit(pack, front_end, &takes, seed, progress)?;
     let phones = pack.phones.iter().map(|phone| phone.name.clone()).collect();
     let front_end = front_end.clone();
@@ -75,9 +74,7 @@ pub fn fit<'a>(
         mergers,
         tones,
     };
-    if crate::knob("TWOFOLDS", 0.0) == 0.0 {
-        model.verifier = verifier(pack, &model, &takes, seed, progress)?;
-    }
+    model.verifier = verifier(pack, &model, &takes, seed, progress)?;
     Ok((model, takes))
 }
 
@@ -118,16 +115,15 @@ fn copies<'a>(
     if extractor.front_end().layers.is_empty() {
         return Ok(Vec::new());
     }
-    let count = (crate::knob("COPIES", 1.0) * takes.len() as f32) as usize;
-    progress.start("Varying the voices", count as u64);
-    let copy = |index: usize| {
+    progress.start("Varying the voices", takes.len() as u64);
+    let copy = |(index, take)| {
         let mut random = Rng::with_seed(crate::storage::fingerprint(&(seed, index)));
-        progress.advance(1).map(|()| augment::copy(pack, extractor, &takes[index % takes.len()], &mut random))
+        progress.advance(1).map(|()| augment::copy(pack, extractor, take, &mut random)).transpose()
     };
-    (0..count).into_par_iter().filter_map(|index| copy(index).transpose()).collect()
+    takes.par_iter().enumerate().filter_map(copy).collect()
 }
 
-/// The listener for new speakers, then one without each fold.
+/// The listener for new speakers, then one without each fold. Grades are learned from the `recorded` takes alone.
 fn listeners(
     pack: &Pack,
     classes: &Classes,
@@ -139,14 +135,12 @@ fn listeners(
 ) -> Result<Vec<Listener>> {
     let folds = takes.iter().map(|take| take.fold + 1).max().unwrap_or(0);
     let grades = |take: &Take| take.utterance.annotations.iter().map(|it| it.grade).collect::<Vec<_>>();
-    let has_grades = crate::knob("NOGRADER", 0.0) == 0.0 && recorded.iter().flat_map(grades).flatten().count() >= grader::FEWEST_GRADES;
+    let has_grades = recorded.iter().flat_map(grades).flatten().count() >= grader::FEWEST_GRADES;
     let describe =
         |take: &Take| Described::new(&take.features.main.matrix(take.features.frames()), &take.alignment.phones);
     let described: Vec<Described> = recorded.par_iter().filter(|_| has_grades).map(describe).collect();
 
-    let left_out =
-        std::iter::once(None).chain((0..folds).filter(|_| folds > 1 && crate::knob("NOFOLDS", 0.0) == 0.0).map(Some));
-    let left_out = left_out.filter(|fold| crate::knob("TWOFOLDS", 0.0) == 0.0 || fold.is_some_and(|it| it < 2));
+    let left_out = std::iter::once(None).chain((0..folds).filter(|_| folds > 1).map(Some));
     let lessons: Vec<(Vec<LabelledFrame>, Vec<Graded>)> = left_out
         .map(|fold| {
             let seen = |take: &Take| Some(take.fold) != fold;

@@ -1,8 +1,6 @@
 //! Finds a prompt's phones in a learner's speech, where any of them may be wrong or missing.
 
-use std::ops::Range;
-
-use super::align::{Alignment, Costs, align};
+use super::align::{Alignment, Costs, Supplied, align};
 use super::frame_scores::{FrameScores, highest};
 use super::linalg::Matrix;
 use super::states::States;
@@ -69,7 +67,7 @@ impl Locator {
     }
 
     /// `supplied` is as for [`align`]. There is at least one frame.
-    pub fn locate(&self, scores: &FrameScores, units: &[Unit], supplied: &[Option<Range<usize>>]) -> Option<Located> {
+    pub fn locate(&self, scores: &FrameScores, units: &[Unit], supplied: &[Option<Supplied>]) -> Option<Located> {
         let tolerant = self.tolerant(&scores.states);
         let coverage = align(&self.states, &tolerant, units, supplied, COVERAGE)?;
         let costs = if is_partial(&coverage) { COVERAGE } else { SCORING };

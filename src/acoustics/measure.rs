@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::features::quantile;
+use super::features::{mean_row, quantile};
 use super::frame_scores::{FrameScores, highest};
 use super::locate::{Located, is_vowel};
 use super::pooling::{best_stretch, landmark_frames, mean};
@@ -54,25 +54,7 @@ pub fn phone_scores(pack: &Pack, scores: &FrameScores, located: &Located) -> Vec
             columns.clone().map(|column| best_stretch(&scores.attributes, column, frames.clone())).collect(),
             columns.map(at_landmark).collect(),
         ];
-        let mut means = super::features::mean_row(&scores.phones, frames.clone());
-        if crate::knob("PATH_", 0.0) > 0.0 {
-            let layout = super::states::States::new(pack);
-            for phone in pack.phone_ids() {
-                let states = layout.of(phone);
-                let mut best = vec![f32::NEG_INFINITY; states.len()];
-                let mut free = 0.0;
-                for (at, frame) in frames.clone().enumerate() {
-                    let row = &scores.states.row(frame)[states.clone()];
-                    free += highest(row);
-                    for k in (0..best.len()).rev() {
-                        best[k] = row[k] + if at == 0 { -(k as f32) * 3.0 } else { best[k].max(if k > 0 { best[k - 1] } else { f32::MIN }) };
-                    }
-                }
-                let end = (0..best.len()).map(|k| best[k] - (best.len() - 1 - k) as f32 * 3.0).fold(f32::MIN, f32::max);
-                means[phone.index()] += (end - free) / frames.len() as f32;
-            }
-        }
-        PhoneScores { phones: means, attributes, cues }
+        PhoneScores { phones: mean_row(&scores.phones, frames.clone()), attributes, cues }
     };
     (0..phones.len()).map(|position| (!phones[position].frames.is_empty()).then(|| measure(position))).collect()
 }

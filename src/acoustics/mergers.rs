@@ -137,19 +137,14 @@ pub fn filter(
         let usual = quantile(&shares, 0.5).max(0.03);
         let merges = |tokens: &Vec<bool>| {
             let spread = (usual * (1.0 - usual) / tokens.len() as f32).sqrt();
-            share(tokens) >= crate::knob("MERGED", MERGED_SHARE).max(usual + crate::knob("SIGMAS", SIGMAS) * spread)
+            share(tokens) >= MERGED_SHARE.max(usual + SIGMAS * spread)
         };
-        let mut phones: Vec<PhoneId> = shift.rivals.keys().copied().collect();
-        if crate::knob("BOTH", 0.0) > 0.0 { phones.extend(shift.rivals.values().flatten()); }
         mergers.extend(lost.iter().filter(|(_, tokens)| merges(tokens)).map(|(speaker, _)| Merger {
             speaker: speaker.to_string(),
             pattern: shift.pattern.to_owned(),
-            phones: phones.clone(),
+            phones: shift.rivals.keys().copied().collect(),
         }));
     }
-    let drop = crate::knob("TOKDROP", 99.0);
-    let doubted: Vec<(usize, usize)> = judged.iter().flat_map(|(tokens, scores)| tokens.iter().zip(scores.iter_rows())).filter(|(token, scores)| drop < 50.0 && pack.confusions(phone(token)).iter().any(|rival| scores[rival.index()] > scores[phone(token).index()] + drop)).map(|(token, _)| *token).collect();
-    doubted.into_iter().for_each(|(take, position)| takes[take].tokens[position] = Token::Unusable);
     for take in takes {
         let merged: Vec<_> = mergers.iter().filter(|merger| merger.speaker == take.utterance.speaker).collect();
         for (token, aligned) in take.tokens.iter_mut().zip(&take.alignment.phones) {

@@ -38,7 +38,7 @@ impl Token {
             _ if annotation.simulated.is_some() => Self::Good,
             (Some(Label::Unsure), _) => Self::Unusable,
             (Some(Label::Incorrect), _) => Self::Mispronounced,
-            (_, Some(grade)) if grade < crate::knob("POOR", POOR_GRADE) => Self::Mispronounced,
+            (_, Some(grade)) if grade < POOR_GRADE => Self::Mispronounced,
             (_, Some(grade)) if grade < GOOD_GRADE - 1e-4 => Self::Unusable,
             _ => Self::Good,
         }
@@ -67,6 +67,6 @@ pub fn true_units(utterance: &Utterance) -> Vec<Unit> {
 
 /// The units with every reading, unless supplied times tie them to their positions.
 pub fn open_units(utterance: &Utterance) -> Vec<Unit> {
-    let has_times = utterance.annotations.iter().any(|annotation| annotation.span.is_some());
+    let has_times = utterance.annotations.iter().any(|it| it.span.or(it.word_span).is_some());
     if has_times { positional_units(utterance) } else { utterance.prompt.units.clone() }
 }

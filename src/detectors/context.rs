@@ -58,7 +58,8 @@ impl Detector for Context {
         } else {
             let scores = margin::scores(input, &rivals);
             // Speakers who merge phones count too: new speakers will include some.
-            let passes = |&row: &usize| rows.split[row] == Split::Train && rows.label[row].is_none_or(|it| it == Label::Correct);
+            let passes =
+                |&row: &usize| rows.split[row] == Split::Train && rows.label[row].is_none_or(|it| it == Label::Correct);
             let passing = (0..rows.len()).filter(passes).map(|row| (scores.scores[row].into(), false));
             let threshold = Ranking::new(passing).threshold_for(training.settings.flag_rate.unwrap_or(FLAG_RATE));
             (None, scores, (threshold.unwrap_or(0.5) as f32).clamp(0.0, 1.0_f32.next_down()))

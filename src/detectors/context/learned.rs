@@ -112,14 +112,22 @@ impl Networks {
     }
 
     /// `group` names the network that did not see a row, where the others did.
-    pub fn scores(&self, input: &Input, rivals: &[Vec<PhoneId>], group: impl Fn(usize) -> Option<usize> + Sync) -> Scores {
+    pub fn scores(
+        &self,
+        input: &Input,
+        rivals: &[Vec<PhoneId>],
+        group: impl Fn(usize) -> Option<usize> + Sync,
+    ) -> Scores {
         let describer = Describer::new(input, rivals);
         let of_utterance = |rows: &Range<usize>| {
             let inputs = describer.describe(rows.clone());
             let networks = group(rows.start).map_or(&self.networks[..], |group| &self.networks[group..=group]);
             let mut mean = Matrix::zeros(rows.len(), 2);
             for outputs in networks.iter().map(|network| network.apply(inputs.clone())) {
-                mean.data.iter_mut().zip(outputs.data).for_each(|(mean, output)| *mean += output / networks.len() as f32);
+                mean.data
+                    .iter_mut()
+                    .zip(outputs.data)
+                    .for_each(|(mean, output)| *mean += output / networks.len() as f32);
             }
             let judged = rows.clone().zip(mean.iter_rows()).map(|(row, log_odds)| match input.columns.is_silent(row) {
                 true => (1.0, 0.0),

@@ -1,7 +1,9 @@
 //! Which acoustic model a project gets: the one it has, another project's, the ready-made one or a new one.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::Settings;
@@ -85,7 +87,8 @@ fn existing(project: &Project, corpus: &Corpus, settings: &Settings) -> Result<O
 fn stamp(project: &Project, corpus: &Corpus, settings: &Settings) -> Result<u64> {
     let lesson = |utterance: &Utterance| {
         let sound = utterance.recording.as_ref().map(|recording| (recording.fingerprint, recording.span));
-        let tokens: Vec<_> = utterance.annotations.iter().map(|it| (Token::of(it) as u8, it.grade, it.span)).collect();
+        let tokens: Vec<_> =
+            utterance.annotations.iter().map(|it| (Token::of(it) as u8, it.grade, it.span, it.word_span)).collect();
         storage::fingerprint(&(&utterance.speaker, sound, true_units(utterance), tokens, &utterance.heard_tones))
     };
     Ok(storage::fingerprint(&(choices(project, settings)?, training(corpus).map(lesson).collect::<Vec<_>>())))
@@ -141,12 +144,13 @@ fn fit_new(project: &Project, settings: &Settings, progress: &dyn Progress) -> R
         return Err(fault.fix("add training speakers, or use another project's model with --model-from").into());
     }
     let (model, takes) = fit(project.pack(), &extractor, material, project.seed()?, progress)?;
-    let merging: std::collections::HashSet<_> = model.mergers.iter().map(|merger| &merger.speaker).collect();
+    let merging = model.mergers.iter().map(|merger| (&merger.pattern, &merger.speaker)).unique().counts_by(|it| it.0);
     if !merging.is_empty() {
+        let commonest = merging.into_iter().sorted_by_key(|&(pattern, speakers)| (Reverse(speakers), pattern)).take(3);
+        let listed = commonest.map(|(pattern, speakers)| format!("{pattern} ({speakers})")).join(", ");
+        let all = model.folds.len();
         progress.note(&format!(
-            "{} of {} training speakers blur some confusable phones; the model does not learn those from them.",
-            merging.len(),
-            model.folds.len()
+            "Phones that a speaker merges are not learned from them. Commonest among {all} speakers: {listed}."
         ));
     }
     let features = takes.into_iter().map(|take| (take.utterance.id.clone(), take.features)).collect();

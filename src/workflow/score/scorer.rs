@@ -59,7 +59,7 @@ impl<'a> Scorer<'a> {
     /// Changes with everything that an utterance's scores depend on. Labels are not among those things.
     pub fn stamp(&self, utterance: &Utterance) -> u64 {
         let sound = utterance.recording.as_ref().map(|recording| (recording.fingerprint, recording.span));
-        let spans: Vec<_> = utterance.annotations.iter().map(|annotation| annotation.span).collect();
+        let spans: Vec<_> = utterance.annotations.iter().map(|it| (it.span, it.word_span)).collect();
         storage::fingerprint(&(self.model.stamp, &utterance.speaker, sound, positional_units(utterance), spans))
     }
 

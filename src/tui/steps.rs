@@ -71,7 +71,6 @@ impl Workbench {
             },
             |it, ()| it.finish_step("The detectors are trained on the labels as they stand.".to_owned()),
         );
-        self.message = None;
         Ok(())
     }
 
@@ -89,7 +88,6 @@ impl Workbench {
             Lane::Step,
             move |progress| {
                 progress.start("Writing the report", 0);
-                train::train(&project, progress)?;
                 report::report(&project, progress).map(drop)
             },
             move |it, ()| it.finish_step(format!("Wrote {}", page.display())),

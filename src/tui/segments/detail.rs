@@ -7,7 +7,6 @@ use ratatui::text::{Line, Span};
 
 use crate::Result;
 use crate::corpus::Label;
-use crate::phonology::OTHER_TONE;
 use crate::tui::canvas::Canvas;
 use crate::tui::text::{self, span};
 use crate::tui::{Workbench, style};
@@ -114,90 +113,5 @@ impl Workbench {
         let after = text::cut(&after, room - text::width(&before));
         let before = span(if before.is_empty() { before } else { format!(" {before}") }, style::PLAIN);
         canvas.put(line, [Line::from_iter([before].into_iter().chain(middle).chain([span(after, style::PLAIN)]))]);
-    }
-
-    /// What people said, then what the detectors say. `is_alone` adds the gist of the advice.
-    fn verdict_lines(&self, row: usize, area: Rect, is_alone: bool) -> Vec<Line<'static>> {
-        let (study, sheet) = (self.study(), &self.study().sheet);
-        let fact = |name: &str, value: String, look| {
-            let lines = text::wrap(&value, usize::from(area.width).saturating_sub(9).max(1));
-            let names = [name].into_iter().chain(std::iter::repeat(""));
-            let line = |(name, line)| Line::from(vec![span(text::left(name, 8) + " ", style::FAINT), span(line, look)]);
-            names.zip(lines).map(line).collect::<Vec<_>>()
-        };
-        let labelled = |name: &str, label: Option<Label>, more: &str| {
-            fact(name, format!("{}{more}", label.map_or("unlabelled", Label::name)), style::of_label(label))
-        };
-        if self.options.is_blind {
-            let hidden = text::paragraph(
-                "Suggestions and other people's labels are hidden. B shows them.",
-                area.width,
-                style::FAINT,
-            );
-            return labelled(&self.desk.by, sheet.label_by(row, &self.desk.by), "").into_iter().chain(hidden).collect();
-        }
-        let opinions = sheet.amendment(row).map_or(&[][..], |amendment| &amendment.opinions);
-        let mut lines: Vec<_> = opinions
-            .iter()
-            .flat_map(|it| labelled(&it.by, it.label, &it.at.strftime(" %b %d %H:%MZ").to_string()))
-            .collect();
-        let simulated = sheet.rows.simulated[row].map_or("", |_| ", simulated");
-        lines.extend(labelled(
-            if opinions.is_empty() { "label" } else { "source" },
-            sheet.source_label(row),
-            simulated,
-        ));
-        let heard = sheet.rows.heard[row].map(|phone| study.pack().phone(phone).name.clone());
-        let heard = heard
-            .into_iter()
-            .chain(
-                sheet
-                    .heard_tone(row)
-                    .map(|tone| if tone == OTHER_TONE { "a wrong tone".to_owned() } else { format!("tone {tone}") }),
-            )
-            .join(", ");
-        let mean =
-            Some(sheet.rows.grade[row]).filter(|grade| !grade.is_nan()).map(|grade| format!("mean {grade:.1} of 2"));
-        let marks = sheet.marks(row).map(|marks| marks.chars().join(" ")).into_iter().chain(mean).join(", ");
-        let rejection = sheet.rejection(row).unwrap_or_default().to_owned();
-        let facts = [
-            ("heard", heard, style::PLAIN),
-            ("experts", marks, style::PLAIN),
-            ("note", sheet.note(row).to_owned(), style::PLAIN),
-        ];
-        for (name, value, look) in facts.into_iter().chain([("rejected", rejection, style::DOUBT)]) {
-            lines.extend(if value.is_empty() { Vec::new() } else { fact(name, value, look) });
-        }
-
-        let gist = if is_alone { self.gist_lines(row, area.width) } else { Vec::new() };
-        let left = usize::from(area.height).saturating_sub(lines.len() + gist.len());
-        let columns = if study.judgements().len() < left { 1 } else { 2 };
-
-        let names = |column| study.judgements().iter().rev().skip(column).step_by(columns).map(|it| it.name.len());
-        let widths = [0, 1].map(|column| names(column).max().unwrap_or(0));
-        let verdicts = study.judgements().iter().rev().enumerate().map(|(index, judgement)| {
-            let (mark, look) = match judgement.verdict(row) {
-                Some(Label::Incorrect) => ("✗", style::BAD),
-                Some(_) => ("✓", style::GOOD),
-                None => ("·", style::FAINT),
-            };
-            let (score, is_chosen) =
-                (judgement.scores[row], self.judgement().is_some_and(|it| it.name == judgement.name));
-            let score = if score.is_nan() { String::new() } else { format!("{score:.2}") };
-            let name = span(
-                text::left(&judgement.name, widths[index % columns]),
-                if is_chosen { style::STRONG } else { style::PLAIN },
-            );
-            let bar = if columns == 1 {
-                text::bar(judgement.scores[row], usize::from(area.width).saturating_sub(widths[0] + 8).min(20))
-            } else {
-                String::new()
-            };
-            [span(format!("{mark} "), look), name, span(format!(" {score:<4} "), style::PLAIN), span(bar, look)]
-        });
-        lines.extend((columns == 1).then(Line::default));
-        lines.extend(verdicts.chunks(columns).into_iter().map(|pair| Line::from_iter(pair.flatten())));
-        lines.extend(gist);
-        lines
     }
 }

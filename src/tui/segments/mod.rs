@@ -8,6 +8,7 @@ mod list;
 mod listen;
 mod sound;
 mod table;
+mod verdicts;
 
 use ratatui::layout::{Constraint, Layout, Rect};
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::style::Color;
+use ratatui::style::{Color, Style};
 use ratatui::text::Line;
 
 use crate::Result;
@@ -39,6 +39,17 @@ impl Axis {
         self.area.x + (self.share(moment).clamp(0.0, 1.0) * f64::from(self.area.width)).round() as u16
     }
 
+    /// The columns of `area` that a span covers, at least one.
+    fn cells(&self, span: Span, area: Rect) -> Rect {
+        let x = self.x(span.start);
+        Rect { x, width: self.x(span.end).saturating_sub(x).max(1), ..area }.intersection(area)
+    }
+
+    /// Those ends of a span that are in view.
+    fn edges(self, span: Span) -> impl Iterator<Item = f64> {
+        [span.start, span.end].into_iter().filter(move |&moment| (0.0..=1.0).contains(&self.share(moment)))
+    }
+
     fn moment(&self, x: u16) -> f64 {
         self.span.start + f64::from(x - self.area.x) / f64::from(self.area.width) * (self.span.end - self.span.start)
     }
@@ -63,105 +74,44 @@ impl Workbench {
     }
 
     pub(super) fn draw_sound(&self, canvas: &mut Canvas, area: Rect, row: usize, clip: &Clip) {
-        let [scale, plot] = Layout::horizontal([Constraint::Length(SCALE_WIDTH), Constraint::Fill(1)]).areas(area);
+        let plot = Rect { x: area.x + SCALE_WIDTH, width: area.width.saturating_sub(SCALE_WIDTH), ..area };
         let axis = Axis { span: self.window(row, clip, plot.width), area: plot };
-        let (sheet, samples) = (&self.study().sheet, clip.during(axis.span));
+        let samples = clip.during(axis.span);
         if samples.is_empty() || plot.is_empty() {
             return canvas.notice(area, "The recording is empty here.");
         }
         let is_tall = area.height >= 14;
-        let pitch_lines = if sheet.has_tones() || is_tall { (area.height / 6).max(2) } else { 0 };
-        let lines = [(area.height / 5).max(2), 0, pitch_lines, 1, is_tall.into(), 1].map(Constraint::Length);
-        let [wave, spectrum, pitch, phones, words, times] =
-            Layout::vertical([lines[0], Constraint::Fill(1), lines[2], lines[3], lines[4], lines[5]]).areas(plot);
+        let pitch_lines = if self.study().sheet.has_tones() || is_tall { (area.height / 6).max(2) } else { 0 };
+        let rest = [pitch_lines, 1, is_tall.into(), 1].map(Constraint::Length);
+        let lines = [Constraint::Length((area.height / 5).max(2)), Constraint::Fill(1)].into_iter().chain(rest);
+        let [wave, spectrum, pitch, phones, words, times] = Layout::vertical(lines).areas(plot);
 
-        let moved = self.segments.draft.map(|draft| self.desk.spans_after_move(row, draft.span)).unwrap_or_default();
-        let span_of = |other: usize| moved.iter().find(|it| it.0 == other).map(|it| it.1).or(sheet.span(other));
-        let placed = sheet.utterance_rows(row).filter_map(|other| Some((other, span_of(other)?)));
-        let placed: Vec<_> = placed.filter(|(_, it)| it.end > axis.span.start && it.start < axis.span.end).collect();
-        let chosen = span_of(row).map_or(0..0, |span| axis.x(span.start)..axis.x(span.end).max(axis.x(span.start) + 1));
-        let look = |x| if chosen.contains(&x) { style::KEY } else { style::PLAIN };
-
-        let label = |canvas: &mut Canvas, y: u16, name: &str| {
-            canvas.put(
-                Rect { y, height: 1, ..scale },
-                [Line::styled(text::right(name, usize::from(SCALE_WIDTH) - 1), style::FAINT)],
-            );
-        };
-        for x in placed
-            .iter()
-            .flat_map(|(_, span)| [span.start, span.end])
-            .filter(|&it| (0.0..1.0).contains(&axis.share(it)))
-            .map(|it| axis.x(it))
-        {
-            for part in [wave, pitch, phones] {
-                canvas.put(
-                    Rect { x, width: 1, ..part }.intersection(plot),
-                    std::iter::repeat(Line::styled("▏", style::FAINT)),
-                );
-            }
+        let placed = self.placed_phones(row, axis.span);
+        for x in placed.iter().flat_map(|(_, span)| axis.edges(*span)).map(|moment| axis.x(moment)) {
+            [wave, pitch, phones].into_iter().for_each(|part| draw_rule(canvas, part, x, '▏', style::FAINT));
         }
-        draw_wave(wave, samples).draw(canvas.buffer, None, 0, look);
+        let chosen = placed.iter().find(|(other, _)| *other == row).map(|(_, span)| *span);
+        let columns = chosen.map_or(Rect::ZERO, |span| axis.cells(span, plot));
+        let look = |usual| move |x| if (columns.left()..columns.right()).contains(&x) { style::KEY } else { usual };
+        draw_wave(wave, samples).draw(canvas.buffer, None, 0, look(style::PLAIN));
         draw_spectrum(canvas, spectrum, samples);
-        if spectrum.height > 1 {
-            label(canvas, spectrum.y, &format!("{}k", RATE / 2000));
-            label(canvas, spectrum.bottom() - 1, "0");
-        }
+        draw_scale(canvas, spectrum, "0", &format!("{}k", RATE / 2000));
         if let Some((dots, low, high)) = draw_pitch(pitch, axis, clip).filter(|_| !pitch.is_empty()) {
-            dots.draw(canvas.buffer, None, 0, |x| if chosen.contains(&x) { style::KEY } else { style::GOOD });
-            label(canvas, if pitch.height > 2 { pitch.y + pitch.height / 2 } else { phones.y }, "Hz");
-            label(canvas, pitch.y, &format!("{high:.0}"));
-            label(canvas, pitch.bottom() - 1, &format!("{low:.0}"));
-        }
-        if let Some(span) = span_of(row) {
-            for moment in [span.start, span.end].into_iter().filter(|&it| (0.0..=1.0).contains(&axis.share(it))) {
-                let is_moving = self.segments.draft.is_some_and(|draft| draft.edge() == moment);
-                let (x, bottom) =
-                    (axis.x(moment).min(plot.right() - 1), if is_moving { phones.y } else { spectrum.bottom() });
-                let mark =
-                    Line::styled(if is_moving { "▌" } else { "▏" }, style::CLEAN.bg(Color::Reset).patch(style::EDGE));
-                let top = if is_moving { plot.y } else { spectrum.y };
-                for y in top..bottom {
-                    let behind = canvas.buffer[(x, y)].bg;
-                    canvas.put(Rect::new(x, y, 1, 1), [mark.clone()]);
-                    canvas.buffer[(x, y)].bg = behind;
-                }
-            }
-        }
-
-        let tier = |canvas: &mut Canvas, line: Rect, span: Span, name: &str, look| {
-            let (left, right) = (axis.x(span.start), axis.x(span.end));
-            let cell = Rect { x: left, width: (right - left).max(1), ..line }.intersection(line);
-            let (room, width) = (usize::from(cell.width), text::width(name));
-            let edge = if room > width && span.start >= axis.span.start { "▏" } else { "" };
-            let padding = " ".repeat((room.saturating_sub(width).div_ceil(2)).saturating_sub(text::width(edge)));
-            canvas.put(
-                cell,
-                [Line::styled(text::left(&format!("{edge}{padding}{name}"), room), style::CLEAN.patch(look))],
-            );
-            cell
-        };
-        for &(other, span) in placed.iter().sorted_by_key(|(other, _)| *other == row) {
-            let look = if other == row { style::KEY.reversed() } else { self.phone_style(other) };
-            let name = self.study().phone_name(other);
-            // Without room for a rule between them, neighbours differ in weight.
-            let is_tight = usize::from(axis.x(span.end) - axis.x(span.start)) <= name.len();
-            tier(
+            dots.draw(canvas.buffer, None, 0, look(style::GOOD));
+            draw_scale(
                 canvas,
-                phones,
-                span,
-                name,
-                if is_tight && other != row && other % 2 == 0 { look.dim() } else { look },
+                Rect { height: if pitch.height > 2 { pitch.height / 2 + 1 } else { 3 }, ..pitch },
+                "Hz",
+                "",
             );
-            let column = Rect { x: axis.x(span.start), width: axis.x(span.end) - axis.x(span.start), ..plot };
-            canvas.on_click(column, move |it, _| it.look_aside(other));
+            draw_scale(canvas, pitch, &format!("{low:.0}"), &format!("{high:.0}"));
         }
-        for rows in placed.iter().map(|(other, _)| sheet.unit_rows(*other)).dedup() {
-            if let Some(span) = span_of_all(rows.clone(), &span_of) {
-                let tone = sheet.tone(rows.start).map(|tone| format!(" {tone}")).unwrap_or_default();
-                tier(canvas, words, span, &format!("{}{tone}", sheet.word(rows.start)), style::PLAIN);
-            }
+        for moment in chosen.into_iter().flat_map(|span| axis.edges(span)) {
+            let is_moving = self.segments.draft.is_some_and(|draft| draft.edge() == moment);
+            let (part, mark) = if is_moving { (wave.union(spectrum).union(pitch), '▌') } else { (spectrum, '▏') };
+            draw_rule(canvas, part, axis.x(moment).min(plot.right() - 1), mark, style::EDGE);
         }
+        self.draw_tiers(canvas, axis, [phones, words], row, &placed);
         let (first, last) = (format!("{:.2} s", axis.span.start), format!("{:.2} s", axis.span.end));
         let last = text::right(&last, usize::from(times.width).saturating_sub(first.len()));
         canvas.put(times, [Line::styled(first + &last, style::FAINT)]);
@@ -169,10 +119,67 @@ impl Workbench {
             canvas.on_click(plot, move |it, position| it.drag_edge(axis.moment(position.x)));
         }
     }
+
+    /// The utterance's phones that reach into `window`, with any boundary that is being moved.
+    fn placed_phones(&self, row: usize, window: Span) -> Vec<(usize, Span)> {
+        let sheet = &self.study().sheet;
+        let moved = self.segments.draft.map(|draft| self.desk.spans_after_move(row, draft.span)).unwrap_or_default();
+        let place = |other| moved.iter().copied().find(|it| it.0 == other).or(sheet.span(other).map(|it| (other, it)));
+        let placed = sheet.utterance_rows(row).filter_map(place);
+        placed.filter(|(_, span)| span.end > window.start && span.start < window.end).collect()
+    }
+
+    fn draw_tiers(
+        &self,
+        canvas: &mut Canvas,
+        axis: Axis,
+        [phones, words]: [Rect; 2],
+        row: usize,
+        placed: &[(usize, Span)],
+    ) {
+        let sheet = &self.study().sheet;
+        for &(other, span) in placed.iter().sorted_by_key(|(other, _)| *other == row) {
+            let name = self.study().phone_name(other);
+            let is_tight = usize::from(axis.cells(span, phones).width) <= name.len();
+            let look = match self.phone_style(other) {
+                _ if other == row => style::KEY.reversed(),
+                // Without room for a rule between them, neighbours differ in weight.
+                look if is_tight && other % 2 == 0 => look.dim(),
+                look => look,
+            };
+            draw_interval(canvas, axis, phones, span, name, look);
+            canvas.on_click(axis.cells(span, axis.area), move |it, _| it.look_aside(other));
+        }
+        for word in placed.chunk_by(|a, b| sheet.unit(a.0) == sheet.unit(b.0)) {
+            let (first, span) = (word[0].0, Span { end: word[word.len() - 1].1.end, ..word[0].1 });
+            let tone = sheet.tone(first).map(|tone| format!(" {tone}")).unwrap_or_default();
+            draw_interval(canvas, axis, words, span, &format!("{}{tone}", sheet.word(first)), style::PLAIN);
+        }
+    }
 }
 
-fn span_of_all(rows: std::ops::Range<usize>, span_of: &impl Fn(usize) -> Option<Span>) -> Option<Span> {
-    rows.filter_map(span_of).reduce(|first, last| Span { end: last.end, ..first })
+/// A vertical line that keeps the colours behind it.
+fn draw_rule(canvas: &mut Canvas, area: Rect, x: u16, mark: char, look: Style) {
+    for position in (Rect { x, width: 1, ..area }).intersection(area).positions() {
+        canvas.buffer[position].set_char(mark).set_style(Style::new().not_dim().patch(look));
+    }
+}
+
+/// Writes to the left of the area's last and first line.
+fn draw_scale(canvas: &mut Canvas, area: Rect, bottom: &str, top: &str) {
+    let scale = Rect { x: area.x - SCALE_WIDTH, width: SCALE_WIDTH - 1, ..area };
+    for (line, name) in [(usize::from(area.height.saturating_sub(1)), bottom), (0, top)] {
+        canvas.put(text::line_of(scale, line), [Line::styled(text::right(name, scale.width.into()), style::FAINT)]);
+    }
+}
+
+/// A name in the middle of its stretch of a tier.
+fn draw_interval(canvas: &mut Canvas, axis: Axis, tier: Rect, span: Span, name: &str, look: Style) {
+    let cells = axis.cells(span, tier);
+    let (room, width) = (usize::from(cells.width), text::width(name));
+    let edge = if room > width && span.start >= axis.span.start { "▏" } else { "" };
+    let padding = " ".repeat(room.saturating_sub(width).div_ceil(2).saturating_sub(text::width(edge)));
+    canvas.put(cells, [Line::styled(text::left(&format!("{edge}{padding}{name}"), room), style::CLEAN.patch(look))]);
 }
 
 fn draw_wave(area: Rect, samples: &[f32]) -> Dots {

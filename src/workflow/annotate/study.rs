@@ -107,7 +107,8 @@ impl Study {
         if rows.is_empty() || train::is_current(&self.project)? {
             return Ok(());
         }
-        let fresh = detectors.trained.score(self.project.pack(), &segments.take(&rows)?)?;
+        // Detectors that no longer fit the scores are as out of date for every other row.
+        let Ok(fresh) = detectors.trained.score(self.project.pack(), &segments.take(&rows)?) else { return Ok(()) };
         for judgement in &mut detectors.judgements {
             for (&row, &score) in rows.iter().zip(fresh.scores(&judgement.name).unwrap_or_default()) {
                 judgement.scores[row as usize] = score;
@@ -118,11 +119,10 @@ impl Study {
 
     /// Whether `score` or `train` has finished anew since this was read or last asked.
     pub fn notice_newer_steps(&mut self) -> bool {
-        let stamps = stamps(&self.project).into_iter().zip(&mut self.stamps);
-        stamps
-            .filter(|(now, _)| now.is_some())
-            .map(|(now, then)| std::mem::replace(then, now) != now)
-            .fold(false, |a, b| a | b)
+        let (now, before) = (stamps(&self.project), self.stamps);
+        // A step that is under way has no stamp.
+        self.stamps = [0, 1].map(|step| now[step].or(before[step]));
+        self.stamps != before
     }
 
     pub fn pack(&self) -> &Pack {

@@ -1,6 +1,6 @@
 //! C4.5 on any table, giving the trees of Weka's J48. It knows nothing of speech.
 //!
-//! A [`Table`] sorts each column once. Any number of trees then grow on [`Sample`]s of its rows and columns, and
+//! A [`Table`] sorts each column once. Any number of trees then grow on [`Sample`]s of its rows, and
 //! one [`Grown`] tree can be pruned at several confidences. Nothing recurses, so depth is limited by memory alone.
 
 mod cuts;

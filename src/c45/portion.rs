@@ -13,6 +13,8 @@ pub const PARALLEL_CELLS: usize = 1 << 14;
 /// Rows and classes are numbered afresh in each portion, so that the arrays of a small node stay in the cache.
 #[derive(Debug, Default)]
 pub struct Portion<'a> {
+    /// The number of tests above.
+    pub depth: usize,
     /// The table's row for each id.
     pub rows: Vec<u32>,
     /// The class of each id.
@@ -23,7 +25,7 @@ pub struct Portion<'a> {
     pub codes: Vec<u32>,
     /// The weight of each class.
     pub counts: Vec<f64>,
-    /// For each column of the sample, the rows with a known value in ascending order. Empty for a nominal
+    /// For each column, the rows with a known value in ascending order. Empty for a nominal
     /// column, and for one that has a single value left.
     pub lists: Vec<List<'a>>,
 }
@@ -38,10 +40,10 @@ impl<'a> Portion<'a> {
         for row in sample.rows() {
             routes[row] = Route::new(root.push(row as u32, classes.codes[row], classes.weight(row)), true, false);
         }
-        space.resize(sample.columns.len(), Vec::new());
-        let columns = space.par_iter_mut().zip(&sample.columns).with_min_len(root.columns_per_task());
+        space.resize(sample.table.orders.len(), Vec::new());
+        let columns = space.par_iter_mut().zip(&sample.table.orders).with_min_len(root.columns_per_task());
         let room = root.rows.len();
-        root.lists = columns.map(|(space, &it)| List::select(&sample.table.orders[it], &routes, room, space)).collect();
+        root.lists = columns.map(|(space, order)| List::select(order, &routes, room, space)).collect();
         root
     }
 
@@ -166,7 +168,7 @@ impl<'a> Portion<'a> {
             for &id in unknown {
                 tags[id] = part.push(self.rows[id], class(id), self.weight_of(id) * share);
             }
-            parts.push(part);
+            parts.push(Self { depth: self.depth + 1, ..part });
         }
         for (id, branch) in branches.iter().enumerate() {
             if let Some(branch) = *branch {

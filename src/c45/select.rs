@@ -30,7 +30,7 @@ impl<'a> Selector<'a> {
         let rows = sample.included.iter().filter(|&&included| included).count();
         let is_few = |values: usize| values == 0 || beats(0.3 * rows as f64, values as f64);
         let mut is_in_mean: Vec<bool> = sample.table.columns().iter().map(|it| is_few(it.labels().len())).collect();
-        if !sample.columns.iter().any(|&column| is_in_mean[column]) {
+        if !is_in_mean.contains(&true) {
             is_in_mean.fill(true);
         }
         Self { params, sample, is_in_mean }
@@ -38,7 +38,8 @@ impl<'a> Selector<'a> {
 
     /// The test with the highest gain ratio among those of at least average gain.
     pub fn choose(&self, portion: &Portion) -> Option<Test> {
-        let candidates = self.candidates(portion);
+        let mut candidates = self.candidates(portion);
+        candidates.retain(|candidate| portion.depth >= self.sample.least_depths[candidate.test.column()]);
         let counted = candidates.iter().filter(|candidate| self.is_in_mean[candidate.test.column()]);
         let (sum, count) = counted.fold((0.0, 0), |(sum, count), candidate| (sum + candidate.gain, count + 1));
         let least_gain = (count > 0).then(|| sum / f64::from(count) - 1e-3)?;
@@ -60,12 +61,11 @@ impl<'a> Selector<'a> {
         let weight = portion.weight();
         let scratch =
             || (Scanner::new(scale, portion, params.min_leaf, declared, params.mdl_correction), Histogram::default());
-        let candidate = |(scanner, histogram): &mut (Scanner<S>, Histogram), place: usize| {
-            let column = self.sample.columns[place];
-            match &table.columns()[column].values {
+        let candidate =
+            |(scanner, histogram): &mut (Scanner<S>, Histogram), column: usize| match &table.columns()[column].values {
                 Values::Numeric(values) => {
                     let crowded = table.orders[column].crowded;
-                    let cut = scanner.best_cut(&Sorted { list: &portion.lists[place], values, crowded })?;
+                    let cut = scanner.best_cut(&Sorted { list: &portion.lists[column], values, crowded })?;
                     let (lower, upper) = cut.neighbours;
                     let threshold = Some(lower.midpoint(upper)).filter(|&middle| middle < upper).unwrap_or(lower);
                     let gain_ratio = gain_ratio(cut.gain, &cut.sides, weight);
@@ -79,10 +79,9 @@ impl<'a> Selector<'a> {
                         histogram.every_value(scale, column, weight, params.min_leaf)
                     }
                 }
-            }
-        };
-        let places = (0..self.sample.columns.len()).into_par_iter().with_min_len(portion.columns_per_task());
-        let found: Vec<_> = places.map_init(scratch, candidate).collect();
+            };
+        let columns = (0..table.columns().len()).into_par_iter().with_min_len(portion.columns_per_task());
+        let found: Vec<_> = columns.map_init(scratch, candidate).collect();
         found.into_iter().flatten().collect()
     }
 

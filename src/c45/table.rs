@@ -209,13 +209,14 @@ impl Classes {
     }
 }
 
-/// Some rows and columns of a table. A tree grows on them as if the table had no others.
+/// Some rows of a table. A tree grows on them as if the table had no others.
 #[derive(Debug, Clone)]
 pub struct Sample<'a> {
     pub(super) table: &'a Table,
     pub(super) classes: &'a Classes,
     pub(super) included: Vec<bool>,
-    pub(super) columns: Vec<usize>,
+    /// For each column, how many tests must lie above a test of it.
+    pub(super) least_depths: Vec<usize>,
 }
 
 impl<'a> Sample<'a> {
@@ -233,16 +234,17 @@ impl<'a> Sample<'a> {
         if table.rows.saturating_mul(classes.names.len().next_power_of_two()) > 1 << 30 {
             return refuse(&format!("{} are too many for {} rows", classes.names.len(), table.rows));
         }
-        Ok(Self { table, classes, included: vec![true; table.rows], columns: (0..table.columns.len()).collect() })
+        Ok(Self { table, classes, included: vec![true; table.rows], least_depths: vec![0; table.columns.len()] })
     }
 
     pub fn with_rows(&self, keep: impl Fn(usize) -> bool) -> Self {
         let included = self.included.iter().enumerate().map(|(row, &included)| included && keep(row)).collect();
-        Self { included, columns: self.columns.clone(), ..*self }
+        Self { included, least_depths: self.least_depths.clone(), ..*self }
     }
 
-    pub fn with_columns(mut self, keep: impl Fn(usize) -> bool) -> Self {
-        self.columns.retain(|&column| keep(column));
+    /// Keeps each column out of the top levels of the growing tree, as many as `levels` gives for it.
+    pub fn with_least_depths(mut self, levels: impl Fn(usize) -> usize) -> Self {
+        self.least_depths = (0..self.least_depths.len()).map(levels).collect();
         self
     }
 

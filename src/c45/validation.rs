@@ -71,7 +71,7 @@ impl C45ValidParams {
         };
         let folds = folds as u32;
         let mut tallies = Vec::new();
-        if rows.len() * sample.columns.len() <= SIDE_BY_SIDE_CELLS {
+        if rows.len() * sample.table.columns().len() <= SIDE_BY_SIDE_CELLS {
             tallies = (0..folds).into_par_iter().map(|fold| test(fold, grow(fold))).collect::<Result<_>>()?;
         } else {
             // Pruning takes one thread, so the next fold grows meanwhile.

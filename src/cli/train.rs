@@ -35,7 +35,7 @@ pub struct Options {
     /// The detectors to train, with commas between them [default: all]
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = detector_names())]
     detectors: Option<Vec<String>>,
-    /// Other phones' segments borrowed as errors, per correct segment; 0 turns it off [default: 0.5]
+    /// Other phones' segments borrowed as errors, per correct segment; 0 turns it off [default: 0.75]
     #[arg(long, value_name = "RATIO")]
     borrow: Option<f64>,
     /// The phones to borrow from [default: all]

@@ -14,15 +14,15 @@ use crate::segments::training::{Example, Origin};
 const BORROWED_WEIGHT: f64 = 0.05;
 /// The precision of the priors on a line's slope and offset.
 const COMMON_STIFFNESS: [f64; 2] = [1.0, 0.1];
-const PHONE_STIFFNESS: [f64; 2] = [20.0, 4.0];
+const PHONE_STIFFNESS: [f64; 2] = [50.0, 10.0];
 /// More evidence of an error never lowers the score, whatever a few noisy labels say.
 const LEAST_SLOPE: f64 = 0.05;
 
 /// One phone's raw evidence. A training row's comes from a model that did not see its fold.
 pub struct Evidence {
-    pub phone: PhoneId,
+    phone: PhoneId,
     /// For the phone's own rows, in their order.
-    pub own: Vec<f32>,
+    own: Vec<f32>,
     borrowed: Vec<f32>,
 }
 
@@ -70,20 +70,12 @@ pub struct Line {
 impl Line {
     /// Missing evidence gets 1, which nothing else reaches.
     pub fn score(self, evidence: f32) -> f32 {
-        let probability = sigmoid(self.slope * f64::from(evidence) + self.offset) as f32;
-        if evidence.is_nan() { 1.0 } else { probability.min(1.0_f32.next_down()) }
-    }
-
-    pub fn scores(self, evidence: &Evidence) -> Vec<f32> {
-        evidence.own.iter().map(|&evidence| self.score(evidence)).collect()
+        if evidence.is_nan() { 1.0 } else { probability(self.slope * f64::from(evidence) + self.offset) }
     }
 
     /// The likeliest line under a Gaussian prior around this one, by Newton's method in bounded steps.
     fn fitted(self, observations: &[Observation], stiffness: [f64; 2]) -> Self {
         let mut line = self;
-        if !observations.iter().any(|it| it.is_error) && stiffness == COMMON_STIFFNESS {
-            return line;
-        }
         for _ in 0..50 {
             let mut gradient = [stiffness[0] * (line.slope - self.slope), stiffness[1] * (line.offset - self.offset)];
             let [mut xx, mut x1, mut ones] = [stiffness[0], 0.0, stiffness[1]];
@@ -110,40 +102,42 @@ impl Line {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Calibration {
-    common: Line,
-    phones: Vec<Line>,
-}
+pub struct Calibration(Vec<Line>);
 
 impl Calibration {
     /// From the evidence of every phone, in the pack's order.
     pub fn fit(training: &Training, evidence: &[Evidence], thresholds: Thresholds) -> Self {
         let observations: Vec<_> = evidence.par_iter().map(|evidence| evidence.observations(training)).collect();
-        let common = Line { slope: 1.0, offset: -2.0 }.fitted(&observations.concat(), COMMON_STIFFNESS);
+        let (guess, all) = (Line { slope: 1.0, offset: -2.0 }, observations.concat());
+        if !all.iter().any(|it| it.is_error) {
+            return Self(vec![guess; evidence.len()]);
+        }
+        let common = guess.fitted(&all, COMMON_STIFFNESS);
         let line = |observations: &Vec<_>| match thresholds {
             Thresholds::PerPhone => common.fitted(observations, PHONE_STIFFNESS),
             Thresholds::Uniform => common,
         };
-        Self { common, phones: observations.par_iter().map(line).collect() }
-    }
-
-    /// A phone's line for new evidence, with the common line as it is.
-    pub fn refit(&self, training: &Training, evidence: &Evidence) -> Line {
-        self.common.fitted(&evidence.observations(training), PHONE_STIFFNESS)
+        Self(observations.par_iter().map(line).collect())
     }
 
     pub fn line(&self, phone: PhoneId) -> Line {
-        self.phones[phone.index()]
+        self.0[phone.index()]
     }
 
     /// One score per row.
     pub fn scores(&self, training: &Training, evidence: &[Evidence]) -> Vec<f32> {
-        training.input.interleave(evidence.par_iter().map(|it| self.line(it.phone).scores(it)).collect())
+        let scores = |it: &Evidence| it.own.iter().map(|&evidence| self.line(it.phone).score(evidence)).collect();
+        training.input.interleave(evidence.par_iter().map(scores).collect())
     }
 }
 
 pub fn sigmoid(x: f64) -> f64 {
     1.0 / (1.0 + (-x).exp())
+}
+
+/// Stops short of 1, which is kept for segments without sound.
+pub fn probability(log_odds: f64) -> f32 {
+    (sigmoid(log_odds) as f32).min(1.0_f32.next_down())
 }
 
 /// Keeps the order of log scores and draws in their long tails.

@@ -37,7 +37,7 @@ impl PhoneModel for Restricted {
     }
 
     fn fallback(&self) -> Option<String> {
-        (!self.0.is_restricted).then(|| "no known confusion, so it competes with all phones".into())
+        self.0.is_empty().then(|| "no known confusion, so it competes with all phones alike".into())
     }
 }
 

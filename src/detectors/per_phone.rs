@@ -60,11 +60,11 @@ pub fn fit<M: PhoneModel>(
 }
 
 /// Runs in parallel and counts a unit of progress per phone.
-pub fn for_each_phone<M: Send>(
+pub fn for_each_phone<M: Send, E: Send>(
     training: &Training,
     progress: &dyn Progress,
-    learn: impl Fn(PhoneId) -> Result<(M, Evidence)> + Sync,
-) -> Result<(Vec<M>, Vec<Evidence>)> {
+    learn: impl Fn(PhoneId) -> Result<(M, E)> + Sync,
+) -> Result<(Vec<M>, Vec<E>)> {
     let phones: Vec<PhoneId> = training.input.pack.phone_ids().collect();
     let learn = |phone| learn(phone).and_then(|learned| progress.advance(1).map(|()| learned));
     phones.into_par_iter().with_max_len(1).map(learn).collect()
@@ -74,12 +74,10 @@ pub fn load<M: PhoneModel>(bytes: &[u8]) -> Result<Box<dyn Fitted>> {
     Ok(Box::new(storage::decode::<PerPhone<M>>(bytes)?))
 }
 
-/// Scores every row with its phone's model.
-pub fn apply(models: &[impl PhoneModel], calibration: &Calibration, input: &Input) -> Scores {
-    let score = |(row, &phone): (usize, &PhoneId)| {
-        calibration.line(phone).score(models[phone.index()].evidence(&input.columns, row))
-    };
-    Scores { scores: input.rows.phone.par_iter().enumerate().with_min_len(512).map(score).collect(), grades: None }
+/// Scores every row as its own phone.
+pub fn apply(input: &Input, score: impl Fn(PhoneId, usize) -> f32 + Sync) -> Scores {
+    let rows = input.rows.phone.par_iter().enumerate().with_min_len(512);
+    Scores { scores: rows.map(|(row, &phone)| score(phone, row)).collect(), grades: None }
 }
 
 pub fn fallbacks(models: &[impl PhoneModel]) -> Vec<(PhoneId, String)> {
@@ -88,7 +86,8 @@ pub fn fallbacks(models: &[impl PhoneModel]) -> Vec<(PhoneId, String)> {
 
 impl<M: PhoneModel> Fitted for PerPhone<M> {
     fn score(&self, input: &Input, _earlier: &Predictions) -> Result<Scores> {
-        Ok(apply(&self.models, &self.calibration, input))
+        let evidence = |phone: PhoneId, row| self.models[phone.index()].evidence(&input.columns, row);
+        Ok(apply(input, |phone, row| self.calibration.line(phone).score(evidence(phone, row))))
     }
 
     fn save(&self) -> Result<Vec<u8>> {

@@ -10,6 +10,9 @@ use crate::phonology::PhoneId;
 /// A substitution is a pattern if it makes up this many of a phone's errors, and this share of them.
 const FEWEST_CASES: usize = 2;
 const LEAST_SHARE: f64 = 0.03;
+/// A phone outside the restricted space must win by this much more. Without them, an error that no pattern
+/// foresees would pass however plain it is.
+const HANDICAP: f32 = 1.0;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Rivals {
@@ -51,36 +54,41 @@ impl Rivals {
 /// The models that a target's likelihood is compared with.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Space {
-    pub target: PhoneId,
-    pub phones: Vec<PhoneId>,
-    pub has_variant: bool,
-    /// False where it holds every phone.
-    pub is_restricted: bool,
+    target: PhoneId,
+    phones: Vec<PhoneId>,
+    has_variant: bool,
+    /// The other phones, which compete only with a handicap.
+    outside: Vec<PhoneId>,
 }
 
 impl Space {
     pub fn whole(columns: &ScoreColumns, target: PhoneId) -> Self {
-        Self { target, phones: columns.others(target).collect(), has_variant: false, is_restricted: false }
+        Self { target, phones: columns.others(target).collect(), has_variant: false, outside: Vec::new() }
     }
 
-    /// The whole space where the target has no rival.
     pub fn restricted(columns: &ScoreColumns, target: PhoneId, rivals: &Rivals) -> Self {
-        let phones: Vec<PhoneId> = rivals.phones().into_iter().filter(|&phone| columns.has_phone(phone)).collect();
-        if phones.is_empty() {
-            return Self::whole(columns, target);
-        }
-        Self { target, phones, has_variant: columns.has_variant(target), is_restricted: true }
+        let rivals = rivals.phones();
+        let (phones, outside) = columns.others(target).partition(|phone| rivals.contains(phone));
+        Self { target, phones, has_variant: columns.has_variant(target), outside }
     }
 
-    pub fn likelihoods(&self, columns: &ScoreColumns, row: usize) -> impl Iterator<Item = f32> {
+    pub fn is_empty(&self) -> bool {
+        self.phones.is_empty() && !self.has_variant
+    }
+
+    /// By how much each model beats the target: the rivals, the variant, then the best phone outside.
+    pub fn leads(&self, columns: &ScoreColumns, row: usize) -> impl Iterator<Item = f32> {
+        let likelihood = move |&phone: &PhoneId| columns.likelihood(phone, row);
         let variant = self.has_variant.then(|| columns.variant_likelihood(self.target, row));
-        self.phones.iter().map(move |&phone| columns.likelihood(phone, row)).chain(variant)
+        let outside = (!self.outside.is_empty()).then(|| highest(self.outside.iter().map(likelihood)) - HANDICAP);
+        let target = columns.target_likelihood(self.target, row);
+        self.phones.iter().map(likelihood).chain(variant).chain(outside).map(move |other| other - target)
     }
 
-    /// By how much the best rival beats the target. Xu's equations are the negative of this, cut off at 0;
-    /// without the cut, segments that the target wins do not all tie.
+    /// Xu's equations are the negative of this, cut off at 0; without the cut, segments that the target wins do not
+    /// all tie.
     pub fn deficit(&self, columns: &ScoreColumns, row: usize) -> f32 {
-        highest(self.likelihoods(columns, row)) - columns.target_likelihood(self.target, row)
+        highest(self.leads(columns, row))
     }
 }
 

@@ -7,22 +7,24 @@ use ndarray::{Array1, Array2};
 use serde::{Deserialize, Serialize};
 
 use super::calibration::squash;
-use super::columns::highest;
 use super::lpp::Restricted;
 use super::per_phone::{self, PhoneModel};
 use super::rivals::lacks_phone_scores;
 use super::{Detector, Fit, Fitted, Predictions, ScoreColumns, Thresholds, Training};
+use crate::phonology::PhoneId;
 use crate::progress::Progress;
-use crate::segments::training::Example;
+use crate::segments::training::{Example, Origin};
 use crate::{Error, Result};
 
 /// linfa-svm holds a kernel value for every pair of rows, so each class gives at most this many.
 const MOST_PER_CLASS: usize = 300;
+/// Borrowed errors only make up this number: they are plainer than real ones, and pull the boundary away from them.
+const ENOUGH_ERRORS: usize = 60;
 const FEWEST_PER_CLASS: usize = 5;
 /// The price of a margin violation.
 pub const COST: f32 = 1.0;
 /// The kernel is exp(-|x - y|² / (WIDTH · dimensions)).
-pub const WIDTH: f32 = 2.0;
+pub const WIDTH: f32 = 8.0;
 
 pub struct RpsSvm;
 
@@ -77,12 +79,20 @@ struct PhoneSpace {
     machine: Option<Machine>,
 }
 
-/// The RLPP of the target and of each rival: its likelihood less the best among them.
-fn vector(Restricted(space): &Restricted, columns: &ScoreColumns, row: usize) -> Vec<f32> {
-    let mut scores = vec![columns.target_likelihood(space.target, row)];
-    scores.extend(space.likelihoods(columns, row));
-    let best = highest(scores.iter().copied());
-    scores.iter().map(|score| squash(score - best)).collect()
+/// Xu's vector of RLPP scores, each taken relative to the target's.
+fn vector(space: &Restricted, columns: &ScoreColumns, row: usize) -> Vec<f32> {
+    space.0.leads(columns, row).map(squash).collect()
+}
+
+/// A phone's space as a function from rows to vectors, for measuring other solvers on the same problem.
+pub fn vectors<'a>(
+    training: &'a Training,
+    phone: PhoneId,
+    examples: &[Example],
+) -> impl Fn(usize) -> Vec<f32> + use<'a> {
+    let (space, columns): (_, &ScoreColumns<'a>) =
+        (Restricted::learn(training, phone, examples), &training.input.columns);
+    move |row| vector(&space, columns, row)
 }
 
 impl PhoneModel for PhoneSpace {
@@ -109,7 +119,11 @@ impl Detector for RpsSvm {
     fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<Fit> {
         per_phone::fit(training, Thresholds::PerPhone, progress, |phone, examples: &[Example]| {
             let space = Restricted::learn(training, phone, examples);
-            let rows = examples.iter().map(|it| (vector(&space, &training.input.columns, it.row), it.is_error()));
+            let real = examples.iter().filter(|it| it.origin == Origin::Error).count();
+            let (own, borrowed): (Vec<&Example>, Vec<_>) =
+                examples.iter().partition(|it| it.origin != Origin::Borrowed);
+            let examples = own.into_iter().chain(borrowed.into_iter().take(ENOUGH_ERRORS.saturating_sub(real)));
+            let rows = examples.map(|it| (vector(&space, &training.input.columns, it.row), it.is_error()));
             Ok(PhoneSpace { machine: Machine::learn(rows)?, space })
         })
     }

@@ -114,10 +114,16 @@ impl Trained {
         Ok((trained, predictions))
     }
 
-    pub fn score(&self, pack: &Pack, segments: &Segments) -> Result<Predictions> {
+    /// Fails unless the pack has the phones and attributes that the models refer to.
+    pub fn check_pack(&self, pack: &Pack) -> Result<()> {
         if self.inventory != inventory(pack) {
             return Err(Error::message("the detectors were trained with another language pack; run `articula train`"));
         }
+        Ok(())
+    }
+
+    pub fn score(&self, pack: &Pack, segments: &Segments) -> Result<Predictions> {
+        self.check_pack(pack)?;
         let input = Input::new(pack, segments, Rows::new(segments, pack)?);
         let (silent, mut predictions) = (silent_rows(&input), Predictions::new(segments)?);
         for model in &self.models {
@@ -157,7 +163,7 @@ fn notes(training: &Training) -> Vec<String> {
     }
     if !training.has_enough_errors() {
         notes.push(format!(
-            "The training speakers have fewer than {FEWEST_ERRORS} labelled errors, so thresholds are set by the share of correct phones that they flag."
+            "The training speakers have fewer than {FEWEST_ERRORS} labelled errors, so the detectors learn from borrowed ones, and all but the trees flag a fixed share of correct phones."
         ));
     }
     if !training.folds().is_by_speaker() {

@@ -1,5 +1,6 @@
 //! Folds by speaker, and borrowing inside them.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -76,7 +77,7 @@ pub struct Borrowing {
 
 impl Default for Borrowing {
     fn default() -> Self {
-        Self { ratio: 0.5, donors: Donors::All }
+        Self { ratio: 0.75, donors: Donors::All }
     }
 }
 
@@ -186,14 +187,9 @@ impl Pool {
 
         let others = pack.phone_ids().filter(|&other| !pack.same_sound(phone, other));
         let (near, far): (Vec<_>, Vec<_>) = others.partition(|other| confusable.contains(other));
-        let mut borrowed: Vec<u32> = match borrowing.donors {
-            Donors::All => self.in_turn(&near).take(wanted / 2).collect(),
-            Donors::Confusable => self.in_turn(&near).take(wanted).collect(),
-        };
-        if borrowing.donors == Donors::All || borrowed.is_empty() {
-            borrowed.extend(self.in_turn(&far).take(wanted - borrowed.len()));
-        }
-        examples.extend(borrowed.into_iter().filter_map(|row| example(row, Origin::Borrowed)));
+        let is_far_used = borrowing.donors == Donors::All || self.in_turn(&near).next().is_none();
+        let borrowed = self.in_turn(&near).interleave(self.in_turn(if is_far_used { &far } else { &[] }));
+        examples.extend(borrowed.take(wanted).filter_map(|row| example(row, Origin::Borrowed)));
         examples
     }
 

@@ -219,6 +219,11 @@ fn trees_explain_themselves_and_the_better_pooling_is_chosen() {
     let wrong =
         (first_test_row(USUAL)..).find(|&row| truth[row] && training.input.rows.phone[row] == zh.phone).unwrap();
     let path = zh.path(&ScoreColumns::new(&pack, &segments), wrong);
+    let (columns, threshold) = (&training.input.columns, trained.model("kg-tree").unwrap().threshold);
+    for row in (first_test_row(USUAL)..truth.len() - 1).filter(|&row| training.input.rows.phone[row] == zh.phone) {
+        let leaf = &zh.nodes[zh.path(columns, row).leaf];
+        assert_eq!(predictions.scores("kg-tree").unwrap()[row] > threshold, leaf.counts.is_error());
+    }
     assert!(zh.nodes[path.leaf].counts.is_error() && path.steps.iter().any(|step| !step.above && step.blame > 0.0));
 }
 

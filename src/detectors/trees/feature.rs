@@ -3,9 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::TreeKind;
+use crate::detectors::calibration::squash;
 use crate::detectors::{Rivals, ScoreColumns, Training};
 use crate::phonology::{AttributeId, Pack, PhoneId};
 use crate::segments::schema::Pooling;
+
+/// Log posteriors closer to 0 than this hardly differ.
+const NEAR_CERTAIN: f32 = 0.1;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Feature {
@@ -26,6 +30,19 @@ impl Feature {
             Self::Contrast { own, other } => format!("{} vs {}", pack.attribute(own).name, pack.attribute(other).name),
             Self::Goodness => "whole phone".into(),
             Self::Rival(phone) => format!("lead over {}", pack.phone(phone).name),
+        }
+    }
+
+    pub(super) fn names_an_attribute(self) -> bool {
+        matches!(self, Self::Attribute(_) | Self::Contrast { .. })
+    }
+
+    /// The scale on which distances from a threshold are measured: log posteriors differ by factors, not by steps.
+    pub(super) fn spread(self, value: f32) -> f32 {
+        match self {
+            Self::Attribute(_) | Self::Goodness if value > 0.0 => squash(value) - NEAR_CERTAIN.ln(),
+            Self::Attribute(_) | Self::Goodness => -(NEAR_CERTAIN - value).ln(),
+            Self::Contrast { .. } | Self::Rival(_) => squash(value),
         }
     }
 

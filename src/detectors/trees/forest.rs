@@ -4,10 +4,10 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::learn::Lesson;
+use super::tree::LEAF_THRESHOLD;
 use super::{PhoneTree, TreeKind};
-use crate::detectors::calibration::{Calibration, Evidence};
 use crate::detectors::per_phone::{self, for_each_phone};
-use crate::detectors::{Fit, Fitted, Input, Overrides, Predictions, Scores, Thresholds, Training};
+use crate::detectors::{Fit, Fitted, Input, Overrides, Predictions, Scores, Training};
 use crate::evaluation::Confusion;
 use crate::phonology::PhoneId;
 use crate::progress::{Progress, Silent};
@@ -20,7 +20,6 @@ pub struct Forest {
     pub kind: TreeKind,
     /// One for each phone of the pack.
     pub trees: Vec<PhoneTree>,
-    calibration: Calibration,
     threshold: f32,
 }
 
@@ -34,12 +33,10 @@ pub struct Retrained {
 impl Forest {
     pub(super) fn fit(kind: TreeKind, training: &Training, progress: &dyn Progress) -> Result<Fit> {
         let overrides = |phone| training.settings.overrides(kind.name(), &training.input.pack.phone(phone).name);
-        let (mut trees, evidence) = for_each_phone(training, progress, |phone| {
-            grow(training, kind, training.pooling, phone, overrides(phone))
-        })?;
-        let calibration = Calibration::fit(training, &evidence, Thresholds::PerPhone);
-        let scores = calibration.scores(training, &evidence);
-        let threshold = training.threshold(&scores);
+        let learn = |phone| grow(training, kind, training.pooling, phone, overrides(phone));
+        let (mut trees, scores) = for_each_phone(training, progress, learn)?;
+        let scores = training.input.interleave(scores);
+        let threshold = threshold_for(training, &scores);
         for tree in &mut trees {
             let rows = training.input.rows_of(tree.phone).iter().map(|&row| (row as usize, scores[row as usize]));
             tree.cross_validated = verdicts(training, rows, threshold);
@@ -48,11 +45,12 @@ impl Forest {
         let unborrowed = (trees.iter().any(|tree| tree.nodes[0].counts.borrowed > 0))
             .then(|| kind.scores(training, training.pooling, without, &Silent))
             .transpose()?;
+        let unborrowed_threshold = unborrowed.as_ref().map(|scores| threshold_for(training, scores));
         Ok(Fit {
-            model: Box::new(Self { kind, trees, calibration, threshold }),
+            model: Box::new(Self { kind, trees, threshold }),
             scores: Scores { scores, grades: None },
             threshold,
-            unborrowed: unborrowed.map(|scores| (training.threshold(&scores), scores)).map(|(at, scores)| (scores, at)),
+            unborrowed: unborrowed.zip(unborrowed_threshold),
         })
     }
 
@@ -67,14 +65,10 @@ impl Forest {
         leaves.get(leaves.len() / 2).copied()
     }
 
-    /// The tree that training would now give one phone under `overrides`. Its scores and rates are measured against
-    /// this forest's threshold, which a full training would also move a little.
+    /// The tree and the scores that training would now give one phone under `overrides`.
     pub fn retrain(&self, training: &Training, phone: PhoneId, overrides: Overrides) -> Result<Retrained> {
-        let (mut tree, evidence) = grow(training, self.kind, self.tree(phone).pooling, phone, overrides)?;
-        let rows = training.input.rows_of(phone).iter().map(|&row| row as usize);
-        let scores = rows.zip(self.calibration.refit(training, &evidence).scores(&evidence));
-        let worsened = |(row, score)| (row, if training.input.columns.is_silent(row) { 1.0 } else { score });
-        let scores: Vec<(usize, f32)> = scores.map(worsened).collect();
+        let (mut tree, scores) = grow(training, self.kind, self.tree(phone).pooling, phone, overrides)?;
+        let scores: Vec<_> = training.input.rows_of(phone).iter().map(|&row| row as usize).zip(scores).collect();
         tree.cross_validated = verdicts(training, scores.iter().copied(), self.threshold);
         Ok(Retrained { tree, scores })
     }
@@ -86,11 +80,16 @@ fn grow(
     pooling: Pooling,
     phone: PhoneId,
     overrides: Overrides,
-) -> Result<(PhoneTree, Evidence)> {
+) -> Result<(PhoneTree, Vec<f32>)> {
     let lesson = Lesson::new(training, kind, pooling, phone, overrides)?;
     let learned = lesson.learn()?;
-    let evidence = lesson.evidence(&learned);
-    Ok((lesson.explain(learned)?, evidence))
+    let scores = lesson.scores(&learned);
+    Ok((lesson.explain(learned)?, scores))
+}
+
+/// A verdict is the class of the leaf, as a person reads it off the tree, unless a flag rate is asked for.
+fn threshold_for(training: &Training, scores: &[f32]) -> f32 {
+    if training.settings.flag_rate.is_some() { training.threshold(scores) } else { LEAF_THRESHOLD }
 }
 
 fn verdicts(training: &Training, scores: impl Iterator<Item = (usize, f32)>, threshold: f32) -> Confusion {
@@ -116,17 +115,17 @@ impl TreeKind {
         overrides: impl Fn(PhoneId) -> Overrides + Sync,
         progress: &dyn Progress,
     ) -> Result<Vec<f32>> {
-        let (_, evidence) = for_each_phone(training, progress, |phone| {
+        let (_, scores) = for_each_phone(training, progress, |phone| {
             let lesson = Lesson::new(training, self, pooling, phone, overrides(phone))?;
-            Ok(((), lesson.evidence(&lesson.learn()?)))
+            Ok(((), lesson.scores(&lesson.learn()?)))
         })?;
-        Ok(Calibration::fit(training, &evidence, Thresholds::PerPhone).scores(training, &evidence))
+        Ok(training.input.interleave(scores))
     }
 }
 
 impl Fitted for Forest {
     fn score(&self, input: &Input, _earlier: &Predictions) -> Result<Scores> {
-        Ok(per_phone::apply(&self.trees, &self.calibration, input))
+        Ok(per_phone::apply(input, |phone, row| self.tree(phone).score(&input.columns, row)))
     }
 
     fn save(&self) -> Result<Vec<u8>> {

@@ -1,13 +1,13 @@
 //! Grows one phone's tree, with cross-validation by speaker to choose how hard to prune.
 
+use itertools::Itertools;
 use linfa::ParamGuard;
 use rayon::prelude::*;
 
 use super::tree::routes;
 use super::{Feature, PhoneTree, RunnerUp, TreeKind, TreeNode, TreeSplit, Usual};
 use crate::c45::{C45Tree, C45ValidParams, Classes, Column, Sample, Table, Test, Values};
-use crate::detectors::calibration::Evidence;
-use crate::detectors::per_phone::{MOST_EXAMPLES, PhoneModel};
+use crate::detectors::per_phone::MOST_EXAMPLES;
 use crate::detectors::{Overrides, Training};
 use crate::phonology::PhoneId;
 use crate::segments::schema::Pooling;
@@ -18,6 +18,8 @@ use crate::{Error, Result};
 const CONFIDENCES: [f32; 4] = [1e-5, 1e-3, 0.05, 0.25];
 /// A leaf holds at least one example in this many.
 const LEAF_DIVISOR: usize = 100;
+/// The top levels test attributes. A test of the whole phone would else take the root, and say nothing of the mouth.
+const NAMED_LEVELS: usize = 2;
 const RUNNERS_UP: usize = 3;
 
 /// One phone's examples as a table.
@@ -78,7 +80,10 @@ impl<'a> Lesson<'a> {
     }
 
     fn sample(&self) -> Result<Sample<'_>> {
-        Sample::new(&self.table, &self.classes).map_err(Error::message)
+        let is_named = self.features.iter().any(|feature| feature.names_an_attribute());
+        let levels =
+            |column: usize| if is_named && !self.features[column].names_an_attribute() { NAMED_LEVELS } else { 0 };
+        Ok(Sample::new(&self.table, &self.classes).map_err(Error::message)?.with_least_depths(levels))
     }
 
     pub fn learn(&self) -> Result<Learned> {
@@ -109,17 +114,16 @@ impl<'a> Lesson<'a> {
         Ok(Learned { tree, grown: grown.swap_remove(folds), folds: trees })
     }
 
-    /// The first confidence whose held-out mistakes are within one standard error of the fewest.
+    /// The first confidence with the fewest held-out mistakes.
     fn hardest_pruning(&self, folds: &[Vec<C45Tree>], choices: usize) -> usize {
-        let mut mistakes = vec![0.0; choices];
+        let mut mistakes = vec![0; choices];
         for (row, example) in self.examples.iter().enumerate() {
             for (sum, tree) in mistakes.iter_mut().zip(&folds[example.fold]) {
                 let class = tree.classify(|column| self.table.columns()[column].value(row));
-                *sum += f64::from(class != usize::from(example.is_error()));
+                *sum += u32::from(class != usize::from(example.is_error()));
             }
         }
-        let fewest = mistakes.iter().copied().fold(f64::INFINITY, f64::min);
-        mistakes.iter().position(|&count| count <= fewest + fewest.sqrt()).unwrap_or_default()
+        mistakes.iter().position_min().unwrap_or_default()
     }
 
     /// Applies the pruning by hand.
@@ -146,12 +150,13 @@ impl<'a> Lesson<'a> {
         Some((self.features[column], threshold as f32))
     }
 
-    pub fn evidence(&self, learned: &Learned) -> Evidence {
-        // A single leaf scores by a rule that is not learned, and so needs nothing held out.
-        let held_out = |fold: usize| learned.folds.get(fold).filter(|_| learned.tree.leaves() > 1);
-        Evidence::gather(self.training, self.phone, &self.examples, |fold, row| {
-            fold.and_then(held_out).unwrap_or(&learned.tree).evidence(&self.training.input.columns, row)
-        })
+    /// For the phone's own rows, in their order. A training row is scored by the tree that left out its fold.
+    pub fn scores(&self, learned: &Learned) -> Vec<f32> {
+        let score = |&row: &u32| {
+            let tree = self.training.folds().of(row as usize).map_or(&learned.tree, |fold| &learned.folds[fold]);
+            tree.score(&self.training.input.columns, row as usize)
+        };
+        self.training.input.rows_of(self.phone).par_iter().with_min_len(1024).map(score).collect()
     }
 
     /// The tree with all that a phonetician reads at its nodes.

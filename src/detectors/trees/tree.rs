@@ -7,13 +7,20 @@ use serde::{Deserialize, Serialize};
 
 use super::{Feature, Usual};
 use crate::detectors::ScoreColumns;
-use crate::detectors::calibration::{sigmoid, squash};
+use crate::detectors::calibration::probability;
 use crate::detectors::columns::highest;
 use crate::detectors::per_phone::PhoneModel;
 use crate::evaluation::Confusion;
 use crate::phonology::{Pack, PhoneId};
 use crate::segments::schema::Pooling;
 use crate::segments::training::{Borrowing, Example, Origin};
+
+/// The score at which correct leaves end and error leaves begin.
+pub const LEAF_THRESHOLD: f32 = 0.5;
+/// Without a tree, an attribute this improbable marks an error, unless correct segments of the phone often go lower.
+const WEAKEST_LIMIT: f32 = -3.0;
+/// Keeps a value that equals a threshold on its own side.
+const LEAST_MARGIN: f32 = 1e-4;
 
 /// Training examples at a node. One that lacks a tested value is counted down to that test.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,6 +113,8 @@ pub struct PhoneTree {
     pub min_leaf: u32,
     /// Why the tree is a single leaf or saw no real error, and what is done instead.
     pub fallback: Option<String>,
+    /// Stands in for a tree whose leaves all say the same.
+    pub(super) weakest_limit: Option<f32>,
     pub folds: usize,
     /// The verdicts on held-out training speakers, at the detector's threshold. Borrowed rows are not counted.
     pub cross_validated: Confusion,
@@ -120,7 +129,7 @@ impl PhoneTree {
         pooling: Pooling,
         phone: PhoneId,
         nodes: Vec<TreeNode>,
-        examples: impl Iterator<Item = &'a Example>,
+        examples: impl Iterator<Item = &'a Example> + Clone,
     ) -> Self {
         let mut tree = Self {
             phone,
@@ -131,12 +140,13 @@ impl PhoneTree {
             confidence: 0.0,
             min_leaf: 0,
             fallback: None,
+            weakest_limit: None,
             folds: 0,
             cross_validated: Confusion::default(),
             usual: Vec::new(),
         };
         let mut counts = vec![Counts::default(); tree.nodes.len()];
-        for example in examples {
+        for example in examples.clone() {
             for node in tree.descent(columns, example.row) {
                 *match example.origin {
                     Origin::Correct => &mut counts[node].correct,
@@ -146,17 +156,24 @@ impl PhoneTree {
             }
         }
         tree.nodes.iter_mut().zip(counts).for_each(|(node, counts)| node.counts = counts);
-        let root = tree.nodes[0].counts;
-        tree.fallback = match (tree.nodes.len(), root.errors) {
-            (1, _) if root.correct == 0 => {
-                Some("no correct training segment, so it is scored by its weakest attribute")
-            }
-            (1, _) => Some("no test was worth keeping, so it is scored by its weakest attribute"),
-            (_, 0) => Some("no labelled error, so it learned from borrowed segments alone"),
-            _ => None,
+        let leaves = tree.nodes.iter().filter(|node| node.split.is_none());
+        if leaves.map(|leaf| leaf.counts.is_error()).all_equal() {
+            let correct = examples.filter(|example| example.origin == Origin::Correct);
+            let usual = Usual::of(correct.map(|example| tree.weakest(columns, example.row)));
+            let limit = usual.map_or(WEAKEST_LIMIT, |usual| usual.low.min(WEAKEST_LIMIT));
+            let cause = if usual.is_some() { "no test was worth keeping" } else { "no correct training segment" };
+            tree.weakest_limit = Some(limit);
+            tree.fallback = Some(format!("{cause}, so it is flagged when its weakest attribute is below {limit:.1}"));
+        } else if tree.nodes[0].counts.errors == 0 {
+            tree.fallback = Some("no labelled error, so it learned from borrowed segments alone".into());
         }
-        .map(String::from);
         tree
+    }
+
+    /// The lowest score among the phone's own attributes.
+    fn weakest(&self, columns: &ScoreColumns, row: usize) -> f32 {
+        let own = columns.pack.phone(self.phone).attributes.iter();
+        -highest(own.map(|&attribute| -columns.attribute(self.pooling, attribute, row)))
     }
 
     pub fn leaves(&self) -> usize {
@@ -174,6 +191,11 @@ impl PhoneTree {
             let split = self.nodes[node].split.as_ref()?;
             split.child(self.value(columns, split.feature, row))
         })
+    }
+
+    /// Above [`LEAF_THRESHOLD`] exactly where the row's leaf says "incorrect", and further from it for a clearer case.
+    pub fn score(&self, columns: &ScoreColumns, row: usize) -> f32 {
+        if columns.is_silent(row) { 1.0 } else { probability(2.0 * f64::from(self.evidence(columns, row))) }
     }
 
     /// The features that it tests, each with its share of the bits that the tree saves, the largest first.
@@ -203,34 +225,31 @@ pub(super) fn routes(pack: &Pack, nodes: &[TreeNode]) -> Vec<String> {
     routes
 }
 
-/// The width of the band around a threshold in which a segment takes both branches, in squashed units.
-const SOFTNESS: f32 = 0.3;
-
 impl PhoneModel for PhoneTree {
-    /// The leaves' log odds of an error, each weighted by how clearly the segment passes the tests that lead to it.
+    /// The margin: how far the segment is from a leaf of the other class, positive in an error leaf. The distance to
+    /// a leaf is that of the test on the way there which the segment misses by most.
     fn evidence(&self, columns: &ScoreColumns, row: usize) -> f32 {
-        if self.nodes.len() == 1 {
-            let own = columns.pack.phone(self.phone).attributes.iter();
-            let weakest = highest(own.map(|&attribute| -columns.attribute(self.pooling, attribute, row)));
-            return if weakest.is_nan() { 0.0 } else { 2.0 * squash(weakest) - 3.0 };
+        if let Some(limit) = self.weakest_limit {
+            let spread = |value| Feature::Goodness.spread(value);
+            return Some(spread(limit) - spread(self.weakest(columns, row))).filter(|it| !it.is_nan()).unwrap_or(0.0);
         }
-        let mut shares = vec![1.0; self.nodes.len()];
-        let mut evidence = 0.0;
+        let mut distances = vec![0.0_f32; self.nodes.len()];
+        let mut nearest = [f32::INFINITY; 2];
         for (place, node) in self.nodes.iter().enumerate() {
             let Some(split) = &node.split else {
-                let share = node.counts.error_share();
-                evidence += shares[place] * (share / (1.0 - share)).ln();
+                let class = usize::from(node.counts.is_error());
+                nearest[class] = nearest[class].min(distances[place]);
                 continue;
             };
             let value = self.value(columns, split.feature, row);
-            let above = if value.is_nan() {
-                self.nodes[split.above].counts.total() as f32 / node.counts.total().max(1) as f32
-            } else {
-                sigmoid(((squash(value) - squash(split.threshold)) / SOFTNESS).into()) as f32
+            let (taken, gap) = match split.child(value) {
+                Some(child) => (child, (split.feature.spread(value) - split.feature.spread(split.threshold)).abs()),
+                None => (std::cmp::max_by_key(split.below, split.above, |&it| self.nodes[it].counts.total()), 1.0),
             };
-            (shares[split.below], shares[split.above]) = (shares[place] * (1.0 - above), shares[place] * above);
+            distances[taken] = distances[place];
+            distances[split.below + split.above - taken] = distances[place].max(gap).max(LEAST_MARGIN);
         }
-        evidence
+        nearest[0] - nearest[1]
     }
 
     fn fallback(&self) -> Option<String> {

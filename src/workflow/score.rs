@@ -50,7 +50,7 @@ impl fmt::Display for Summary {
         if self.segments == 0 {
             return write!(f, "Scores are up to date.");
         }
-        write!(f, "Scored {} utterances", self.scored)?;
+        write!(f, "Scored {} utterance{}", self.scored, if self.scored == 1 { "" } else { "s" })?;
         if self.kept > 0 {
             write!(f, " and kept the scores of {}", self.kept)?;
         }
@@ -58,7 +58,7 @@ impl fmt::Display for Summary {
         if self.rejected > 0 {
             write!(
                 f,
-                " {} utterances do not pass as their prompt; their phones are scored all the same.",
+                " Recordings that do not pass as their prompt: {}; the `rejection` column says why.",
                 self.rejected
             )?;
         }

@@ -1,1 +1,5 @@
-//! Tests of pipeline.
+//! The main job, from recordings to predictions and feedback.
+
+mod assess;
+mod demo;
+mod run;

@@ -1,0 +1,104 @@
+//! `assess` with the ready-made models, on real speech that they were not trained on. The encoder is downloaded once.
+
+use std::path::Path;
+
+use articula::acoustics::sound;
+use serde_json::Value;
+
+use crate::support::{Scratch, shared};
+
+const NATIVE: &str = "samples/ompal/wav/SPEAKER01001/00100102.wav";
+const NATIVE_PROMPT: &str = "我家有四口人";
+
+fn assess(audio: &Path, prompt: &str, language: &str) -> Value {
+    let arguments = ["assess", audio.to_str().unwrap(), "--text", prompt, "--language", language, "--json"];
+    serde_json::from_str(&Scratch::new().run(&arguments).stdout).unwrap()
+}
+
+fn wrong<'a>(assessed: &'a Value, list: &str) -> Vec<&'a Value> {
+    assessed[list].as_array().unwrap().iter().filter(|it| it["verdict"] == "incorrect").collect()
+}
+
+fn wrong_in<'a>(assessed: &'a Value, list: &str, unit: u64) -> Vec<&'a Value> {
+    wrong(assessed, list).into_iter().filter(|it| it["unit"] == unit).collect()
+}
+
+#[test]
+fn names_the_heard_phone_the_movement_and_the_tone() {
+    let Some(audio) = shared(NATIVE) else { return };
+    let right = assess(&audio, NATIVE_PROMPT, "mandarin");
+    assert_eq!(right["accepted"], true);
+    assert!(wrong(&right, "phones").len() <= 1, "{right}");
+
+    // The speaker says 家 jia1, 四 si4 and 口 kou3.
+    let changed = assess(&audio, "wo3 jia4 you3 shi4 gou3 ren2", "mandarin");
+    for (unit, phone, heard, attribute) in [(3, "sh", "s", "retroflex"), (4, "g", "k", "aspirated")] {
+        let found = wrong_in(&changed, "phones", unit)[0];
+        assert_eq!((&found["phone"], &found["heard"]), (&phone.into(), &heard.into()), "{changed}");
+        assert!(found["feedback"][0]["attribute"].as_str().unwrap().ends_with(attribute), "{found}");
+    }
+    assert_eq!(wrong_in(&changed, "tones", 1)[0]["heard"], 1);
+}
+
+#[test]
+fn tells_an_omitted_syllable_and_an_added_one() {
+    let Some(audio) = shared(NATIVE) else { return };
+    let longer = assess(&audio, "我家有四口人出", "mandarin");
+    assert_eq!(longer["accepted"], true, "{longer}");
+    assert!(wrong_in(&longer, "phones", 6).iter().map(|it| &it["omitted"]).eq([true, true].map(Value::from).iter()), "{longer}");
+    let shorter = assess(&audio, "我家有口人", "mandarin");
+    assert_eq!(shorter["insertions"][0]["unit"], 2, "{shorter}");
+}
+
+#[test]
+fn rejects_what_is_not_the_prompt_and_passes_no_unspoken_phone() {
+    let Some(audio) = shared(NATIVE) else { return };
+    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(1));
+    let silence = scratch.write("silence.wav", sound::wav(&[0.0; 32_000]));
+    let noise = scratch.write("noise.wav", sound::wav(&[0; 32_000].map(|_| 0.2 * (random.f32() - 0.5))));
+    let cases = [(&silence, NATIVE_PROMPT, "silent"), (&noise, NATIVE_PROMPT, "noise"), (&audio, "今天天气非常好", "does not match")];
+    for (audio, prompt, reason) in cases {
+        let assessed = assess(audio, prompt, "mandarin");
+        assert!(assessed["accepted"] == false && assessed["reason"].as_str().unwrap().contains(reason), "{assessed}");
+        assert_eq!(wrong(&assessed, "phones").len(), assessed["phones"].as_array().unwrap().len());
+    }
+    let half = assess(&audio, "我家有四口人，他们都非常忙", "mandarin");
+    assert!(half["reason"].as_str().unwrap().contains("part of the prompt"), "{half}");
+    assert!((7..12).all(|unit| wrong_in(&half, "phones", unit).len() == 2), "{half}");
+}
+
+#[test]
+fn tells_an_english_sentence_from_another() {
+    let Some(audio) = shared("samples/audio/s16_48k_speech.wav") else { return };
+    let right = assess(&audio, "Bobby ripped the ledger.", "english");
+    assert!(right["accepted"] == true && wrong(&right, "phones").len() <= 1, "{right}");
+    assert_eq!(assess(&audio, "Kick my shoes outside.", "english")["accepted"], false);
+}
+
+#[test]
+fn a_class_gets_a_summary_a_handout_and_a_project_despite_a_broken_file() {
+    let Some(audio) = shared(NATIVE) else { return };
+    let scratch = Scratch::new();
+    let sound = std::fs::read(audio).unwrap();
+    for (learner, sound, prompt) in [("ana", &sound[..], "wo3 jia1 you3 shi4 kou3 ren2"), ("bo", &sound, NATIVE_PROMPT), ("cy", b"junk", "你好")] {
+        scratch.write(&format!("class/{learner}/take.wav"), sound);
+        scratch.write(&format!("class/{learner}/take.txt"), prompt);
+    }
+    let printed = scratch.run(&["assess", "class", "--language", "mandarin", "--handout", "page.html"]);
+    let summary = printed.stdout.split("What to practise first").nth(1).unwrap();
+    assert!(summary.contains("ana") && summary.contains("Curl the tip"), "{summary}");
+    assert!((printed.stdout + &printed.stderr).contains("cy/take.wav"));
+    assert!(scratch.read("page.html").contains("Curl the tip"));
+
+    let made = scratch.run(&["run", "class", "--project", "p", "--language", "mandarin"]);
+    assert!(made.stderr.contains("ready-made acoustic model"), "{}", made.stderr);
+}
+
+#[test]
+fn an_unreadable_recording_is_a_fault_that_names_it() {
+    let scratch = Scratch::new();
+    scratch.write("take.wav", "not a recording");
+    let message = scratch.exits(1, &["assess", "take.wav", "--text", "你好", "--language", "mandarin"]).stderr;
+    assert!(message.contains("take.wav"), "{message}");
+    scratch.exits(2, &["assess", "take.wav", "--text", "你好"]);
+}

@@ -49,12 +49,13 @@ impl<'a> Trial<'a> {
         let swapped = utterances.iter().zip(utterances.iter().cycle().skip(utterances.len() / 2));
         let swapped = swapped.filter(|(own, other)| own.prompt.text != other.prompt.text);
         let swapped = swapped.map(|(own, other)| Utterance { recording: own.recording.clone(), ..other.clone() });
-        let halves = utterances.iter().zip(&right).filter(|(_, it)| it.accepted && it.units.len() > 1).map(|(whole, heard)| {
-            let mut half = whole.clone();
-            let end = heard.phones[heard.phones.len() / 2].start;
-            half.recording.iter_mut().for_each(|recording| recording.span = Some(Span { start: 0.0, end }));
-            half
-        });
+        let halves =
+            utterances.iter().zip(&right).filter(|(_, it)| it.accepted && it.units.len() > 1).map(|(whole, heard)| {
+                let mut half = whole.clone();
+                let end = heard.phones[heard.phones.len() / 2].start;
+                half.recording.iter_mut().for_each(|recording| recording.span = Some(Span { start: 0.0, end }));
+                half
+            });
         let (swapped, halves) = (self.assess(&swapped.collect_vec())?, self.assess(&halves.collect_vec())?);
         let rejected = |all: &[Assessment]| rate(all.iter().map(|it| !it.accepted));
         println!("| {} | {} | {} | {} |", self.pack.name, rejected(&right), rejected(&swapped), rejected(&halves));
@@ -77,12 +78,16 @@ fn is_retroflex(phone: &AssessedPhone) -> bool {
 
 fn phones(pack: &Pack, accented: &[Utterance], heard: &[Assessment], native: &[Assessment]) {
     let marked: Vec<(PhoneId, &Annotation, &AssessedPhone)> = (accented.iter().zip(heard))
-        .flat_map(|(utterance, it)| itertools::izip!(utterance.prompt.phones().map(|it| it.1), &utterance.annotations, &it.phones))
+        .flat_map(|(utterance, it)| {
+            itertools::izip!(utterance.prompt.phones().map(|it| it.1), &utterance.annotations, &it.phones)
+        })
         .filter(|(_, annotation, _)| annotation.label == Some(Label::Incorrect))
         .collect();
     let native: Vec<&AssessedPhone> = native.iter().flat_map(|it| &it.phones).collect();
     println!("\n## Real Mandarin errors\n");
-    println!("Errors are those marked in `mandarin-accented`. **That speaker is a development set:** the method was chosen on");
+    println!(
+        "Errors are those marked in `mandarin-accented`. **That speaker is a development set:** the method was chosen on"
+    );
     println!("it, though never trained on it. The baseline flags every zh, ch and sh.\n");
     println!("| | articula | baseline |\n|---|---|---|");
     let row = |name: &str, phones: &[&AssessedPhone]| {
@@ -96,7 +101,8 @@ fn phones(pack: &Pack, accented: &[Utterance], heard: &[Assessment], native: &[A
     }
     let mut by_pattern: BTreeMap<&str, Vec<&AssessedPhone>> = BTreeMap::new();
     for &(target, annotation, phone) in &marked {
-        let explains = |it: &articula::phonology::Substitution| it.target == target && Some(it.heard) == annotation.heard;
+        let explains =
+            |it: &articula::phonology::Substitution| it.target == target && Some(it.heard) == annotation.heard;
         let pattern = pack.patterns.iter().find(|pattern| pattern.substitutions.iter().any(explains));
         by_pattern.entry(pattern.map_or("outside the patterns", |it| &it.name)).or_default().push(phone);
     }
@@ -104,7 +110,9 @@ fn phones(pack: &Pack, accented: &[Utterance], heard: &[Assessment], native: &[A
         row(&format!("pattern: {pattern}"), phones);
     }
     let named = marked.iter().filter(|it| is_flagged(it.2));
-    let named = named.map(|(_, annotation, phone)| annotation.heard.map_or(phone.omitted, |it| pack.phone(it).spelled == phone.heard));
+    let named = named.map(|(_, annotation, phone)| {
+        annotation.heard.map_or(phone.omitted, |it| pack.phone(it).spelled == phone.heard)
+    });
     println!("\nOf the errors found, the heard phone is right in {}.", rate(named));
     let by_phone = native.iter().map(|it| (&it.phone, is_flagged(it))).into_group_map();
     let per_mille = |flags: &[bool]| 1000 * flags.iter().filter(|&&it| it).count() / flags.len();
@@ -118,11 +126,18 @@ fn tones(trial: &Trial, native: &[Utterance], right: &[Assessment]) -> Result<()
     let mut random = fastrand::Rng::with_seed(0);
     let mut changed = native.to_vec();
     for unit in changed.iter_mut().flat_map(|utterance| &mut utterance.prompt.units) {
-        unit.tones = random.choice((1..=4).filter(|tone| !unit.tones.contains(tone)).collect_vec()).into_iter().collect();
+        unit.tones =
+            random.choice((1..=4).filter(|tone| !unit.tones.contains(tone)).collect_vec()).into_iter().collect();
     }
-    let said = native.iter().zip(right).flat_map(|(utterance, it)| it.tones.iter().map(|tone| (&utterance.prompt.units[tone.unit], tone)));
-    let flagged = |all: &[Assessment]| rate(all.iter().flat_map(|it| &it.tones).map(|it| it.verdict == Verdict::Incorrect));
-    println!("\n## Tones\n\nOn `mandarin-native`'s test speakers. The wrong tones are simulated: the prompt's tone is changed.\n");
+    let said = native
+        .iter()
+        .zip(right)
+        .flat_map(|(utterance, it)| it.tones.iter().map(|tone| (&utterance.prompt.units[tone.unit], tone)));
+    let flagged =
+        |all: &[Assessment]| rate(all.iter().flat_map(|it| &it.tones).map(|it| it.verdict == Verdict::Incorrect));
+    println!(
+        "\n## Tones\n\nOn `mandarin-native`'s test speakers. The wrong tones are simulated: the prompt's tone is changed.\n"
+    );
     println!("| heard right | right tones flagged | simulated wrong tones found |\n|---|---|---|");
     let heard_right = rate(said.map(|(unit, tone)| unit.tones.contains(&tone.heard)));
     println!("| {heard_right} | {} | {} |", flagged(right), flagged(&trial.assess(&changed)?));
@@ -133,7 +148,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let corpora = std::env::args_os().nth(1).map(std::path::PathBuf::from).ok_or("usage: measure_assess CORPORA")?;
     let (mandarin, english) = (Pack::load("mandarin")?, Pack::load("english")?);
     let (mandarin, english) = (Trial::new(&mandarin)?, Trial::new(&english)?);
-    println!("# `assess` with the ready-made models\n\nWritten by `cargo run --release --example measure_assess -- CORPORA`.\n");
+    println!(
+        "# `assess` with the ready-made models\n\nWritten by `cargo run --release --example measure_assess -- CORPORA`.\n"
+    );
     println!("## Recordings rejected\n\nOn test speakers. Half a prompt is the recording cut at its middle phone.\n");
     println!("| | right sentence | another sentence | half the prompt |\n|---|---|---|---|");
     english.verification(&english.test_utterances(&corpora.join("speechocean762"))?)?;
@@ -141,7 +158,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let right = mandarin.verification(&native)?;
     let accented = mandarin.test_utterances(&corpora.join("mandarin-accented"))?;
     let heard = mandarin.assess(&accented)?;
-    println!("\nOf the accented Mandarin speaker's recordings, {} are rejected.", rate(heard.iter().map(|it| !it.accepted)));
+    println!(
+        "\nOf the accented Mandarin speaker's recordings, {} are rejected.",
+        rate(heard.iter().map(|it| !it.accepted))
+    );
     phones(mandarin.pack, &accented, &heard, &right);
     Ok(tones(&mandarin, &native, &right)?)
 }

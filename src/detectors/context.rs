@@ -9,7 +9,6 @@ mod margin;
 
 use serde::{Deserialize, Serialize};
 
-use super::calibration::sigmoid;
 use super::rivals::lacks_phone_scores;
 use super::training::FEWEST_ERRORS;
 use super::{Detector, Fit, Fitted, Input, Predictions, Rivals, Scores, Training};
@@ -32,10 +31,6 @@ struct Model {
     /// By phone.
     rivals: Vec<Vec<PhoneId>>,
     networks: Option<Networks>,
-}
-
-fn probability(log_odds: f32) -> f32 {
-    (sigmoid(log_odds.into()) as f32).min(1.0_f32.next_down())
 }
 
 impl Detector for Context {

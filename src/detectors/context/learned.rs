@@ -9,11 +9,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::describe::Describer;
-use super::probability;
 use crate::Result;
 use crate::acoustics::linalg::Matrix;
 use crate::acoustics::network::{Examples, Network, Schedule};
 use crate::corpus::BEST_GRADE;
+use crate::detectors::calibration::probability;
 use crate::detectors::{Input, Scores, Training};
 use crate::phonology::PhoneId;
 use crate::progress::Silent;
@@ -66,7 +66,7 @@ impl Examples for Lessons<'_> {
 
     fn gradient(&self, example: usize, outputs: &mut [f32]) {
         for (output, target) in outputs.iter_mut().zip(self.0[example].targets) {
-            *output = if target.is_nan() { 0.0 } else { probability(*output) - target };
+            *output = if target.is_nan() { 0.0 } else { probability((*output).into()) - target };
         }
     }
 }
@@ -131,7 +131,7 @@ impl Networks {
             }
             let judged = rows.clone().zip(mean.iter_rows()).map(|(row, log_odds)| match input.columns.is_silent(row) {
                 true => (1.0, 0.0),
-                false => (probability(log_odds[0]), BEST_GRADE * (1.0 - probability(log_odds[1]))),
+                false => (probability(log_odds[0].into()), BEST_GRADE * (1.0 - probability(log_odds[1].into()))),
             });
             judged.collect::<Vec<_>>()
         };

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::probability;
+use crate::detectors::calibration::probability;
 use crate::detectors::columns::highest;
 use crate::detectors::{Input, Scores};
 use crate::phonology::PhoneId;
@@ -31,5 +31,5 @@ pub fn scores(input: &Input, rivals: &[Vec<PhoneId>]) -> Scores {
         rows.clone().map(move |row| (margin(row) + clarity - EVEN) / 2.0)
     };
     let log_odds = input.rows.utterances.par_iter().flat_map_iter(of_utterance);
-    Scores { scores: log_odds.map(|it| if it.is_nan() { it } else { probability(it) }).collect(), grades: None }
+    Scores { scores: log_odds.map(|it| if it.is_nan() { it } else { probability(it.into()) }).collect(), grades: None }
 }

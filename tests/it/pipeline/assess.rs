@@ -45,7 +45,10 @@ fn tells_an_omitted_syllable_and_an_added_one() {
     let Some(audio) = shared(NATIVE) else { return };
     let longer = assess(&audio, "我家有四口人出", "mandarin");
     assert_eq!(longer["accepted"], true, "{longer}");
-    assert!(wrong_in(&longer, "phones", 6).iter().map(|it| &it["omitted"]).eq([true, true].map(Value::from).iter()), "{longer}");
+    assert!(
+        wrong_in(&longer, "phones", 6).iter().map(|it| &it["omitted"]).eq([true, true].map(Value::from).iter()),
+        "{longer}"
+    );
     let shorter = assess(&audio, "我家有口人", "mandarin");
     assert_eq!(shorter["insertions"][0]["unit"], 2, "{shorter}");
 }
@@ -56,7 +59,11 @@ fn rejects_what_is_not_the_prompt_and_passes_no_unspoken_phone() {
     let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(1));
     let silence = scratch.write("silence.wav", sound::wav(&[0.0; 32_000]));
     let noise = scratch.write("noise.wav", sound::wav(&[0; 32_000].map(|_| 0.2 * (random.f32() - 0.5))));
-    let cases = [(&silence, NATIVE_PROMPT, "silent"), (&noise, NATIVE_PROMPT, "noise"), (&audio, "今天天气非常好", "does not match")];
+    let cases = [
+        (&silence, NATIVE_PROMPT, "silent"),
+        (&noise, NATIVE_PROMPT, "noise"),
+        (&audio, "今天天气非常好", "does not match"),
+    ];
     for (audio, prompt, reason) in cases {
         let assessed = assess(audio, prompt, "mandarin");
         assert!(assessed["accepted"] == false && assessed["reason"].as_str().unwrap().contains(reason), "{assessed}");
@@ -80,7 +87,9 @@ fn a_class_gets_a_summary_a_handout_and_a_project_despite_a_broken_file() {
     let Some(audio) = shared(NATIVE) else { return };
     let scratch = Scratch::new();
     let sound = std::fs::read(audio).unwrap();
-    for (learner, sound, prompt) in [("ana", &sound[..], "wo3 jia1 you3 shi4 kou3 ren2"), ("bo", &sound, NATIVE_PROMPT), ("cy", b"junk", "你好")] {
+    for (learner, sound, prompt) in
+        [("ana", &sound[..], "wo3 jia1 you3 shi4 kou3 ren2"), ("bo", &sound, NATIVE_PROMPT), ("cy", b"junk", "你好")]
+    {
         scratch.write(&format!("class/{learner}/take.wav"), sound);
         scratch.write(&format!("class/{learner}/take.txt"), prompt);
     }

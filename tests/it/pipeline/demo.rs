@@ -10,7 +10,12 @@ use crate::support::Scratch;
 fn trains_and_reports_offline_and_has_sound() {
     let scratch = Scratch::new();
     let mut command = scratch.command(&["demo"]);
-    let output = command.env("HF_HUB_OFFLINE", "1").env("HOME", scratch.path("home")).env_remove("XDG_CACHE_HOME").output().unwrap();
+    let output = command
+        .env("HF_HUB_OFFLINE", "1")
+        .env("HOME", scratch.path("home"))
+        .env_remove("XDG_CACHE_HOME")
+        .output()
+        .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     assert!(String::from_utf8(output.stdout).unwrap().contains("simulated"));
     assert!(scratch.read("articula-demo/report/index.html").contains("simulated"));
@@ -18,7 +23,8 @@ fn trains_and_reports_offline_and_has_sound() {
     let rows = records(&scratch.path("articula-demo/report/predictions.csv"));
     for detector in articula::detectors::ALL.iter().map(|it| it.name()) {
         let own = rows.iter().filter(|row| row["detector"] == detector);
-        let auc = articula::evaluation::auc(own.map(|row| (row["score"].parse().unwrap(), row["label"] == "incorrect")));
+        let auc =
+            articula::evaluation::auc(own.map(|row| (row["score"].parse().unwrap(), row["label"] == "incorrect")));
         assert!(auc.unwrap() > 0.88, "{detector}: {auc:?}");
     }
 

@@ -28,7 +28,8 @@ struct Spoken {
 fn record(scratch: &Scratch, number: usize, seed: u64) -> Spoken {
     let mut random = fastrand::Rng::with_seed(seed);
     let prompt = (0..4).map(|_| [INITIALS[random.usize(..4)], FINALS[random.usize(..3)]]).collect_vec();
-    let said = prompt.iter().map(|it| if it[0] == "sh" && random.u8(..3) == 0 { ["s", it[1]] } else { *it }).collect_vec();
+    let said =
+        prompt.iter().map(|it| if it[0] == "sh" && random.u8(..3) == 0 { ["s", it[1]] } else { *it }).collect_vec();
     let mut samples = vec![0.0; (PAUSE * sound::RATE as f32) as usize];
     let mut ends = Vec::new();
     for phone in said.as_flattened() {
@@ -54,7 +55,10 @@ fn write_table(scratch: &Scratch, all: &[Spoken]) {
         let (speaker, split) = (number % SPEAKERS, if is_test(number) { "test" } else { "train" });
         format!("u{number:02}\ts{speaker}\t{number}.wav\t{}\t{}\t{split}\n", pinyin(&it.prompt), pinyin(&it.said))
     });
-    scratch.write("source/utterances.tsv", format!("utterance\tspeaker\taudio\tpinyin\theard\tsplit\n{}", rows.format("")));
+    scratch.write(
+        "source/utterances.tsv",
+        format!("utterance\tspeaker\taudio\tpinyin\theard\tsplit\n{}", rows.format("")),
+    );
 }
 
 fn corpus() -> (Scratch, Vec<Spoken>) {
@@ -65,13 +69,17 @@ fn corpus() -> (Scratch, Vec<Spoken>) {
 }
 
 fn run(scratch: &Scratch, project: &str, more: &[&str]) -> crate::support::Outcome {
-    scratch.run(&[&["run", "source", "--project", project, "--language", "mandarin", "--front-end", "mfcc"], more].concat())
+    scratch.run(
+        &[&["run", "source", "--project", project, "--language", "mandarin", "--front-end", "mfcc"], more].concat(),
+    )
 }
 
 /// One column of predictions.csv, by utterance, position and detector.
 fn column(scratch: &Scratch, project: &str, name: &str) -> BTreeMap<[String; 3], String> {
     let rows = records(&scratch.path(&format!("{project}/report/predictions.csv")));
-    rows.iter().map(|row| (["utterance", "position", "detector"].map(|key| row[key].clone()), row[name].clone())).collect()
+    rows.iter()
+        .map(|row| (["utterance", "position", "detector"].map(|key| row[key].clone()), row[name].clone()))
+        .collect()
 }
 
 #[test]
@@ -81,7 +89,8 @@ fn finds_the_boundaries_and_the_errors_and_redoes_only_what_is_stale() {
 
     let segments = Project::open(&scratch.path("p")).unwrap().segments().unwrap();
     let found = segments.frame().column(schema::END).unwrap().f32().unwrap().iter();
-    let misses = found.zip_eq(all.iter().flat_map(|it| &it.ends)).map(|(found, end)| (found.unwrap() - end).abs()).collect_vec();
+    let misses =
+        found.zip_eq(all.iter().flat_map(|it| &it.ends)).map(|(found, end)| (found.unwrap() - end).abs()).collect_vec();
     let close = misses.iter().filter(|&&miss| miss <= 0.04).count();
     assert!(close * 10 >= misses.len() * 9, "{close} of {} boundaries lie within 40 ms", misses.len());
 
@@ -89,7 +98,8 @@ fn finds_the_boundaries_and_the_errors_and_redoes_only_what_is_stale() {
     assert_eq!(labels.len(), UTTERANCES / 3 * 8 * articula::detectors::ALL.len());
     for detector in articula::detectors::ALL.iter().map(|it| it.name()) {
         let own = scores.iter().filter(|(key, _)| key[2] == detector);
-        let auc = articula::evaluation::auc(own.map(|(key, score)| (score.parse().unwrap(), labels[key] == "incorrect")));
+        let auc =
+            articula::evaluation::auc(own.map(|(key, score)| (score.parse().unwrap(), labels[key] == "incorrect")));
         assert!(auc.unwrap() > 0.9, "{detector}: {auc:?}");
     }
 

@@ -3,6 +3,7 @@
 mod audio;
 mod measure;
 mod page;
+mod svm;
 mod tables;
 mod training;
 mod trees;
@@ -53,6 +54,7 @@ fn main() -> Result<()> {
     let scratch = options.scratch.as_deref().unwrap_or(temporary.path());
     std::fs::create_dir_all(scratch)?;
     trees::run(&options, scratch)?;
+    svm::run(&options, scratch)?;
     training::run(&options, scratch)?;
     audio::run(&options, scratch)
 }

@@ -17,7 +17,7 @@ use crate::segments::training::{Example, Origin};
 use crate::{Error, Result};
 
 /// linfa-svm holds a kernel value for every pair of rows, so each class gives at most this many.
-const MOST_PER_CLASS: usize = 300;
+pub const MOST_PER_CLASS: usize = 300;
 /// Borrowed errors only make up this number: they are plainer than real ones, and pull the boundary away from them.
 const ENOUGH_ERRORS: usize = 60;
 const FEWEST_PER_CLASS: usize = 5;

@@ -4,7 +4,7 @@ use super::{Rivals, ScoreColumns, Settings};
 use crate::corpus::Split;
 use crate::evaluation::{Point, Ranking};
 use crate::phonology::{Pack, PhoneId};
-use crate::segments::schema::Pooling;
+use crate::segments::schema::{self, Pooling};
 use crate::segments::training::{Borrowing, Example, Folds, Pool};
 use crate::segments::{Rows, Segments};
 use crate::{Error, Result};
@@ -68,7 +68,11 @@ impl<'a> Training<'a> {
     pub fn new(pack: &'a Pack, segments: &'a Segments, rows: Rows, settings: Settings, seed: u64) -> Result<Self> {
         settings.check(pack)?;
         let input = Input::new(pack, segments, rows);
-        let pool = Pool::new(pack, &input.rows, seed, |row| !input.columns.is_silent(row));
+        let merged = segments.scores(schema::MERGED);
+        let is_real_error = |row| input.rows.is_error(row) == Some(true) && input.rows.simulated[row].is_none();
+        // A speaker who says z for zh must not teach that this is right.
+        let is_doubtful = |row| merged.is_some_and(|merged: &[f32]| merged[row] > 0.0) && !is_real_error(row);
+        let pool = Pool::new(pack, &input.rows, seed, |row| !input.columns.is_silent(row) && !is_doubtful(row));
         let mut truth = vec![None; input.rows.len()];
         for phone in pack.phone_ids() {
             pool.correct(phone).iter().for_each(|&row| truth[row as usize] = Some(false));
@@ -90,7 +94,7 @@ impl<'a> Training<'a> {
         self.pool.folds()
     }
 
-    /// `None` for rows of test speakers, unsure or silent rows, and unlabelled ones that are not presumed correct.
+    /// `None` for rows of test speakers, unsure, merged or silent rows, and unlabelled ones that are not presumed correct.
     pub fn is_error(&self, row: usize) -> Option<bool> {
         self.truth[row]
     }

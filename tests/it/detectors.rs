@@ -197,6 +197,17 @@ fn borrowed_segments_are_correct_training_segments_in_their_own_speakers_fold() 
 }
 
 #[test]
+fn merged_segments_teach_only_as_real_errors() {
+    let (pack, (mut segments, truth)) = (pack(), segments(&pack(), USUAL));
+    let merged: Vec<f32> = (0..segments.len()).map(|row| f32::from(row < 200)).collect();
+    segments.set_column(polars::prelude::Column::new(schema::MERGED.into(), merged)).unwrap();
+    let training = training(&pack, &segments, Settings::default());
+    for (row, &is_error) in truth.iter().enumerate().take(400) {
+        assert_eq!(training.is_error(row), (row >= 200 || is_error).then_some(is_error));
+    }
+}
+
+#[test]
 fn trees_explain_themselves_and_the_better_pooling_is_chosen() {
     let (pack, (segments, truth)) = (pack(), segments(&pack(), USUAL));
     let (trained, predictions) = fit(&pack, &segments, only("kg-tree"));

@@ -122,6 +122,16 @@ fn phones(pack: &Pack, accented: &[Utterance], heard: &[Assessment], native: &[A
     println!("The native phones flagged most often: {worst}.");
 }
 
+fn grades(learners: &[Utterance], assessed: &[Assessment]) {
+    let graded = learners.iter().zip(assessed).flat_map(|(utterance, it)| utterance.annotations.iter().zip(&it.phones));
+    let flagged = |grades: std::ops::Range<f32>| {
+        rate(graded.clone().filter(|it| it.0.grade.is_some_and(|it| grades.contains(&it))).map(|it| is_flagged(it.1)))
+    };
+    println!("\n## English phones flagged\n\nOn `speechocean762`'s test speakers, by the experts' mean grade.\n");
+    println!("| wrong (under 0.5) | accented | good (1.8 or more) |\n|---|---|---|");
+    println!("| {} | {} | {} |", flagged(0.0..0.5), flagged(0.5..1.79), flagged(1.79..f32::MAX));
+}
+
 fn tones(trial: &Trial, native: &[Utterance], right: &[Assessment]) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(0);
     let mut changed = native.to_vec();
@@ -153,7 +163,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     );
     println!("## Recordings rejected\n\nOn test speakers. Half a prompt is the recording cut at its middle phone.\n");
     println!("| | right sentence | another sentence | half the prompt |\n|---|---|---|---|");
-    english.verification(&english.test_utterances(&corpora.join("speechocean762"))?)?;
+    let learners = english.test_utterances(&corpora.join("speechocean762"))?;
+    let assessed = english.verification(&learners)?;
     let native = mandarin.test_utterances(&corpora.join("mandarin-native"))?;
     let right = mandarin.verification(&native)?;
     let accented = mandarin.test_utterances(&corpora.join("mandarin-accented"))?;
@@ -162,6 +173,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "\nOf the accented Mandarin speaker's recordings, {} are rejected.",
         rate(heard.iter().map(|it| !it.accepted))
     );
+    grades(&learners, &assessed);
     phones(mandarin.pack, &accented, &heard, &right);
     Ok(tones(&mandarin, &native, &right)?)
 }

@@ -24,7 +24,7 @@ impl Costs {
 
 /// Per frame of inserted speech, below the likeliest phone.
 const INSERTED_FRAME: f32 = 2.0;
-const SHORTEST_INSERTION: usize = 3;
+pub const SHORTEST_INSERTION: usize = 3;
 /// Keeps the first reading unless another is clearly better.
 const OTHER_READING: f32 = 1.5;
 /// Per frame that disagrees with a supplied time: decisive, yet a path always remains.

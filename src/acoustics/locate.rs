@@ -1,6 +1,10 @@
 //! Finds a prompt's phones in a learner's speech, where any of them may be wrong or missing.
 
-use super::align::{Alignment, Costs, Supplied, align};
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::align::{Alignment, Costs, SHORTEST_INSERTION, Supplied, align};
 use super::frame_scores::{FrameScores, highest};
 use super::linalg::Matrix;
 use super::states::States;
@@ -87,4 +91,23 @@ pub fn chosen_readings(units: &[Unit], alignment: &Alignment) -> Vec<Unit> {
         units.iter().map(|unit| Unit { phones: Vec::new(), alternatives: Vec::new(), ..unit.clone() }).collect();
     alignment.phones.iter().for_each(|aligned| chosen[aligned.unit].phones.push(aligned.phone));
     chosen
+}
+
+/// The phones of inserted speech, each with the number of units before it and its frames.
+pub fn inserted_phones<'a>(
+    pack: &'a Pack,
+    scores: &'a FrameScores,
+    alignment: &'a Alignment,
+) -> impl Iterator<Item = (usize, PhoneId, Range<usize>)> + 'a {
+    let likeliest = move |frame| pack.phone_ids().max_by(|&a, &b| scores.of_phone(frame, a).total_cmp(&scores.of_phone(frame, b)));
+    alignment.insertions.iter().flat_map(move |(units_before, frames)| {
+        let next = alignment.phones.partition_point(|aligned| aligned.unit < *units_before);
+        let beside = &alignment.phones[next.saturating_sub(1)..(next + 1).min(alignment.phones.len())];
+        let heard = frames.clone().map(move |frame| (frame, likeliest(frame).filter(|_| scores.is_speech(frame))));
+        heard.dedup_by_with_count(|a, b| a.1 == b.1).filter_map(move |(length, (start, phone))| {
+            // A neighbour that is drawn out is not a new sound.
+            let phone = phone.filter(|&phone| !beside.iter().any(|it| pack.same_sound(it.phone, phone)))?;
+            (length >= SHORTEST_INSERTION).then_some((*units_before, phone, start..start + length))
+        })
+    })
 }

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::align::supplied_frames;
 use super::classifier::{Classes, FrameClassifier};
-use super::features::{Features, FrontEnd, mean_row};
+use super::features::{Features, FrontEnd};
 use super::frame_scores::FrameScores;
 use super::grader::{Described, Grader};
-use super::locate::{Located, Locator};
+use super::locate::{Located, Locator, inserted_phones};
 use super::measure::{PhoneScores, phone_scores};
 use super::mergers::Merger;
 use super::tones::ToneModel;
@@ -108,11 +108,9 @@ impl Hearing {
             let times = times.or(measured.is_some().then(|| seconds(&aligned.frames)));
             HeardPhone { unit: aligned.unit, phone: aligned.phone, times, scores: measured, grade: None }
         });
-        let insertions = located.lenient.insertions.iter().filter_map(|(units_before, frames)| {
-            let means = mean_row(&scores.phones, frames.clone());
-            let heard = pack.phone_ids().max_by(|a, b| means[a.index()].total_cmp(&means[b.index()]))?;
-            Some(Insertion { units_before: *units_before, heard, times: seconds(frames) })
-        });
+        let inserted = inserted_phones(pack, scores, &located.lenient);
+        let insertions =
+            inserted.map(|(units_before, heard, frames)| Insertion { units_before, heard, times: seconds(&frames) });
         let (phones, insertions) = (phones.collect(), insertions.collect());
         (Self { phones, insertions, rejection: partial(&located), ..Self::default() }, Some(located))
     }

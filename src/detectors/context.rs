@@ -75,6 +75,10 @@ impl Fitted for Model {
         })
     }
 
+    fn trusts_good_speakers(&self) -> bool {
+        self.networks.is_some()
+    }
+
     fn save(&self) -> Result<Vec<u8>> {
         storage::encode(self)
     }

@@ -70,6 +70,11 @@ pub trait Fitted: Send + Sync {
         Vec::new()
     }
 
+    /// Whether a good utterance can outweigh the evidence against one of its phones.
+    fn trusts_good_speakers(&self) -> bool {
+        false
+    }
+
     fn forest(&self) -> Option<&Forest> {
         None
     }

@@ -45,12 +45,15 @@ impl Models {
 
     /// Keeps the detector that gives the verdicts and the trees that give the advice.
     fn for_assessing(mut self) -> Self {
-        let verdicts = verdict_model(&self.detectors).ok().map(|model| model.name);
-        let advice = advising_forest(&self.detectors).map(std::ptr::from_ref);
-        let advises = |model: &Model| advice.is_some() && model.fitted.forest().map(std::ptr::from_ref) == advice;
-        self.detectors.models.retain(|model| Some(model.name) == verdicts || advises(model));
+        let kept = [verdict_model(&self.detectors).ok(), advising_model(&self.detectors)].map(|it| it.map(|it| it.name));
+        self.detectors.models.retain(|model| kept.contains(&Some(model.name)));
         self
     }
+}
+
+fn advising_model(trained: &Trained) -> Option<&Model> {
+    let forest = advising_forest(trained)?;
+    trained.models.iter().find(|model| model.fitted.forest().is_some_and(|own| std::ptr::eq(own, forest)))
 }
 
 pub struct Assessor<'a> {
@@ -122,7 +125,9 @@ impl<'a> Assessor<'a> {
         let segments = self.scorer.segments(&[(&read, Split::Test)], std::slice::from_ref(&hearing))?;
         let predictions = self.detectors.score(pack, &segments)?;
         let model = verdict_model(&self.detectors)?;
-        let scores = predictions.scores(model.name).unwrap_or_default();
+        // Experts rarely fail a fluent speaker's phone, and a detector that learned so lets a plain slip through.
+        let second_opinion = advising_model(&self.detectors).filter(|_| model.fitted.trusts_good_speakers());
+        let score = |model: &Model, row: usize| predictions.scores(model.name).map_or(1.0, |scores| scores[row]);
         let judge = Judge::new(pack, &self.detectors, &segments);
         // Where the sound is not the prompt, a phone that happens to fit was not said either.
         let is_unspoken = hearing.rejection.as_ref().is_some_and(|it| !matches!(it, Rejection::Partial { .. }));
@@ -130,8 +135,9 @@ impl<'a> Assessor<'a> {
         let phones = hearing.phones.iter().enumerate().map(|(row, heard)| {
             let times = heard.times.unwrap_or((end, end));
             end = times.1;
-            let score = if is_unspoken { 1.0 } else { scores[row] };
-            judge.phone(row, heard, times, score, score > model.threshold)
+            let flags = [model].into_iter().chain(second_opinion).filter(|it| score(it, row) > it.threshold);
+            let flagged = flags.map(|it| score(it, row)).chain(is_unspoken.then_some(1.0)).reduce(f32::max);
+            judge.phone(row, heard, times, flagged.unwrap_or(score(model, row)), flagged.is_some())
         });
         let tones = utterance.prompt.units.iter().enumerate().filter_map(|(unit, it)| {
             let row = hearing.phones.partition_point(|phone| phone.unit < unit);

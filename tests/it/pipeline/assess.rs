@@ -75,10 +75,12 @@ fn rejects_what_is_not_the_prompt_and_passes_no_unspoken_phone() {
 }
 
 #[test]
-fn tells_an_english_sentence_from_another() {
+fn finds_a_fluent_english_speakers_slip_and_rejects_another_sentence() {
     let Some(audio) = shared("samples/audio/s16_48k_speech.wav") else { return };
     let right = assess(&audio, "Bobby ripped the ledger.", "english");
-    assert!(right["accepted"] == true && wrong(&right, "phones").len() <= 1, "{right}");
+    assert!(right["accepted"] == true && wrong(&right, "phones").len() <= 2, "{right}");
+    let slip = assess(&audio, "Poppy ripped the ledger.", "english");
+    assert!(wrong_in(&slip, "phones", 0).iter().any(|it| it["phone"] == "P" && it["heard"] == "B"), "{slip}");
     assert_eq!(assess(&audio, "Kick my shoes outside.", "english")["accepted"], false);
 }
 

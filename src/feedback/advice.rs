@@ -95,7 +95,10 @@ pub fn advise(pack: &Pack, target: PhoneId, heard: Option<PhoneId>, path: &TreeP
         ranked.extend(own.min_by(|&a, &b| attempt.lead(a).total_cmp(&attempt.lead(b))));
     }
     let distinct = ranked.into_iter().unique_by(|&attribute| pack.attribute(attribute).category);
-    distinct.take(MOST_ADVICE).map(|attribute| attempt.feedback(attribute)).collect()
+    let feedback = distinct.map(|attribute| attempt.feedback(attribute)).enumerate();
+    // After the first, an attribute that scores as it does in correct tokens is not worth a learner's attention.
+    let is_needed = |(rank, it): &(usize, Feedback)| *rank == 0 || it.limit.is_some() || it.strength.is_none();
+    feedback.filter(is_needed).map(|(_, feedback)| feedback).take(MOST_ADVICE).collect()
 }
 
 impl Attempt<'_> {
@@ -120,8 +123,8 @@ impl Attempt<'_> {
         reading.map_or(0.0, |reading| reading.value - reading.usual.median)
     }
 
-    /// The weakest first. A category that only one of the two phones has comes last, since it follows from
-    /// another: s has no aspiration because it is a fricative.
+    /// The weakest first. A category that the other phone lacks comes last, since it follows from another:
+    /// the s in place of a c has no aspiration because it is a fricative.
     fn contrasts(&self, other: PhoneId) -> Vec<Contrast> {
         let contrast = |category| {
             let [wanted, heard] = [self.target, other].map(|phone| {
@@ -134,10 +137,14 @@ impl Attempt<'_> {
             });
             (wanted != heard).then_some(Contrast { category, wanted, heard })
         };
-        let is_lopsided = |it: &Contrast| it.wanted.is_none() || it.heard.is_none();
         let lead = |it: &Contrast| it.wanted.map_or(0.0, |attribute| self.lead(attribute));
-        let contrasts = (0..self.pack.categories.len()).filter_map(contrast);
-        contrasts.sorted_by(|a, b| is_lopsided(a).cmp(&is_lopsided(b)).then(lead(a).total_cmp(&lead(b)))).collect()
+        let mut contrasts = (0..self.pack.categories.len()).filter_map(contrast).collect_vec();
+        // The b in place of an f is unaspirated, but a puff of air would not mend it.
+        if contrasts.iter().any(|it| it.wanted.is_some()) {
+            contrasts.retain(|it| it.wanted.is_some());
+        }
+        contrasts.sort_by(|a, b| a.heard.is_none().cmp(&b.heard.is_none()).then(lead(a).total_cmp(&lead(b))));
+        contrasts
     }
 
     fn feedback(&self, id: AttributeId) -> Feedback {

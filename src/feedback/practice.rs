@@ -19,6 +19,12 @@ impl Target {
     /// As a learner knows it: `zh [ʈʂ]`, `tone 3`.
     pub fn label(&self, pack: &Pack) -> String {
         let phone = |name: &str| match pack.phone_named(name).map(|id| pack.phone(id)) {
+            // One spelling may stand for several sounds, as i does in xi, si and shi.
+            Some(phone)
+                if phone.ipa == phone.spelled || pack.phones.iter().filter(|it| it.spelled == name).count() > 1 =>
+            {
+                phone.spelled.clone()
+            }
             Some(phone) => format!("{} [{}]", phone.spelled, phone.ipa),
             None => name.to_owned(),
         };

@@ -69,11 +69,12 @@ fn advice_keeps_to_what_separates_the_heard_phone() {
 }
 
 #[test]
-fn a_difference_that_follows_from_another_comes_after_it() {
-    let attributes =
-        |target, heard| feedback(target, Some(heard), &[], &[]).into_iter().map(|it| it.attribute).collect_vec();
-    assert_eq!(attributes("s", "c")[0], "fricative");
-    assert_eq!(attributes("c", "s")[0], "affricate");
+fn a_difference_that_follows_from_another_comes_after_it_or_not_at_all() {
+    let expected = ["affricate missing: 20%, needs over 70%", "aspirated missing: 2%, needs over 70%"];
+    check("c", Some("s"), &[], &[("affricate", 20.0), ("aspirated", 2.0)], &expected);
+    check("c", Some("s"), &[], &[("affricate", 20.0)], &expected[..1]);
+    let strengths = [("unaspirated", 90.0), ("fricative", 2.0)];
+    check("f", Some("b"), &["unaspirated"], &strengths, &["fricative missing: 2%, needs over 70%"]);
 }
 
 #[test]

@@ -36,7 +36,7 @@ pub struct Report {
 
 impl Report {
     pub fn new(study: &Study) -> Result<Self> {
-        let findings = Findings::new(study);
+        let findings = Findings::new(study)?;
         let sections = sections::all(&findings)?;
         let (subtitle, notices) = (sections::subtitle(&findings), sections::notices(&findings));
         let page = document::page(&title(study), &subtitle, &sections)?;

@@ -4,8 +4,11 @@ use rayon::prelude::*;
 
 use super::figures::Curve;
 use super::study::{Sample, Scored, Study, Token};
+use crate::Result;
+use crate::corpus::Label;
 use crate::evaluation::{Confusion, Estimate, LI_FRR, Moments, Ranking, share};
 use crate::phonology::PhoneId;
+use crate::segments::schema;
 
 /// The shares of correct phones flagged in Xu's Table 2.
 pub const XU_FRR: [f64; 3] = [0.05, 0.04, 0.03];
@@ -102,13 +105,26 @@ pub struct Findings<'a> {
     pub test: Sample,
     pub overall: Vec<Results<'a>>,
     pub phones: Breakdown<'a, PhoneId>,
+    /// Each test segment's label as imported.
+    pub source_labels: Vec<Option<Label>>,
+    /// How many of those differ from the current ones.
+    pub edited: usize,
 }
 
 impl<'a> Findings<'a> {
-    pub fn new(study: &'a Study<'a>) -> Self {
+    pub fn new(study: &'a Study<'a>) -> Result<Self> {
         let (detectors, test) = (study.detectors(), study.test());
         let phones = Breakdown::new(&detectors, test.grouped(|row| Some(study.rows.phone[row])), Sample::plain);
-        Self { study, overall: measure(&detectors, &test), phones, detectors, test }
+        let words = study.segments.text(schema::SOURCE_LABEL)?;
+        let source_labels: Vec<_> =
+            test.tokens.iter().map(|token| words.get(token.row).and_then(Label::named)).collect();
+        let edited = test
+            .tokens
+            .iter()
+            .zip(&source_labels)
+            .filter(|(token, label)| study.rows.label[token.row] != **label)
+            .count();
+        Ok(Self { study, overall: measure(&detectors, &test), phones, source_labels, edited, detectors, test })
     }
 
     pub fn of(&self, detector: &str) -> Option<&Results<'a>> {

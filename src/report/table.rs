@@ -7,9 +7,9 @@ use minijinja::{Value, context};
 use unicode_width::UnicodeWidthStr;
 
 use crate::evaluation::{Estimate, UNDEFINED};
-use crate::formats::write::{Field, sheet};
+use crate::formats::write::{Field, latex, sheet};
 
-/// A longer text may wrap in its cell on the page.
+/// A longer text may wrap in its cell.
 const LONGEST_UNBROKEN: usize = 32;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -276,34 +276,23 @@ impl Table {
     }
 
     pub fn latex(&self) -> String {
-        let alignment: String =
-            self.columns.iter().map(|it| if it.format == Format::Text { 'l' } else { 'r' }).collect();
+        let alignment = self.columns.iter().enumerate().map(|(index, column)| match column.format {
+            Format::Text if self.rows.iter().any(|row| column.format.show(&row[index]).0.len() > LONGEST_UNBROKEN) => {
+                "p{0.38\\linewidth}"
+            }
+            Format::Text => "l",
+            _ => "r",
+        });
         let meanings = self.columns.iter().filter(|column| !column.meaning.is_empty());
         let legend = meanings.map(|column| format!(" {}: {}.", column.heading, column.meaning)).join("");
-        let caption = format!("\\caption{{{}}}", latex_text(&(self.caption.clone() + &legend)));
-        let headings = self.columns.iter().map(|column| latex_text(&column.heading)).join(" & ");
         let cell = |(index, cell): (usize, &Cell)| {
             let (text, interval) = self.columns[index].format.show(cell);
-            let text = if self.is_best(index, cell) {
-                format!("\\textbf{{{}}}", latex_text(&text))
-            } else {
-                latex_text(&text)
-            };
-            match interval.as_str() {
-                "" => text,
-                _ => format!(
-                    "\\begin{{tabular}}[t]{{@{{}}r@{{}}}}{text}\\\\{{\\tiny {}}}\\end{{tabular}}",
-                    latex_text(&interval)
-                ),
-            }
+            let text = if self.is_best(index, cell) { latex::bold(&text) } else { latex::text(&text) };
+            if interval.is_empty() { text } else { latex::stacked(&text, &latex::text(&interval)) }
         };
-        let body = self.rows.iter().map(|row| row.iter().enumerate().map(cell).join(" & ") + " \\\\\n").join("");
-        format!(
-            "% Needs booktabs and longtable. IPA and Chinese need XeLaTeX or LuaLaTeX, with a font that has them.\n\
-             {{\\footnotesize\\setlength{{\\tabcolsep}}{{3pt}}\n\\begin{{longtable}}{{{alignment}}}\n{caption}\\\\\n\
-             \\toprule\n{headings} \\\\\n\\midrule\n\\endfirsthead\n\\toprule\n{headings} \\\\\n\\midrule\n\\endhead\n\
-             {body}\\bottomrule\n\\end{{longtable}}}}\n"
-        )
+        let headings = self.columns.iter().map(|column| latex::text(&column.heading)).collect_vec();
+        let rows = self.rows.iter().map(|row| row.iter().enumerate().map(cell).collect()).collect_vec();
+        latex::table(&latex::text(&(self.caption.clone() + &legend)), &alignment.collect::<String>(), &headings, &rows)
     }
 
     /// Aligned for a terminal, without intervals.
@@ -317,25 +306,6 @@ impl Table {
         };
         lines.iter().map(|line| line.iter().enumerate().map(padded).join("  ")).join("\n")
     }
-}
-
-fn latex_text(text: &str) -> String {
-    let escaped = |character: char| match character {
-        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{character}"),
-        // After a line's closing backslashes these would be read as its options.
-        '[' | '*' => format!("{{{character}}}"),
-        '\\' => "\\textbackslash{}".into(),
-        '~' => "\\textasciitilde{}".into(),
-        '^' => "\\textasciicircum{}".into(),
-        '<' => "\\textless{}".into(),
-        '>' => "\\textgreater{}".into(),
-        '|' => "\\textbar{}".into(),
-        '−' => "$-$".into(),
-        '–' => "--".into(),
-        _ if character.is_control() => " ".into(),
-        _ => character.to_string(),
-    };
-    text.chars().map(escaped).collect()
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ mod interruptions;
 use std::path::Path;
 
 use articula::project::Project;
+use articula::workflow::train;
 
 use crate::support::Scratch;
 use class::{Class, RUN};
@@ -72,4 +73,28 @@ fn a_newer_format_is_refused_by_name_and_left_alone() {
         (settings, "shape = 'new'".into())
     );
     assert!(Project::open(&class.scratch.path("p")).is_err());
+}
+
+/// The fixture stays as format 1 wrote it: when this fails, add a migration. It has no recordings, and
+/// no acoustic model, which takes megabytes.
+#[test]
+fn a_project_of_format_1_opens() {
+    let scratch = Scratch::new();
+    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1"), &scratch.path("p"));
+    let project = Project::open(&scratch.path("p")).unwrap();
+    let (segments, stored) = (project.segments().unwrap(), train::predictions(&project).unwrap());
+    let scored = train::trained(&project).unwrap().score(project.pack(), &segments).unwrap();
+    let last = segments.len() - 1;
+    assert!(stored.detectors().count() >= 8);
+    for name in stored.detectors() {
+        let [then, now] = [&stored, &scored].map(|predictions| predictions.scores(name).unwrap()[last]);
+        assert!((then - now).abs() < 1e-3, "{name} gave {then} and gives {now}");
+    }
+
+    scratch.run(&["report", "--project", "p"]);
+    scratch.run(&["export", "--project", "p", "--format", "csv", "--out", "a.csv"]);
+    let rows = crate::report::records(&scratch.path("a.csv"));
+    let edited =
+        ["utterance", "phone", "source_label", "label", "heard", "note"].map(|column| rows[1][column].as_str());
+    assert_eq!((rows.len(), edited), (72, ["u00", "a", "correct", "incorrect", "e", "太短"]));
 }

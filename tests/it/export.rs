@@ -61,7 +61,8 @@ fn take_back(scratch: &Scratch, project: &Project, source: &str) -> Vec<(String,
 /// The program's output, or `None` after saying that the test is skipped.
 fn outside(scratch: &Scratch, program: &str, arguments: &[&str]) -> Option<String> {
     let Ok(output) = Command::new(program).args(arguments).current_dir(scratch.path("")).output() else {
-        writeln!(std::io::stderr(), "skipped a test of export: {program} is not installed").unwrap();
+        let notice = format!("skipped a test of export: {program} is not installed\n");
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
         return None;
     };
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();

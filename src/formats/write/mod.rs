@@ -1,6 +1,7 @@
 //! Writers for the formats that `export` and the report produce.
 
 pub mod arff;
+pub mod latex;
 pub mod sheet;
 pub mod textgrid;
 

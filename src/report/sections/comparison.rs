@@ -12,7 +12,7 @@ use crate::report::results::{Findings, Results};
 use crate::report::table::{Better, Column, Format, Layout, Table};
 
 const WITHIN: Column =
-    Column::new("auc_within_utterances", "AUC", "within utterances", Format::Decimal).better(Better::Higher);
+    Column::new("auc_within_utterances", "Within", "AUC within utterances", Format::Decimal).better(Better::Higher);
 const CORRELATION: Column =
     Column::new("grade_correlation", "r", "with experts' grades", Format::Decimal).better(Better::Higher);
 

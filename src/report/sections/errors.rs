@@ -31,7 +31,8 @@ pub fn section(findings: &Findings) -> Result<Option<Section>> {
     let explanation = findings.study.is_simulated().then(|| {
         Block::text(
             "RLPP and borrowing know the language pack's error patterns, and most simulated errors follow the same \
-             list. The errors outside the patterns show what is left without that advantage.",
+             list. The errors outside the patterns give them no such advantage, but those join phones that \
+             learners do not confuse, which can make them easier to find.",
         )
     });
     let tables = [classes(findings), patterns(findings)].map(|table| Block::Table(table.laid_out(Layout::Tabs)));

@@ -9,7 +9,6 @@ use crate::report::figures::{Curve, Curves, Picture};
 use crate::report::results::{Findings, Results, measure};
 use crate::report::study::{Sample, Scored, Token};
 use crate::report::table::{Column, Format, Layout, Row, Table, thousands};
-use crate::segments::schema;
 
 fn without_borrowing<'a>(findings: &Findings<'a>, detector: Scored<'a>) -> Option<Scored<'a>> {
     Some(Scored {
@@ -97,22 +96,13 @@ fn pooling(findings: &Findings) -> Option<[Block; 2]> {
     trained.poolings.iter().any(|trial| trial.auc.is_some()).then(|| [Block::text(text), Block::Table(table)])
 }
 
-/// The test segments under the source's labels, and how many of those labels differ from the current ones.
-pub fn original_labels(findings: &Findings) -> Result<(Vec<Token>, usize)> {
-    let source: Vec<Option<Label>> =
-        findings.study.segments.text(schema::SOURCE_LABEL)?.iter().map(|word| word.and_then(Label::named)).collect();
-    let tokens = &findings.test.tokens;
-    let edited = tokens.iter().filter(|token| source[token.row] != findings.study.rows.label[token.row]).count();
-    let is_error =
-        |row: usize| source[row].filter(|&label| label != Label::Unsure).map(|label| label == Label::Incorrect);
-    Ok((tokens.iter().map(|&token| Token { is_error: is_error(token.row), ..token }).collect(), edited))
-}
-
 pub fn edited_labels(findings: &Findings) -> Result<Option<Section>> {
-    let (tokens, edited) = original_labels(findings)?;
-    if edited == 0 {
+    if findings.edited == 0 {
         return Ok(None);
     }
+    let is_error = |label: Option<Label>| label.filter(|&it| it != Label::Unsure).map(|it| it == Label::Incorrect);
+    let tokens = findings.test.tokens.iter().zip(&findings.source_labels);
+    let tokens = tokens.map(|(&token, &label)| Token { is_error: is_error(label), ..token });
     let original = measure(&findings.detectors, &findings.study.resampled(tokens));
     let rows = findings.overall.iter().zip(&original).flat_map(|(edited, original)| {
         [(edited, "edited"), (original, "original")].map(|(results, labels)| {
@@ -124,7 +114,7 @@ pub fn edited_labels(findings: &Findings) -> Result<Option<Section>> {
     let text = format!(
         "Test labels edited since the import: {}. All other sections use the edited labels. Correcting only the labels \
          that a detector disputes flatters that detector, so here are the same scores against the source's labels.",
-        thousands(edited)
+        thousands(findings.edited)
     );
     let table =
         Table::new("edited_labels", findings.caption("Results on the edited and the original test labels."), rows);

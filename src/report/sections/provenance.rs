@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::method::original_labels;
 use crate::Result;
 use crate::corpus::{Label, Split};
 use crate::evaluation::DRAWS;
@@ -13,6 +12,13 @@ use crate::report::document::{Block, Section};
 use crate::report::results::Findings;
 use crate::report::table::{Column, Format, Table, thousands};
 use crate::segments::schema;
+
+const PAPERS: [&str; 2] = [
+    "W. Li, K. Li, S. M. Siniscalchi, N. F. Chen and C.-H. Lee (2016). Detecting mispronunciations of L2 learners and \
+     providing corrective feedback using knowledge-guided and data-driven decision trees.",
+    "S. Xu, J. Jiang, Z. Chen and B. Xu (2009). Automatic pronunciation error detection based on linguistic knowledge \
+     and pronunciation space.",
+];
 
 pub fn subtitle(findings: &Findings) -> String {
     let test = &findings.test;
@@ -59,13 +65,15 @@ pub fn section(findings: &Findings) -> Result<Option<Section>> {
             study.seed
         )),
         Block::Verbatim(study.settings.to_string()),
+        Block::text("The two papers:"),
+        Block::List(PAPERS.map(String::from).into()),
     ];
     Ok(Some(Section::new("data", "Data and settings", blocks)))
 }
 
 fn data(findings: &Findings) -> Result<Table> {
     let (segments, rows) = (findings.study.segments, findings.study.rows);
-    let (rejections, edited) = (segments.text(schema::REJECTION)?, original_labels(findings)?.1);
+    let rejections = segments.text(schema::REJECTION)?;
     let row = |split: Split| {
         let utterances = || rows.utterances.iter().filter(move |range| rows.split[range.start] == split);
         let count = |wanted: &dyn Fn(usize) -> bool| utterances().cloned().flatten().filter(|&row| wanted(row)).count();
@@ -81,7 +89,7 @@ fn data(findings: &Findings) -> Result<Table> {
             column("simulated", "Simulated", "errors").of(count(&|row| rows.simulated[row].is_some())),
             column("unsure", "Unsure", "").of(count(&|row| rows.label[row] == Some(Label::Unsure))),
             column("unlabelled", "Unlabelled", "").of(count(&|row| rows.label[row].is_none())),
-            column("edited", "Edited", "test labels").of((split == Split::Test).then_some(edited as f64)),
+            column("edited", "Edited", "test labels").of((split == Split::Test).then_some(findings.edited as f64)),
         ]
     };
     Ok(Table::new("data", "The data.", [Split::Train, Split::Test].map(row)))

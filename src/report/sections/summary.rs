@@ -49,7 +49,13 @@ pub fn notices(findings: &Findings) -> Vec<String> {
     });
     let few_speakers = (labelled > 0 && test.speakers < FEWEST_SPEAKERS)
         .then(|| format!("Intervals need {FEWEST_SPEAKERS} test speakers, and the project has {}.", test.speakers));
-    [simulation, scarcity, few_speakers].into_iter().flatten().collect()
+    let edits = (findings.edited > 0).then(|| {
+        format!(
+            "Test labels edited since the import: {}. The report also measures on the original ones.",
+            thousands(findings.edited)
+        )
+    });
+    [simulation, scarcity, few_speakers, edits].into_iter().flatten().collect()
 }
 
 /// The table that the command prints.

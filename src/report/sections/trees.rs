@@ -41,8 +41,8 @@ pub fn section(findings: &Findings) -> Result<Option<Section>> {
             "Open a phone to see its trees. A test compares a score with a threshold: an attribute's score is its log \
              posterior, at most 0, and \"a vs b\" or \"lead over\" is a difference of two scores. A leaf counts its \
              training examples as correct / errors + borrowed. An arrow marks an error leaf and names the highest test \
-             that failed on the way, which is where the advice starts. The verdict on a segment also weighs how \
-             near it lies to each threshold, so it can differ from its leaf's class.",
+             that failed on the way, which is where the advice starts. Unless the settings fix a flag rate, a \
+             segment's verdict is its leaf's class.",
         ),
     ];
     blocks.extend(galleries.collect::<Result<Vec<_>>>()?);
@@ -56,8 +56,8 @@ fn sizes(forests: &[&Forest]) -> Table {
         vec![
             DETECTOR.of(forest.kind.name()),
             count("trees", "Trees", "with at least one test").of(leaves().count()),
-            count("median_leaves", "Leaves", "median").of(forest.median_leaves().map(|count| count as f64)),
-            count("most_leaves", "Leaves", "most").of(leaves().max().unwrap_or(1)),
+            count("median_leaves", "Median", "leaves per tree").of(forest.median_leaves().map(|count| count as f64)),
+            count("most_leaves", "Most", "leaves in a tree").of(leaves().max().unwrap_or(1)),
         ]
     };
     Table::new("tree_sizes", "The size of the trees.", forests.iter().map(row))

@@ -99,7 +99,8 @@ pub fn inserted_phones<'a>(
     scores: &'a FrameScores,
     alignment: &'a Alignment,
 ) -> impl Iterator<Item = (usize, PhoneId, Range<usize>)> + 'a {
-    let likeliest = move |frame| pack.phone_ids().max_by(|&a, &b| scores.of_phone(frame, a).total_cmp(&scores.of_phone(frame, b)));
+    let likeliest =
+        move |frame| pack.phone_ids().max_by(|&a, &b| scores.of_phone(frame, a).total_cmp(&scores.of_phone(frame, b)));
     alignment.insertions.iter().flat_map(move |(units_before, frames)| {
         let next = alignment.phones.partition_point(|aligned| aligned.unit < *units_before);
         let beside = &alignment.phones[next.saturating_sub(1)..(next + 1).min(alignment.phones.len())];

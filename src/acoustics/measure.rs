@@ -12,6 +12,9 @@ use crate::phonology::Pack;
 /// Frames beyond each end of a segment in which its phone may still turn up.
 const NEARBY: usize = 3;
 
+/// A phone that was left out gets no more frames than this from its neighbours; a longer one was replaced.
+const SQUEEZED: usize = 3;
+
 /// What was measured on one phone that has frames.
 pub struct PhoneScores {
     /// Of each phone, then of each variant.
@@ -42,7 +45,7 @@ pub fn phone_scores(pack: &Pack, scores: &FrameScores, located: &Located) -> Vec
             peak(frames.clone()),
             peak(frames.start.saturating_sub(NEARBY)..(frames.end + NEARBY).min(scores.frames())),
             average(&|frame| below_best(frame, located.scoring.states[frame].unwrap_or(SILENCE))),
-            f32::from(located.lenient.phones[position].frames.is_empty()),
+            f32::from(frames.len() <= SQUEEZED && located.lenient.phones[position].frames.is_empty()),
         ];
         let columns = 0..pack.attributes.len();
         let at_landmark = |column: usize| {

@@ -22,7 +22,7 @@ use learned::Networks;
 /// A network needs more errors than a threshold does.
 const FEWEST_REAL_ERRORS: usize = 10 * FEWEST_ERRORS;
 /// The share of the training speakers' phones that the fixed rule flags: a little under Li's operating point.
-const FLAG_RATE: f64 = 0.07;
+const FLAG_RATE: f64 = 0.075;
 
 pub struct Context;
 

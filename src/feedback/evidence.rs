@@ -6,7 +6,7 @@ use crate::phonology::{Pack, PhoneId};
 use crate::segments::Segments;
 
 /// What a rival gains, in log likelihood per frame, from being one of the pack's confusions.
-const LIKELY_CONFUSION: f32 = 1.5;
+const LIKELY_CONFUSION: f32 = 2.5;
 
 /// The trees that explain the verdicts of a detector that has none of its own.
 pub fn advising_forest(trained: &Trained) -> Option<&Forest> {

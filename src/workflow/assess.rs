@@ -45,7 +45,8 @@ impl Models {
 
     /// Keeps the detector that gives the verdicts and the trees that give the advice.
     fn for_assessing(mut self) -> Self {
-        let kept = [verdict_model(&self.detectors).ok(), advising_model(&self.detectors)].map(|it| it.map(|it| it.name));
+        let kept =
+            [verdict_model(&self.detectors).ok(), advising_model(&self.detectors)].map(|it| it.map(|it| it.name));
         self.detectors.models.retain(|model| kept.contains(&Some(model.name)));
         self
     }

@@ -95,13 +95,16 @@ pub struct Context<'a> {
 
 impl Context<'_> {
     pub fn text(self, path: &Path) -> Result<String, Fault> {
-        let bytes = read_bytes(path)?;
-        Ok(text::decode(&bytes, self.options.encoding).map_err(|fault| fault.in_file(path))?.into_owned())
+        read_text(path, self.options.encoding)
     }
 
     pub fn prompt(self, text: &str) -> Result<Prompt, Fault> {
         self.pack.read_prompt(text, &self.options.lexicon)
     }
+}
+
+pub fn read_text(path: &Path, encoding: &'static Encoding) -> Result<String, Fault> {
+    Ok(text::decode(&read_bytes(path)?, encoding).map_err(|fault| fault.in_file(path))?.into_owned())
 }
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Fault> {

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::draft::{Context, Found};
+use super::draft::{Found, read_text};
 use super::{Annotation, Label};
 use crate::error::Fault;
+use crate::formats::text::UTF_8;
 use crate::phonology::{Pack, Prompt, Unit};
 
 /// A phone whose mean grade is lower is an error.
@@ -61,8 +62,9 @@ pub struct Grades {
     marks: HashMap<String, Sentence<MarkedWord>>,
 }
 
-pub fn json<T: DeserializeOwned>(path: &Path, context: Context) -> Result<T, Fault> {
-    serde_json::from_str(&context.text(path)?).map_err(|cause| {
+/// JSON is UTF-8, whatever the other files are.
+pub fn json<T: DeserializeOwned>(path: &Path) -> Result<T, Fault> {
+    serde_json::from_str(&read_text(path, UTF_8)?).map_err(|cause| {
         let message = cause.to_string();
         Fault::new(message.split(" at line ").next().unwrap_or_default()).at_line(cause.line()).in_file(path)
     })
@@ -75,10 +77,9 @@ impl Grades {
         places.iter().map(|place| folder.join(place)).find(|path| path.is_file())?.canonicalize().ok()
     }
 
-    pub fn read(file: &Path, context: Context, found: &mut Found) -> Result<Self, Fault> {
+    pub fn read(file: &Path, found: &mut Found) -> Result<Self, Fault> {
         let details = file.with_file_name("scores-detail.json");
-        let (sentences, marks) =
-            rayon::join(|| json(file, context), || details.is_file().then(|| json(&details, context)));
+        let (sentences, marks) = rayon::join(|| json(file), || details.is_file().then(|| json(&details)));
         let marks = marks.and_then(|marks| found.check(marks)).unwrap_or_default();
         Ok(Self { file: file.to_owned(), sentences: sentences?, marks })
     }

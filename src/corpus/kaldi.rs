@@ -104,7 +104,7 @@ fn read(
 ) -> Result<(), Fault> {
     let grade_file = Grades::file_for(folder);
     if let Some(file) = grade_file.as_ref().filter(|&file| !grade_files.contains_key(file)) {
-        grade_files.insert(file.clone(), Grades::read(file, context, found)?);
+        grade_files.insert(file.clone(), Grades::read(file, found)?);
     }
     let names = std::fs::read_dir(folder).map_err(|cause| Fault::new(cause).in_file(folder))?.flatten();
     let fields = names.filter_map(|entry| Some(entry.file_name().to_str()?.strip_prefix("spk2")?.to_owned()));

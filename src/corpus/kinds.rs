@@ -14,7 +14,6 @@ const AUDIO_ENDINGS: [&str; 17] = [
     "wav", "wave", "flac", "mp3", "ogg", "oga", "opus", "m4a", "mp4", "aac", "sph", "aif", "aiff", "wma", "amr",
     "webm", "3gp",
 ];
-const ABOUT_THE_FOLDER: [&str; 7] = ["readme", "license", "licence", "copying", "changelog", "notice", "sources"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -70,7 +69,6 @@ pub fn of(path: &Path, encoding: &'static Encoding) -> Result<Kind, Fault> {
     let whole_lines =
         if bytes.len() as u64 == OPENING_BYTES { text.rsplit_once('\n').map_or(&*text, |it| it.0) } else { &text };
     Ok(by_mark(&bytes, whole_lines, &ending).unwrap_or_else(|| match ending.as_str() {
-        _ if ABOUT_THE_FOLDER.iter().any(|name| stem.starts_with(name)) => Kind::Other,
         "txt" if stem == "phones" && !htk::is_timed(whole_lines) => Kind::PhoneList,
         "textgrid" => Kind::Labels(LabelFormat::TextGrid),
         "eaf" => Kind::Labels(LabelFormat::Elan),

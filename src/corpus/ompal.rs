@@ -49,7 +49,7 @@ pub fn read_all(inventory: &Inventory, pool: &Pool, context: Context, found: &mu
     files.sort_by_key(|file| (file.path.iter().count(), kinds::stem(&file.path).contains("detail")));
     let mut seen = HashSet::new();
     for file in files {
-        let Some(sentences) = found.check(json::<BTreeMap<String, Sentence>>(&file.path, context)) else { continue };
+        let Some(sentences) = found.check(json::<BTreeMap<String, Sentence>>(&file.path)) else { continue };
         let nearby =
             (file.origin == Origin::Named).then(|| Pool::new(inventory::audio_under(&file.path.with_file_name(""))));
         for (id, sentence) in sentences.into_iter().filter(|(id, _)| seen.insert(id.clone())) {

@@ -19,6 +19,8 @@ use crate::progress::Progress;
 const SOUGHT: &str = "name a folder of audio with a .txt, .lab, TextGrid or ELAN file for each recording, a CTM or HTK file, \
     a Kaldi data folder, speechocean762, OMPAL, or a table of utterances or of scored segments";
 
+const ABOUT_THE_FOLDER: [&str; 6] = ["readme", "license", "licence", "copying", "changelog", "notice"];
+
 /// What is known of one recording that no list names.
 #[derive(Default)]
 struct Companions {
@@ -141,7 +143,9 @@ impl Pairing<'_> {
         for (file, text) in prompts.into_iter().zip(texts) {
             let recordings: Vec<PathBuf> = self.beside(file).into_iter().cloned().collect();
             if recordings.is_empty() {
+                let name = kinds::stem(&file.path).to_lowercase();
                 match text {
+                    _ if file.origin == Origin::Inside && ABOUT_THE_FOLDER.iter().any(|it| name.starts_with(it)) => {}
                     Ok(text) if self.is_prompt_list(&text) && !has_lists => {
                         self.add_prompt_list(&file.path, &text, found)
                     }

@@ -11,6 +11,7 @@ use super::inventory::File;
 use super::kinds::{self, Kind, LabelFormat};
 use super::{Annotation, Span, heard, posteriors};
 use crate::error::Fault;
+use crate::formats::text::UTF_8;
 use crate::formats::tiers::{Interval, Labelled, Tier};
 use crate::formats::{ctm, elan, htk, textgrid};
 use crate::phonology::Prompt;
@@ -58,7 +59,9 @@ pub fn read_file(file: &File, context: Context) -> Option<Result<LabelFile, Faul
         };
         Ok(LabelFile { recordings: recordings.into_iter().map(filed).collect(), media })
     };
-    Some(context.text(&file.path).and_then(parse).map_err(|fault| fault.in_file(&file.path)))
+    // ELAN writes only UTF-8.
+    let encoding = if format == LabelFormat::Elan { UTF_8 } else { context.options.encoding };
+    Some(draft::read_text(&file.path, encoding).and_then(parse).map_err(|fault| fault.in_file(&file.path)))
 }
 
 /// Kaldi's `ali-to-phones` writes numbers, which its phone list explains.

@@ -90,10 +90,14 @@ fn describe(filed: &FiledTier, pack: &Pack) -> (Option<String>, Role) {
     let named =
         NAMES.iter().find(|(_, names)| names.split(' ').any(|name| words.contains(&name))).map(|&(role, _)| role);
     let is_labelled = || spoken(filed).all(|it| crate::corpus::columns::label_named(&it.text).is_some());
+    let count = spoken(filed).count();
     let role = match named {
-        _ if filed.tier.has_points || spoken(filed).next().is_none() => Role::Unused,
+        _ if filed.tier.has_points || count == 0 => Role::Unused,
         Some(Role::Labels) if is_labelled() => Role::Labels,
-        None | Some(Role::Labels) if spoken(filed).count() > 1 && holds_phones(filed, pack, 8) => Role::Phones,
+        // Among many labels, half are enough: words seldom look like phones, and the rest are another phone set's.
+        None | Some(Role::Labels) if count > 1 && holds_phones(filed, pack, if count > 5 { 5 } else { 8 }) => {
+            Role::Phones
+        }
         None | Some(Role::Labels) => Role::Unknown,
         Some(role) => role,
     };

@@ -65,11 +65,16 @@ impl Settings {
         }
         let new = request.settings.clone();
         let named: Vec<PathBuf> = new.sources.iter().map(|source| absolute(source)).try_collect()?;
-        let (kept, dropped): (Vec<_>, Vec<_>) =
-            old.sources.into_iter().partition(|source| named.is_empty() || request.adds || named.contains(source));
+        let (kept, dropped): (Vec<_>, Vec<_>) = std::mem::take(&mut old.sources)
+            .into_iter()
+            .partition(|source| named.is_empty() || request.adds || named.contains(source));
         if let Some(gone) = kept.iter().find(|source| !source.exists()) {
             let fault = Fault::new("the project's source is no longer there").in_file(gone);
             return Err(fault.fix("name it where it is now; until then the project keeps what it imported").into());
+        }
+        // How the old files were read says nothing of new ones, and a wrong encoding can go unnoticed.
+        if kept.is_empty() && dropped.iter().all(|source| source.exists()) {
+            (old.encoding, old.phone_tier, old.word_tier) = (None, None, None);
         }
         let settings = Self {
             sources: if request.adds || named.is_empty() {

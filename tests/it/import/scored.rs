@@ -138,3 +138,12 @@ fn a_speaker_typed_two_ways_is_one_and_a_bad_cell_costs_only_itself() {
         "{remarks}"
     );
 }
+
+/// The file was written by pyarrow: `phone` is a category, `error` has 8 bits, `age` 16, and `day` is a date.
+#[test]
+fn a_parquet_file_may_have_a_data_frames_compact_types() {
+    let scratch = Scratch::new();
+    let corpus = read(scratch.write("t.parquet", include_bytes!("compact.parquet")), "mandarin").corpus;
+    assert_eq!(corpus.utterances.iter().map(|it| phones("mandarin", it)).join(" "), "zh(zh) s(s>)");
+    assert_eq!(corpus.speakers["bo"].fields["age"], "20");
+}

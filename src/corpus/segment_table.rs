@@ -148,7 +148,8 @@ impl<'a> Rows<'a> {
         let columns = names.map(|names| table.column(names));
         let is_used = |column: usize| {
             let name = &table.header[column];
-            let is_own = ["score:", "verdict:", "grade:", "doubt:"].iter().any(|family| name.starts_with(family))
+            let is_own = ["verdict", "grade_", "doubt:"].iter().any(|family| name.starts_with(family))
+                || name.starts_with("score_") && table.column(&["key"]).is_some()
                 || DERIVED.contains(&&*plain_name(name));
             columns.contains(&Some(column)) || scores.contains(&column) || is_own
         };

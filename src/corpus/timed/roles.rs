@@ -90,11 +90,11 @@ fn describe(filed: &FiledTier, pack: &Pack) -> (Option<String>, Role) {
     let named =
         NAMES.iter().find(|(_, names)| names.split(' ').any(|name| words.contains(&name))).map(|&(role, _)| role);
     let is_labelled = || spoken(filed).all(|it| crate::corpus::columns::label_named(&it.text).is_some());
-    let count = spoken(filed).count();
+    let count = spoken(filed).map(|it| &it.text).unique().take(6).count();
     let role = match named {
         _ if filed.tier.has_points || count == 0 => Role::Unused,
         Some(Role::Labels) if is_labelled() => Role::Labels,
-        // Among many labels, half are enough: words seldom look like phones, and the rest are another phone set's.
+        // Among many different labels, half are enough: words seldom look like phones, and the rest are another phone set's.
         None | Some(Role::Labels) if count > 1 && holds_phones(filed, pack, if count > 5 { 5 } else { 8 }) => {
             Role::Phones
         }

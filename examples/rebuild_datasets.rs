@@ -88,17 +88,17 @@ fn imported(root: &Path, source: &Path, language: &str, simulate_errors: Option<
     Ok(import::import(root, &request, &Log)?.0)
 }
 
-/// The page holds every figure; the separate pictures and the predictions would only weigh the repository down.
+/// The PNGs and the predictions would only weigh the repository down.
 fn publish(project: &Project, folder: &Path) -> Outcome {
     let report = project.path(files::REPORT);
-    let tables =
-        std::fs::read_dir(report.join("tables"))?.map(|entry| Ok(Path::new("tables").join(entry?.file_name())));
     if folder.exists() {
         std::fs::remove_dir_all(folder)?;
     }
-    for name in tables.chain(["index.html", "metrics.json"].map(|name| Outcome::Ok(name.into()))) {
-        let name: PathBuf = name?;
-        storage::replace(&folder.join(&name), &std::fs::read(report.join(&name))?)?;
+    for entry in walkdir::WalkDir::new(&report) {
+        let path = entry?.into_path();
+        if path.is_file() && !path.ends_with("predictions.csv") && path.extension().is_some_and(|it| it != "png") {
+            storage::replace(&folder.join(path.strip_prefix(&report)?), &std::fs::read(&path)?)?;
+        }
     }
     Ok(())
 }

@@ -1,4 +1,5 @@
-# One C5.0 tree plus 10-fold cross-validation, on a CSV file whose last column is the class.
+# One C5.0 tree plus 10-fold cross-validation.
+# The argument is a CSV file whose last column is the class.
 path <- commandArgs(trailingOnly = TRUE)[[1]]
 rows <- read.csv(path, na.strings = "?", stringsAsFactors = TRUE)
 records <- rows[names(rows) != "class"]

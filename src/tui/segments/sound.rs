@@ -152,7 +152,8 @@ impl Workbench {
         }
         for word in placed.chunk_by(|a, b| sheet.unit(a.0) == sheet.unit(b.0)) {
             let (first, span) = (word[0].0, Span { end: word[word.len() - 1].1.end, ..word[0].1 });
-            let tone = sheet.tone(first).map(|tone| format!(" {tone}")).unwrap_or_default();
+            let tone = sheet.tone(first).map(|tone| tone.to_string()).filter(|tone| !sheet.word(first).ends_with(tone));
+            let tone = tone.map(|tone| format!(" {tone}")).unwrap_or_default();
             draw_interval(canvas, axis, words, span, &format!("{}{tone}", sheet.word(first)), style::PLAIN);
         }
     }

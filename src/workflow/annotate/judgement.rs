@@ -61,11 +61,7 @@ impl Stored {
         }
         let predictions = Segments::read_columns(&path, |name| name == "utterance" || name.starts_with("score:"))?;
         let trained = train::trained(project)?;
-        if trained.rivals.len() != project.pack().phones.len() {
-            return Err(crate::Error::message(
-                "the detectors were trained with another language pack; run `articula train`",
-            ));
-        }
+        trained.check_pack(project.pack())?;
         Ok(Some(Self { trained, predictions }))
     }
 

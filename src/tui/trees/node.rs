@@ -78,7 +78,7 @@ impl Workbench {
             }
         } else {
             let sentence = format!(
-                "Holds {} correct segments, {} real errors and {} borrowed ones.",
+                "Holds {} correct segments, {} labelled errors and {} borrowed ones.",
                 counts.correct, counts.errors, counts.borrowed
             );
             lines.extend(text::paragraph(&sentence, width, style::PLAIN));

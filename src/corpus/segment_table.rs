@@ -164,7 +164,10 @@ impl<'a> Rows<'a> {
             ));
         }
         if columns[Column::Speaker as usize].is_none() {
-            found.notes.push(format!("without a speaker column, rows are dealt into {GROUPS} groups; a speaker may then be in both training and test, which flatters the results"));
+            found.notes.push(format!(
+                "without a speaker column, rows are dealt into {GROUPS} groups; \
+                a speaker may then be in both training and test, which flatters the results"
+            ));
         }
         Self { table, pack, file, columns, fields, split: None }
     }

@@ -16,8 +16,8 @@ use crate::error::Fault;
 use crate::formats::text::lines;
 use crate::progress::Progress;
 
-const SOUGHT: &str = "name a folder of audio with a .txt, .lab, TextGrid or ELAN file for each recording, a CTM or HTK file, \
-    a Kaldi data folder, speechocean762, OMPAL, or a table of utterances or of scored segments";
+const SOUGHT: &str = "name a folder of audio with a .txt, .lab, TextGrid or ELAN file for each recording, \
+    a CTM or HTK file, a Kaldi data folder, speechocean762, OMPAL, or a table of utterances or of scored segments";
 
 const ABOUT_THE_FOLDER: [&str; 6] = ["readme", "license", "licence", "copying", "changelog", "notice"];
 

@@ -47,12 +47,14 @@ fn columns(source: impl MmapBytesReader, is_numeric: impl Fn(&str) -> bool) -> P
     let mut schema = ArrowSchema::default();
     for field in infer_schema(&metadata)?.iter_values() {
         let dtype = widened(field.dtype());
-        polars_ensure!(dtype.is_some() || !is_numeric(&field.name), ComputeError: "the column \"{}\" is not of 32 or 64-bit numbers", field.name);
+        let is_usable = dtype.is_some() || !is_numeric(&field.name);
+        polars_ensure!(is_usable, ComputeError: "the column \"{}\" is not of 32 or 64-bit numbers", field.name);
         schema.extend(
             dtype.map(|dtype| (field.name.clone(), ArrowField::new(field.name.clone(), dtype, field.is_nullable))),
         );
     }
-    polars_ensure!(metadata.num_rows.saturating_mul(schema.len()) <= MOST_CELLS, ComputeError: "it has more than {} cells", MOST_CELLS);
+    let cells = metadata.num_rows.saturating_mul(schema.len());
+    polars_ensure!(cells <= MOST_CELLS, ComputeError: "it has more than {} cells", MOST_CELLS);
     // The reader takes a column's type from us only where it knows none, so it is first shown a file without columns.
     reader.set_metadata(Arc::new(metadata.pruned(&[], &[])?));
     let mut reader = reader.with_arrow_schema_projection(&Arc::new(schema), None, true)?;

@@ -34,7 +34,8 @@ const SYLLABLES: [(&str, &str); 22] = [
     ("s", "a e ii ai ao ou an en ang eng ong u uo uei uan uen"),
     (
         "",
-        "a o e er ai ei ao ou an en ang eng i ia ie iao iou ian in iang ing iong u ua uo uai uei uan uen uang ueng v ve van vn",
+        "a o e er ai ei ao ou an en ang eng i ia ie iao iou ian in iang ing iong \
+        u ua uo uai uei uan uen uang ueng v ve van vn",
     ),
 ];
 const LONGEST_SYLLABLE: usize = 6;

@@ -26,7 +26,8 @@ enum Role {
 const NAMES: [(Role, &str); 6] = [
     (
         Role::Unused,
-        "note notes comment comments remark remarks tone tones marker language translation gloss pos pitch verdict score scores key id noise flagged articula",
+        "note notes comment comments remark remarks tone tones marker language translation \
+        gloss pos pitch verdict score scores key id noise flagged articula",
     ),
     (Role::Heard, "heard perceived"),
     (Role::Phones, "phone phones phoneme phonemes phon phn segment segments mau sy 音素 声韵 声韵母"),
@@ -94,7 +95,7 @@ fn describe(filed: &FiledTier, pack: &Pack) -> (Option<String>, Role) {
     let role = match named {
         _ if filed.tier.has_points || count == 0 => Role::Unused,
         Some(Role::Labels) if is_labelled() => Role::Labels,
-        // Among many different labels, half are enough: words seldom look like phones, and the rest are another phone set's.
+        // Among many different labels, half are enough: words seldom look like phones.
         None | Some(Role::Labels) if count > 1 && holds_phones(filed, pack, if count > 5 { 5 } else { 8 }) => {
             Role::Phones
         }

@@ -139,7 +139,7 @@ pub fn copy<'a>(pack: &Pack, extractor: &Extractor, take: &Take<'a>, random: &mu
     Some(Take {
         utterance: take.utterance,
         units: take.units.clone(),
-        features: Features { main, loudness: vec![0.0; origins.len()], pitch: Default::default() },
+        features: Features { main, loudness: vec![0.0; origins.len()], ..Features::default() },
         plain: PlainFeatures::default(),
         fold: take.fold,
         alignment: Alignment { phones, states, insertions: Vec::new(), score: 0.0 },

@@ -200,6 +200,7 @@ impl FrameClassifier {
             phones: logarithm(phones),
             attributes: logarithm(attributes),
             loudness: features.loudness.clone(),
+            has_voice: features.has_voice,
             frame_seconds: FRAME_SECONDS,
         }
     }

@@ -18,6 +18,8 @@ pub const FRAME_SECONDS: f64 = 0.02;
 const FRAME_SAMPLES: usize = 320;
 /// Li's window: this many 10 ms frames on each side of the centre.
 const CEPSTRAL_REACH: usize = 5;
+/// In frames of 10 ms.
+const SHORTEST_VOICE: usize = 7;
 
 /// Which features a model was trained on.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -51,6 +53,7 @@ pub struct Features {
     pub loudness: Vec<f32>,
     /// Empty in a language without tones.
     pub pitch: pitch::Track,
+    pub has_voice: bool,
 }
 
 /// Views of the sound that no encoder has interpreted. Only fitting reads them.
@@ -105,8 +108,20 @@ impl Extractor {
             (None, FrontEndKind::Plp) => Stream::new(&[front_end::plp(samples)], 2, CEPSTRAL_REACH),
             (None, _) => Stream::new(&[front_end::mfcc(samples)], 2, CEPSTRAL_REACH),
         };
-        Features { main, loudness, pitch: if self.has_tones { pitch::track(samples) } else { pitch::Track::default() } }
+        let pitch = if self.has_tones { pitch::track(samples) } else { pitch::Track::default() };
+        Features { main, has_voice: has_voice(samples, &loudness), loudness, pitch }
     }
+}
+
+/// Whether a pitch is held anywhere, which no noise does however it swells.
+fn has_voice(samples: &[f32], loudness: &[f32]) -> bool {
+    let holds_pitch = |samples: &[f32]| {
+        pitch::track(samples).hertz.split(|&hertz| hertz == 0.0).any(|voiced| voiced.len() >= SHORTEST_VOICE)
+    };
+    // The loudest stretch nearly always is a vowel, which spares tracking the rest.
+    let loudest = (0..loudness.len()).max_by(|&a, &b| loudness[a].total_cmp(&loudness[b])).unwrap_or(0);
+    let around = loudest.saturating_sub(8) * FRAME_SAMPLES..((loudest + 8) * FRAME_SAMPLES).min(samples.len());
+    holds_pitch(&samples[around]) || holds_pitch(samples)
 }
 
 impl PlainFeatures {

@@ -19,6 +19,7 @@ pub struct FrameScores {
     pub attributes: Matrix,
     /// Each frame's level in decibels; empty where there is no sound to measure.
     pub loudness: Vec<f32>,
+    pub has_voice: bool,
     pub frame_seconds: f64,
 }
 
@@ -35,7 +36,7 @@ impl FrameScores {
             states: logarithm(states),
             phones: logarithm(posteriors),
             attributes,
-            loudness: Vec::new(),
+            loudness: Vec::new(), has_voice: true,
             frame_seconds,
         }
     }

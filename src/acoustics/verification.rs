@@ -69,7 +69,7 @@ pub fn lacks_speech(scores: &FrameScores) -> Option<Rejection> {
         if loudest < SILENT_DECIBELS {
             return Some(Rejection::Silence);
         }
-        if loudest - quantile(&scores.loudness, 0.05) < STEADY_DECIBELS {
+        if !scores.has_voice || loudest - quantile(&scores.loudness, 0.05) < STEADY_DECIBELS {
             return Some(Rejection::Noise);
         }
     }

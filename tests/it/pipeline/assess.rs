@@ -59,9 +59,11 @@ fn rejects_what_is_not_the_prompt_and_passes_no_unspoken_phone() {
     let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(1));
     let silence = scratch.write("silence.wav", sound::wav(&[0.0; 32_000]));
     let noise = scratch.write("noise.wav", sound::wav(&[0; 32_000].map(|_| 0.2 * (random.f32() - 0.5))));
+    let swell = |index: u16| (f32::from(index) / 1700.0).sin().powi(2) * (random.f32() - 0.5);
+    let gusts = scratch.write("gusts.wav", sound::wav(&(0..48_000).map(swell).collect::<Vec<_>>()));
     let cases = [
         (&silence, NATIVE_PROMPT, "silent"),
-        (&noise, NATIVE_PROMPT, "noise"),
+        (&noise, NATIVE_PROMPT, "noise"), (&gusts, "是", "noise"),
         (&audio, "今天天气非常好", "does not match"),
     ];
     for (audio, prompt, reason) in cases {

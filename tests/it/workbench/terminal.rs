@@ -15,7 +15,7 @@ use crate::support::{BINARY, Scratch};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
-struct Session {
+struct Terminal {
     child: Box<dyn Child + Send + Sync>,
     pty: Box<dyn MasterPty + Send>,
     keys: Box<dyn Write + Send>,
@@ -23,7 +23,7 @@ struct Session {
     screen: vt100::Parser,
 }
 
-impl Session {
+impl Terminal {
     /// The player copies each sound to `played.wav`.
     fn start(scratch: &Scratch, annotator: &str) -> Self {
         let player = scratch.path("player");
@@ -45,15 +45,15 @@ impl Session {
             }
         });
         let keys = pair.master.take_writer().unwrap();
-        let mut session = Self {
+        let mut terminal = Self {
             child,
             keys,
             pty: pair.master,
             output,
             screen: vt100::Parser::new(24.try_into().unwrap(), 80.try_into().unwrap(), 0),
         };
-        session.sees("Hz");
-        session
+        terminal.sees("Hz");
+        terminal
     }
 
     fn press(&mut self, keys: &str) -> &mut Self {
@@ -99,7 +99,7 @@ impl Session {
     }
 }
 
-impl Drop for Session {
+impl Drop for Terminal {
     fn drop(&mut self) {
         if let Ok(None) = self.child.try_wait() {
             let _ = self.child.kill();
@@ -111,10 +111,10 @@ impl Drop for Session {
 fn an_annotator_listens_labels_and_undoes_after_a_restart() {
     let scratch = Scratch::new();
     let project = Plan::default().make(&scratch.path("class"));
-    let mut session = Session::start(&scratch, "mei");
+    let mut terminal = Terminal::start(&scratch, "mei");
     let played = scratch.path("played.wav");
     let lengths = ["p", "w", "P", "e"].map(|key| {
-        session.press(key).waits("a sound", |_| played.exists());
+        terminal.press(key).waits("a sound", |_| played.exists());
         let seconds = sound::load(&played, None).unwrap().seconds();
         std::fs::remove_file(&played).unwrap();
         seconds
@@ -123,36 +123,36 @@ fn an_annotator_listens_labels_and_undoes_after_a_restart() {
     assert!((lengths[1] - lengths[0] - 0.12).abs() < 0.001 && (lengths[2] - lengths[0] - 1.44).abs() < 0.001);
     assert!(lengths[3] > lengths[1] + 0.12);
 
-    session.press("r").sees("Doubtful labels").press("\r").sees("Esc goes back");
-    session
+    terminal.press("r").sees("Doubtful labels").press("\r").sees("Esc goes back");
+    terminal
         .press("\x1bgHz\r")
         .sees("incorrect*")
         .press("t2\ro舌尖太平\r")
         .sees("舌尖太平")
         .press("jmc")
         .sees("unsure*");
-    session.press("gb\tll").sees("0.20 to 0.34 s").press("\r").sees("0.20–0.34 s");
-    assert!(session.press("q").ends());
+    terminal.press("gb\tll").sees("0.20 to 0.34 s").press("\r").sees("0.20–0.34 s");
+    assert!(terminal.press("q").ends());
     let utterance = &project.corpus().unwrap().utterances[0];
     let labels: Vec<_> = utterance.annotations[..3].iter().map(|it| it.label.unwrap()).collect();
     assert_eq!(labels, [Label::Incorrect, Label::Unsure, Label::Correct]);
     assert_eq!((utterance.annotations[0].heard, utterance.heard_tones[0]), (project.pack().phone_named("z"), Some(2)));
     assert_eq!(utterance.annotations[1].span.unwrap().start, 0.34);
 
-    let mut session = Session::start(&scratch, "mei");
-    session.press("uuuuuuu").sees("mei has nothing to undo");
+    let mut terminal = Terminal::start(&scratch, "mei");
+    terminal.press("uuuuuuu").sees("mei has nothing to undo");
     assert_eq!(project.corpus().unwrap(), project.imported().unwrap());
-    assert!(session.press("U").sees("Redid the label incorrect").press("\x03").ends());
+    assert!(terminal.press("U").sees("Redid the label incorrect").press("\x03").ends());
 }
 
 #[test]
 fn a_phonetician_goes_from_a_node_to_a_label_and_keeps_a_pruned_tree() {
     let scratch = Scratch::new();
     let project = Plan::default().make(&scratch.path("class"));
-    let mut session = Session::start(&scratch, "li");
-    session.press("2").sees("Recurs in").sees("borrowed").press("\r").sees("zh, train, at").press("m").sees("unsure*");
-    session.press("\x1b").sees("now FAR").press("x").sees("one leaf").press("s").sees("Kept in project.toml");
-    assert!(session.press("q").ends());
+    let mut terminal = Terminal::start(&scratch, "li");
+    terminal.press("2").sees("Recurs in").sees("borrowed").press("\r").sees("zh, train, at").press("m").sees("unsure*");
+    terminal.press("\x1b").sees("now FAR").press("x").sees("one leaf").press("s").sees("Kept in project.toml");
+    assert!(terminal.press("q").ends());
     scratch.run(&["train", "--project", "class"]);
     let trained = train::trained(&project).unwrap();
     let leaves = |name| trained.forest(name).unwrap().tree(project.pack().phone_named("zh").unwrap()).leaves();
@@ -163,10 +163,10 @@ fn a_phonetician_goes_from_a_node_to_a_label_and_keeps_a_pruned_tree() {
 fn an_analyst_compares_runs_and_writes_the_report() {
     let scratch = Scratch::new();
     Plan { detectors: &["gop", "kg-tree"], ..Plan::default() }.make(&scratch.path("class"));
-    let mut session = Session::start(&scratch, "xu");
-    session.press("3").sees("cursor 7.8%").press("\x1b[C").sees("cursor 8.0%").press("nbefore\r").sees("Kept as");
-    session.press("1fsplit:test label:correct\rx3").sees("labels edited: 1").press("e\r").sees("earlier ");
-    assert!(session.press("w").sees("Wrote class/report/index.html").press("q").ends());
+    let mut terminal = Terminal::start(&scratch, "xu");
+    terminal.press("3").sees("cursor 7.8%").press("\x1b[C").sees("cursor 8.0%").press("nbefore\r").sees("Kept as");
+    terminal.press("1fsplit:test label:correct\rx3").sees("labels edited: 1").press("e\r").sees("earlier ");
+    assert!(terminal.press("w").sees("Wrote class/report/index.html").press("q").ends());
     assert!(scratch.read("class/report/index.html").contains("Test labels edited since the import: 1."));
 }
 
@@ -174,10 +174,10 @@ fn an_analyst_compares_runs_and_writes_the_report() {
 fn an_edit_on_the_screen_outlives_kill_9_and_reaches_a_second_workbench() {
     let scratch = Scratch::new();
     let project = Plan { utterances: 4, detectors: &[], ..Plan::default() }.make(&scratch.path("class"));
-    let mut other = Session::start(&scratch, "bo");
+    let mut other = Terminal::start(&scratch, "bo");
     for round in 0..3 {
-        let mut session = Session::start(&scratch, "ana");
-        session.press(&"j".repeat(round)).press("m").sees("Saved").signal("KILL").child.wait().unwrap();
+        let mut terminal = Terminal::start(&scratch, "ana");
+        terminal.press(&"j".repeat(round)).press("m").sees("Saved").signal("KILL").child.wait().unwrap();
         assert_eq!(project.corpus().unwrap().utterances[0].annotations[round].label, Some(Label::Unsure));
     }
     other.waits("three edits", |screen| screen.matches("unsure*").count() == 3).press("jjjx").sees("Saved");

@@ -36,7 +36,8 @@ impl FrameScores {
             states: logarithm(states),
             phones: logarithm(posteriors),
             attributes,
-            loudness: Vec::new(), has_voice: true,
+            loudness: Vec::new(),
+            has_voice: true,
             frame_seconds,
         }
     }

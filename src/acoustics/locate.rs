@@ -107,7 +107,8 @@ pub fn inserted_phones<'a>(
         let heard = frames.clone().map(move |frame| (frame, likeliest(frame).filter(|_| scores.is_speech(frame))));
         heard.dedup_by_with_count(|a, b| a.1 == b.1).filter_map(move |(length, (start, phone))| {
             // A neighbour that is drawn out is no new sound, nor is what stands in for one that is missing.
-            let phone = phone.filter(|&phone| !beside.iter().any(|it| it.frames.is_empty() || pack.same_sound(it.phone, phone)))?;
+            let phone = phone
+                .filter(|&phone| !beside.iter().any(|it| it.frames.is_empty() || pack.same_sound(it.phone, phone)))?;
             (length >= SHORTEST_INSERTION).then_some((*units_before, phone, start..start + length))
         })
     })

@@ -1,6 +1,5 @@
 //! Exports opened by the programs that they are for, and edits that come back.
 
-use std::io::Write;
 use std::process::Command;
 
 use articula::corpus::{Label, Span};
@@ -61,8 +60,7 @@ fn take_back(scratch: &Scratch, project: &Project, source: &str) -> Vec<(String,
 /// The program's output, or `None` after saying that the test is skipped.
 fn outside(scratch: &Scratch, program: &str, arguments: &[&str]) -> Option<String> {
     let Ok(output) = Command::new(program).args(arguments).current_dir(scratch.path("")).output() else {
-        let notice = format!("skipped a test of export: {program} is not installed\n");
-        std::io::stderr().write_all(notice.as_bytes()).unwrap();
+        crate::support::skip(&format!("{program} is not installed"));
         return None;
     };
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();

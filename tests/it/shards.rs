@@ -1,6 +1,5 @@
 //! Scoring in shares, by hand and through a real Slurm, gives what one machine gives.
 
-use std::io::Write;
 use std::process::{Command, Stdio};
 
 use crate::support::{BINARY, Scratch, shared};
@@ -67,7 +66,7 @@ fn slurm_fits_scores_and_merges_although_a_shard_fails() {
         .output()
         .unwrap();
     if output.status.code() == Some(77) {
-        return writeln!(std::io::stderr(), "skipped the Slurm test: it needs root and slurm-wlm").unwrap();
+        return crate::support::skip("it needs root and slurm-wlm");
     }
     let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     assert!(output.status.success(), "{printed}");

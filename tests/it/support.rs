@@ -7,13 +7,17 @@ use std::process::Command;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_articula");
 
+/// Says why a test is skipped, past the harness's capture, so that it shows in a passing run.
+pub fn skip(reason: &str) {
+    let notice = format!("skipped {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
+    std::io::stderr().write_all(notice.as_bytes()).unwrap();
+}
+
 /// A path under the reference folder beside the checkout, or `None` after saying that the test is skipped.
 pub fn shared(relative: &str) -> Option<PathBuf> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(relative);
     if !path.exists() {
-        // Written past the harness's capture, so that the skip shows in a passing run.
-        let test = std::thread::current();
-        writeln!(std::io::stderr(), "skipped {}: ../shared/{relative} is missing", test.name().unwrap_or("")).unwrap();
+        skip(&format!("../shared/{relative} is missing"));
     }
     path.canonicalize().ok()
 }

@@ -85,8 +85,7 @@ fn random_table(seed: u64, rows: usize, classes: usize, missing: f64) -> String 
 #[test]
 fn random_tables_give_the_trees_of_the_installed_j48() {
     if !Path::new(WEKA).exists() {
-        let skipped = b"skipped random_tables_give_the_trees_of_the_installed_j48: Debian's weka is missing\n";
-        return std::io::Write::write_all(&mut std::io::stderr(), skipped).unwrap();
+        return crate::support::skip("Debian's weka is missing");
     }
     // Debian's older version compares a value with a threshold to within 1e-6, so midpoints here are exact.
     let scratch = Scratch::new();

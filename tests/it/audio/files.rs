@@ -1,5 +1,4 @@
 use std::f64::consts::TAU;
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -28,7 +27,7 @@ fn convert(scratch: &Scratch, recipe: &str) -> Option<PathBuf> {
     let input = if program == "sox" { "-D sweep.wav" } else { "-v error -y -i sweep.wav" };
     let arguments = input.split(' ').chain(flags.split(' ')).chain(["take.wav"]);
     let Ok(output) = Command::new(program).current_dir(scratch.path("")).args(arguments).output() else {
-        writeln!(std::io::stderr(), "skipped `{recipe}`: {program} is not installed").unwrap();
+        crate::support::skip(&format!("{program} is not installed"));
         return None;
     };
     assert!(output.status.success(), "{recipe}: {}", String::from_utf8_lossy(&output.stderr));

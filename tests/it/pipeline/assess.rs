@@ -63,7 +63,8 @@ fn rejects_what_is_not_the_prompt_and_passes_no_unspoken_phone() {
     let gusts = scratch.write("gusts.wav", sound::wav(&(0..48_000).map(swell).collect::<Vec<_>>()));
     let cases = [
         (&silence, NATIVE_PROMPT, "silent"),
-        (&noise, NATIVE_PROMPT, "noise"), (&gusts, "是", "noise"),
+        (&noise, NATIVE_PROMPT, "noise"),
+        (&gusts, "是", "noise"),
         (&audio, "今天天气非常好", "does not match"),
     ];
     for (audio, prompt, reason) in cases {

@@ -169,6 +169,8 @@ fn bad_tables_and_flags_are_refused_with_the_cause() {
         let stderr = scratch.exits(1, &["tree", "t"]).stderr;
         assert!(stderr.contains(cause), "{stderr}");
     }
+    scratch.write("t", "x,class,status\n1,a,checked\n2,b,checked\n");
+    assert!(scratch.run(&["tree", "t"]).stderr.contains("\"status\", which has one value"));
     scratch.write("t", "x,class\n1,a\n2,b\n");
     assert!(scratch.exits(1, &["tree", "t", "--folds", "3"]).stderr.contains("3 folds of 2 rows"));
     assert!(scratch.run(&["tree", "t"]).stdout.starts_with(": a (2.0/1.0)\n\nNumber of Leaves  : \t1\n"));

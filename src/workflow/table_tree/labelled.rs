@@ -59,6 +59,9 @@ impl Labelled {
         if codes.iter().all(|&code| code == MISSING) {
             return Err(Fault::new(format!("no row has a value for the class \"{name}\"")));
         }
+        if labels.len() == 1 && reading.class == "last" {
+            progress.note(&format!("the class is the last column, \"{name}\", which has one value; -c names another"));
+        }
         let classes = Classes { names: labels, codes, weights };
         Ok(Self { columns: columns.into_iter().flatten().collect(), classes, class_name: name })
     }

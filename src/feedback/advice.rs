@@ -123,8 +123,8 @@ impl Attempt<'_> {
         reading.map_or(0.0, |reading| reading.value - reading.usual.median)
     }
 
-    /// The weakest first. A category that the other phone lacks comes last, since it follows from another:
-    /// the s in place of a c has no aspiration because it is a fricative.
+    /// The weakest first. A category that only one of the two has counts only where nothing else differs: the b in
+    /// place of an f is unaspirated because it is a stop, and a puff of air would not mend it.
     fn contrasts(&self, other: PhoneId) -> Vec<Contrast> {
         let contrast = |category| {
             let [wanted, heard] = [self.target, other].map(|phone| {
@@ -139,11 +139,11 @@ impl Attempt<'_> {
         };
         let lead = |it: &Contrast| it.wanted.map_or(0.0, |attribute| self.lead(attribute));
         let mut contrasts = (0..self.pack.categories.len()).filter_map(contrast).collect_vec();
-        // The b in place of an f is unaspirated, but a puff of air would not mend it.
-        if contrasts.iter().any(|it| it.wanted.is_some()) {
-            contrasts.retain(|it| it.wanted.is_some());
+        let is_shared = |it: &Contrast| it.wanted.is_some() && it.heard.is_some();
+        if contrasts.iter().any(is_shared) {
+            contrasts.retain(is_shared);
         }
-        contrasts.sort_by(|a, b| a.heard.is_none().cmp(&b.heard.is_none()).then(lead(a).total_cmp(&lead(b))));
+        contrasts.sort_by(|a, b| lead(a).total_cmp(&lead(b)));
         contrasts
     }
 

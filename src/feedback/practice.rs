@@ -13,6 +13,8 @@ pub enum Target {
     Tone(Tone),
     /// A phone that was added.
     Extra(String),
+    /// A whole syllable or word that was left out.
+    Unit(String),
 }
 
 impl Target {
@@ -33,6 +35,7 @@ impl Target {
             Self::Tone(5) => "neutral tone".into(),
             Self::Tone(tone) => format!("tone {tone}"),
             Self::Extra(name) => format!("extra {}", phone(name)),
+            Self::Unit(text) => text.clone(),
         }
     }
 }
@@ -66,9 +69,16 @@ pub struct Learner {
 }
 
 struct Attempt<'a> {
+    unit: usize,
     word: &'a str,
     /// Absent where the attempt was right.
     slip: Option<Slip<'a>>,
+}
+
+impl<'a> Attempt<'a> {
+    fn new(assessment: &'a Assessment, unit: usize, slip: Option<Slip<'a>>) -> Self {
+        Self { unit, word: assessment.units.get(unit).map_or("", String::as_str), slip }
+    }
 }
 
 struct Slip<'a> {
@@ -104,13 +114,26 @@ impl Learner {
                 learner.rejected.push((assessment.utterance.clone(), assessment.reason.clone().unwrap_or_default()));
                 continue;
             }
+            let skipped = skipped_units(assessment);
             for (target, attempt) in attempts_in(assessment) {
                 if !matches!(target, Target::Extra(_)) {
                     let tally =
                         if matches!(target, Target::Tone(_)) { &mut learner.tones } else { &mut learner.phones };
                     *tally = (tally.0 + usize::from(attempt.slip.is_none()), tally.1 + 1);
                 }
-                attempts.entry(target).or_default().push(attempt);
+                if !skipped.contains(&attempt.unit) {
+                    attempts.entry(target).or_default().push(attempt);
+                }
+            }
+            for unit in skipped {
+                let slip = Slip {
+                    outcome: Outcome::Omitted,
+                    score: 1.0,
+                    feedback: &[],
+                    hint: Some("Slow down, and say all of it."),
+                };
+                let attempt = Attempt::new(assessment, unit, Some(slip));
+                attempts.entry(Target::Unit(attempt.word.to_owned())).or_default().push(attempt);
             }
         }
         learner.practice = attempts.into_iter().filter_map(|(target, all)| Practice::new(pack, target, &all)).collect();
@@ -131,8 +154,13 @@ impl Learner {
     }
 }
 
+/// The units of which no phone was said.
+fn skipped_units(assessment: &Assessment) -> Vec<usize> {
+    let units = assessment.phones.chunk_by(|a, b| a.unit == b.unit);
+    units.filter(|phones| phones.iter().all(|phone| phone.omitted)).map(|phones| phones[0].unit).collect()
+}
+
 fn attempts_in(assessment: &Assessment) -> impl Iterator<Item = (Target, Attempt<'_>)> {
-    let word = |unit: usize| assessment.units.get(unit).map_or("", String::as_str);
     let outcome =
         |target: &Target, heard: Target| if heard == *target { Outcome::Unclear } else { Outcome::Heard(heard) };
     let phones = assessment.phones.iter().map(move |phone| {
@@ -140,17 +168,17 @@ fn attempts_in(assessment: &Assessment) -> impl Iterator<Item = (Target, Attempt
         let outcome =
             if phone.omitted { Outcome::Omitted } else { outcome(&target, Target::Phone(phone.heard.clone())) };
         let slip = Slip { outcome, score: phone.score, feedback: &phone.feedback, hint: None };
-        (target, Attempt { word: word(phone.unit), slip: (phone.verdict == Verdict::Incorrect).then_some(slip) })
+        (target, Attempt::new(assessment, phone.unit, (phone.verdict == Verdict::Incorrect).then_some(slip)))
     });
     let tones = assessment.tones.iter().map(move |tone| {
         let target = Target::Tone(tone.tone);
         let outcome = outcome(&target, Target::Tone(tone.heard));
         let slip = Slip { outcome, score: tone.score, feedback: &[], hint: tone.advice.as_deref() };
-        (target, Attempt { word: word(tone.unit), slip: (tone.verdict == Verdict::Incorrect).then_some(slip) })
+        (target, Attempt::new(assessment, tone.unit, (tone.verdict == Verdict::Incorrect).then_some(slip)))
     });
     let insertions = assessment.insertions.iter().map(move |insertion| {
         let slip = Slip { outcome: Outcome::Added, score: INSERTION_SCORE, feedback: &[], hint: None };
-        (Target::Extra(insertion.heard.clone()), Attempt { word: word(insertion.unit), slip: Some(slip) })
+        (Target::Extra(insertion.heard.clone()), Attempt::new(assessment, insertion.unit, Some(slip)))
     });
     phones.chain(tones).chain(insertions)
 }
@@ -163,7 +191,9 @@ impl Practice {
         let typical = slips.iter().copied().reduce(|best, slip| if rank(slip) > rank(best) { slip } else { best })?;
         let (outcome, hint) = match &typical.outcome {
             Outcome::Unclear => ("was unclear".to_owned(), typical.hint),
-            Outcome::Omitted => ("was left out".to_owned(), Some("Slow down, and give this sound its full length.")),
+            Outcome::Omitted => {
+                ("was left out".to_owned(), typical.hint.or(Some("Slow down, and give this sound its full length.")))
+            }
             Outcome::Added => ("was added".to_owned(), Some("Go straight on to the next sound.")),
             Outcome::Heard(heard) => (format!("sounded like {}", heard.label(pack)), typical.hint),
         };
@@ -185,20 +215,19 @@ impl Practice {
         })
     }
 
-    /// `zh [ʈʂ] sounded like z [ts]`
-    pub fn headline(&self, pack: &Pack) -> String {
-        format!("{} {}", self.target.label(pack), self.outcome)
-    }
-
-    /// `in 这, 中 (3 of 4 times)`
-    pub fn occasions(&self) -> String {
+    /// `sounded like z [ts] in 这, 中 (3 of 4 times)`
+    pub fn account(&self) -> String {
         const MOST_WORDS: usize = 6;
-        let words = self.words.iter().take(MOST_WORDS).join(", ");
         let more = if self.words.len() > MOST_WORDS { ", …" } else { "" };
-        match self.target {
-            _ if self.attempts == 1 => format!("in {words}"),
-            Target::Extra(_) => format!("in {words}{more} ({} times)", self.wrong),
-            _ => format!("in {words}{more} ({} of {} times)", self.wrong, self.attempts),
-        }
+        let place = match self.target {
+            Target::Unit(_) => String::new(),
+            _ => format!(" in {}{more}", self.words.iter().take(MOST_WORDS).join(", ")),
+        };
+        let times = match self.target {
+            _ if self.attempts == 1 => String::new(),
+            Target::Extra(_) | Target::Unit(_) => format!(" ({} times)", self.wrong),
+            _ => format!(" ({} of {} times)", self.wrong, self.attempts),
+        };
+        format!("{}{place}{times}", self.outcome)
     }
 }

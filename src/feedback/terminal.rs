@@ -44,7 +44,7 @@ fn list(pack: &Pack, practice: &[Practice]) -> String {
             Some(finding) => format!("\n     {movement} ({finding})"),
             None => format!("\n     {movement}"),
         });
-        format!("\n{:>3}. {} {}{}", index + 1, practice.headline(pack), practice.occasions(), advice.format(""))
+        format!("\n{:>3}. {} {}{}", index + 1, practice.target.label(pack), practice.account(), advice.format(""))
     };
     practice.iter().enumerate().map(item).join("")
 }

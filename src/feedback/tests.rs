@@ -69,10 +69,9 @@ fn advice_keeps_to_what_separates_the_heard_phone() {
 }
 
 #[test]
-fn a_difference_that_follows_from_another_comes_after_it_or_not_at_all() {
-    let expected = ["affricate missing: 20%, needs over 70%", "aspirated missing: 2%, needs over 70%"];
-    check("c", Some("s"), &[], &[("affricate", 20.0), ("aspirated", 2.0)], &expected);
-    check("c", Some("s"), &[], &[("affricate", 20.0)], &expected[..1]);
+fn a_difference_that_follows_from_another_gets_no_advice() {
+    let strengths = [("affricate", 20.0), ("unaspirated", 2.0)];
+    check("zh", Some("sh"), &["unaspirated"], &strengths, &["affricate missing: 20%, needs over 70%"]);
     let strengths = [("unaspirated", 90.0), ("fricative", 2.0)];
     check("f", Some("b"), &["unaspirated"], &strengths, &["fricative missing: 2%, needs over 70%"]);
 }
@@ -124,6 +123,7 @@ fn assessment(speaker: &str) -> Assessment {
         AssessedPhone { feedback: vec![advice], ..said(0, "zh", "z", 0.93) },
         said(1, "sh", "sh", 0.1),
         AssessedPhone { omitted: true, ..said(2, "sh", "u", 0.99) },
+        said(2, "u", "u", 0.1),
     ];
     let tone = AssessedTone {
         unit: 2,
@@ -161,7 +161,7 @@ fn json_has_the_documented_keys() {
 fn the_terminal_shows_the_most_important_first() {
     let expected = "\
 a01: «这» 是 «书»
-  1 of 3 sounds and 0 of 1 tones right
+  2 of 4 sounds and 0 of 1 tones right
   1. zh [ʈʂ] sounded like z [ts] in 这
      Curl it. (retroflex missing: 4%, needs over 50%)
   2. tone 1 sounded like tone 4 in 书
@@ -172,12 +172,21 @@ a01: «这» 是 «书»
 }
 
 #[test]
+fn a_syllable_that_was_left_out_is_named_once() {
+    let mut assessment = assessment("");
+    assessment.phones[3] = AssessedPhone { phone: "u".into(), ..assessment.phones[2].clone() };
+    let shown = render(&mandarin(), &assessment);
+    assert!(shown.contains("1 of 4 sounds and 0 of 1 tones right\n  1. 书 was left out\n"), "{shown}");
+    assert!(!shown.contains("tone 1") && !shown.contains("3."), "{shown}");
+}
+
+#[test]
 fn a_rejected_recording_counts_only_as_one_to_make_again() {
     let pack = mandarin();
     let rejected = Assessment { accepted: false, reason: Some("silence".into()), ..assessment("Ana") };
     assert_eq!(render(&pack, &rejected), "a01: 这 是 书\n  Not assessed: silence");
     let class = learners(&pack, &[assessment("<b>Bo"), rejected, assessment("<b>Bo")]);
-    assert_eq!(class.iter().map(|it| (it.phones, it.practice.len())).collect_vec(), [((2, 6), 3), ((0, 0), 0)]);
+    assert_eq!(class.iter().map(|it| (it.phones, it.practice.len())).collect_vec(), [((4, 8), 3), ((0, 0), 0)]);
     assert!(render_class(&pack, &class).ends_with("Ana: nothing could be assessed\n  To record again: a01"));
     let page = crate::report::handout(&pack, &class).unwrap();
     assert!(

@@ -16,8 +16,7 @@ pub fn handout(pack: &Pack, learners: &[Learner]) -> Result<String> {
     let practice = |practice: &Practice| {
         context! {
             sound => practice.target.label(pack),
-            outcome => practice.outcome.as_str(),
-            occasions => practice.occasions(),
+            account => practice.account(),
             advice => practice.advice.iter().map(|(movement, _)| movement.as_str()).collect::<Value>(),
         }
     };

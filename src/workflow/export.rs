@@ -85,7 +85,8 @@ pub fn export(project: &Project, request: &Request, progress: &dyn Progress) -> 
     check_destination(project, request)?;
     let _lock = project.lock_shared(progress)?;
     let snapshot = |scores| Snapshot::new(project, request, request.scores.unwrap_or(scores), progress);
-    let out = &request.out;
+    // Replacing a link would leave the file that it names as it was.
+    let out = &resolved(&request.out)?;
     let (count, noun) = match request.format {
         Format::Textgrid => (grids::write(&snapshot(Scores::None)?, request, progress)?, "TextGrid"),
         Format::Csv => (sheets::csv(&snapshot(Scores::Attributes)?, out, progress)?, "segment"),
@@ -93,11 +94,11 @@ pub fn export(project: &Project, request: &Request, progress: &dyn Progress) -> 
         Format::Parquet => (sheets::parquet(&snapshot(Scores::All)?, out)?, "segment"),
         Format::Arff => (sheets::arff(&snapshot(Scores::Attributes)?, out, progress)?, "segment"),
         Format::Ctm => (sheets::ctm(&snapshot(Scores::None)?, out, progress)?, "segment"),
-        Format::Dot => (trees::write(project, request, trees::dot, progress)?, "tree"),
-        Format::Json => (trees::write(project, request, trees::json, progress)?, "tree"),
-        Format::Rules => (trees::write(project, request, trees::rules, progress)?, "tree"),
+        Format::Dot => (trees::write(project, request, out, trees::dot, progress)?, "tree"),
+        Format::Json => (trees::write(project, request, out, trees::json, progress)?, "tree"),
+        Format::Rules => (trees::write(project, request, out, trees::rules, progress)?, "tree"),
     };
-    Ok(Summary { count, noun, out: out.clone() })
+    Ok(Summary { count, noun, out: request.out.clone() })
 }
 
 /// The path with links resolved as far as it exists.
@@ -133,11 +134,15 @@ fn check_destination(project: &Project, request: &Request) -> Result<()> {
     if out.strip_prefix(&root).is_ok_and(is_stored) {
         return refuse("the project keeps its own data there".into(), "choose another --out path");
     }
+    if out.exists() && !out.is_file() && !out.is_dir() {
+        return refuse("this is a device or a pipe".into(), "name a file");
+    }
     match (request.format == Format::Textgrid, out.is_dir(), out.exists()) {
         (false, true, _) => refuse("this is a folder, and the format is one file".into(), "name a file"),
         (true, false, true) => refuse("this is a file, and TextGrids need a folder".into(), "name a folder"),
         (_, _, true)
             if !request.force
+                && !sheets::is_exported_arff(&out)
                 && returned(project, &out, UTF_8).map_or(true, |it| it.is_some_and(|it| it.has_edits())) =>
         {
             refuse(

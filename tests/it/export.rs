@@ -220,6 +220,14 @@ fn weka_learns_from_the_arff_and_the_ctm_has_every_phone() {
     assert_eq!((ctm.lines().next(), ctm.lines().count()), (Some("u000 1 0.200 0.120 zh 0.5"), rows));
 
     export(&scratch, "arff", "a.arff");
+    export(&scratch, "arff", "a.arff");
+    assert!(scratch.exits(1, &["import", "a.arff", "--project", "p"]).stderr.contains("cannot bring edits back"));
+    assert!(
+        scratch
+            .run(&["import", "a.arff", "--project", "new", "--language", "mandarin"])
+            .stdout
+            .contains("40 utterances")
+    );
     let arguments = ["-c", "weka.classifiers.trees.J48", "--", "-t", "a.arff", "-no-cv"];
     let Some(printed) = outside(&scratch, "weka", &arguments) else { return };
     let words = printed.split_whitespace().join(" ");
@@ -281,4 +289,18 @@ fn an_export_replaces_nobodys_work() {
         assert!(message.contains(cause), "{message}");
     }
     assert_eq!(scratch.read("mine/u003.TextGrid"), "my own");
+
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink(scratch.write("linked.ctm", ""), scratch.path("link")).unwrap();
+        export(&scratch, "ctm", "link");
+        assert!(scratch.path("link").is_symlink() && scratch.read("linked.ctm").starts_with("u000"));
+        outside(&scratch, "mkfifo", &["pipe"]).unwrap();
+        assert!(
+            scratch
+                .exits(1, &["export", "--project", "p", "--format", "ctm", "--out", "pipe"])
+                .stderr
+                .contains("a pipe")
+        );
+    }
 }

@@ -49,6 +49,10 @@ pub fn returned(project: &Project, source: &Path, encoding: &'static Encoding) -
     if !project.path(files::CORPUS).exists() || sources(project)?.iter().any(|own| path.starts_with(own)) {
         return Ok(None);
     }
+    if sheets::is_exported_arff(source) {
+        let fault = Fault::new("an ARFF export cannot bring edits back, and would replace the project's recordings");
+        return Err(fault.in_file(source).fix("edit a csv or xlsx export, or import this into a new project").into());
+    }
     let read = |file: PathBuf| {
         let bytes = std::fs::read(&file).at(&file)?;
         let rows = if is_textgrid(&file) { grids::read(&bytes, encoding) } else { sheets::read(&bytes, encoding) };

@@ -1,6 +1,7 @@
 //! The formats with one row per phone, and reading them back.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{Read, Write};
 use std::path::Path;
 
 use itertools::Itertools;
@@ -21,6 +22,7 @@ use crate::{Error, Result, storage};
 
 /// A workbook is built in memory.
 const MOST_XLSX_CELLS: usize = 20_000_000;
+const ARFF_MARK: &str = "% Exported by articula.";
 const PROGRESS_STEP: usize = 1024;
 
 /// What an annotator looks at comes first.
@@ -151,6 +153,7 @@ pub fn arff(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<
         arff::Attribute { name, values }
     });
     storage::replace_with(out, |file| {
+        writeln!(file, "{ARFF_MARK}").at(out)?;
         arff::write(file, &relation, &attributes.collect_vec(), table.fields(progress)).at(out)
     })?;
     Ok(table.rows)
@@ -185,6 +188,12 @@ pub fn ctm(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<u
         progress.note(&format!("left out {} without times", counted(snapshot.segments.len() - written, "phone")));
     }
     Ok(written)
+}
+
+/// Whether the file is an ARFF export, which has no keys.
+pub fn is_exported_arff(path: &Path) -> bool {
+    let mut opening = [0; ARFF_MARK.len()];
+    File::open(path).and_then(|mut file| file.read_exact(&mut opening)).is_ok() && opening == ARFF_MARK.as_bytes()
 }
 
 /// The columns that come back, as text.

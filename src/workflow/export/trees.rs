@@ -1,6 +1,7 @@
 //! The trees as Graphviz, JSON and rules.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -22,6 +23,7 @@ pub struct Named<'a> {
 pub fn write(
     project: &Project,
     request: &Request,
+    out: &Path,
     form: fn(&[Named]) -> String,
     progress: &dyn Progress,
 ) -> Result<usize> {
@@ -46,7 +48,7 @@ pub fn write(
             "there is no such tree; kg-tree, dd-tree and combined-tree have one per trained phone",
         ));
     }
-    storage::replace(&request.out, form(&trees).as_bytes())?;
+    storage::replace(out, form(&trees).as_bytes())?;
     Ok(trees.len())
 }
 

@@ -2,3 +2,4 @@
 
 mod encoder;
 mod files;
+mod tones;

@@ -6,7 +6,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok((table, _)) = table::read_rows(bytes, UTF_8, &|cells| cells.iter().any(|cell| cell == "speaker")) {
         for column in 0..table.header.len() {
             assert_eq!(table.cells(column).count(), table.rows());
-            let _ = table.require_numbers(column);
+            let _ = (table.numbers(column), table.numbers_or_faults(column));
         }
     }
 });

@@ -2,12 +2,10 @@
 
 use super::align::Alignment;
 use super::features::{Features, PlainFeatures};
-use crate::corpus::{Annotation, Label, Utterance};
+use crate::corpus::{Annotation, GOOD_GRADE, Label, Utterance};
 use crate::phonology::Unit;
 
-/// Below this mean grade a phone is accented, and a poor example of the phone.
-const GOOD_GRADE: f32 = 1.8;
-/// Below this it is an example of the phone gone wrong.
+/// Below this mean grade a phone is an example of the phone gone wrong.
 const POOR_GRADE: f32 = 1.3;
 
 /// What a phone's frames are an example of.

@@ -25,6 +25,8 @@ pub use assemble::{Evidence, Options, Reading, read};
 pub use draft::read_lexicon;
 pub use paths::moved_along;
 pub use posteriors::Posteriors;
-pub use records::{Annotation, BEST_GRADE, Corpus, Label, Recording, Simulated, Span, Speaker, Split, Utterance};
+pub use records::{
+    Annotation, BEST_GRADE, Corpus, GOOD_GRADE, Label, Recording, Simulated, Span, Speaker, Split, Utterance,
+};
 pub use scores::{ScoreName, Scores};
 pub use simulate::{HIGHEST_RATE, simulate_errors};

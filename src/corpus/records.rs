@@ -9,6 +9,8 @@ use crate::phonology::{PhoneId, Prompt, Tone};
 
 /// Experts grade a phone from 0 to this.
 pub const BEST_GRADE: f32 = 2.0;
+/// Below this mean grade a phone is accented, and a poor example of the phone.
+pub const GOOD_GRADE: f32 = 1.8;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Corpus {

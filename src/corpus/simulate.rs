@@ -1,6 +1,6 @@
 //! Errors made by changing the prompt, so that the sound stays real and the heard phone is known.
 
-use super::{Annotation, Corpus, Label, Simulated, Utterance};
+use super::{Annotation, Corpus, GOOD_GRADE, Label, Simulated, Utterance};
 use crate::phonology::{Pack, PhoneId, Unit};
 use crate::storage;
 
@@ -8,8 +8,6 @@ use crate::storage;
 pub const HIGHEST_RATE: f64 = 0.4;
 /// Detectors that know the pack's patterns are also tried on errors that they cannot know.
 const OUTSIDE_ONE_IN: usize = 5;
-/// Below this grade the experts heard an accent, so what was said is not known.
-const CLEAN_GRADE: f32 = 1.8;
 
 /// Changes the share `rate` of the phones, or as many as can be changed, and labels the unlabelled rest correct.
 pub fn simulate_errors(corpus: &mut Corpus, pack: &Pack, rate: f64, seed: u64) {
@@ -51,8 +49,7 @@ impl Change<'_> {
         let first = utterance.prompt.phones().position(|(unit, _)| unit == number)?;
         let unit = &utterance.prompt.units[number];
         let annotations = &mut utterance.annotations[first..first + unit.phones.len()];
-        let is_clean =
-            |it: &Annotation| it.label == Some(Label::Correct) && it.grade.is_none_or(|it| it >= CLEAN_GRADE);
+        let is_clean = |it: &Annotation| it.label == Some(Label::Correct) && it.grade.is_none_or(|it| it >= GOOD_GRADE);
         let index = position - first;
         let is_certain = !unit.guessed
             && unit

@@ -1,7 +1,7 @@
 //! Advice for the rows of a table of segments.
 
 use super::{Feedback, advise};
-use crate::detectors::{Forest, ScoreColumns, Trained, TreeKind, TreePath};
+use crate::detectors::{Forest, Model, ScoreColumns, Trained, TreeKind, TreePath};
 use crate::phonology::{Pack, PhoneId};
 use crate::segments::Segments;
 
@@ -10,8 +10,13 @@ const LIKELY_CONFUSION: f32 = 2.5;
 
 /// The trees that explain the verdicts of a detector that has none of its own.
 pub fn advising_forest(trained: &Trained) -> Option<&Forest> {
+    advising_model(trained)?.fitted.forest()
+}
+
+/// The detector that those trees belong to.
+pub fn advising_model(trained: &Trained) -> Option<&Model> {
     let preferred = [TreeKind::Combined, TreeKind::KnowledgeGuided, TreeKind::DataDriven];
-    preferred.into_iter().find_map(|kind| trained.forest(kind.name()))
+    preferred.into_iter().find_map(|kind| trained.model(kind.name()))
 }
 
 /// The score columns of some segments, looked up once.

@@ -12,6 +12,6 @@ mod tests;
 pub use advice::{Feedback, Lapse, advise};
 pub use assessment::{AssessedPhone, AssessedTone, Assessment, Insertion, Verdict};
 pub use diagnosis::{Diagnosis, commonest_advice};
-pub use evidence::{Evidence, advising_forest};
+pub use evidence::{Evidence, advising_forest, advising_model};
 pub use practice::{Learner, Practice, Target, learners};
 pub use terminal::{render, render_class};

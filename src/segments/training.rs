@@ -5,14 +5,12 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Rows;
-use crate::corpus::Split;
+use crate::corpus::{GOOD_GRADE, Split};
 use crate::phonology::{Pack, PhoneId};
 
 const FOLDS: usize = 10;
 /// Below this many correct labels, a phone's unlabelled segments are taken as correct too.
 pub const FEWEST_LABELLED: usize = 30;
-/// A segment graded lower is accented: correct for its own phone, but too unlike it to lend to another.
-const LEAST_DONOR_GRADE: f32 = 1.8;
 
 /// Divides the training rows so that no speaker is in two folds. Labels play no part.
 #[derive(Debug, Clone)]
@@ -145,7 +143,7 @@ impl Pool {
                 lists.errors.push(row);
             } else if rows.is_error(at) == Some(false) || is_presumed {
                 lists.correct.push(row);
-                lists.lendable.extend((rows.grade[at].is_nan() || rows.grade[at] >= LEAST_DONOR_GRADE).then_some(row));
+                lists.lendable.extend((rows.grade[at].is_nan() || rows.grade[at] >= GOOD_GRADE).then_some(row));
             }
         }
         Self { phones, folds }

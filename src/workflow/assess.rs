@@ -17,7 +17,7 @@ use crate::acoustics::verification::Rejection;
 use crate::corpus::{Annotation, Recording, Split, Utterance};
 use crate::detectors::{Model, Trained};
 use crate::error::Fault;
-use crate::feedback::{Assessment, advising_forest};
+use crate::feedback::{Assessment, advising_model};
 use crate::phonology::{Lexicon, Pack};
 use crate::progress::Progress;
 use crate::project::{Project, files};
@@ -50,11 +50,6 @@ impl Models {
         self.detectors.models.retain(|model| kept.contains(&Some(model.name)));
         self
     }
-}
-
-fn advising_model(trained: &Trained) -> Option<&Model> {
-    let forest = advising_forest(trained)?;
-    trained.models.iter().find(|model| model.fitted.forest().is_some_and(|own| std::ptr::eq(own, forest)))
 }
 
 pub struct Assessor<'a> {

@@ -71,7 +71,7 @@ pub fn score(project: &Project, progress: &dyn Progress) -> Result<Summary> {
     let settings: Settings = project.settings(SETTINGS)?;
     let stamp = stamp(project, &settings)?;
     let summary =
-        if is_current(project)? { Summary::default() } else { score_corpus(project, &settings, stamp, progress)? };
+        if is_done(project, stamp) { Summary::default() } else { score_corpus(project, &settings, stamp, progress)? };
     rescore_edited(project, progress)?.iter().for_each(|reason| progress.note(reason));
     Ok(summary)
 }
@@ -82,8 +82,11 @@ fn stamp(project: &Project, settings: &Settings) -> Result<u64> {
 
 /// Whether the project's scores are those of its corpus and settings.
 pub fn is_current(project: &Project) -> Result<bool> {
-    let stamp = stamp(project, &project.settings(SETTINGS)?)?;
-    Ok(project.stamp(Step::Score) == Some(stamp) && project.path(files::SEGMENTS).exists())
+    Ok(is_done(project, stamp(project, &project.settings(SETTINGS)?)?))
+}
+
+fn is_done(project: &Project, stamp: u64) -> bool {
+    project.stamp(Step::Score) == Some(stamp) && project.path(files::SEGMENTS).exists()
 }
 
 fn score_corpus(project: &Project, settings: &Settings, stamp: u64, progress: &dyn Progress) -> Result<Summary> {

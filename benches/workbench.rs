@@ -19,12 +19,12 @@ use std::time::Instant;
 
 use articula::Result;
 use articula::corpus::{Label, Split};
+use articula::editing::queue::Queue;
+use articula::editing::{Desk, Trial};
 use articula::progress::Silent;
+use articula::project::pipeline::train;
 use articula::project::{Project, files};
 use articula::segments::{Rows, schema};
-use articula::workflow::annotate::{Desk, Trial};
-use articula::workflow::review::Queue;
-use articula::workflow::train;
 use polars::prelude::{Column, NamedFrom, Series};
 use screen::Screen;
 

@@ -2,18 +2,17 @@
 //!
 //!     cargo run --release --example assess -- take.wav "这是我的书"
 
-use articula::feedback::Verdict;
+use articula::assessment::assessor::utterance;
+use articula::assessment::{Assessor, Verdict, pretrained};
 use articula::phonology::{Lexicon, Pack};
 use articula::progress::Silent;
-use articula::workflow::assess::{Assessor, utterance};
-use articula::workflow::ready_made;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [audio, prompt] = arguments.as_slice() else { return Err("usage: assess AUDIO PROMPT".into()) };
 
     let pack = Pack::load("mandarin")?;
-    let assessor = Assessor::new(&pack, ready_made::models(&pack)?, None, &Silent)?;
+    let assessor = Assessor::new(&pack, pretrained::models(&pack)?, None, &Silent)?;
     let assessment = assessor.assess(&utterance(&pack, audio.as_ref(), prompt, &Lexicon::default())?)?;
 
     if let Some(reason) = &assessment.reason {

@@ -8,12 +8,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use articula::Result;
+use articula::assessment::{AssessedPhone, Assessment, Assessor, Verdict, pretrained};
 use articula::corpus::{self, Annotation, Label, Span, Split, Utterance};
-use articula::feedback::{AssessedPhone, Assessment, Verdict};
 use articula::phonology::{Pack, PhoneClass, PhoneId};
 use articula::progress::Silent;
-use articula::workflow::assess::Assessor;
-use articula::workflow::ready_made;
 use itertools::Itertools;
 
 /// A phone with fewer test tokens has no rate worth naming.
@@ -26,7 +24,7 @@ struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     fn new(pack: &'a Pack) -> Result<Self> {
-        Ok(Self { pack, assessor: Assessor::new(pack, ready_made::models(pack)?, None, &Silent)? })
+        Ok(Self { pack, assessor: Assessor::new(pack, pretrained::models(pack)?, None, &Silent)? })
     }
 
     fn test_utterances(&self, source: &Path) -> Result<Vec<Utterance>> {

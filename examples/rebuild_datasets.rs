@@ -9,14 +9,14 @@ use std::collections::HashMap;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
+use articula::assessment::Models;
 use articula::corpus::{self, Corpus};
 use articula::progress::Progress;
+use articula::project::demo::Bundle;
+use articula::project::pipeline::{import, report, score};
 use articula::project::{Project, files};
 use articula::segments::Segments;
 use articula::storage;
-use articula::workflow::assess::Models;
-use articula::workflow::demo::Bundle;
-use articula::workflow::{import, report, score};
 use polars::prelude::Column;
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
@@ -73,7 +73,7 @@ fn main() -> Outcome {
         score::score(&project, &Log)?;
         println!("{}", report::report(&project, &Log)?);
         publish(&project, &checkout.join("reports").join(language))?;
-        let models = Models::of_project(&project)?;
+        let models = project.models()?;
         storage::save(&checkout.join(format!("datasets/models/{language}.bin")), &models)?;
     }
     Ok(storage::save(

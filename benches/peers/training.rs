@@ -4,9 +4,9 @@ use std::path::Path;
 use std::time::Instant;
 
 use articula::detectors::{Overrides, Settings, Training, TreeKind};
+use articula::project::pipeline::train;
 use articula::project::{Project, files};
 use articula::segments::{Rows, Segments, schema};
-use articula::workflow::train;
 use polars::prelude::*;
 
 use crate::measure::{ARTICULA, once, seconds};

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::linalg::Matrix;
 use super::states::{SILENCE, States};
 use super::viterbi::{Graph, START};
 use crate::corpus::{Annotation, Span, Utterance};
+use crate::learning::linalg::Matrix;
 use crate::phonology::{PhoneId, Unit};
 
 /// What a departure from the prompt costs, in log likelihood. Infinity forbids it.

@@ -9,13 +9,13 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use super::align::Alignment;
-use super::features::{Extractor, Features, PlainFeatures, Stream};
 use super::frame_scores::highest;
-use super::front_end::MEL_BANDS;
-use super::linalg::Matrix;
 use super::locate::is_vowel;
 use super::states::{SILENCE, States};
 use super::take::Take;
+use crate::frontend::MEL_BANDS;
+use crate::frontend::features::{Extractor, Features, PlainFeatures, Stream};
+use crate::learning::linalg::Matrix;
 use crate::phonology::Pack;
 
 /// The log-mel spectrum spans this much below its peak; a step of 1 is 40 dB.

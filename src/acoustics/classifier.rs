@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::features::{FRAME_SECONDS, Features};
 use super::frame_scores::{FrameScores, attribute_posteriors, logarithm};
-use super::linalg::Matrix;
-use super::network::{Examples, Network, Schedule, class_gradient, softmax};
 use super::states::{SILENCE, States};
 use super::take::{Take, Token};
 use crate::Result;
+use crate::frontend::features::{FRAME_SECONDS, Features};
+use crate::learning::linalg::Matrix;
+use crate::learning::mlp::{Examples, Network, Schedule, class_gradient, softmax};
 use crate::phonology::{Pack, PhoneId};
 use crate::progress::Progress;
 

@@ -6,7 +6,6 @@ use fastrand::Rng;
 use rayon::prelude::*;
 
 use super::classifier::{Classes, FrameClassifier, LabelledFrame};
-use super::features::{Extractor, Features, PlainFeatures};
 use super::grader::{self, Described, Graded, Grader};
 use super::locate::Locator;
 use super::model::{AcousticModel, Listener};
@@ -16,6 +15,7 @@ use super::tones::ToneModel;
 use super::verification::{Verifier, trials};
 use super::{augment, flat_start, mergers};
 use crate::corpus::Utterance;
+use crate::frontend::features::{Extractor, Features, PlainFeatures};
 use crate::phonology::Pack;
 use crate::progress::Progress;
 use crate::{Error, Result};

@@ -5,11 +5,11 @@ use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
 use super::align::{AlignedPhone, Alignment, Costs, align, supplied_frames};
-use super::features::{FRAME_SECONDS, quantile};
-use super::front_end::ENCODER_WIDTH;
-use super::linalg::{Matrix, Packed, product_into};
 use super::states::{SILENCE, States};
 use super::take::Take;
+use crate::frontend::ENCODER_WIDTH;
+use crate::frontend::features::{FRAME_SECONDS, quantile};
+use crate::learning::linalg::{Matrix, Packed, product_into};
 use crate::phonology::Unit;
 use crate::progress::Progress;
 use crate::{Error, Result};

@@ -2,8 +2,8 @@
 
 use rten_simd::SimdUnaryOp;
 
-use super::linalg::Matrix;
 use super::states::{SILENCE, States};
+use crate::learning::linalg::Matrix;
 use crate::phonology::{Pack, PhoneId};
 
 /// Keeps one hopeless frame from outweighing the rest of its segment.

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::align::AlignedPhone;
-use super::features::mean_row;
-use super::linalg::Matrix;
-use super::network::{Examples, Network, Schedule};
 use crate::Result;
 use crate::corpus::BEST_GRADE;
+use crate::frontend::features::mean_row;
+use crate::learning::linalg::Matrix;
+use crate::learning::mlp::{Examples, Network, Schedule};
 use crate::progress::Progress;
 
 pub const SCHEDULE: Schedule = Schedule {

@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::align::{Alignment, Costs, SHORTEST_INSERTION, Supplied, align};
 use super::frame_scores::{FrameScores, highest};
-use super::linalg::Matrix;
 use super::states::States;
+use crate::learning::linalg::Matrix;
 use crate::phonology::{Pack, PhoneClass, PhoneId, Unit};
 
 /// Per frame: a phone may sound like a usual confusion, or at a higher cost like any phone of its class.

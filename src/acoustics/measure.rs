@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::features::{mean_row, quantile};
 use super::frame_scores::{FrameScores, highest};
 use super::locate::{Located, is_vowel};
 use super::pooling::{best_stretch, landmark_frames, mean};
 use super::states::SILENCE;
+use crate::frontend::features::{mean_row, quantile};
 use crate::phonology::Pack;
 
 /// Frames beyond each end of a segment in which its phone may still turn up.

@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::features::{mean_row, part_of, quantile};
-use super::linalg::Matrix;
-use super::network::{Classified, Network, Schedule};
 use super::take::{Take, Token};
 use crate::Result;
+use crate::frontend::features::{mean_row, part_of, quantile};
+use crate::learning::linalg::Matrix;
+use crate::learning::mlp::{Classified, Network, Schedule};
 use crate::phonology::{AttributeId, Pack, PhoneId};
 use crate::progress::Progress;
 

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::align::supplied_frames;
 use super::classifier::{Classes, FrameClassifier};
-use super::features::{Features, FrontEnd};
 use super::frame_scores::FrameScores;
 use super::grader::{Described, Grader};
 use super::locate::{Located, Locator, inserted_phones};
@@ -15,6 +14,7 @@ use super::mergers::Merger;
 use super::tones::ToneModel;
 use super::verification::{Fit, Rejection, Verifier, lacks_speech, partial};
 use crate::corpus::Utterance;
+use crate::frontend::features::{Features, FrontEnd};
 use crate::phonology::{Pack, PhoneId, Unit};
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::features::part_of;
-use super::linalg::Matrix;
+use crate::frontend::features::part_of;
+use crate::learning::linalg::Matrix;
 use crate::phonology::Landmark;
 
 /// Li's Eq. 1: the mean log posterior.

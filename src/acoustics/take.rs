@@ -1,8 +1,8 @@
 //! An utterance as the acoustic model learns from it.
 
 use super::align::Alignment;
-use super::features::{Features, PlainFeatures};
 use crate::corpus::{Annotation, GOOD_GRADE, Label, Utterance};
+use crate::frontend::features::{Features, PlainFeatures};
 use crate::phonology::Unit;
 
 /// Below this mean grade a phone is an example of the phone gone wrong.

@@ -17,11 +17,11 @@ use self::inputs::Inventory;
 use self::verdict::LEAST_LIKELY;
 pub use self::verdict::{ToneVerdict, judge};
 use super::align::AlignedPhone;
-use super::features::{Features, FrontEnd};
 use super::locate::is_vowel;
-use super::network::softmax;
 use super::take::Take;
 use crate::Result;
+use crate::frontend::features::{Features, FrontEnd};
+use crate::learning::mlp::softmax;
 use crate::phonology::Pack;
 use crate::progress::Progress;
 

@@ -6,12 +6,12 @@ use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
 use super::align::{Costs, align};
-use super::features::quantile;
 use super::frame_scores::{FrameScores, highest};
-use super::linalg::Matrix;
 use super::locate::{Located, Locator, chosen_readings, is_partial};
-use super::network::{Classified, Network, Schedule};
 use crate::Result;
+use crate::frontend::features::quantile;
+use crate::learning::linalg::Matrix;
+use crate::learning::mlp::{Classified, Network, Schedule};
 use crate::phonology::{Pack, Unit};
 use crate::progress::Silent;
 

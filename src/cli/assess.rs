@@ -1,16 +1,14 @@
 use std::path::PathBuf;
 
 use super::Context;
-use crate::corpus;
+use crate::assessment::{self, Assessment, Assessor, Models, assessor, pretrained};
 use crate::error::Fault;
-use crate::feedback::{self, Assessment};
 use crate::formats::text;
 use crate::phonology::Pack;
 use crate::progress::Progress;
 use crate::project::Project;
-use crate::workflow::assess::{self, Assessor, Models};
-use crate::workflow::{ready_made, score};
-use crate::{Error, Result, report, storage};
+use crate::project::pipeline::score;
+use crate::{Error, Result, corpus, report, storage};
 
 const EXAMPLES: &str = "Examples:
   articula assess take.wav --text \"这是我的书\" --language mandarin
@@ -60,12 +58,12 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     }
     let show = |assessment: &Assessment| match args.json {
         true => context.print(serde_json::to_string(assessment).map_err(Error::message)?),
-        false => context.print(feedback::render(&pack, assessment)),
+        false => context.print(assessment::render(&pack, assessment)),
     };
     let assessor = |models| Assessor::new(&pack, models, encoder.as_deref(), &context.progress);
     let mut all = Vec::new();
     if let Some(text) = &args.text {
-        let utterance = assess::utterance(&pack, &args.source, text, &options.lexicon)?;
+        let utterance = assessor::utterance(&pack, &args.source, text, &options.lexicon)?;
         all.push(assessor(models)?.assess(&utterance)?);
         show(&all[0])?;
     } else {
@@ -79,9 +77,9 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
             show(&assessment).map(|()| all.push(assessment))
         })?;
     }
-    let learners = || feedback::learners(&pack, &all);
+    let learners = || assessment::learners(&pack, &all);
     if all.len() > 1 && !args.json {
-        context.print(format!("\nWhat to practise first\n\n{}", feedback::render_class(&pack, &learners())))?;
+        context.print(format!("\nWhat to practise first\n\n{}", assessment::render_class(&pack, &learners())))?;
     }
     if let Some(path) = &args.handout {
         storage::replace(path, report::handout(&pack, &learners())?.as_bytes())?;
@@ -95,7 +93,7 @@ fn models(args: &Args) -> Result<(Pack, Models, Option<PathBuf>)> {
     let asked = args.language.as_deref().map(Pack::load).transpose()?;
     let Some(root) = &args.project else {
         let pack = asked.ok_or_else(|| Error::message("name a --language or a --project"))?;
-        return ready_made::models(&pack).map(|models| (pack, models, args.encoder.clone()));
+        return pretrained::models(&pack).map(|models| (pack, models, args.encoder.clone()));
     };
     let project = Project::open(root)?;
     if let Some(asked) = asked.filter(|asked| asked.name != project.pack().name) {
@@ -103,5 +101,5 @@ fn models(args: &Args) -> Result<(Pack, Models, Option<PathBuf>)> {
         return Err(Fault::new(cause).in_file(root).into());
     }
     let settings: score::Settings = project.settings(score::SETTINGS)?;
-    Ok((project.pack().clone(), Models::of_project(&project)?, args.encoder.clone().or(settings.encoder)))
+    Ok((project.pack().clone(), project.models()?, args.encoder.clone().or(settings.encoder)))
 }

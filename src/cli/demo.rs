@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
 use super::{Context, report};
-use crate::workflow::{demo, score, train};
+use crate::project::demo;
+use crate::project::pipeline::{score, train};
 use crate::{Result, tui};
 
 /// Try everything offline, on Mandarin speech with simulated errors

@@ -6,7 +6,7 @@ use super::Context;
 use crate::Result;
 use crate::corpus::Split;
 use crate::detectors::ALL;
-use crate::workflow::export::{Format, Request, Scores, export};
+use crate::project::exchange::{Format, Request, Scores, export};
 
 const EXAMPLES: &str = "Examples:
   articula export --project class3 --format textgrid --out grids

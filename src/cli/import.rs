@@ -4,7 +4,7 @@ use super::Context;
 use crate::corpus::HIGHEST_RATE;
 use crate::formats::text;
 use crate::project::Project;
-use crate::workflow::import::{self, Request, Settings};
+use crate::project::pipeline::import::{self, Request, Settings};
 use crate::{Error, Result};
 
 const EXAMPLES: &str = "Examples:

@@ -1,8 +1,7 @@
 use std::path::PathBuf;
 
 use super::Context;
-use crate::Result;
-use crate::workflow::annotate;
+use crate::{Result, project::journal::merge::merge};
 
 /// Add another annotator's edits to a project, and measure how well the two agree
 ///
@@ -19,5 +18,5 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    context.print(annotate::merge(&context.open(&args.project)?, &args.other)?.to_string())
+    context.print(merge(&context.open(&args.project)?, &args.other)?.to_string())
 }

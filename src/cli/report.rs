@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use super::Context;
 use crate::Result;
 use crate::project::Project;
-use crate::workflow::report::report;
+use crate::project::pipeline::report::report;
 
 const EXAMPLES: &str = "Example:
   articula report --project class3

@@ -2,11 +2,11 @@ use std::path::PathBuf;
 
 use super::Context;
 use crate::Result;
-use crate::acoustics::front_end::FrontEndKind;
 use crate::error::AtPath;
+use crate::frontend::FrontEndKind;
 use crate::project::Project;
-use crate::workflow::score::{self, Settings};
-use crate::workflow::shards::{self, Shard, slurm};
+use crate::project::pipeline::score::{self, Settings};
+use crate::project::pipeline::shards::{self, Shard, slurm};
 
 const EXAMPLES: &str = "Examples:
   articula score --project class3

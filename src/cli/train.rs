@@ -6,9 +6,9 @@ use super::Context;
 use crate::Result;
 use crate::detectors::{ALL, Settings, Thresholds};
 use crate::project::Project;
+use crate::project::pipeline::train;
 use crate::segments::schema::Pooling;
 use crate::segments::training::Donors;
-use crate::workflow::train;
 
 const EXAMPLES: &str = "Examples:
   articula train --project class3

@@ -5,7 +5,7 @@ use linfa::ParamGuard;
 use super::Context;
 use crate::c45::C45Tree;
 use crate::formats::text::{self, Encoding};
-use crate::workflow::table_tree::{Job, Reading, table_tree};
+use crate::table_tree::{Job, Reading, table_tree};
 use crate::{Error, Result};
 
 const EXAMPLES: &str = "Examples:

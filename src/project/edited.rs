@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use polars::prelude::*;
 
-use super::lock::{Access, Lock};
-use super::prompt::reword;
+use super::journal::prompt::reword;
+use super::store::lock::{Access, Lock};
 use super::{Amendment, Change, History, Journal, Project, Reading, Step, files};
 use crate::corpus::{Corpus, Utterance};
 use crate::error::Fault;

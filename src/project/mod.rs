@@ -1,20 +1,17 @@
-//! The project folder on disk and its edit journal.
+//! A project: its folder, its journal of edits, the steps that fill it and the exports that leave it.
 
-mod amendment;
+pub mod demo;
 mod edited;
-mod entry;
-mod folder;
-mod history;
-mod journal;
-mod lock;
-mod prompt;
-mod reading;
+pub mod exchange;
+pub mod journal;
+pub mod pipeline;
+mod store;
 
-pub use amendment::{Amendment, Opinion};
 pub use edited::Shapes;
-pub use entry::{Change, Edit, Entry, annotator};
-pub use folder::{Project, Step, files};
-pub use history::History;
-pub use journal::Journal;
-pub use lock::Lock;
-pub use reading::Reading;
+pub use journal::amendment::{Amendment, Opinion};
+pub use journal::entry::{Change, Edit, Entry, annotator};
+pub use journal::file::Journal;
+pub use journal::history::History;
+pub use journal::reading::Reading;
+pub use store::folder::{Project, Step, files};
+pub use store::lock::Lock;

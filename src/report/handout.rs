@@ -5,7 +5,7 @@ use minijinja::{Value, context};
 
 use super::document::fill;
 use crate::Result;
-use crate::feedback::{Learner, Practice};
+use crate::assessment::{Learner, Practice};
 use crate::phonology::Pack;
 
 /// What fits on a sheet, and in a week's practice.

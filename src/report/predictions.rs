@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::study::Study;
+use crate::assessment::Verdict;
 use crate::corpus::Split;
-use crate::feedback::Verdict;
 use crate::segments::schema;
 
 const HEADER: [&str; 9] =

@@ -2,8 +2,10 @@
 
 pub mod build;
 mod frame;
+pub mod measured;
 mod rows;
 pub mod schema;
+pub mod scorer;
 pub mod training;
 
 pub use frame::{Priors, Segments};

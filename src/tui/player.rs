@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use crate::acoustics::sound;
+use crate::audio::sound;
 use crate::error::AtPath;
 use crate::progress::Progress;
 use crate::{Error, Result};

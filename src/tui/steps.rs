@@ -1,11 +1,11 @@
 //! The long steps that the workbench starts, and taking in what they wrote.
 
-use super::Workbench;
 use super::jobs::Lane;
-use super::{style, text};
+use super::{Workbench, style, text};
+use crate::editing::Desk;
 use crate::project::files;
-use crate::workflow::annotate::{Desk, rescore_edited};
-use crate::workflow::{report, train};
+use crate::project::pipeline::rescore::rescore_edited;
+use crate::project::pipeline::{report, train};
 use crate::{Error, Result};
 
 /// Past this many segments, the old scores are let go before the new ones are read.

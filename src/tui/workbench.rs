@@ -12,8 +12,8 @@ use super::jobs::{Jobs, Lane};
 use super::keys::{self, Binding};
 use super::popup::Popup;
 use super::{compare, segments, style, trees};
+use crate::editing::{Desk, Study};
 use crate::project::{self, Project};
-use crate::workflow::annotate::{Desk, Study};
 use crate::{Error, Result};
 
 /// How long a cancelled job gets to tidy up when the workbench closes.

@@ -287,7 +287,7 @@ fn the_command_remembers_its_options_and_redoes_only_what_is_stale() {
     train(2, &["--detectors", "oracle"]);
     assert!(train(0, &[]).stdout.contains("up to date"));
     assert!(train(0, &["--borrow", "0"]).stdout.contains("kg-tree"));
-    let predictions = articula::workflow::train::predictions(&project).unwrap();
+    let predictions = articula::project::pipeline::train::predictions(&project).unwrap();
     assert_eq!(predictions.detectors().collect::<Vec<_>>(), ["gop", "kg-tree"]);
     assert!(predictions.unborrowed("kg-tree").is_none());
 }

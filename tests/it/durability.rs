@@ -7,7 +7,7 @@ mod interruptions;
 use std::path::Path;
 
 use articula::project::Project;
-use articula::workflow::train;
+use articula::project::pipeline::train;
 
 use crate::support::Scratch;
 use class::{Class, RUN};

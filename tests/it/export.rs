@@ -5,9 +5,9 @@ use std::process::Command;
 use articula::corpus::{Label, Span};
 use articula::detectors::ScoreColumns;
 use articula::formats::textgrid;
+use articula::project::pipeline::train;
 use articula::project::{Change, Edit, Project, Reading, files};
 use articula::segments::{Segments, schema};
-use articula::workflow::train;
 use itertools::Itertools;
 use polars::prelude::Column;
 

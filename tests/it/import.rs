@@ -13,7 +13,7 @@ mod timed;
 
 use std::path::PathBuf;
 
-use articula::acoustics::sound;
+use articula::audio::sound;
 use articula::corpus::{self, Label, Options, Reading, Utterance};
 use articula::phonology::Pack;
 use articula::progress::Silent;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::acoustics::features::part_of;
-use crate::acoustics::pitch::Track;
+use crate::audio::pitch::Track;
+use crate::frontend::features::part_of;
 use crate::phonology::PhoneId;
 
 /// Where a syllable lies, in frames of 20 ms.

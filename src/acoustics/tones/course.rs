@@ -7,8 +7,8 @@ use fastrand::Rng;
 use super::contour::{self, Contour, LONG_PAUSE, Manner, Syllable, contours};
 use super::inputs::{ENCODER_PARTS, Inventory, write_encoder, write_pitch};
 use super::usage::Usage;
-use crate::acoustics::features::Features;
-use crate::acoustics::network::{Examples, softmax};
+use crate::frontend::features::Features;
+use crate::learning::mlp::{Examples, softmax};
 
 /// The pitch network sees each example this often, each time in another manner.
 pub const SHOWINGS: usize = 16;

@@ -7,9 +7,9 @@ use super::course::{Course, EncoderExamples, Lesson, PitchExamples, SHOWINGS};
 use super::inputs::{ENCODER_PARTS, Inventory, write_encoder, write_pitch};
 use super::usage::Usage;
 use crate::Result;
-use crate::acoustics::features::Features;
-use crate::acoustics::linalg::Matrix;
-use crate::acoustics::network::{Network, Schedule};
+use crate::frontend::features::Features;
+use crate::learning::linalg::Matrix;
+use crate::learning::mlp::{Network, Schedule};
 use crate::progress::Progress;
 
 const PITCH_SCHEDULE: Schedule = Schedule {
@@ -95,7 +95,7 @@ mod tests {
     use fastrand::Rng;
 
     use super::*;
-    use crate::acoustics::pitch::Track;
+    use crate::audio::pitch::Track;
     use crate::phonology::PhoneId;
     use crate::progress::Silent;
 

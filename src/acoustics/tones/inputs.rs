@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::contour::{self, Contour, Manner, Syllable, describe};
-use crate::acoustics::features::{Stream, part_of};
+use crate::frontend::features::{Stream, part_of};
 
 /// How many tones and phones the language has.
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -5,11 +5,11 @@ use std::ops::Range;
 use itertools::Itertools;
 use polars::prelude::UInt32Chunked;
 
-use crate::acoustics::features::mean_row;
-use crate::acoustics::linalg::Matrix;
 use crate::detectors::Input;
 use crate::detectors::calibration::squash;
 use crate::detectors::columns::highest;
+use crate::frontend::features::mean_row;
+use crate::learning::linalg::Matrix;
 use crate::phonology::PhoneId;
 use crate::segments::schema::{self, Pooling};
 

@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::describe::Describer;
 use crate::Result;
-use crate::acoustics::linalg::Matrix;
-use crate::acoustics::network::{Examples, Network, Schedule};
 use crate::corpus::BEST_GRADE;
 use crate::detectors::calibration::probability;
 use crate::detectors::{Input, Scores, Training};
+use crate::learning::linalg::Matrix;
+use crate::learning::mlp::{Examples, Network, Schedule};
 use crate::phonology::PhoneId;
 use crate::progress::Silent;
 

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use crate::Result;
+use crate::assessment::{Diagnosis, Evidence, advising_forest, commonest_advice};
 use crate::evaluation::{Estimate, mean};
-use crate::feedback::{Diagnosis, Evidence, advising_forest, commonest_advice};
 use crate::phonology::PhoneId;
 use crate::report::columns::DETECTOR;
 use crate::report::document::{Block, Section};

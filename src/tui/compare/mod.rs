@@ -13,8 +13,8 @@ use super::popup::ticked;
 use super::segments::Source;
 use super::{View, Workbench};
 use crate::corpus::Split;
+use crate::editing::{Comparison, Group, Run, Scope, Series};
 use crate::evaluation::LI_FRR;
-use crate::workflow::annotate::{Comparison, Group, Run, Scope, Series};
 use crate::{Error, Result};
 use tables::Measure;
 

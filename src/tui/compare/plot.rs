@@ -6,12 +6,12 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::ZOOMS;
+use crate::editing::{Group, Series};
 use crate::evaluation::Confusion;
 use crate::tui::canvas::Canvas;
 use crate::tui::dots::Dots;
 use crate::tui::text::{self, span};
 use crate::tui::{Workbench, style};
-use crate::workflow::annotate::{Group, Series};
 
 const TICKS: u32 = 4;
 

@@ -5,12 +5,12 @@ use ratatui::text::Line;
 
 use super::plot::look;
 use crate::corpus::Split;
+use crate::editing::{Group, Series};
 use crate::evaluation::{Confusion, UNDEFINED, decimal, percent};
 use crate::tui::canvas::Canvas;
 use crate::tui::cursor::Motion;
 use crate::tui::text::{self, span};
 use crate::tui::{Workbench, style};
-use crate::workflow::annotate::{Group, Series};
 
 pub const LEGEND_WIDTH: u16 = 50;
 const NAME: usize = 17;

@@ -1,9 +1,9 @@
 //! Moving a phone's boundaries. Nothing is saved until Enter.
 
 use crate::corpus::Span;
+use crate::editing::SHORTEST_PHONE;
 use crate::tui::Workbench;
 use crate::tui::keys::{Binding, bind};
-use crate::workflow::annotate::SHORTEST_PHONE;
 use crate::{Error, Result};
 
 pub static BOUNDARY_KEYS: &[Binding] = &[

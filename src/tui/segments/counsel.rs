@@ -6,9 +6,9 @@ use ratatui::text::Line;
 use crate::acoustics::tones::ToneVerdict;
 use crate::corpus::Label;
 use crate::detectors::Reading;
+use crate::editing::Counsel;
 use crate::tui::text::{self, span};
 use crate::tui::{Workbench, style};
-use crate::workflow::annotate::Counsel;
 
 /// The log posterior at the left end of a gauge.
 const FLOOR: f32 = -12.0;

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 
 use crate::corpus::Label;
+use crate::editing::Judgement;
 use crate::error::Fault;
 use crate::project::Change;
 use crate::tui::cursor::Motion;
 use crate::tui::{View, Workbench};
-use crate::workflow::annotate::Judgement;
 use crate::{Error, Result};
 
 impl Workbench {

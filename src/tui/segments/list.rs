@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
+use crate::editing::queue::Queue;
+use crate::editing::{Field, Filter, Order, Study, search};
 use crate::tui::cursor::Motion;
 use crate::tui::{View, Workbench, text};
-use crate::workflow::annotate::{Field, Filter, Order, Study, search};
-use crate::workflow::review::Queue;
 use crate::{Error, Result};
 
 const FILTER_GUIDE: &str = "phone:zh,ch speaker:A12 split:train label:incorrect verdict:correct score>0.8 \

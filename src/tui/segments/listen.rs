@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use crate::corpus::Span;
+use crate::editing::{Clip, Excerpt};
 use crate::tui::jobs::Lane;
 use crate::tui::{Workbench, player, text};
-use crate::workflow::annotate::{Clip, Excerpt};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, Copy)]

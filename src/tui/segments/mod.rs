@@ -21,7 +21,7 @@ use super::canvas::Canvas;
 use super::cursor::{Cursor, Motion};
 use super::keys::{Binding, bind};
 use crate::corpus::Label;
-use crate::workflow::annotate::{Filter, Judgement, Order, Study};
+use crate::editing::{Filter, Judgement, Order, Study};
 use crate::{Error, Result};
 
 /// From this width on, the list stands beside the segment instead of above it.

@@ -6,13 +6,13 @@ use ratatui::style::{Color, Style};
 use ratatui::text::Line;
 
 use crate::Result;
-use crate::acoustics::front_end::spectrogram;
-use crate::acoustics::sound::RATE;
+use crate::audio::sound::RATE;
+use crate::audio::spectrum::spectrogram;
 use crate::corpus::Span;
+use crate::editing::Clip;
 use crate::tui::canvas::Canvas;
 use crate::tui::dots::Dots;
 use crate::tui::{Workbench, style, text};
-use crate::workflow::annotate::Clip;
 
 /// Seconds in a column at each zoom.
 const ZOOMS: [f64; 6] = [0.0025, 0.005, 0.01, 0.02, 0.04, 0.16];

@@ -6,11 +6,11 @@ use ratatui::text::{Line, Span};
 
 use super::Source;
 use crate::corpus::Label;
+use crate::editing::{Field, Values};
 use crate::tui::canvas::Canvas;
 use crate::tui::cursor::Motion;
 use crate::tui::text::{self, span};
 use crate::tui::{Workbench, style};
-use crate::workflow::annotate::{Field, Values};
 
 /// So many rows, spread over the project, set the width of a column of names.
 const SAMPLE: usize = 200;

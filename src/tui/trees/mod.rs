@@ -17,9 +17,9 @@ use super::segments::Source;
 use super::{View, Workbench, text};
 use crate::corpus::Split;
 use crate::detectors::{Overrides, PhoneTree, TreeKind};
+use crate::editing::{Inspected, Trial};
 use crate::phonology::PhoneId;
 use crate::segments::training::Origin;
-use crate::workflow::annotate::{Inspected, Trial};
 use crate::{Error, Result};
 
 /// The least width of a tree's pane, beyond the two that always show.

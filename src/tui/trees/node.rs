@@ -6,11 +6,11 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use crate::detectors::{PhoneTree, TreeSplit};
+use crate::editing::Histogram;
 use crate::segments::training::Donors;
 use crate::tui::canvas::Canvas;
 use crate::tui::text::{self, span};
 use crate::tui::{Workbench, style};
-use crate::workflow::annotate::Histogram;
 
 const NAME_WIDTH: u16 = 9;
 const BARS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];

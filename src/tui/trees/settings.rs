@@ -5,10 +5,10 @@ use std::str::FromStr;
 
 use crate::detectors::{Overrides, Settings};
 use crate::error::Fault;
+use crate::project::pipeline::train;
 use crate::segments::training::{Borrowing, Donors};
 use crate::tui::Workbench;
 use crate::tui::popup::ticked;
-use crate::workflow::train;
 use crate::{Error, Result};
 
 /// `None` for empty text, which stands for the default.

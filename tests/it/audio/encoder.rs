@@ -1,8 +1,8 @@
 //! The reference numbers come from transformers' Whisper feature extractor and encoder, in PyTorch at full precision.
 
-use articula::acoustics::front_end::{Encoder, log_mel};
-use articula::acoustics::linalg::Matrix;
-use articula::acoustics::sound;
+use articula::audio::sound;
+use articula::frontend::{Encoder, log_mel};
+use articula::learning::linalg::Matrix;
 use articula::progress::Silent;
 
 use crate::support::{Scratch, shared};

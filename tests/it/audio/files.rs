@@ -2,7 +2,7 @@ use std::f64::consts::TAU;
 use std::path::PathBuf;
 use std::process::Command;
 
-use articula::acoustics::sound::{self, Sound};
+use articula::audio::sound::{self, Sound};
 use articula::corpus::Span;
 use articula::formats::audio::{self, Reader};
 

@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use articula::acoustics::sound;
+use articula::audio::sound;
 use articula::corpus::Label;
 use articula::project::{Change, Edit, Project, Reading, files};
 use itertools::Itertools;
@@ -85,7 +85,7 @@ impl Class {
             assert_eq!(project.segments().unwrap().len(), 12 * 6);
         }
         if project.path(files::DETECTORS).exists() {
-            articula::workflow::train::trained(&project).unwrap();
+            articula::project::pipeline::train::trained(&project).unwrap();
         }
     }
 

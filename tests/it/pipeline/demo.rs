@@ -1,6 +1,6 @@
 //! The demo, with no network and no cached model.
 
-use articula::acoustics::sound;
+use articula::audio::sound;
 use articula::project::Project;
 
 use crate::report::records;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::f32::consts::TAU;
 
-use articula::acoustics::sound;
+use articula::audio::sound;
 use articula::project::Project;
 use articula::segments::schema;
 use itertools::Itertools;

@@ -2,8 +2,8 @@
 
 use articula::corpus::Split;
 use articula::project::Project;
+use articula::project::pipeline::train;
 use articula::segments::Rows;
-use articula::workflow::train;
 
 use super::fixture::Plan;
 use super::screen::Screen;

@@ -1,11 +1,11 @@
 //! Edits outlast new imports, changed prompts and merges.
 
 use articula::corpus::{Annotation, Label};
+use articula::editing::Desk;
 use articula::phonology::Lexicon;
 use articula::project::{Project, files};
 use articula::segments::{Rows, Segments, schema};
 use articula::storage;
-use articula::workflow::annotate::Desk;
 
 use super::fixture::Plan;
 use super::screen::Screen;

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use articula::acoustics::sound;
+use articula::audio::sound;
 use articula::corpus::{Annotation, Corpus, Label, Recording, Speaker, Split, Utterance};
 use articula::phonology::{Lexicon, Pack, PhoneId};
 use articula::progress::Silent;
+use articula::project::pipeline::train;
 use articula::project::{Project, Step, files};
 use articula::segments::build::{self, Measurements};
 use articula::segments::schema::{self, Pooling};
 use articula::storage;
-use articula::workflow::train;
 
 const PROMPTS: [&str; 4] = ["这是我的书", "老师在上课", "早上吃包子", "你是中国人"];
 const PHONE_SECONDS: f32 = 0.12;

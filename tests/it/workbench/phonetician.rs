@@ -1,12 +1,12 @@
 //! The view of trees.
 
 use articula::corpus::Split;
+use articula::editing::{Desk, Trial};
 use articula::evaluation::percent;
 use articula::progress::Silent;
 use articula::project::Project;
+use articula::project::pipeline::train;
 use articula::segments::Rows;
-use articula::workflow::annotate::{Desk, Trial};
-use articula::workflow::train;
 
 use super::fixture::Plan;
 use super::screen::Screen;

@@ -5,9 +5,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
-use articula::acoustics::sound;
+use articula::audio::sound;
 use articula::corpus::Label;
-use articula::workflow::train;
+use articula::project::pipeline::train;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
 use super::fixture::Plan;

@@ -1,0 +1,109 @@
+//! What was heard in a scored segment, and what to say about it.
+
+use super::{AssessedPhone, AssessedTone, Evidence, Feedback, Insertion, Verdict, advising_forest};
+use crate::acoustics::model::{self, HeardPhone};
+use crate::acoustics::tones::{self, ToneVerdict};
+use crate::detectors::{Forest, Model, ScoreColumns, Trained};
+use crate::phonology::{Pack, PhoneId, Tone};
+use crate::segments::{Segments, schema};
+use crate::{Error, Result};
+
+/// Stands for the heard phone where there was none.
+const NOTHING: &str = "sil";
+/// A flagged phone that still leads every rival by this much was said unclearly, not replaced.
+const CLEAR_LEAD: f32 = 3.0;
+
+/// The most accurate detector that was trained.
+pub fn verdict_model(trained: &Trained) -> Result<&Model> {
+    let best = ["context", "combined-tree", "rps-svm", "gop"].into_iter().find_map(|name| trained.model(name));
+    best.or(trained.models.first()).ok_or_else(|| Error::message("no detector is trained"))
+}
+
+pub struct Judge<'a> {
+    pack: &'a Pack,
+    columns: ScoreColumns<'a>,
+    evidence: Evidence<'a>,
+    forest: Option<&'a Forest>,
+    omitted: Option<&'a [f32]>,
+    /// A column for each of the pack's tones.
+    tones: Option<Vec<&'a [f32]>>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(pack: &'a Pack, trained: &'a Trained, segments: &'a Segments) -> Self {
+        Self {
+            pack,
+            columns: ScoreColumns::new(pack, segments),
+            evidence: Evidence::new(pack, segments),
+            forest: advising_forest(trained),
+            omitted: segments.scores(&schema::cue("omitted")),
+            tones: pack.tones.iter().map(|tone| segments.scores(&schema::tone(tone.number))).collect(),
+        }
+    }
+
+    /// The phone that the row sounds like; `None` where it was left out.
+    pub fn heard(&self, row: usize, target: PhoneId, is_wrong: bool) -> Option<PhoneId> {
+        if self.columns.is_silent(row) || (is_wrong && self.omitted.is_some_and(|omitted| omitted[row] > 0.0)) {
+            return None;
+        }
+        let lead = |rival| self.columns.target_likelihood(target, row) - self.columns.likelihood(rival, row);
+        let rival = self.evidence.rival(row, target).filter(|&it| lead(it) < if is_wrong { CLEAR_LEAD } else { 0.0 });
+        Some(rival.unwrap_or(target))
+    }
+
+    /// Ranked advice from the path through the target's tree, given that the row is wrong.
+    pub fn advice(&self, row: usize, target: PhoneId) -> Vec<Feedback> {
+        match self.heard(row, target, true) {
+            Some(heard) => self.evidence.advise(row, target, Some(heard).filter(|&it| it != target), self.forest),
+            None => Vec::new(),
+        }
+    }
+
+    /// The tone of the row's syllable, given the `right` ones; `None` where tones were not scored.
+    pub fn tone(&self, row: usize, right: &[Tone]) -> Option<ToneVerdict> {
+        tones::judge(self.pack, right, &self.tones.as_ref()?.iter().map(|column| column[row]).collect::<Vec<_>>())
+    }
+
+    pub(super) fn assessed_tone(
+        &self,
+        row: usize,
+        unit: usize,
+        right: &[Tone],
+        is_unspoken: bool,
+    ) -> Option<AssessedTone> {
+        let ToneVerdict { heard, score, is_wrong, advice } = self.tone(row, right)?;
+        let score = if is_unspoken { 1.0 } else { score.into() };
+        Some(AssessedTone { unit, tone: right[0], heard, score, verdict: Verdict::of(is_wrong || is_unspoken), advice })
+    }
+
+    pub(super) fn phone(
+        &self,
+        row: usize,
+        of: &HeardPhone,
+        times: (f32, f32),
+        score: f32,
+        is_wrong: bool,
+    ) -> AssessedPhone {
+        let heard = self.heard(row, of.phone, is_wrong);
+        AssessedPhone {
+            unit: of.unit,
+            phone: self.pack.phone(of.phone).spelled.clone(),
+            start: times.0.into(),
+            end: times.1.into(),
+            score: score.into(),
+            verdict: Verdict::of(is_wrong),
+            heard: heard.map_or(NOTHING, |heard| &self.pack.phone(heard).spelled).to_owned(),
+            feedback: if is_wrong { self.advice(row, of.phone) } else { Vec::new() },
+            omitted: heard.is_none(),
+        }
+    }
+
+    pub(super) fn insertion(&self, inserted: &model::Insertion) -> Insertion {
+        Insertion {
+            unit: inserted.units_before.saturating_sub(1),
+            heard: self.pack.phone(inserted.heard).spelled.clone(),
+            start: inserted.times.0.into(),
+            end: inserted.times.1.into(),
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! The pitch of a voice, every 10 ms.
+//!
+//! Each frame's normalised cross-correlation offers a few periods. A Viterbi search then picks the likeliest course
+//! through them, with a second pass that knows the speaker's range and so avoids jumps of an octave.
+
+use super::sound::RATE;
+use super::spectrum::HOP;
+use crate::learning::linalg::vectorised;
+
+pub const LOWEST_HERTZ: f32 = 55.0;
+pub const HIGHEST_HERTZ: f32 = 600.0;
+
+/// The search runs on the band under 1.2 kHz, at a quarter of the sample rate.
+const DECIMATION: usize = 4;
+const SEARCH_RATE: f32 = (RATE as usize / DECIMATION) as f32;
+/// 25 ms.
+const WINDOW: usize = 100;
+/// Periods up to this many samples are tried.
+const LAGS: usize = 96;
+const CANDIDATES: usize = 5;
+
+// Costs, on the scale of a correlation.
+/// A frame is as likely voiced as not at this correlation.
+const VOICING_THRESHOLD: f32 = 0.45;
+/// Per octave below the highest pitch: a multiple of the period correlates nearly as well as the period.
+const LOW_PITCH: f32 = 0.025;
+/// Per octave between neighbouring frames.
+const JUMP: f32 = 1.6;
+const VOICING_CHANGE: f32 = 0.3;
+/// Per octave beyond `USUAL_RANGE` octaves from the recording's median.
+const OUT_OF_RANGE: f32 = 1.0;
+const USUAL_RANGE: f32 = 0.75;
+
+/// One value per 10 ms, centred like the front ends' frames.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Track {
+    /// 0 where there is no voice.
+    pub hertz: Vec<f32>,
+    /// How periodic the frame is, from 0 to 1.
+    pub clarity: Vec<f32>,
+    /// The level of the band that carries the pitch, in decibels below the recording's loudest frame.
+    pub level: Vec<f32>,
+}
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    /// Base-2 logarithm of the frequency.
+    octave: f32,
+    strength: f32,
+}
+
+pub fn track(samples: &[f32]) -> Track {
+    let band = low_band(samples);
+    let frames = samples.len() / HOP;
+    let (mut candidates, mut level) = (Vec::with_capacity(frames), Vec::with_capacity(frames));
+    for frame in 0..frames {
+        let (correlations, energy) = correlate(&band[frame * HOP / DECIMATION..]);
+        candidates.push(peaks(&correlations));
+        level.push(10.0 * (energy + 1e-12).log10());
+    }
+    let loudest = level.iter().copied().fold(-70.0, f32::max);
+    level.iter_mut().for_each(|level| *level -= loudest);
+
+    let mut course = likeliest_course(&candidates, &level, None);
+    let mut loud: Vec<f32> = course
+        .iter()
+        .zip(&level)
+        .filter(|(_, level)| **level > -20.0)
+        .filter_map(|(it, _)| Some((*it)?.octave))
+        .collect();
+    if !loud.is_empty() {
+        let middle = loud.len() / 2;
+        course = likeliest_course(&candidates, &level, Some(*loud.select_nth_unstable_by(middle, f32::total_cmp).1));
+    }
+    let best = |candidates: &Vec<Candidate>| candidates.iter().map(|it| it.strength).fold(0.0, f32::max).min(1.0);
+    Track {
+        hertz: course.iter().map(|chosen| chosen.map_or(0.0, |it| it.octave.exp2())).collect(),
+        clarity: candidates.iter().map(best).collect(),
+        level,
+    }
+}
+
+/// Zeros before the first sample, so that a frame's window and lags begin at its own position.
+const LEAD: usize = (WINDOW + LAGS) / 2;
+
+/// 150 Hz to 1.2 kHz, with gentle slopes, at the search rate, between zeros.
+fn low_band(samples: &[f32]) -> Vec<f32> {
+    const TAPS: usize = 48;
+    let taps: [f32; TAPS] = std::array::from_fn(|tap| {
+        let offset = (tap as f32 - (TAPS - 1) as f32 / 2.0) * std::f32::consts::TAU;
+        (offset * 1200.0 / RATE as f32).sin() / offset * (1.0 + (offset / TAPS as f32).cos())
+    });
+    let padded = [&[0.0; TAPS / 2][..], samples, &[0.0; TAPS / 2]].concat();
+    let mut band = vec![0.0; LEAD];
+    let (mut before, mut filtered) = (0.0, 0.0);
+    for window in padded.windows(TAPS).step_by(DECIMATION) {
+        let mut lanes = [0.0; 8];
+        for (samples, taps) in window.as_chunks::<8>().0.iter().zip(taps.as_chunks::<8>().0) {
+            (0..8).for_each(|lane| lanes[lane] += samples[lane] * taps[lane]);
+        }
+        let low: f32 = lanes.iter().sum();
+        // Weakens hum and takes out any offset. The constant keeps digital silence from decaying into subnormal numbers.
+        (before, filtered) = (low, 0.8 * filtered + low - before + 1e-15);
+        band.push(filtered);
+    }
+    band.resize(band.len() + 2 * LEAD, 0.0);
+    band
+}
+
+/// For each lag, the correlation of two windows that far apart around the frame's centre. Also the frame's energy.
+fn correlate(band: &[f32]) -> ([f32; LAGS], f32) {
+    let band: &[f32; WINDOW + LAGS] = band.first_chunk().expect("the band ends in zeros");
+    vectorised(
+        #[inline(always)]
+        || {
+            let mut backwards = *band;
+            backwards.reverse();
+            // Lag 2h or 2h + 1 pairs the sample h before each one of the window with the sample h or h + 1 after it.
+            const HALF: usize = LAGS / 2;
+            let mut products = [0.0; LAGS];
+            for (block, products) in products.chunks_exact_mut(32).enumerate() {
+                let (mut even, mut odd) = ([0.0; 16], [0.0; 16]);
+                for at in HALF..HALF + WINDOW {
+                    let earlier = &backwards[WINDOW + LAGS - 1 - at + 16 * block..][..16];
+                    let later = &band[at + 16 * block..][..17];
+                    for lane in 0..16 {
+                        even[lane] += earlier[lane] * later[lane];
+                        odd[lane] += earlier[lane] * later[lane + 1];
+                    }
+                }
+                // Seeing the sums interleaved, the compiler would not keep them in vector registers.
+                let sums = std::hint::black_box([even, odd]);
+                products.iter_mut().enumerate().for_each(|(lag, product)| *product = sums[lag % 2][lag / 2]);
+            }
+            let mut squares = [0.0f64; WINDOW + LAGS + 1];
+            for (at, sample) in band.iter().enumerate() {
+                squares[at + 1] = squares[at] + f64::from(sample * sample);
+            }
+            let energy = |start: usize| (squares[start + WINDOW] - squares[start]) as f32;
+            let mut correlations = [0.0; LAGS];
+            for (lag, correlation) in correlations.iter_mut().enumerate() {
+                *correlation =
+                    products[lag] / ((energy(HALF - lag / 2) * energy(HALF + lag.div_ceil(2))).sqrt() + 1e-12);
+            }
+            (correlations, energy(HALF))
+        },
+    )
+}
+
+/// The strongest local maxima, placed between lags by a parabola.
+fn peaks(correlations: &[f32; LAGS]) -> Vec<Candidate> {
+    let mut peaks = Vec::new();
+    for (lag, &[before, at, after]) in (1..).zip(correlations.array_windows()) {
+        if at > 0.2 && at > before && at >= after {
+            let shift = 0.5 * (before - after) / (before - 2.0 * at + after);
+            let hertz = SEARCH_RATE / (lag as f32 + shift);
+            if (LOWEST_HERTZ..=HIGHEST_HERTZ).contains(&hertz) {
+                peaks.push(Candidate { octave: hertz.log2(), strength: at - 0.25 * (before - after) * shift });
+            }
+        }
+    }
+    peaks.sort_by(|a, b| (b.strength + LOW_PITCH * b.octave).total_cmp(&(a.strength + LOW_PITCH * a.octave)));
+    peaks.truncate(CANDIDATES);
+    peaks
+}
+
+/// Each frame's chosen candidate, or `None` for no voice.
+fn likeliest_course(candidates: &[Vec<Candidate>], level: &[f32], median: Option<f32>) -> Vec<Option<Candidate>> {
+    // The state past a frame's last candidate is the voiceless one.
+    let mut came_from = vec![[0u8; CANDIDATES + 1]; candidates.len()];
+    let (mut costs, mut previous): ([f32; CANDIDATES + 1], &[Candidate]) = ([0.0; CANDIDATES + 1], &[]);
+    for ((current, level), came_from) in candidates.iter().zip(level).zip(&mut came_from) {
+        let mut next = [0.0; CANDIDATES + 1];
+        for state in 0..=current.len() {
+            let step = |from: usize| match (previous.get(from), current.get(state)) {
+                (Some(from), Some(to)) => JUMP * (from.octave - to.octave).abs(),
+                (None, None) => 0.0,
+                _ => VOICING_CHANGE,
+            };
+            let ways = (0..=previous.len()).map(|from| (costs[from] + step(from), from));
+            let (way, from) = ways.reduce(|best, way| if way.0 < best.0 { way } else { best }).unwrap_or_default();
+            let own = match current.get(state) {
+                Some(Candidate { octave, strength }) => {
+                    let stray = median.map_or(0.0, |median| ((octave - median).abs() - USUAL_RANGE).max(0.0));
+                    LOW_PITCH * (HIGHEST_HERTZ.log2() - octave) + OUT_OF_RANGE * stray - strength
+                }
+                // Hum in a pause is periodic too, but faint.
+                None => -VOICING_THRESHOLD - (-30.0 - level).max(0.0) * 0.04,
+            };
+            (next[state], came_from[state]) = (way + own, from as u8);
+        }
+        let voiceless = next[current.len()];
+        (costs, previous) = (next.map(|cost| cost - voiceless), current);
+    }
+    let mut state = (0..=previous.len()).min_by(|&a, &b| costs[a].total_cmp(&costs[b])).unwrap_or(0);
+    let mut course = vec![None; candidates.len()];
+    for frame in (0..candidates.len()).rev() {
+        course[frame] = candidates[frame].get(state).copied();
+        state = came_from[frame][state].into();
+    }
+    course
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A buzz whose pitch follows `hertz(seconds)`, made of `harmonics`, with a little noise.
+    fn voice(hertz: impl Fn(f32) -> f32, harmonics: std::ops::Range<u8>) -> Vec<f32> {
+        let (mut rng, mut phase) = (fastrand::Rng::with_seed(1), 0.0);
+        let sample = |at: u32| {
+            phase = (phase + hertz(at as f32 / RATE as f32) / RATE as f32) % 1.0;
+            let partial = |number: u8| (std::f32::consts::TAU * phase * f32::from(number)).sin() / f32::from(number);
+            0.2 * harmonics.clone().map(partial).sum::<f32>() + 0.05 * (rng.f32() - 0.5)
+        };
+        (0..RATE / 2).map(sample).collect()
+    }
+
+    #[test]
+    fn follows_low_and_high_voices_even_without_the_fundamental() {
+        let cases = [(65.0, 90.0, 1), (220.0, 110.0, 1), (300.0, 540.0, 1), (110.0, 160.0, 3)];
+        for (from, to, lowest_harmonic) in cases {
+            let glide = |seconds: f32| from + (to - from) * 2.0 * seconds;
+            let track = track(&voice(glide, lowest_harmonic..9));
+            for frame in 3..47 {
+                let (found, expected) = (track.hertz[frame], glide(frame as f32 / 100.0));
+                assert!((found / expected - 1.0).abs() < 0.02, "{found} Hz for {expected} at frame {frame}");
+            }
+        }
+    }
+
+    #[test]
+    fn silence_noise_and_faint_hum_have_no_pitch() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let noise: Vec<f32> = (0..8000).map(|_| 0.3 * (rng.f32() - 0.5)).collect();
+        let hum: Vec<f32> = voice(|_| 100.0, 1..4).iter().map(|sample| sample * 0.003).collect();
+        let track = track(&[vec![0.0; 8000], noise, hum, voice(|_| 150.0, 1..9)].concat());
+        assert!(track.hertz[..147].iter().all(|&hertz| hertz == 0.0), "{:?}", track.hertz);
+        assert!(track.hertz[153..197].iter().all(|&hertz| hertz > 0.0));
+        assert_eq!(super::track(&[0.5; 159]), Track::default());
+    }
+}

@@ -1,0 +1,137 @@
+//! Short-time power spectra and the filter banks that pool them.
+
+use std::f64::consts::TAU;
+use std::sync::Arc;
+
+use realfft::{RealFftPlanner, RealToComplex};
+
+use super::sound::RATE;
+use crate::learning::linalg::Matrix;
+
+/// Samples from one frame to the next: 10 ms.
+pub const HOP: usize = 160;
+
+pub struct Analyser {
+    window: Vec<f32>,
+    fft: Arc<dyn RealToComplex<f32>>,
+}
+
+impl Analyser {
+    /// A raised-cosine window of `length` samples, `edge` high at its ends (0 is Hann's, 0.08 Hamming's), padded to
+    /// `size`.
+    pub fn new(length: usize, edge: f64, size: usize) -> Self {
+        let height = |at: usize| edge + (1.0 - edge) * (0.5 - 0.5 * (TAU * at as f64 / length as f64).cos());
+        Self {
+            window: (0..length).map(|at| height(at) as f32).collect(),
+            fft: RealFftPlanner::new().plan_fft_forward(size),
+        }
+    }
+
+    /// The frequency of each bin, in hertz.
+    pub fn frequencies(&self) -> Vec<f64> {
+        (0..self.fft.complex_len()).map(|bin| bin as f64 * f64::from(RATE) / self.fft.len() as f64).collect()
+    }
+
+    /// Visits the power spectrum around each centre. The sound is mirrored at its ends.
+    pub fn scan(&self, samples: &[f32], centres: impl Iterator<Item = usize>, mut visit: impl FnMut(usize, &[f32])) {
+        let (mut frame, mut spectrum) = (self.fft.make_input_vec(), self.fft.make_output_vec());
+        let (mut scratch, mut power) = (self.fft.make_scratch_vec(), vec![0.0; spectrum.len()]);
+        let length = self.window.len();
+        for (index, centre) in centres.enumerate() {
+            let (windowed, padding) = frame.split_at_mut(length);
+            match centre.checked_sub(length / 2).and_then(|start| samples.get(start..start + length)) {
+                Some(inside) => windowed.copy_from_slice(inside),
+                None => {
+                    for (offset, sample) in windowed.iter_mut().enumerate() {
+                        let at = (centre + offset).abs_diff(length / 2);
+                        let at = at.min((2 * samples.len()).saturating_sub(2 + at));
+                        *sample = samples.get(at).copied().unwrap_or(0.0);
+                    }
+                }
+            }
+            windowed.iter_mut().zip(&self.window).for_each(|(sample, weight)| *sample *= weight);
+            padding.fill(0.0);
+            self.fft.process_with_scratch(&mut frame, &mut spectrum, &mut scratch).expect("the plan made the buffers");
+            power.iter_mut().zip(&spectrum).for_each(|(power, bin)| *power = bin.norm_sqr());
+            visit(index, &power);
+        }
+    }
+}
+
+/// Energies in frequency bands, every 10 ms.
+pub struct FilterBank {
+    analyser: Analyser,
+    /// Each band's first bin, and its weights from there.
+    bands: Vec<(usize, Vec<f32>)>,
+}
+
+impl FilterBank {
+    /// `response(band, hertz)` is a band's weight at a frequency.
+    pub fn new(analyser: Analyser, bands: usize, response: impl Fn(usize, f64) -> f64) -> Self {
+        let frequencies = analyser.frequencies();
+        let band = |band| {
+            let weights: Vec<f32> = frequencies.iter().map(|&hertz| response(band, hertz) as f32).collect();
+            let first = weights.iter().position(|&weight| weight > 0.0).unwrap_or(0);
+            let last = weights.iter().rposition(|&weight| weight > 0.0).unwrap_or(0);
+            (first, weights[first..=last].to_vec())
+        };
+        Self { analyser, bands: (0..bands).map(band).collect() }
+    }
+
+    /// No energy is less than a hundred-millionth of the greatest, so digital silence looks like a quiet room.
+    pub fn energies(&self, samples: &[f32]) -> Matrix {
+        let mut energies = Matrix::zeros(samples.len() / HOP, self.bands.len());
+        let mut greatest = 0.0f32;
+        self.analyser.scan(samples, (0..energies.rows).map(|frame| frame * HOP), |frame, power| {
+            for (energy, (first, weights)) in energies.row_mut(frame).iter_mut().zip(&self.bands) {
+                *energy = weights.iter().zip(&power[*first..]).map(|(weight, power)| weight * power).sum();
+                greatest = if *energy > greatest { *energy } else { greatest };
+            }
+        });
+        let floor = (greatest * 1e-8).max(1e-10);
+        energies.data.iter_mut().for_each(|energy| *energy = energy.max(floor));
+        energies
+    }
+}
+
+/// A triangle of height 1 over three corners.
+pub fn triangle(corners: &[f64], at: f64) -> f64 {
+    ((at - corners[0]) / (corners[1] - corners[0])).min((corners[2] - at) / (corners[2] - corners[1])).max(0.0)
+}
+
+/// A wide-band spectrogram for the eye: `columns` even steps of time (the rows of the result) by `bands` even steps
+/// from 0 to 8 kHz, with high frequencies lifted. 1 is the loudest cell and 0 is 60 dB or more below it.
+pub fn spectrogram(samples: &[f32], columns: usize, bands: usize) -> Matrix {
+    const RANGE_DB: f32 = 60.0;
+    const BINS: usize = 128;
+    let analyser = Analyser::new(128, 0.0, 2 * BINS);
+    let lift: Vec<f32> = analyser.frequencies().iter().map(|hertz| (1.0 + (hertz / 500.0).powi(2)) as f32).collect();
+    // Several windows to a column, or the picture would flicker with the glottal pulses.
+    let looks = (samples.len() / columns.max(1) / 32).clamp(1, 16);
+    let centres = (0..columns * looks).map(|look| (2 * look + 1) * samples.len() / (2 * columns * looks));
+    let mut cells = Matrix::zeros(columns, bands);
+    analyser.scan(samples, centres, |look, power| {
+        for (band, cell) in cells.row_mut(look / looks).iter_mut().enumerate() {
+            let first = band * BINS / bands;
+            let bins = first..((band + 1) * BINS / bands).max(first + 1);
+            *cell += bins.clone().map(|bin| power[bin] * lift[bin]).sum::<f32>() / bins.len() as f32;
+        }
+    });
+    let loudest = cells.data.iter().copied().fold(1e-6, f32::max);
+    cells.data.iter_mut().for_each(|cell| *cell = (1.0 + 10.0 * (*cell / loudest).log10() / RANGE_DB).max(0.0));
+    cells
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spectrogram_puts_a_whistle_at_its_time_and_frequency() {
+        let whistle = |at: usize| if at < 4000 { 0.0 } else { (TAU * 2500.0 * at as f64 / 16000.0).sin() as f32 };
+        let cells = spectrogram(&(0..8000).map(whistle).collect::<Vec<_>>(), 4, 8);
+        assert_eq!(cells.row(0), [0.0; 8]);
+        assert!(cells.row(3)[2] > 0.99 && cells.row(3)[6] == 0.0);
+        assert_eq!(spectrogram(&[], 3, 200), Matrix::zeros(3, 200));
+    }
+}

@@ -1,0 +1,89 @@
+//! The sound around a segment, to look at and to hear.
+
+use std::path::PathBuf;
+
+use super::Study;
+use crate::Result;
+use crate::audio::pitch;
+use crate::audio::sound::{self, Sound};
+use crate::corpus::Span;
+
+/// Seconds. Of a longer utterance only the block that holds the segment and its two neighbours are read.
+const BLOCK: f64 = 20.0;
+
+/// Which sound to read. Segments that share one share a clip.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Excerpt {
+    path: PathBuf,
+    part: Option<Span>,
+    /// Seconds into the utterance.
+    start: f64,
+}
+
+/// Times count from the start of the utterance.
+#[derive(Debug, Clone)]
+pub struct Clip {
+    start: f64,
+    sound: Sound,
+    pitch: pitch::Track,
+}
+
+impl Study {
+    /// `None` where the utterance has no recording.
+    pub fn excerpt(&self, row: usize) -> Option<Excerpt> {
+        let recording = self.recording(row)?;
+        let path = self.project.path(&recording.path);
+        let all = self.sheet.utterance_rows(row);
+        let Some(spoken) = self.sheet.span_of(all.clone()).filter(|spoken| spoken.end > 3.0 * BLOCK) else {
+            return Some(Excerpt { path, part: recording.span, start: 0.0 });
+        };
+        let moment = self.sheet.span_of(row..all.end).map_or(spoken.end, |span| span.start);
+        let start = ((moment / BLOCK).floor() - 1.0).max(0.0) * BLOCK;
+        let whole = recording.span.unwrap_or(Span { start: 0.0, end: spoken.end + 1.0 });
+        let part = Span { start: whole.start + start, end: (whole.start + start + 3.0 * BLOCK).min(whole.end) };
+        Some(Excerpt { path, part: Some(part), start })
+    }
+}
+
+impl Excerpt {
+    pub fn load(&self) -> Result<Clip> {
+        let sound = sound::load(&self.path, self.part)?;
+        Ok(Clip { start: self.start, pitch: pitch::track(&sound.samples), sound })
+    }
+}
+
+impl Clip {
+    pub fn span(&self) -> Span {
+        Span { start: self.start, end: self.start + self.sound.seconds() }
+    }
+
+    pub fn during(&self, span: Span) -> &[f32] {
+        self.sound.during(Span { start: (span.start - self.start).max(0.0), end: (span.end - self.start).max(0.0) })
+    }
+
+    /// The stretches with a pause between them, each faded over 4 ms at its ends so that the cut does not click.
+    pub fn playable(&self, spans: &[Span]) -> Vec<f32> {
+        let faded = spans.iter().map(|&span| {
+            let (samples, fade) = (self.during(span), sound::RATE as f32 * 0.004);
+            let gain = |index: usize| ((index + 1).min(samples.len() - index) as f32 / fade).min(1.0);
+            samples.iter().enumerate().map(|(index, sample)| sample * gain(index)).collect::<Vec<_>>()
+        });
+        faded.collect::<Vec<_>>().join(&[0.0; sound::RATE as usize / 3][..])
+    }
+
+    /// Each moment of the pitch track with its frequency, or `None` where the voice is off.
+    pub fn pitch(&self) -> impl Iterator<Item = (f64, Option<f32>)> + '_ {
+        let moments = (0..).map(|frame| self.start + 0.01 * f64::from(frame));
+        moments.zip(self.pitch.hertz.iter().map(|&hertz| (hertz > 0.0).then_some(hertz)))
+    }
+
+    /// The lowest and highest pitch, stray frames aside, widened to half an octave so that a level tone looks level.
+    pub fn pitch_range(&self) -> Option<(f32, f32)> {
+        let mut voiced: Vec<f32> = self.pitch().filter_map(|(_, hertz)| hertz).collect();
+        voiced.sort_by(f32::total_cmp);
+        let stray = voiced.len() / 50;
+        let (low, high) = (*voiced.get(stray)?, voiced[voiced.len() - 1 - stray]);
+        let widening = (std::f32::consts::SQRT_2 * low / high).max(1.0).sqrt();
+        Some((low / widening, high * widening))
+    }
+}

@@ -1,0 +1,39 @@
+//! What `assess` would tell the learner about one segment, and the scores behind it.
+
+use super::Study;
+use crate::acoustics::tones::ToneVerdict;
+use crate::assessment::{Feedback, Judge, advising_forest};
+use crate::detectors::Reading;
+use crate::phonology::PhoneId;
+
+#[derive(Debug, Clone)]
+pub struct Counsel {
+    /// If the segment is an error: another phone, its own for a distortion, or none for an omission.
+    pub heard: Option<PhoneId>,
+    /// For the case that the segment is an error; most important first.
+    pub advice: Vec<Feedback>,
+
+    /// The phone's own attributes, then the others from the strongest down.
+    pub attributes: Vec<Reading>,
+}
+
+impl Study {
+    /// Judges the tone of a row's syllable. It gives `None` without tone scores or detectors.
+    pub fn tone_judge(&self) -> impl Fn(usize) -> Option<ToneVerdict> + '_ {
+        let known = self.detectors.as_ref().zip(self.scores.as_ref());
+        let judge = known.map(|(detectors, scores)| Judge::new(self.pack(), &detectors.trained, scores));
+        move |row| judge.as_ref()?.tone(row, &self.source(row)?.prompt.units.get(self.sheet.unit(row))?.tones)
+    }
+
+    /// `None` without detectors, or until the scores are read.
+    pub fn counsel(&self, row: usize) -> Option<Counsel> {
+        let (pack, trained, columns) = (self.pack(), &self.detectors.as_ref()?.trained, self.columns()?);
+        let (phone, judge) = (self.sheet.rows.phone[row], Judge::new(pack, trained, self.scores.as_ref()?));
+        let mut attributes =
+            advising_forest(trained).map_or(Vec::new(), |it| it.tree(phone).path(&columns, row).attributes);
+        let is_own = |reading: &Reading| pack.phone(phone).attributes.contains(&reading.attribute);
+        let oddness = |it: &Reading| if is_own(it) { it.usual.low.exp() - it.value.exp() } else { it.value };
+        attributes.sort_by(|a, b| is_own(b).cmp(&is_own(a)).then(oddness(b).total_cmp(&oddness(a))));
+        Some(Counsel { heard: judge.heard(row, phone, true), advice: judge.advice(row, phone), attributes })
+    }
+}

@@ -1,0 +1,208 @@
+//! What the classifiers read of one utterance, for every frame of 20 ms.
+
+use std::ops::Range;
+use std::path::Path;
+
+use half::f16;
+use half::slice::HalfFloatSliceExt;
+use serde::{Deserialize, Serialize};
+
+use super::{Encoder, FrontEndKind};
+use crate::audio::pitch;
+use crate::learning::linalg::Matrix;
+use crate::phonology::Pack;
+use crate::progress::Progress;
+use crate::{Result, frontend};
+
+pub const FRAME_SECONDS: f64 = 0.02;
+const FRAME_SAMPLES: usize = 320;
+/// Li's window: this many 10 ms frames on each side of the centre.
+const CEPSTRAL_REACH: usize = 5;
+/// In frames of 10 ms.
+const SHORTEST_VOICE: usize = 7;
+
+/// Which features a model was trained on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FrontEnd {
+    pub kind: FrontEndKind,
+    /// The encoder's layers that are read; empty without an encoder.
+    pub layers: Vec<usize>,
+}
+
+pub struct Extractor {
+    front_end: FrontEnd,
+    encoder: Option<Encoder>,
+    has_tones: bool,
+}
+
+/// Rows of half precision, which halves the memory that fitting takes.
+#[derive(Default)]
+pub struct Stream {
+    cols: usize,
+    rows_per_frame: usize,
+    /// Rows on each side of a frame that are read with it.
+    reach: usize,
+    values: Vec<f16>,
+}
+
+#[derive(Default)]
+pub struct Features {
+    /// The frame classifiers' input.
+    pub main: Stream,
+    /// Each frame's level in decibels below full scale.
+    pub loudness: Vec<f32>,
+    /// Empty in a language without tones.
+    pub pitch: pitch::Track,
+    pub has_voice: bool,
+}
+
+/// Views of the sound that no encoder has interpreted. Only fitting reads them.
+#[derive(Default)]
+pub struct PlainFeatures {
+    pub cepstra: Stream,
+    pub spectrum: Stream,
+}
+
+impl Extractor {
+    /// Loads the encoder, if the front end has one, from `encoder_folder` or else the model hub.
+    pub fn new(
+        pack: &Pack,
+        front_end: &FrontEnd,
+        encoder_folder: Option<&Path>,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let depth = front_end.layers.iter().max();
+        let encoder = depth.map(|&depth| Encoder::load(encoder_folder, depth, progress)).transpose()?;
+        Ok(Self { front_end: front_end.clone(), encoder, has_tones: !pack.tones.is_empty() })
+    }
+
+    pub fn front_end(&self) -> &FrontEnd {
+        &self.front_end
+    }
+
+    /// Runs on the calling thread.
+    pub fn features(&self, samples: &[f32]) -> Features {
+        self.extract(samples, Encoder::encode)
+    }
+
+    /// The same on all cores, for one recording that somebody waits for.
+    pub fn features_in_parallel(&self, samples: &[f32]) -> Features {
+        self.extract(samples, Encoder::encode_in_parallel)
+    }
+
+    /// The main features of a log-mel spectrum, where the front end has an encoder.
+    pub fn encoded(&self, mel: &Matrix) -> Option<Stream> {
+        Some(Stream::new(&self.encoder.as_ref()?.encode(mel, &self.front_end.layers), 1, 0))
+    }
+
+    fn extract(&self, samples: &[f32], encode: fn(&Encoder, &Matrix, &[usize]) -> Vec<Matrix>) -> Features {
+        let level = |frame: &[f32]| {
+            10.0 * (frame.iter().map(|sample| sample * sample).sum::<f32>() / FRAME_SAMPLES as f32 + 1e-10).log10()
+        };
+        let loudness: Vec<f32> = samples.chunks_exact(FRAME_SAMPLES).map(level).collect();
+        let main = match (&self.encoder, self.front_end.kind) {
+            _ if loudness.is_empty() => Stream::default(),
+            (Some(encoder), _) => {
+                Stream::new(&encode(encoder, &frontend::log_mel(samples), &self.front_end.layers), 1, 0)
+            }
+            (None, FrontEndKind::Plp) => Stream::new(&[frontend::plp(samples)], 2, CEPSTRAL_REACH),
+            (None, _) => Stream::new(&[frontend::mfcc(samples)], 2, CEPSTRAL_REACH),
+        };
+        let pitch = if self.has_tones { pitch::track(samples) } else { pitch::Track::default() };
+        Features { main, has_voice: has_voice(samples, &loudness), loudness, pitch }
+    }
+}
+
+/// Whether a pitch is held anywhere, which no noise does however it swells.
+fn has_voice(samples: &[f32], loudness: &[f32]) -> bool {
+    let holds_pitch = |samples: &[f32]| {
+        pitch::track(samples).hertz.split(|&hertz| hertz == 0.0).any(|voiced| voiced.len() >= SHORTEST_VOICE)
+    };
+    // The loudest stretch nearly always is a vowel, which spares tracking the rest.
+    let loudest = (0..loudness.len()).max_by(|&a, &b| loudness[a].total_cmp(&loudness[b])).unwrap_or(0);
+    let around = loudest.saturating_sub(8) * FRAME_SAMPLES..((loudest + 8) * FRAME_SAMPLES).min(samples.len());
+    holds_pitch(&samples[around]) || holds_pitch(samples)
+}
+
+impl PlainFeatures {
+    pub fn new(samples: &[f32]) -> Self {
+        Self {
+            cepstra: Stream::new(&[frontend::mfcc(samples)], 2, 0),
+            spectrum: Stream::new(&[frontend::log_mel(samples)], 2, 0),
+        }
+    }
+}
+
+impl Features {
+    pub fn frames(&self) -> usize {
+        self.loudness.len()
+    }
+}
+
+impl Stream {
+    /// Joins matrices of equal height side by side.
+    fn new(parts: &[Matrix], rows_per_frame: usize, reach: usize) -> Self {
+        let cols = parts.iter().map(|part| part.cols).sum();
+        let mut values = vec![f16::ZERO; parts[0].rows * cols];
+        for (row, joined) in values.chunks_exact_mut(cols).enumerate() {
+            for (part, half) in parts.iter().zip(joined.chunks_exact_mut(parts[0].cols)) {
+                half.convert_from_f32_slice(part.row(row));
+            }
+        }
+        Self { cols, rows_per_frame, reach, values }
+    }
+
+    pub fn append(&mut self, mut more: Self) {
+        self.values.reserve_exact(more.values.len());
+        self.values.append(&mut more.values);
+        *self = Self { values: std::mem::take(&mut self.values), ..more };
+    }
+
+    /// Every stored row, whatever its frame.
+    pub fn rows(&self) -> Matrix {
+        Matrix::new(self.values.len() / self.cols, self.cols, self.values.to_f32_vec())
+    }
+
+    /// How many numbers a frame has.
+    pub fn width(&self) -> usize {
+        self.cols * (2 * self.reach + 1)
+    }
+
+    /// Rows past either end repeat the nearest one.
+    pub fn write(&self, frame: usize, out: &mut [f32]) {
+        let last = self.values.len() / self.cols - 1;
+        for (offset, out) in out.chunks_exact_mut(self.cols).enumerate() {
+            let row = (frame * self.rows_per_frame + offset).saturating_sub(self.reach).min(last);
+            self.values[row * self.cols..][..self.cols].convert_to_f32_slice(out);
+        }
+    }
+
+    pub fn matrix(&self, frames: usize) -> Matrix {
+        let mut matrix = Matrix::zeros(frames, self.width());
+        matrix.iter_rows_mut().enumerate().for_each(|(frame, row)| self.write(frame, row));
+        matrix
+    }
+}
+
+/// The mean of some rows; zeros for none.
+pub fn mean_row(matrix: &Matrix, rows: impl Iterator<Item = usize>) -> Vec<f32> {
+    let mut sums = vec![0.0; matrix.cols];
+    let mut count = 0.0_f32;
+    for row in rows {
+        sums.iter_mut().zip(matrix.row(row)).for_each(|(sum, value)| *sum += value);
+        count += 1.0;
+    }
+    sums.iter_mut().for_each(|sum| *sum /= count.max(1.0));
+    sums
+}
+
+/// Part `index` of `parts` equal parts of `frames`. Parts of a short stretch overlap, so that none is empty.
+pub fn part_of(frames: &Range<usize>, index: usize, parts: usize) -> Range<usize> {
+    frames.start + frames.len() * index / parts..frames.start + (frames.len() * (index + 1)).div_ceil(parts)
+}
+
+/// The value that `share` of `values` lie below. They are not empty.
+pub fn quantile(values: &[f32], share: f32) -> f32 {
+    let rank = ((values.len() - 1) as f32 * share).round() as usize;
+    *values.to_vec().select_nth_unstable_by(rank, f32::total_cmp).1
+}

@@ -1,0 +1,103 @@
+//! The frozen Whisper-base encoder, on a recording's real frames only.
+//!
+//! Its products are in 8-bit integers. Each row has its own scale and integer sums are exact, so the result depends
+//! neither on the processor's integer instructions nor on how the work is shared out.
+
+mod attention;
+mod forward;
+mod hub;
+mod int8;
+mod kernels;
+mod pointwise;
+mod store;
+mod weights;
+
+use std::ops::Range;
+use std::path::Path;
+
+use self::forward::{Pass, Threads};
+use self::store::Stored;
+use crate::Result;
+use crate::learning::linalg::{Matrix, Packed, View, pieces};
+use crate::progress::Progress;
+
+pub const ENCODER_WIDTH: usize = 512;
+pub const ENCODER_LAYERS: usize = 6;
+
+/// Whisper knows positions for 30 s.
+const POSITIONS: usize = 1500;
+/// Frames that a window of a longer recording hears on each side of those it is responsible for.
+const MARGIN: usize = 150;
+
+pub struct Encoder {
+    stored: Stored,
+    first_convolution: Packed,
+    depth: usize,
+}
+
+impl Encoder {
+    /// Makes layers up to `depth` ready, from `model.safetensors` in `folder` or else from the model hub.
+    /// The first call on a machine converts the weights and keeps them in the user's cache folder.
+    pub fn load(folder: Option<&Path>, depth: usize, progress: &dyn Progress) -> Result<Self> {
+        if depth > ENCODER_LAYERS {
+            return Err(crate::Error::message(format!("Whisper-base has {ENCODER_LAYERS} layers, not {depth}")));
+        }
+        let stored = Stored::open(folder, progress)?;
+        let taps = &stored.weights().first_convolution;
+        let first_convolution = Packed::new(View::new(taps.len(), ENCODER_WIDTH, taps.as_flattened()));
+        Ok(Self { stored, first_convolution, depth })
+    }
+
+    /// The outputs of `layers`, in that order: one row per 20 ms, layer-normalised without gain. Layer 0 is the
+    /// convolutions' output, before positions are added. Runs on the calling thread.
+    pub fn encode(&self, log_mel: &Matrix, layers: &[usize]) -> Vec<Matrix> {
+        self.run(log_mel, layers, Threads::One)
+    }
+
+    /// Like [`Self::encode`] and with the same result, on all cores: for one recording that somebody waits for.
+    pub fn encode_in_parallel(&self, log_mel: &Matrix, layers: &[usize]) -> Vec<Matrix> {
+        self.run(log_mel, layers, Threads::All)
+    }
+
+    fn run(&self, log_mel: &Matrix, layers: &[usize], threads: Threads) -> Vec<Matrix> {
+        let deepest = layers.iter().copied().max().unwrap_or(0);
+        assert!(deepest <= self.depth, "layer {deepest} of an encoder loaded to depth {}", self.depth);
+        let frames = log_mel.rows.div_ceil(2);
+        let empty = |_| Matrix { rows: frames, cols: ENCODER_WIDTH, data: Vec::with_capacity(frames * ENCODER_WIDTH) };
+        let mut outputs: Vec<Matrix> = layers.iter().map(empty).collect();
+        for (heard, kept) in windows(frames) {
+            let bands = &log_mel.data[2 * heard.start * log_mel.cols..log_mel.rows.min(2 * heard.end) * log_mel.cols];
+            let mut pass = Pass::new(self.stored.weights(), &self.first_convolution, bands, threads);
+            for layer in 0..=deepest {
+                if layer > 0 {
+                    pass.apply_layer(layer - 1);
+                }
+                for (output, _) in outputs.iter_mut().zip(layers).filter(|(_, wanted)| **wanted == layer) {
+                    pass.append_normalised(kept.start - heard.start..kept.end - heard.start, &mut output.data);
+                }
+            }
+        }
+        outputs
+    }
+}
+
+/// The frames that each window hears, and those that it gives to the result.
+fn windows(frames: usize) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
+    let count = if frames <= POSITIONS { 1 } else { frames.div_ceil(POSITIONS - 2 * MARGIN) };
+    pieces(frames, frames.div_ceil(count).max(1))
+        .map(move |kept| (kept.start.saturating_sub(MARGIN)..frames.min(kept.end + MARGIN), kept))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_give_each_frame_once_and_fit_the_positions() {
+        for frames in [0, 1, 1500, 1501, 2400, 2401, 180_000] {
+            assert!(windows(frames).flat_map(|(_, kept)| kept).eq(0..frames));
+            assert!(windows(frames).all(|(heard, _)| heard.len() <= POSITIONS));
+            assert!(windows(frames).map(|(heard, _)| heard.len()).sum::<usize>() <= frames * 4 / 3);
+        }
+    }
+}

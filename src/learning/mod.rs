@@ -1,0 +1,4 @@
+//! What the acoustic models and the detectors learn with. It knows nothing of speech.
+
+pub mod linalg;
+pub mod mlp;

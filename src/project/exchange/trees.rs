@@ -1,0 +1,157 @@
+//! The trees as Graphviz, JSON and rules.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::Request;
+use crate::detectors::{Counts, PhoneTree};
+use crate::phonology::{Pack, PhoneId};
+use crate::progress::Progress;
+use crate::project::Project;
+use crate::project::pipeline::train;
+use crate::{Error, Result, storage};
+
+pub struct Named<'a> {
+    pack: &'a Pack,
+    detector: &'static str,
+    tree: &'a PhoneTree,
+}
+
+pub fn write(
+    project: &Project,
+    request: &Request,
+    out: &Path,
+    form: fn(&[Named]) -> String,
+    progress: &dyn Progress,
+) -> Result<usize> {
+    let (pack, trained) = (project.pack(), train::trained(project)?);
+    if !train::is_current(project)? {
+        progress.note("the trees are older than the labels or settings; `articula train` renews them");
+    }
+    let phones: Vec<PhoneId> = request.phones.iter().map(|name| pack.read_phone(name)).try_collect()?;
+    let models = trained
+        .models
+        .iter()
+        .filter(|it| request.detectors.is_empty() || request.detectors.iter().any(|name| name == it.name));
+    let trees = models.flat_map(|model| {
+        let trees = model.fitted.forest().into_iter().flat_map(|forest| &forest.trees);
+        trees.map(|tree| Named { pack, detector: model.name, tree })
+    });
+    let trees = trees
+        .filter(|it| it.tree.nodes[0].counts.total() > 0 && (phones.is_empty() || phones.contains(&it.tree.phone)));
+    let trees = trees.collect_vec();
+    if trees.is_empty() {
+        return Err(Error::message(
+            "there is no such tree; kg-tree, dd-tree and combined-tree have one per trained phone",
+        ));
+    }
+    storage::replace(out, form(&trees).as_bytes())?;
+    Ok(trees.len())
+}
+
+impl Named<'_> {
+    fn title(&self) -> String {
+        let phone = self.pack.phone(self.tree.phone);
+        format!("{} for {} [{}]", self.detector, phone.name, phone.ipa)
+    }
+}
+
+fn class(counts: Counts) -> &'static str {
+    crate::assessment::Verdict::of(counts.is_error()).name()
+}
+
+fn examples(Counts { correct, errors, borrowed }: Counts) -> String {
+    format!("{correct} correct, {errors} wrong, {borrowed} borrowed")
+}
+
+/// One graph per tree.
+pub fn dot(trees: &[Named]) -> String {
+    let quoted = |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"));
+    let graph = |named: &Named| {
+        let nodes = named.tree.nodes.iter().enumerate().map(|(place, node)| match &node.split {
+            Some(split) => {
+                let edge = |child, sign| format!("  {place} -> {child} [label=\" {sign} {:.3}\"];\n", split.threshold);
+                let name = quoted(&split.feature.name(named.pack));
+                format!(
+                    "  {place} [label={name}, fillcolor=\"#e3ebf6\"];\n{}{}",
+                    edge(split.below, '≤'),
+                    edge(split.above, '>')
+                )
+            }
+            None => {
+                let label = quoted(&format!("{}\n{}", class(node.counts), examples(node.counts).replace(", ", "\n")));
+                format!(
+                    "  {place} [label={label}, fillcolor=\"{}\"];\n",
+                    if node.counts.is_error() { "#fbe0dc" } else { "#dff1e3" }
+                )
+            }
+        });
+        let title = quoted(&named.title());
+        format!(
+            "digraph {title} {{\n  graph [label={title}, labelloc=t, ordering=out, fontname=sans];\n  \
+             node [shape=box, style=filled, penwidth=0, fontname=sans];\n  edge [fontname=sans];\n{}}}\n",
+            nodes.format("")
+        )
+    };
+    trees.iter().map(graph).join("\n")
+}
+
+pub fn json(trees: &[Named]) -> String {
+    // Through its digits, so that 0.1 does not become 0.10000000149.
+    let number = |value: f32| value.to_string().parse::<f64>().ok();
+    let tree = |&Named { pack, detector, tree }: &Named| {
+        let nodes = tree.nodes.iter().map(|node| {
+            let test = node.split.as_ref().map(|split| {
+                json!({
+                    "feature": split.feature.name(pack),
+                    "threshold": number(split.threshold),
+                    "gain_ratio": number(split.gain_ratio),
+                    "below": split.below,
+                    "above": split.above,
+                })
+            });
+            json!({ "class": class(node.counts), "counts": node.counts, "test": test })
+        });
+        json!({
+            "detector": detector,
+            "phone": pack.phone(tree.phone).name,
+            "ipa": pack.phone(tree.phone).ipa,
+            "pooling": tree.pooling,
+            "fallback": tree.fallback,
+            "cross_validated": tree.cross_validated,
+            "nodes": nodes.collect::<Value>(),
+        })
+    };
+    format!("{:#}\n", json!({ "format": storage::FORMAT, "trees": trees.iter().map(tree).collect::<Value>() }))
+}
+
+pub fn rules(trees: &[Named]) -> String {
+    let block = |named: &Named| {
+        let mut lines = vec![format!("# {}", named.title())];
+        lines.extend(named.tree.fallback.iter().map(|fallback| format!("# {fallback}")));
+        // A later test of a feature on the same side is the tighter one, and replaces the earlier.
+        let mut waiting = vec![(0, BTreeMap::new())];
+        while let Some((place, tests)) = waiting.pop() {
+            let node = &named.tree.nodes[place];
+            let Some(split) = &node.split else {
+                let conditions = tests.into_values().sorted().map(|(_, test): (usize, String)| test).join(" and ");
+                let premise = if conditions.is_empty() { "always".into() } else { format!("if {conditions} then") };
+                lines.push(format!("{premise} {} ({})", class(node.counts), examples(node.counts)));
+                continue;
+            };
+            for (child, sign) in [(split.above, ">"), (split.below, "<=")] {
+                let mut tests = tests.clone();
+                tests.insert(
+                    (split.feature, sign),
+                    (place, format!("{} {sign} {}", split.feature.name(named.pack), split.threshold)),
+                );
+                waiting.push((child, tests));
+            }
+        }
+        lines.join("\n") + "\n"
+    };
+    trees.iter().map(block).join("\n")
+}

@@ -1,0 +1,33 @@
+//! Puts a corrected prompt into an utterance, keeping all that the correction does not touch.
+
+use super::reading::{Reading, common_items};
+use crate::corpus::{Annotation, Utterance};
+use crate::phonology::{Pack, Prompt};
+
+pub(in crate::project) fn reword(pack: &Pack, source: &Utterance, mut prompt: Prompt) -> Utterance {
+    let words = |prompt: &Prompt| prompt.units.iter().map(|unit| unit.text.to_lowercase()).collect::<Vec<_>>();
+    let kept = common_items(&words(&source.prompt), &words(&prompt));
+    let mut heard_tones = vec![None; if source.heard_tones.is_empty() { 0 } else { prompt.units.len() }];
+    for (index, &(old, new)) in kept.iter().enumerate() {
+        // The source knows its own readings best, but a new next word can change a tone by sandhi.
+        let next = kept.get(index + 1).copied().unwrap_or((source.prompt.units.len(), prompt.units.len()));
+        let mut unit = source.prompt.units[old].clone();
+        if next != (old + 1, new + 1) && unit.phones == prompt.units[new].phones {
+            unit.tones = prompt.units[new].tones.clone();
+        }
+        prompt.units[new] = unit;
+        if let Some(&tone) = source.heard_tones.get(old) {
+            heard_tones[new] = tone;
+        }
+    }
+    let reading = Reading::of_prompt(pack, &prompt);
+    let mut annotations = vec![Annotation::default(); reading.phones()];
+    for (annotation, position) in
+        source.annotations.iter().zip(Reading::of_prompt(pack, &source.prompt).carry(&reading))
+    {
+        if let Some(position) = position {
+            annotations[position] = annotation.clone();
+        }
+    }
+    Utterance { prompt, annotations, heard_tones, ..source.clone() }
+}

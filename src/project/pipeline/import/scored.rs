@@ -1,0 +1,50 @@
+//! The segment table of a source that brings its own scores or posteriors.
+
+use crate::corpus::{Corpus, Evidence, ScoreName, Scores};
+use crate::learning::linalg::Matrix;
+use crate::phonology::Pack;
+use crate::segments::Segments;
+use crate::segments::build::{self, Measurements};
+use crate::segments::schema::{self, Pooling};
+use crate::{Result, storage};
+
+/// The segments and a fingerprint of their scores; `None` where they are to be scored from sound.
+pub fn segments(pack: &Pack, corpus: &Corpus, evidence: Evidence) -> Result<Option<(Segments, u64)>> {
+    let utterances: Vec<_> =
+        corpus.utterances.iter().map(|utterance| (utterance, corpus.split_of(utterance))).collect();
+    let segments = match evidence {
+        Evidence::Recordings => return Ok(None),
+        Evidence::Scores(scores) => build::segments(pack, &utterances, measurements(pack, scores, utterances.len()))?,
+        Evidence::Posteriors(posteriors) => {
+            let columns = pack.phones.len();
+            let matrix =
+                |index| Ok(posteriors.of(index).map(|data| Matrix::new(data.len() / columns, columns, data))?);
+            crate::segments::measured::from_posteriors(pack, &utterances, matrix, posteriors.frame_seconds)?
+        }
+    };
+    let hash = |values: &[f32]| xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(values));
+    let mut columns: Vec<_> = segments.score_names().map(|name| (name, segments.scores(name).map(hash))).collect();
+    for name in [schema::START, schema::END] {
+        let times: Vec<f32> = segments.frame().column(name)?.f32()?.iter().map(|time| time.unwrap_or(-1.0)).collect();
+        columns.push((name, Some(hash(&times))));
+    }
+    let fingerprint = storage::fingerprint(&(columns, segments.priors()));
+    Ok(Some((segments, fingerprint)))
+}
+
+fn measurements(pack: &Pack, scores: Scores, utterances: usize) -> Measurements {
+    let name = |name| match name {
+        ScoreName::Attribute(id) => schema::attribute(Pooling::Mean, &pack.attribute(id).name),
+        ScoreName::Phone(id) => schema::phone(&pack.phone(id).name),
+        ScoreName::Other(name) => name,
+    };
+    // Only a Parquet file that articula wrote has priors.
+    let own = scores.files.first().and_then(|file| Segments::read_columns(file, |name| name == schema::POSITION).ok());
+    Measurements {
+        times: scores.times,
+        rejections: vec![None; utterances],
+        stamps: vec![0; utterances],
+        scores: scores.columns.into_iter().map(|(column, values)| (name(column), values)).collect(),
+        priors: own.map(|segments| segments.priors().clone()).unwrap_or_default(),
+    }
+}

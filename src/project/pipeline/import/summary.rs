@@ -1,0 +1,154 @@
+//! What an import tells the user.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use itertools::Itertools;
+
+use super::Survey;
+use crate::corpus::{Corpus, Label, Simulated, Split};
+use crate::error::Fault;
+use crate::phonology::{Pack, Script};
+use crate::project::exchange::Returned;
+
+const LINES_SHOWN: usize = 50;
+
+#[derive(Debug, Clone, Default)]
+pub struct Summary {
+    pub utterances: usize,
+    pub training_speakers: usize,
+    pub test_speakers: usize,
+    pub seconds: f64,
+    pub phones: usize,
+    pub labelled: usize,
+    /// Simulated ones included.
+    pub errors: usize,
+    pub simulated: usize,
+    pub simulated_outside: usize,
+    /// Units whose reading is a guess.
+    pub guessed: usize,
+    /// Where the guesses are listed.
+    pub guesses_file: Option<PathBuf>,
+    /// What was left out, and why.
+    pub faults: Vec<Fault>,
+    pub notes: Vec<String>,
+    /// The project held all this already.
+    pub is_unchanged: bool,
+    /// What came back in each of the project's own exports; nothing else was imported then.
+    pub exports: Vec<String>,
+}
+
+impl Summary {
+    pub(super) fn of_exports(exports: &[Returned]) -> Self {
+        Self { exports: exports.iter().map(Returned::to_string).collect(), ..Self::default() }
+    }
+
+    pub(super) fn of(survey: &Survey) -> Self {
+        let corpus = &survey.reading.corpus;
+        let speakers = |split| corpus.speakers.values().filter(|speaker| speaker.split == split).count();
+        let annotations = || corpus.utterances.iter().flat_map(|utterance| &utterance.annotations);
+        Self {
+            utterances: corpus.utterances.len(),
+            training_speakers: speakers(Split::Train),
+            test_speakers: speakers(Split::Test),
+            seconds: survey.seconds,
+            phones: annotations().count(),
+            labelled: annotations().filter(|it| it.label.is_some()).count(),
+            errors: annotations().filter(|it| it.label == Some(Label::Incorrect)).count(),
+            simulated: annotations().filter(|it| it.simulated.is_some()).count(),
+            simulated_outside: annotations().filter(|it| it.simulated == Some(Simulated::Outside)).count(),
+            guessed: corpus.utterances.iter().flat_map(|it| &it.prompt.units).filter(|unit| unit.guessed).count(),
+            faults: survey.reading.faults.iter().unique_by(|fault| fault.to_string()).cloned().collect(),
+            notes: survey.reading.notes.clone(),
+            ..Self::default()
+        }
+    }
+
+    /// The faults, then the notes. A fault that repeats in a file is told once, with its further lines.
+    pub fn remarks(&self) -> impl Iterator<Item = String> {
+        let kind = |fault: &'_ Fault| (fault.file.clone(), fault.cause.clone());
+        let mut lines = self.faults.iter().filter_map(|fault| Some((kind(fault), fault.line?))).into_group_map();
+        let faults = self.faults.iter().unique_by(move |fault| kind(fault)).map(move |fault| {
+            let all = lines.remove(&kind(fault)).unwrap_or_default();
+            let (shown, more) =
+                (all.iter().skip(1).take(LINES_SHOWN).join(", "), all.len().saturating_sub(LINES_SHOWN + 1));
+            match (all.len(), more) {
+                (..=1, _) => fault.to_string(),
+                (_, 0) => format!("{fault}\n  also at: {shown}"),
+                _ => format!("{fault}\n  also at: {shown} and {more} more lines"),
+            }
+        });
+        faults.chain(self.notes.iter().map(|note| format!("note: {note}")))
+    }
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.exports.is_empty() {
+            return write!(f, "import: {}", self.exports.join("\nimport: "));
+        }
+        let (train, test) = (self.training_speakers, self.test_speakers);
+        let state = if self.is_unchanged { "import: up to date with" } else { "import:" };
+        write!(f, "{state} {} by {}", counted(self.utterances, "utterance"), counted(train + test, "speaker"))?;
+        write!(f, " ({train} training, {test} test)")?;
+        match self.seconds {
+            0.0 => {}
+            ..120.0 => write!(f, ", {:.1} s of speech", self.seconds)?,
+            ..7200.0 => write!(f, ", {:.0} min of speech", self.seconds / 60.0)?,
+            _ => write!(f, ", {:.1} h of speech", self.seconds / 3600.0)?,
+        }
+        write!(f, "\n  {}, ", counted(self.phones, "phone"))?;
+        match self.labelled {
+            0 => write!(f, "none labelled")?,
+            labelled => write!(f, "{labelled} labelled, {} incorrect", self.errors)?,
+        }
+        if self.simulated > 0 {
+            write!(
+                f,
+                "; {} errors are simulated, {} of them outside the patterns",
+                self.simulated, self.simulated_outside
+            )?;
+        }
+        if self.guessed > 0 {
+            write!(f, "\n  {} guessed", counted(self.guessed, "reading"))?;
+            if let Some(file) = &self.guesses_file {
+                write!(f, ": see {}, and correct any with --lexicon", file.display())?;
+            }
+        }
+        if !self.faults.is_empty() {
+            write!(f, "\n  {}, named above", counted(self.faults.len(), "problem"))?;
+        }
+        Ok(())
+    }
+}
+
+/// The guessed readings as a lexicon, so that a corrected copy can be given to `--lexicon`.
+pub fn guesses(pack: &Pack, corpus: &Corpus) -> String {
+    // A character's reading depends on its neighbours, so they are listed with it.
+    let reach = usize::from(pack.script == Script::Pinyin);
+    let mut first_use: BTreeMap<(String, String), &str> = BTreeMap::new();
+    for utterance in &corpus.utterances {
+        let units = &utterance.prompt.units;
+        for at in units.iter().positions(|unit| unit.guessed) {
+            let around = &units[at.saturating_sub(reach)..units.len().min(at + reach + 1)];
+            let word: String = around.iter().map(|unit| unit.text.as_str()).collect();
+            let around =
+                if utterance.prompt.text.contains(&word) && !word.contains(|it: char| reach > 0 && it.is_ascii()) {
+                    around
+                } else {
+                    &units[at..=at]
+                };
+            let word = around.iter().map(|unit| unit.text.as_str()).collect();
+            first_use.entry((word, around.iter().map(|unit| pack.reading(unit)).join(" "))).or_insert(&utterance.id);
+        }
+    }
+    let lines = first_use.iter().map(|((word, reading), id)| format!("{word}\t{reading}\t# {}\n", id.escape_debug()));
+    "\u{feff}# Guessed readings. Copy the wrong ones into a file, correct them, and import with --lexicon FILE.\n"
+        .to_owned()
+        + &lines.collect::<String>()
+}

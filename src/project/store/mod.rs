@@ -1,0 +1,4 @@
+//! The project folder on disk.
+
+pub mod folder;
+pub mod lock;

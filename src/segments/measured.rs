@@ -1,0 +1,109 @@
+//! What was heard, as rows of the segment frame.
+
+use half::f16;
+use polars::prelude::{IntoColumn, NewChunkedArray, StringChunked};
+use rayon::prelude::*;
+
+use super::build::{self, Measurements};
+use super::schema::{self, Pooling};
+use super::{Priors, Segments};
+use crate::Result;
+use crate::acoustics::frame_scores::FrameScores;
+use crate::acoustics::locate::Locator;
+use crate::acoustics::measure::{CUES, PhoneScores};
+use crate::acoustics::model::{AcousticModel, HeardPhone, Hearing};
+use crate::acoustics::take::positional_units;
+use crate::corpus::{Split, Utterance};
+use crate::learning::linalg::Matrix;
+use crate::phonology::Pack;
+
+pub fn segments(
+    pack: &Pack,
+    model: Option<&AcousticModel>,
+    utterances: &[(&Utterance, Split)],
+    hearings: &[Hearing],
+    stamps: Vec<u64>,
+) -> Result<Segments> {
+    let rows: Vec<(&Hearing, &HeardPhone)> =
+        hearings.iter().flat_map(|hearing| hearing.phones.iter().map(move |phone| (hearing, phone))).collect();
+    // Half precision is finer than the scores mean anything, and halves the file.
+    let column = |value: &dyn Fn(&Hearing, &HeardPhone, &PhoneScores) -> Option<f32>| -> Vec<f32> {
+        let values = rows.iter().map(|(hearing, phone)| value(hearing, phone, phone.scores.as_ref()?));
+        values.map(|value| value.map_or(f32::NAN, |value| f16::from_f32(value).to_f32())).collect()
+    };
+    let mut scores = Vec::new();
+    for (way, pooling) in Pooling::ALL.into_iter().enumerate() {
+        for (index, attribute) in pack.attributes.iter().enumerate() {
+            scores.push((
+                schema::attribute(pooling, &attribute.name),
+                column(&|_, _, it| Some(it.attributes[way][index])),
+            ));
+        }
+    }
+    let variants = model.iter().flat_map(|model| &model.classes.variants);
+    let classes = pack.phones.iter().map(|phone| schema::phone(&phone.name));
+    let classes: Vec<String> = classes.chain(variants.map(|&phone| schema::variant(&pack.phone(phone).name))).collect();
+    for (index, name) in classes.iter().enumerate() {
+        scores.push((name.clone(), column(&|_, _, it| Some(it.phones[index]))));
+    }
+    for (index, name) in CUES.into_iter().enumerate() {
+        scores.push((schema::cue(name), column(&|_, _, it| Some(it.cues[index]))));
+    }
+    if model.is_some_and(|model| model.verifier.is_some()) {
+        scores.push((schema::cue("match"), column(&|hearing, _, _| hearing.matching)));
+    }
+    if model.is_some_and(|model| model.general.grader.is_some()) {
+        scores.push((schema::cue("grade"), column(&|_, phone, _| phone.grade)));
+    }
+    for (index, tone) in pack.tones.iter().enumerate().filter(|_| model.is_some_and(|it| it.tones.is_some())) {
+        let heard = |(hearing, phone): &(&Hearing, &HeardPhone)| Some(hearing.tones.get(phone.unit)?.as_ref()?[index]);
+        let rounded = rows.iter().map(|row| f16::from_f32(heard(row).unwrap_or(f32::NAN)).to_f32());
+        scores.push((schema::tone(tone.number), rounded.collect()));
+    }
+    if let Some(model) = model.filter(|model| !model.mergers.is_empty()) {
+        let merged = utterances.iter().zip(hearings).flat_map(|((utterance, _), hearing)| {
+            let mergers: Vec<_> = model.mergers.iter().filter(|merger| merger.speaker == utterance.speaker).collect();
+            hearing.phones.iter().map(move |heard| f32::from(mergers.iter().any(|it| it.phones.contains(&heard.phone))))
+        });
+        scores.push((schema::MERGED.to_owned(), merged.collect()));
+    }
+    let measured = Measurements {
+        times: rows.iter().map(|(_, phone)| phone.times).collect(),
+        rejections: hearings.iter().map(|hearing| hearing.rejection.as_ref().map(ToString::to_string)).collect(),
+        stamps,
+        scores,
+        priors: model.map_or_else(Priors::new, |it| classes.into_iter().zip(it.classes.log_priors(pack)).collect()),
+    };
+    let mut segments = build::segments(pack, utterances, measured)?;
+    set_phones(&mut segments, rows.iter().map(|(_, heard)| pack.phone(heard.phone).name.as_str()))?;
+    Ok(segments)
+}
+
+/// Puts the readings that scoring chose in place of the prompt's first ones.
+pub fn set_phones<'a>(segments: &mut Segments, names: impl Iterator<Item = &'a str>) -> Result<()> {
+    segments.set_column(StringChunked::from_iter_values(schema::PHONE.into(), names).into_column())
+}
+
+pub fn rejected_utterances(segments: &Segments) -> Result<usize> {
+    let reasons = segments.text(schema::REJECTION)?;
+    Ok(segments.utterance_rows()?.iter().filter(|(_, rows)| reasons.get(rows.start).is_some()).count())
+}
+
+/// Aligns and scores with another acoustic model's output.
+///
+/// `posteriors` gives, for the utterance of an index, a row per frame and a column per phone of the pack.
+/// What a row lacks of 1 is silence.
+pub fn from_posteriors(
+    pack: &Pack,
+    utterances: &[(&Utterance, Split)],
+    posteriors: impl Fn(usize) -> Result<Matrix> + Sync,
+    frame_seconds: f64,
+) -> Result<Segments> {
+    let locator = Locator::new(pack);
+    let hear = |(index, (utterance, _)): (usize, &(&Utterance, Split))| {
+        let scores = FrameScores::from_phone_posteriors(pack, posteriors(index)?, frame_seconds);
+        Ok(Hearing::of_frames(pack, &locator, utterance, &positional_units(utterance), &scores).0)
+    };
+    let hearings: Vec<Hearing> = utterances.par_iter().enumerate().map(hear).collect::<Result<_>>()?;
+    segments(pack, None, utterances, &hearings, vec![0; utterances.len()])
+}

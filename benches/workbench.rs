@@ -20,7 +20,7 @@ use std::time::Instant;
 use articula::Result;
 use articula::corpus::{Label, Split};
 use articula::editing::queue::Queue;
-use articula::editing::{Desk, Trial};
+use articula::editing::{EditSession, Trial};
 use articula::progress::Silent;
 use articula::project::pipeline::train;
 use articula::project::{Project, files};
@@ -70,7 +70,7 @@ fn keys(folder: &Path) -> Result<()> {
     );
     print_row("first screen", firsts);
     print_row("sound and scores are there", wholes);
-    let phone = Desk::open(&Project::open(folder)?, "")?.study.phone_name(0).to_owned();
+    let phone = EditSession::open(&Project::open(folder)?, "")?.study.phone_name(0).to_owned();
     // Each action: the keys that lead up to it, the keys that are timed, the keys that clear up.
     let actions = [
         ("next segment", "", "jjjjjjjjjjjjjjjjjjjj", "g"),
@@ -114,7 +114,7 @@ fn keys(folder: &Path) -> Result<()> {
 }
 
 fn trees(project: &Project) -> Result<()> {
-    let ((study, _), settings) = (Desk::reread(project)?, train::settings(project)?);
+    let ((study, _), settings) = (EditSession::reread(project)?, train::settings(project)?);
     let retrain = |phone| {
         let (trial, time) = timed(|| Trial::run(&study, settings.clone(), phone));
         trial.map(|_| time)
@@ -144,7 +144,7 @@ fn flips(source: &Project, scratch: &Path, seed: u64) -> Result<()> {
     segments.write(&project.path(files::SEGMENTS))?;
     train::train(&project, &Silent)?;
 
-    let study = Desk::open(&project, "")?.study;
+    let study = EditSession::open(&project, "")?.study;
     let mut queue = Queue::Contradicted.rows(&study);
     queue.retain(|&row| rows.split[row as usize] == Split::Train);
     // Errors are rare, so most flips are labelled incorrect, and listing those first is already a strong baseline.

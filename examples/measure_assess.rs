@@ -15,7 +15,7 @@ use articula::progress::Silent;
 use itertools::Itertools;
 
 /// A phone with fewer test tokens has no rate worth naming.
-const FEWEST_TOKENS: usize = 50;
+const MIN_TOKENS: usize = 50;
 
 struct Trial<'a> {
     pack: &'a Pack,
@@ -114,7 +114,7 @@ fn phones(pack: &Pack, accented: &[Utterance], heard: &[Assessment], native: &[A
     println!("\nOf the errors found, the heard phone is right in {}.", rate(named));
     let by_phone = native.iter().map(|it| (&it.phone, is_flagged(it))).into_group_map();
     let per_mille = |flags: &[bool]| 1000 * flags.iter().filter(|&&it| it).count() / flags.len();
-    let common = by_phone.iter().filter(|(_, flags)| flags.len() >= FEWEST_TOKENS);
+    let common = by_phone.iter().filter(|(_, flags)| flags.len() >= MIN_TOKENS);
     let worst = common.sorted_by_key(|(phone, flags)| (std::cmp::Reverse(per_mille(flags)), *phone)).take(3);
     let worst = worst.map(|(phone, flags)| format!("{phone} {}", rate(flags.iter().copied()))).join(", ");
     println!("The native phones flagged most often: {worst}.");

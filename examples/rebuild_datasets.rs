@@ -9,7 +9,6 @@ use std::collections::HashMap;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
-use articula::assessment::Models;
 use articula::corpus::{self, Corpus};
 use articula::progress::Progress;
 use articula::project::demo::Bundle;

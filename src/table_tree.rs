@@ -8,7 +8,7 @@ use std::path::Path;
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-pub use labelled::Reading;
+pub use labelled::TableOptions;
 
 use crate::c45::{C45ValidParams, MISSING, Sample, Table, Tally};
 use crate::error::Fault;
@@ -17,7 +17,7 @@ use crate::{Error, Result};
 use labelled::Labelled;
 
 /// A confusion matrix with more classes than this is too wide to read.
-const MOST_CLASSES_SHOWN: usize = 50;
+const MAX_CLASSES_SHOWN: usize = 50;
 /// A smaller table is done before progress could be read.
 const QUICK_CELLS: usize = 5_000_000;
 
@@ -25,7 +25,7 @@ pub struct Job<'a> {
     pub table: &'a Path,
     /// Another table to classify. Its columns and values are matched by name.
     pub test: Option<&'a Path>,
-    pub reading: Reading<'a>,
+    pub reading: TableOptions<'a>,
     pub params: C45ValidParams,
     pub folds: Option<usize>,
     pub seed: u64,
@@ -65,7 +65,7 @@ fn results(title: &str, tally: &Tally, classes: &[String]) -> String {
         writeln!(text, "{name:<34}{:>12}{percent:>16} %", amount(weight)).expect("writing to a string cannot fail");
     }
     text += &format!("{:<34}{:>12}", "Total Number of Instances", amount(total));
-    if classes.len() > MOST_CLASSES_SHOWN {
+    if classes.len() > MAX_CLASSES_SHOWN {
         return text;
     }
     let row = |actual: usize| (0..classes.len()).map(|predicted| amount(tally.get(actual, predicted))).collect();

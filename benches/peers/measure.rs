@@ -10,9 +10,9 @@ use crate::Result;
 
 pub const ARTICULA: &str = env!("CARGO_BIN_EXE_articula");
 
-/// A command is repeated until it has run this long or [`MOST_RUNS`] times.
+/// A command is repeated until it has run this long or [`MAX_RUNS`] times.
 const ENOUGH_SECONDS: f64 = 2.0;
-const MOST_RUNS: usize = 5;
+const MAX_RUNS: usize = 5;
 
 pub struct Measured {
     pub seconds: f64,
@@ -43,7 +43,7 @@ pub fn once(cores: usize, command: &[&dyn AsRef<OsStr>]) -> Result<Measured> {
 /// The quickest of a few runs.
 pub fn best(cores: usize, command: &[&dyn AsRef<OsStr>]) -> Result<Measured> {
     let mut runs = vec![once(cores, command)?];
-    while runs.len() < MOST_RUNS && runs.iter().map(|run| run.seconds).sum::<f64>() < ENOUGH_SECONDS {
+    while runs.len() < MAX_RUNS && runs.iter().map(|run| run.seconds).sum::<f64>() < ENOUGH_SECONDS {
         runs.push(once(cores, command)?);
     }
     runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Instant;
 
-use articula::detectors::rps_svm::{COST, MOST_PER_CLASS, Machine, WIDTH, vectors};
+use articula::detectors::rps_svm::{C, MAX_PER_CLASS, RbfSvm, WIDTH, vectors};
 use articula::detectors::{Settings, Training};
 use articula::evaluation::{Confusion, percent};
 use articula::project::Project;
@@ -31,11 +31,11 @@ pub fn run(options: &Options, scratch: &Path) -> Result<()> {
         let [seen, held_out]: [Labelled; 2] =
             [&seen, &held_out].map(|examples| examples.iter().map(|it| (vector(it.row), it.is_error())).collect());
         let start = Instant::now();
-        let Some(machine) = Machine::learn(seen.iter().cloned())? else { continue };
+        let Some(machine) = RbfSvm::learn(seen.iter().cloned())? else { continue };
         let verdicts = held_out.iter().map(|(vector, _)| machine.decide(vector) > 0.0).collect();
         let mut runs = vec![(start.elapsed().as_secs_f64(), verdicts)];
         if !options.alone {
-            let of_class = |class| seen.iter().filter(move |row| row.1 == class).take(MOST_PER_CLASS).cloned();
+            let of_class = |class| seen.iter().filter(move |row| row.1 == class).take(MAX_PER_CLASS).cloned();
             runs.push(libsvm(&of_class(false).chain(of_class(true)).collect(), &held_out, scratch)?);
             runs.push(libsvm(&seen, &held_out, scratch)?);
         }
@@ -62,7 +62,7 @@ fn libsvm(seen: &Labelled, held_out: &Labelled, scratch: &Path) -> Result<(f64, 
     }
     let weight = |class| seen.len() as f32 / (2 * seen.iter().filter(|row| row.1 == class).count()) as f32;
     let (gamma, correct, error) = (1.0 / (WIDTH * seen[0].0.len() as f32), weight(false), weight(true));
-    let learn = format!("-q -e 0.01 -c {COST} -g {gamma} -w0 {correct} -w1 {error} seen model");
+    let learn = format!("-q -e 0.01 -c {C} -g {gamma} -w0 {correct} -w1 {error} seen model");
     let start = Instant::now();
     for (program, arguments) in [("svm-train", learn.as_str()), ("svm-predict", "-q held-out model verdicts")] {
         let status = std::process::Command::new(program).args(arguments.split(' ')).current_dir(scratch).status();

@@ -83,12 +83,12 @@ fn readings(unit: &Unit) -> impl Iterator<Item = &Vec<PhoneId>> {
     std::iter::once(&unit.phones).chain(&unit.alternatives)
 }
 
-struct Network {
+struct AlignmentGraph {
     graph: Graph,
     roles: Vec<Role>,
 }
 
-impl Network {
+impl AlignmentGraph {
     fn new(states: &States, units: &[Unit], costs: Costs) -> Self {
         let mut network = Self { graph: Graph::new(), roles: Vec::new() };
         let mut reached = network.gap(START, 0, costs);
@@ -147,7 +147,7 @@ pub fn align(
     supplied: &[Option<Supplied>],
     costs: Costs,
 ) -> Option<Alignment> {
-    let network = Network::new(states, units, costs);
+    let network = AlignmentGraph::new(states, units, costs);
     let first_position: Vec<usize> =
         units.iter().scan(0, |next, unit| Some(std::mem::replace(next, *next + unit.phones.len()))).collect();
     let supplied_for = |unit: usize, index: usize| supplied.get(first_position[unit] + index)?.as_ref();

@@ -14,7 +14,7 @@ use super::locate::is_vowel;
 use super::states::{SILENCE, States};
 use super::take::Take;
 use crate::frontend::MEL_BANDS;
-use crate::frontend::features::{Extractor, Features, PlainFeatures, Stream};
+use crate::frontend::features::{FeatureExtractor, Features, PlainFeatures, Stream};
 use crate::learning::linalg::Matrix;
 use crate::phonology::Pack;
 
@@ -86,7 +86,7 @@ fn pieces(take: &Take, random: &mut Rng) -> Vec<Range<usize>> {
 }
 
 /// `None` without an encoder. The copy has the take's phones and tokens, in the same order.
-pub fn copy<'a>(pack: &Pack, extractor: &Extractor, take: &Take<'a>, random: &mut Rng) -> Option<Take<'a>> {
+pub fn copy<'a>(pack: &Pack, extractor: &FeatureExtractor, take: &Take<'a>, random: &mut Rng) -> Option<Take<'a>> {
     let (states, voice) = (States::new(pack), Voice::random(random));
     let spectrum = take.plain.spectrum.rows();
     let peak = highest(&spectrum.data);

@@ -8,11 +8,11 @@ use super::take::{Take, Token};
 use crate::Result;
 use crate::frontend::features::{FRAME_SECONDS, Features};
 use crate::learning::linalg::Matrix;
-use crate::learning::mlp::{Examples, Network, Schedule, class_gradient, softmax};
+use crate::learning::mlp::{Examples, Mlp, MlpConfig, class_gradient, softmax};
 use crate::phonology::{Pack, PhoneId};
 use crate::progress::Progress;
 
-const ON_ENCODER: Schedule = Schedule {
+const ON_ENCODER: MlpConfig = MlpConfig {
     hidden: &[384],
     epochs: 2,
     batch: 512,
@@ -22,16 +22,16 @@ const ON_ENCODER: Schedule = Schedule {
     hidden_dropout: 0.0,
 };
 /// Cepstra need the depth that an encoder would have supplied.
-const ON_CEPSTRA: Schedule = Schedule { hidden: &[512, 256], epochs: 5, input_dropout: 0.1, ..ON_ENCODER };
-const PER_CATEGORY: Schedule = Schedule { hidden: &[128], epochs: 2, ..ON_CEPSTRA };
+const ON_CEPSTRA: MlpConfig = MlpConfig { hidden: &[512, 256], epochs: 5, input_dropout: 0.1, ..ON_ENCODER };
+const PER_CATEGORY: MlpConfig = MlpConfig { hidden: &[128], epochs: 2, ..ON_CEPSTRA };
 /// Silence is plentiful and easy: one frame in this many is kept.
 const SILENCE_STRIDE: usize = 4;
 /// A phone gets a model of its mispronounced tokens once there are this many.
-const FEWEST_VARIANT_TOKENS: usize = 25;
+const MIN_VARIANT_TOKENS: usize = 25;
 /// A class with next to no frames must not become the likeliest by its tiny prior.
 const LEAST_PRIOR: f32 = 5e-4;
 /// Small corpora are gone through more often, until a network has seen this many frames.
-const FEWEST_FRAMES_SEEN: usize = 200_000;
+const MIN_FRAMES_SEEN: usize = 200_000;
 
 /// What all of a model's classifiers have in common.
 #[derive(Clone, Serialize, Deserialize)]
@@ -46,9 +46,9 @@ pub struct Classes {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct FrameClassifier {
-    states: Network,
+    states: Mlp,
     /// Each has the category's attributes as classes, then one for frames with none of them.
-    categories: Vec<Network>,
+    categories: Vec<Mlp>,
 }
 
 #[derive(Clone, Copy)]
@@ -96,8 +96,7 @@ impl Classes {
         {
             mispronounced[aligned.phone.index()] += usize::from(*token == Token::Mispronounced);
         }
-        let variants: Vec<_> =
-            pack.phone_ids().filter(|it| mispronounced[it.index()] >= FEWEST_VARIANT_TOKENS).collect();
+        let variants: Vec<_> = pack.phone_ids().filter(|it| mispronounced[it.index()] >= MIN_VARIANT_TOKENS).collect();
         let mut frames = Vec::new();
         for (index, take) in takes.iter().enumerate() {
             let mut classes = take.alignment.states.clone();
@@ -130,9 +129,9 @@ impl Classes {
         priors.into_iter().map(f32::ln).collect()
     }
 
-    fn schedule(&self, frames: usize) -> Schedule {
+    fn schedule(&self, frames: usize) -> MlpConfig {
         let usual = if self.per_category { ON_CEPSTRA } else { ON_ENCODER };
-        Schedule { epochs: usual.epochs.max(FEWEST_FRAMES_SEEN / frames.max(1)).min(12), ..usual }
+        MlpConfig { epochs: usual.epochs.max(MIN_FRAMES_SEEN / frames.max(1)).min(12), ..usual }
     }
 
     /// What training on this many frames adds to the progress.
@@ -168,11 +167,10 @@ impl FrameClassifier {
             let plain = frames.iter().filter(|frame| usize::from(frame.class) < layout.count());
             let examples =
                 Frames { takes, frames: plain.map(relabel).collect(), classes: category.attributes.len() + 1 };
-            categories.push(Network::train(&examples, PER_CATEGORY, seed, progress)?);
+            categories.push(Mlp::train(&examples, PER_CATEGORY, seed, progress)?);
         }
         let schedule = classes.schedule(frames.len());
-        let states =
-            Network::train(&Frames { takes, frames, classes: classes.priors.len() }, schedule, seed, progress)?;
+        let states = Mlp::train(&Frames { takes, frames, classes: classes.priors.len() }, schedule, seed, progress)?;
         Ok(Self { states, categories })
     }
 

@@ -7,15 +7,15 @@ use rayon::prelude::*;
 
 use super::classifier::{Classes, FrameClassifier, LabelledFrame};
 use super::grader::{self, Described, Graded, Grader};
-use super::locate::Locator;
-use super::model::{AcousticModel, Listener};
+use super::locate::Aligner;
+use super::model::{AcousticModel, FoldModel};
 use super::states::States;
 use super::take::{Take, Token, true_units};
 use super::tones::ToneModel;
 use super::verification::{Verifier, trials};
 use super::{augment, flat_start, mergers};
 use crate::corpus::Utterance;
-use crate::frontend::features::{Extractor, Features, PlainFeatures};
+use crate::frontend::features::{FeatureExtractor, Features, PlainFeatures};
 use crate::phonology::Pack;
 use crate::progress::Progress;
 use crate::{Error, Result};
@@ -30,7 +30,7 @@ pub type Material<'a> = (&'a Utterance, Features, PlainFeatures);
 /// Returns the takes with the model, so that their features need not be computed again.
 pub fn fit<'a>(
     pack: &Pack,
-    extractor: &Extractor,
+    extractor: &FeatureExtractor,
     material: Vec<Material<'a>>,
     seed: u64,
     progress: &dyn Progress,
@@ -107,7 +107,7 @@ fn take<'a>(states: &States, folds: &BTreeMap<String, usize>, material: Material
 
 fn copies<'a>(
     pack: &Pack,
-    extractor: &Extractor,
+    extractor: &FeatureExtractor,
     takes: &[Take<'a>],
     seed: u64,
     progress: &dyn Progress,
@@ -132,10 +132,10 @@ fn listeners(
     frames: &[LabelledFrame],
     seed: u64,
     progress: &dyn Progress,
-) -> Result<Vec<Listener>> {
+) -> Result<Vec<FoldModel>> {
     let folds = takes.iter().map(|take| take.fold + 1).max().unwrap_or(0);
     let grades = |take: &Take| take.utterance.annotations.iter().map(|it| it.grade).collect::<Vec<_>>();
-    let has_grades = recorded.iter().flat_map(grades).flatten().count() >= grader::FEWEST_GRADES;
+    let has_grades = recorded.iter().flat_map(grades).flatten().count() >= grader::MIN_GRADES;
     let describe =
         |take: &Take| Described::new(&take.features.main.matrix(take.features.frames()), &take.alignment.phones);
     let described: Vec<Described> = recorded.par_iter().filter(|_| has_grades).map(describe).collect();
@@ -159,7 +159,7 @@ fn listeners(
             || FrameClassifier::train(pack, classes, takes, frames, seed, progress),
             || (!graded.is_empty()).then(|| Grader::train(&graded, pack.phones.len(), seed, progress)).transpose(),
         );
-        Ok(Listener { classifier: classifier?, grader: grader? })
+        Ok(FoldModel { classifier: classifier?, grader: grader? })
     };
     lessons.into_par_iter().with_max_len(1).map(train).collect()
 }
@@ -173,7 +173,7 @@ fn verifier(
 ) -> Result<Option<Verifier>> {
     let sample: Vec<&Take> = takes.iter().step_by(takes.len().div_ceil(VERIFIER_UTTERANCES)).collect();
     progress.start("Learning to tell other sentences", sample.len() as u64);
-    let locator = Locator::new(pack);
+    let aligner = Aligner::new(pack);
     let try_prompts = |(index, take): (usize, &&Take)| {
         let mut random = Rng::with_seed(seed ^ crate::storage::fingerprint(&index));
         let listener = model.held_out.get(take.fold).unwrap_or(&model.general);
@@ -185,7 +185,7 @@ fn verifier(
         let closest = others.iter().min_by_key(|other| other.tokens.len().abs_diff(take.tokens.len()));
         let others: Vec<_> = others.first().into_iter().chain(closest).map(|other| other.units.as_slice()).collect();
         progress.advance(1)?;
-        Ok(trials(pack, &locator, &scores, &take.units, &others, &mut random))
+        Ok(trials(pack, &aligner, &scores, &take.units, &others, &mut random))
     };
     let all: Vec<Vec<_>> = sample.par_iter().enumerate().map(try_prompts).collect::<Result<_>>()?;
     Verifier::train(&all.into_iter().flatten().collect::<Vec<_>>(), seed)

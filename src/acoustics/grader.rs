@@ -7,10 +7,10 @@ use crate::Result;
 use crate::corpus::BEST_GRADE;
 use crate::frontend::features::mean_row;
 use crate::learning::linalg::Matrix;
-use crate::learning::mlp::{Examples, Network, Schedule};
+use crate::learning::mlp::{Examples, Mlp, MlpConfig};
 use crate::progress::Progress;
 
-pub const SCHEDULE: Schedule = Schedule {
+pub const SCHEDULE: MlpConfig = MlpConfig {
     hidden: &[192],
     epochs: 5,
     batch: 256,
@@ -19,7 +19,7 @@ pub const SCHEDULE: Schedule = Schedule {
     input_dropout: 0.3,
     hidden_dropout: 0.2,
 };
-pub const FEWEST_GRADES: usize = 2000;
+pub const MIN_GRADES: usize = 2000;
 
 /// One utterance's phones, as the grader reads them.
 pub struct Described {
@@ -99,14 +99,14 @@ impl Examples for Grades<'_> {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Grader {
-    network: Network,
+    network: Mlp,
     /// How many phones the pack has.
     inventory: usize,
 }
 
 impl Grader {
     pub fn train(graded: &[Graded], inventory: usize, seed: u64, progress: &dyn Progress) -> Result<Self> {
-        Ok(Self { network: Network::train(&Grades { graded, inventory }, SCHEDULE, seed, progress)?, inventory })
+        Ok(Self { network: Mlp::train(&Grades { graded, inventory }, SCHEDULE, seed, progress)?, inventory })
     }
 
     pub fn grades(&self, described: &Described) -> Vec<f32> {

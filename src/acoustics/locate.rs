@@ -24,7 +24,7 @@ const LENIENT: Costs = Costs { omit_unit: (2.0, 4.0), omit_phone: 5.0, insert: 8
 /// A reading that leaves out this share of the phones is partial.
 const UNSPOKEN_SHARE: f32 = 0.3;
 
-pub struct Locator {
+pub struct Aligner {
     pub states: States,
     /// By phone.
     confusions: Vec<Vec<PhoneId>>,
@@ -42,7 +42,7 @@ pub fn is_vowel(pack: &Pack, phone: PhoneId) -> bool {
     matches!(pack.phone(phone).class, PhoneClass::Final | PhoneClass::Vowel)
 }
 
-impl Locator {
+impl Aligner {
     pub fn new(pack: &Pack) -> Self {
         let class = |vowels: bool| pack.phone_ids().filter(|&phone| is_vowel(pack, phone) == vowels).collect();
         Self {

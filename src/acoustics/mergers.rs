@@ -11,11 +11,11 @@ use super::take::{Take, Token};
 use crate::Result;
 use crate::frontend::features::{mean_row, part_of, quantile};
 use crate::learning::linalg::Matrix;
-use crate::learning::mlp::{Classified, Network, Schedule};
+use crate::learning::mlp::{Classified, Mlp, MlpConfig};
 use crate::phonology::{AttributeId, Pack, PhoneId};
 use crate::progress::Progress;
 
-const SCHEDULE: Schedule = Schedule {
+const SCHEDULE: MlpConfig = MlpConfig {
     hidden: &[256],
     epochs: 6,
     batch: 256,
@@ -31,7 +31,7 @@ const FOLLOWING: usize = 2;
 /// more than is usual.
 const MERGED_SHARE: f32 = 0.25;
 const SIGMAS: f32 = 2.0;
-const FEWEST_TOKENS: usize = 4;
+const MIN_TOKENS: usize = 4;
 
 /// A speaker whose `phones` were left out of training.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -109,7 +109,7 @@ pub fn filter(
         let mut counts = vec![1.0_f32; pack.phones.len()];
         classes.iter().for_each(|&class| counts[class] += 1.0);
         let examples = Classified { inputs: inputs(&seen), classes, class_count: counts.len() };
-        let mut scores = Network::train(&examples, SCHEDULE, seed + fold as u64, progress)?.apply(inputs(&held_out));
+        let mut scores = Mlp::train(&examples, SCHEDULE, seed + fold as u64, progress)?.apply(inputs(&held_out));
         for row in scores.iter_rows_mut() {
             row.iter_mut().zip(&counts).for_each(|(score, count)| *score -= count.ln());
         }
@@ -127,7 +127,7 @@ pub fn filter(
                 lost.entry(&takes[token.0].utterance.speaker).or_default().push(beaten);
             }
         }
-        lost.retain(|_, tokens| tokens.len() >= FEWEST_TOKENS);
+        lost.retain(|_, tokens| tokens.len() >= MIN_TOKENS);
         let share = |tokens: &Vec<bool>| tokens.iter().filter(|&&beaten| beaten).count() as f32 / tokens.len() as f32;
         let shares: Vec<f32> = lost.values().map(share).collect();
         if shares.is_empty() {

@@ -8,13 +8,13 @@ use super::align::supplied_frames;
 use super::classifier::{Classes, FrameClassifier};
 use super::frame_scores::FrameScores;
 use super::grader::{Described, Grader};
-use super::locate::{Located, Locator, inserted_phones};
+use super::locate::{Aligner, Located, inserted_phones};
 use super::measure::{PhoneScores, phone_scores};
 use super::mergers::Merger;
 use super::tones::ToneModel;
 use super::verification::{Fit, Rejection, Verifier, lacks_speech, partial};
 use crate::corpus::Utterance;
-use crate::frontend::features::{Features, FrontEnd};
+use crate::frontend::features::{Features, FrontEndConfig};
 use crate::phonology::{Pack, PhoneId, Unit};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -23,12 +23,12 @@ pub struct AcousticModel {
     pub stamp: u64,
     /// The phones' names, in the order of its outputs.
     pub phones: Vec<String>,
-    pub front_end: FrontEnd,
+    pub front_end: FrontEndConfig,
     pub classes: Classes,
     /// Fitted on all training speakers.
-    pub general: Listener,
+    pub general: FoldModel,
     /// Each was fitted without one fold of the training speakers, and scores that fold.
-    pub held_out: Vec<Listener>,
+    pub held_out: Vec<FoldModel>,
     /// By speaker.
     pub folds: BTreeMap<String, usize>,
     pub verifier: Option<Verifier>,
@@ -38,16 +38,16 @@ pub struct AcousticModel {
 
 /// The parts of a model that score their own training speakers too well.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Listener {
+pub struct FoldModel {
     pub classifier: FrameClassifier,
     pub grader: Option<Grader>,
 }
 
 /// What was heard in one utterance.
 #[derive(Default)]
-pub struct Hearing {
+pub struct UtteranceScores {
     /// One for each phone of the readings that fit best.
-    pub phones: Vec<HeardPhone>,
+    pub phones: Vec<ScoredPhone>,
     pub insertions: Vec<Insertion>,
     pub rejection: Option<Rejection>,
     /// The log odds that the sound is the prompt.
@@ -56,7 +56,7 @@ pub struct Hearing {
     pub tones: Vec<Option<Vec<f32>>>,
 }
 
-pub struct HeardPhone {
+pub struct ScoredPhone {
     pub unit: usize,
     pub phone: PhoneId,
     /// Seconds. A phone that was left out has none, and no scores.
@@ -72,11 +72,11 @@ pub struct Insertion {
     pub times: (f32, f32),
 }
 
-impl Hearing {
+impl UtteranceScores {
     /// For an utterance in which no phone can be placed.
     pub fn rejected(units: &[Unit], rejection: Rejection) -> Self {
         let phones = units.iter().enumerate().flat_map(|(unit, it)| {
-            it.phones.iter().map(move |&phone| HeardPhone { unit, phone, times: None, scores: None, grade: None })
+            it.phones.iter().map(move |&phone| ScoredPhone { unit, phone, times: None, scores: None, grade: None })
         });
         Self { phones: phones.collect(), rejection: Some(rejection), ..Self::default() }
     }
@@ -84,7 +84,7 @@ impl Hearing {
     /// Aligns and scores from any model's frame scores.
     pub fn of_frames(
         pack: &Pack,
-        locator: &Locator,
+        aligner: &Aligner,
         utterance: &Utterance,
         units: &[Unit],
         scores: &FrameScores,
@@ -95,7 +95,7 @@ impl Hearing {
         if let Some(rejection) = no_speech {
             return (Self::rejected(units, rejection), None);
         }
-        let Some(located) = locator.locate(scores, units, &supplied) else {
+        let Some(located) = aligner.locate(scores, units, &supplied) else {
             return (Self::rejected(units, Rejection::OtherSentence), None);
         };
         let seconds = |frames: &std::ops::Range<usize>| {
@@ -106,7 +106,7 @@ impl Hearing {
             let supplied = utterance.annotations.get(position).and_then(|annotation| annotation.span);
             let times = supplied.map(|span| (span.start as f32, span.end as f32));
             let times = times.or(measured.is_some().then(|| seconds(&aligned.frames)));
-            HeardPhone { unit: aligned.unit, phone: aligned.phone, times, scores: measured, grade: None }
+            ScoredPhone { unit: aligned.unit, phone: aligned.phone, times, scores: measured, grade: None }
         });
         let inserted = inserted_phones(pack, scores, &located.lenient);
         let insertions =
@@ -127,26 +127,26 @@ impl AcousticModel {
         Self { held_out: Vec::new(), folds: BTreeMap::new(), mergers: Vec::new(), tones, ..self }
     }
 
-    fn listener(&self, speaker: &str) -> &Listener {
+    fn listener(&self, speaker: &str) -> &FoldModel {
         self.folds.get(speaker).and_then(|&fold| self.held_out.get(fold)).unwrap_or(&self.general)
     }
 
     /// `units` are the utterance's own, with the alternatives that may be chosen.
-    pub fn hear(
+    pub fn score(
         &self,
         pack: &Pack,
-        locator: &Locator,
+        aligner: &Aligner,
         utterance: &Utterance,
         units: &[Unit],
         features: &Features,
-    ) -> Hearing {
+    ) -> UtteranceScores {
         if features.frames() == 0 {
-            return Hearing::rejected(units, Rejection::Silence);
+            return UtteranceScores::rejected(units, Rejection::Silence);
         }
         let listener = self.listener(&utterance.speaker);
         let inputs = features.main.matrix(features.frames());
         let scores = listener.classifier.scores(pack, &self.classes, features, &inputs);
-        let (mut hearing, located) = Hearing::of_frames(pack, locator, utterance, units, &scores);
+        let (mut hearing, located) = UtteranceScores::of_frames(pack, aligner, utterance, units, &scores);
         let Some(located) = located else { return hearing };
         if let Some(grader) = &listener.grader {
             let grades = grader.grades(&Described::new(&inputs, &located.scoring.phones));
@@ -157,7 +157,7 @@ impl AcousticModel {
             hearing.tones = tones.hear(pack, fold, features, &located.scoring.phones, units.len());
         }
         if let Some(verifier) = &self.verifier {
-            let matching = verifier.matching(&Fit::new(locator, &scores, units, &located));
+            let matching = verifier.matching(&Fit::new(aligner, &scores, units, &located));
             hearing.matching = Some(matching);
             if verifier.rejects(matching, &located) {
                 hearing.rejection = Some(Rejection::OtherSentence);

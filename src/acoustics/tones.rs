@@ -20,7 +20,7 @@ use super::align::AlignedPhone;
 use super::locate::is_vowel;
 use super::take::Take;
 use crate::Result;
-use crate::frontend::features::{Features, FrontEnd};
+use crate::frontend::features::{Features, FrontEndConfig};
 use crate::learning::mlp::softmax;
 use crate::phonology::Pack;
 use crate::progress::Progress;
@@ -28,7 +28,7 @@ use crate::progress::Progress;
 /// Deeper layers hear the word that was meant, whatever its pitch.
 const DEEPEST_LAYER: usize = 3;
 /// With fewer training examples there is no model of tones.
-const FEWEST_EXAMPLES: usize = 100;
+const MIN_EXAMPLES: usize = 100;
 /// The share of held-out training syllables that are judged wrong.
 const FLAGGED: f32 = 0.05;
 
@@ -45,14 +45,14 @@ impl ToneModel {
     /// `None` for a language without tones, or too few syllables.
     pub fn fit(
         pack: &Pack,
-        front_end: &FrontEnd,
+        front_end: &FrontEndConfig,
         takes: &[Take],
         seed: u64,
         progress: &dyn Progress,
     ) -> Result<Option<Self>> {
         let lessons: Vec<Lesson> = takes.iter().map(|take| lesson(pack, take)).filter(|it| it.examples() > 0).collect();
         let without = |fold| lessons.iter().filter(|lesson| Some(lesson.fold) != fold).collect::<Vec<_>>();
-        let is_enough = |course: &Vec<&Lesson>| course.iter().map(|it| it.examples()).sum::<usize>() >= FEWEST_EXAMPLES;
+        let is_enough = |course: &Vec<&Lesson>| course.iter().map(|it| it.examples()).sum::<usize>() >= MIN_EXAMPLES;
         let folds = takes.iter().map(|take| take.fold + 1).max().unwrap_or(0);
         let mut courses: Vec<_> = std::iter::once(None).chain((0..folds).map(Some)).map(without).collect();
         if !is_enough(&courses[0]) {

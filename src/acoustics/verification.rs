@@ -7,27 +7,27 @@ use serde::{Deserialize, Serialize};
 
 use super::align::{Costs, align};
 use super::frame_scores::{FrameScores, highest};
-use super::locate::{Located, Locator, chosen_readings, is_partial};
+use super::locate::{Aligner, Located, chosen_readings, is_partial};
 use crate::Result;
 use crate::frontend::features::quantile;
 use crate::learning::linalg::Matrix;
-use crate::learning::mlp::{Classified, Network, Schedule};
+use crate::learning::mlp::{Classified, Mlp, MlpConfig};
 use crate::phonology::{Pack, Unit};
 use crate::progress::Silent;
 
 const SILENT_DECIBELS: f32 = -70.0;
 /// Speech rises and falls by far more than this.
 const STEADY_DECIBELS: f32 = 6.0;
-const FEWEST_SPEECH_FRAMES: usize = 4;
+const MIN_SPEECH_FRAMES: usize = 4;
 /// A shorter prompt said wrong is a mispronunciation, not another sentence.
-const FEWEST_PHONES: usize = 5;
+const MIN_PHONES: usize = 5;
 /// No frame counts as worse than this far below its likeliest state.
 const WORST_FRAME: f32 = 8.0;
 /// The threshold lets through about this share of other sentences, unless that rejects more of the right ones.
 const TOLERATED: f32 = 0.005;
 /// The share of phones that a simulated heavy accent changes.
 const ACCENT: f32 = 0.35;
-const SCHEDULE: Schedule = Schedule {
+const SCHEDULE: MlpConfig = MlpConfig {
     hidden: &[16],
     epochs: 40,
     batch: 64,
@@ -74,14 +74,14 @@ pub fn lacks_speech(scores: &FrameScores) -> Option<Rejection> {
         }
     }
     let speech = (0..scores.frames()).filter(|&frame| scores.is_speech(frame)).count();
-    (speech < FEWEST_SPEECH_FRAMES).then_some(Rejection::Noise)
+    (speech < MIN_SPEECH_FRAMES).then_some(Rejection::Noise)
 }
 
 /// How well the spoken part of a prompt fits the sound.
 pub struct Fit([f32; 8]);
 
 impl Fit {
-    pub fn new(locator: &Locator, scores: &FrameScores, units: &[Unit], located: &Located) -> Self {
+    pub fn new(aligner: &Aligner, scores: &FrameScores, units: &[Unit], located: &Located) -> Self {
         let phones = &located.coverage.phones;
         let mut spoken = chosen_readings(units, &located.coverage);
         phones.iter().filter(|it| it.frames.is_empty()).for_each(|it| spoken[it.unit].phones.clear());
@@ -93,7 +93,7 @@ impl Fit {
         }
         let speech = (0..scores.frames()).filter(|&frame| scores.is_speech(frame)).count().max(1) as f32;
         let per_frame = |units: &[Unit]| {
-            align(&locator.states, &shortfall, units, &[], Costs::STRICT).map_or(-WORST_FRAME, |it| it.score / speech)
+            align(&aligner.states, &shortfall, units, &[], Costs::STRICT).map_or(-WORST_FRAME, |it| it.score / speech)
         };
         // The same phones in another order show what chance alone achieves with this voice.
         let mut decoy = spoken.clone();
@@ -103,7 +103,7 @@ impl Fit {
         let chance = (reordered + per_frame(&decoy)) / 2.0;
         let forced = per_frame(&spoken);
         let peaks: Vec<f32> = (phones.iter())
-            .map(|it| it.frames.clone().map(|frame| highest(&shortfall.row(frame)[locator.states.of(it.phone)])))
+            .map(|it| it.frames.clone().map(|frame| highest(&shortfall.row(frame)[aligner.states.of(it.phone)])))
             .map(|frames| frames.fold(-WORST_FRAME, f32::max))
             .collect();
         let count = peaks.len().max(1) as f32;
@@ -118,7 +118,7 @@ impl Fit {
 /// What a held-out utterance teaches the verifier: prompts that it is, and prompts that it is not.
 pub fn trials(
     pack: &Pack,
-    locator: &Locator,
+    aligner: &Aligner,
     scores: &FrameScores,
     own: &[Unit],
     others: &[&[Unit]],
@@ -133,12 +133,11 @@ pub fn trials(
     let unfinished = [own, others.first().copied().unwrap_or_default()].concat();
     let prompts = [(own, Trial::Own), (accented.as_slice(), Trial::Altered), (unfinished.as_slice(), Trial::Altered)];
     let prompts = prompts.into_iter().chain(others.iter().map(|&other| (other, Trial::Other)));
-    let long_enough =
-        prompts.filter(|(units, _)| units.iter().map(|it| it.phones.len()).sum::<usize>() >= FEWEST_PHONES);
+    let long_enough = prompts.filter(|(units, _)| units.iter().map(|it| it.phones.len()).sum::<usize>() >= MIN_PHONES);
     long_enough
         .filter_map(|(units, trial)| {
-            let located = locator.locate(scores, units, &[])?;
-            Some((Fit::new(locator, scores, units, &located), trial))
+            let located = aligner.locate(scores, units, &[])?;
+            Some((Fit::new(aligner, scores, units, &located), trial))
         })
         .collect()
 }
@@ -153,7 +152,7 @@ pub enum Trial {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Verifier {
-    network: Network,
+    network: Mlp,
     /// A match below this is another sentence.
     threshold: f32,
 }
@@ -171,7 +170,7 @@ impl Verifier {
             classes: trials.iter().map(|(_, trial)| usize::from(*trial != Trial::Other)).collect(),
             class_count: 2,
         };
-        let mut verifier = Self { network: Network::train(&examples, SCHEDULE, seed, &Silent)?, threshold: 0.0 };
+        let mut verifier = Self { network: Mlp::train(&examples, SCHEDULE, seed, &Silent)?, threshold: 0.0 };
         let matches = |kind| -> Vec<f32> {
             trials.iter().filter(|(_, trial)| *trial == kind).map(|(fit, _)| verifier.matching(fit)).collect()
         };
@@ -187,7 +186,7 @@ impl Verifier {
     }
 
     pub fn rejects(&self, matching: f32, located: &Located) -> bool {
-        located.scoring.phones.len() >= FEWEST_PHONES && matching < self.threshold
+        located.scoring.phones.len() >= MIN_PHONES && matching < self.threshold
     }
 }
 

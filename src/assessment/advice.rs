@@ -10,7 +10,7 @@ use crate::detectors::{Feature, PathStep, TreePath};
 use crate::phonology::{AttributeId, Pack, PhoneId};
 
 /// A learner cannot attend to more at once.
-const MOST_ADVICE: usize = 3;
+const MAX_ADVICE: usize = 3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Lapse {
@@ -98,7 +98,7 @@ pub fn advise(pack: &Pack, target: PhoneId, heard: Option<PhoneId>, path: &TreeP
     let feedback = distinct.map(|attribute| attempt.feedback(attribute)).enumerate();
     // After the first, an attribute that scores as it does in correct tokens is not worth a learner's attention.
     let is_needed = |(rank, it): &(usize, Feedback)| *rank == 0 || it.limit.is_some() || it.strength.is_none();
-    feedback.filter(is_needed).map(|(_, feedback)| feedback).take(MOST_ADVICE).collect()
+    feedback.filter(is_needed).map(|(_, feedback)| feedback).take(MAX_ADVICE).collect()
 }
 
 impl Attempt<'_> {

@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Assessment, advising_model};
 use super::{Judge, verdict_model};
-use crate::acoustics::model::{AcousticModel, Hearing};
+use crate::acoustics::model::{AcousticModel, UtteranceScores};
 use crate::acoustics::take::open_units;
 use crate::acoustics::verification::Rejection;
 use crate::corpus::{Annotation, Recording, Split, Utterance};
 use crate::detectors::{Model, Trained};
-use crate::frontend::features::Extractor;
+use crate::frontend::features::FeatureExtractor;
 use crate::phonology::{Lexicon, Pack};
 use crate::progress::Progress;
 use crate::segments::scorer;
@@ -40,7 +40,7 @@ impl Models {
 pub struct Assessor<'a> {
     scorer: Scorer<'a>,
     detectors: Trained,
-    extractor: Extractor,
+    extractor: FeatureExtractor,
 }
 
 /// A recording of a prompt, named after its file.
@@ -69,7 +69,7 @@ impl<'a> Assessor<'a> {
     pub fn assess(&self, utterance: &Utterance) -> Result<Assessment> {
         let sound = scorer::load(Path::new(""), utterance).map_err(Error::message)?;
         let features = self.extractor.features_in_parallel(&sound.samples);
-        self.judge(utterance, self.scorer.hear(utterance, &open_units(utterance), &features))
+        self.judge(utterance, self.scorer.score(utterance, &open_units(utterance), &features))
     }
 
     /// Many recordings side by side, handed to `done` in their order. One that cannot be read is rejected.
@@ -83,8 +83,8 @@ impl<'a> Assessor<'a> {
         let assess = |utterance: &Utterance| {
             let units = open_units(utterance);
             let hearing = match scorer::load(Path::new(""), utterance) {
-                Ok(sound) => self.scorer.hear(utterance, &units, &self.extractor.features(&sound.samples)),
-                Err(rejection) => Hearing::rejected(&units, rejection),
+                Ok(sound) => self.scorer.score(utterance, &units, &self.extractor.features(&sound.samples)),
+                Err(rejection) => UtteranceScores::rejected(&units, rejection),
             };
             progress.advance(1)?;
             self.judge(utterance, hearing)
@@ -96,7 +96,7 @@ impl<'a> Assessor<'a> {
         Ok(())
     }
 
-    fn judge(&self, utterance: &Utterance, hearing: Hearing) -> Result<Assessment> {
+    fn judge(&self, utterance: &Utterance, hearing: UtteranceScores) -> Result<Assessment> {
         // The reading that was heard may have more or fewer phones than the prompt's first one.
         let mut read = utterance.clone();
         read.prompt.units.iter_mut().for_each(|unit| unit.phones.clear());

@@ -1,7 +1,7 @@
 //! What was heard in a scored segment, and what to say about it.
 
 use super::{AssessedPhone, AssessedTone, Evidence, Feedback, Insertion, Verdict, advising_forest};
-use crate::acoustics::model::{self, HeardPhone};
+use crate::acoustics::model::{self, ScoredPhone};
 use crate::acoustics::tones::{self, ToneVerdict};
 use crate::detectors::{Forest, Model, ScoreColumns, Trained};
 use crate::phonology::{Pack, PhoneId, Tone};
@@ -79,7 +79,7 @@ impl<'a> Judge<'a> {
     pub(super) fn phone(
         &self,
         row: usize,
-        of: &HeardPhone,
+        of: &ScoredPhone,
         times: (f32, f32),
         score: f32,
         is_wrong: bool,

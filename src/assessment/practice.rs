@@ -217,11 +217,11 @@ impl Practice {
 
     /// `sounded like z [ts] in 这, 中 (3 of 4 times)`
     pub fn account(&self) -> String {
-        const MOST_WORDS: usize = 6;
-        let more = if self.words.len() > MOST_WORDS { ", …" } else { "" };
+        const MAX_WORDS: usize = 6;
+        let more = if self.words.len() > MAX_WORDS { ", …" } else { "" };
         let place = match self.target {
             Target::Unit(_) => String::new(),
-            _ => format!(" in {}{more}", self.words.iter().take(MOST_WORDS).join(", ")),
+            _ => format!(" in {}{more}", self.words.iter().take(MAX_WORDS).join(", ")),
         };
         let times = match self.target {
             _ if self.attempts == 1 => String::new(),

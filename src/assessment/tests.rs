@@ -1,7 +1,7 @@
 use itertools::Itertools;
 
 use super::*;
-use crate::detectors::{Feature, PathStep, Reading, TreePath, Usual};
+use crate::detectors::{AttributeScore, Feature, PathStep, TreePath, Usual};
 use crate::phonology::{Pack, PhoneId};
 
 fn mandarin() -> Pack {
@@ -22,14 +22,14 @@ fn feedback(target: &str, heard: Option<&str>, tests: &[&str], strengths: &[(&st
         let is_own = pack.phone(target).attributes.contains(&attribute);
         let [low, median, high] = if is_own { [70.0, 90.0, 99.0] } else { [0.1, 1.0, 10.0] }.map(log);
         let given = strengths.iter().find(|(name, _)| *name == pack.attribute(attribute).name);
-        Reading {
+        AttributeScore {
             attribute,
             value: given.map_or(median, |(_, percent)| log(*percent)),
             usual: Usual { low, median, high },
         }
     };
     let step = |(node, name): (usize, &&str)| {
-        let Reading { attribute, value, usual } = reading(pack.attribute_named(name).unwrap());
+        let AttributeScore { attribute, value, usual } = reading(pack.attribute_named(name).unwrap());
         let above = value > log(50.0);
         let blame = if above == (usual.median > log(50.0)) { -0.2 } else { 0.2 };
         PathStep { node, feature: Feature::Attribute(attribute), threshold: log(50.0), value, above, blame }

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Context;
-use crate::corpus::HIGHEST_RATE;
+use crate::corpus::MAX_SIMULATED_RATE;
 use crate::formats::text;
 use crate::project::Project;
 use crate::project::pipeline::import::{self, Request, Settings};
@@ -61,8 +61,8 @@ pub struct Options {
 }
 
 fn rate(text: &str) -> Result<f64, String> {
-    let rate = text.parse().ok().filter(|rate| (0.0..=HIGHEST_RATE).contains(rate));
-    rate.ok_or_else(|| format!("expected a share from 0 to {HIGHEST_RATE}, such as 0.09"))
+    let rate = text.parse().ok().filter(|rate| (0.0..=MAX_SIMULATED_RATE).contains(rate));
+    rate.ok_or_else(|| format!("expected a share from 0 to {MAX_SIMULATED_RATE}, such as 0.09"))
 }
 
 fn encoding(label: &str) -> Result<String, String> {

@@ -5,7 +5,7 @@ use linfa::ParamGuard;
 use super::Context;
 use crate::c45::C45Tree;
 use crate::formats::text::{self, Encoding};
-use crate::table_tree::{Job, Reading, table_tree};
+use crate::table_tree::{Job, TableOptions, table_tree};
 use crate::{Error, Result};
 
 const EXAMPLES: &str = "Examples:
@@ -73,7 +73,7 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     let job = Job {
         table: &args.table,
         test: args.test.as_deref(),
-        reading: Reading { encoding: args.encoding, class: &args.class, nominal: &args.nominal },
+        reading: TableOptions { encoding: args.encoding, class: &args.class, nominal: &args.nominal },
         params: params.check().map_err(Error::message)?,
         folds: args.folds.map(|folds| folds as usize),
         seed: context.seed.unwrap_or_default(),

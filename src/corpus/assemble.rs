@@ -37,19 +37,19 @@ impl Default for Options {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Reading {
+pub struct SourceData {
     /// Its recordings have not been opened, so their fingerprints are 0.
     pub corpus: Corpus,
     /// What was left out, and why.
     pub faults: Vec<Fault>,
     /// Choices made for the user.
     pub notes: Vec<String>,
-    pub evidence: Evidence,
+    pub evidence: ScoreSource,
 }
 
 /// What the utterances are to be judged by. All of a corpus's have the same kind.
 #[derive(Debug, Clone, Default)]
-pub enum Evidence {
+pub enum ScoreSource {
     #[default]
     Recordings,
     Scores(Scores),
@@ -58,7 +58,7 @@ pub enum Evidence {
 
 /// Reads every source, telling its kind from its content. A bad file or row becomes a fault and the rest go on,
 /// so the corpus may be empty.
-pub fn read(sources: &[PathBuf], pack: &Pack, options: &Options, progress: &dyn Progress) -> Result<Reading> {
+pub fn read(sources: &[PathBuf], pack: &Pack, options: &Options, progress: &dyn Progress) -> Result<SourceData> {
     let mut found = Found::default();
     sources::read(sources, Context { pack, options }, &mut found, progress)?;
     let mut drafts = std::mem::take(&mut found.drafts);
@@ -71,10 +71,10 @@ pub fn read(sources: &[PathBuf], pack: &Pack, options: &Options, progress: &dyn 
     let simulated = phones().filter(|annotation| annotation.simulated.is_some()).count();
     let simulated_rate = (simulated > 0).then(|| simulated as f64 / phones().count() as f64);
     let corpus = Corpus { speakers, utterances, simulated_rate, home: None };
-    Ok(Reading { corpus, faults: found.faults, notes: found.notes.into_iter().unique().collect(), evidence })
+    Ok(SourceData { corpus, faults: found.faults, notes: found.notes.into_iter().unique().collect(), evidence })
 }
 
-fn evidence(drafts: &mut [Draft], found: &mut Found) -> Result<Evidence, Fault> {
+fn evidence(drafts: &mut [Draft], found: &mut Found) -> Result<ScoreSource, Fault> {
     let kind = |draft: &Draft| draft.scored.as_ref().map(std::mem::discriminant);
     if let Some(other) = drafts.iter().find(|draft| kind(draft) != kind(&drafts[0])) {
         let cause = format!(
@@ -90,14 +90,14 @@ fn evidence(drafts: &mut [Draft], found: &mut Found) -> Result<Evidence, Fault> 
         match draft.scored.take() {
             Some(Scored::Rows(table, own)) => rows.extend(own.into_iter().map(|row| (table, row as usize))),
             Some(Scored::Frames(entry)) => frames.push(entry),
-            None => return Ok(Evidence::Recordings),
+            None => return Ok(ScoreSource::Recordings),
         }
     }
     let tables = std::mem::take(&mut found.scores);
     Ok(match (rows.is_empty(), frames.is_empty()) {
-        (false, _) => Evidence::Scores(Scores::gather(tables, &rows, found)),
-        (_, false) => Evidence::Posteriors(Posteriors::new(frames)?),
-        _ => Evidence::Recordings,
+        (false, _) => ScoreSource::Scores(Scores::gather(tables, &rows, found)),
+        (_, false) => ScoreSource::Posteriors(Posteriors::new(frames)?),
+        _ => ScoreSource::Recordings,
     })
 }
 

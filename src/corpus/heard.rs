@@ -6,7 +6,7 @@ use crate::error::Fault;
 use crate::phonology::{Pack, PhoneId, Prompt, Script, Unit};
 
 /// Bounds the table that [`pair`] fills.
-const MOST_PAIRS: usize = 25_000_000;
+const MAX_PAIRS: usize = 25_000_000;
 /// The cost of leaving an item without a partner.
 const GAP: u32 = 4;
 
@@ -14,7 +14,7 @@ const GAP: u32 = 4;
 /// Two items are never paired at a cost above twice [`GAP`].
 pub fn pair<A, B>(expected: &[A], heard: &[B], cost: impl Fn(&A, &B) -> u32) -> Result<Vec<Option<usize>>, Fault> {
     let width = heard.len() + 1;
-    if expected.len() * width > MOST_PAIRS {
+    if expected.len() * width > MAX_PAIRS {
         return Err(Fault::new("the transcription is too long to compare").fix("divide it into sentences"));
     }
     // The least cost of pairing what is left after each two places.

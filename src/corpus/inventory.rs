@@ -14,7 +14,7 @@ use crate::error::{AtPath, Fault};
 use crate::formats::text::Encoding;
 
 const DEEPEST_FOLDER: usize = 32;
-const MOST_FILES: usize = 5_000_000;
+const MAX_FILES: usize = 5_000_000;
 /// Where a file that is named alone may have its audio, from its own folder.
 const NEARBY: [&str; 4] = [".", "../wav", "../audio", "../wavs"];
 
@@ -60,7 +60,7 @@ fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = Result<DirEntry, wa
 
 /// The audio files a few folders down, for a list that gives no paths.
 pub fn audio_under(folder: &Path) -> Vec<PathBuf> {
-    let files = walk(folder, 4).take(MOST_FILES).flatten().filter(|entry| entry.file_type().is_file());
+    let files = walk(folder, 4).take(MAX_FILES).flatten().filter(|entry| entry.file_type().is_file());
     files.map(DirEntry::into_path).filter(|path| kinds::has_audio_ending(path)).collect()
 }
 
@@ -123,8 +123,8 @@ impl Inventory {
                 }
                 Ok(_) => {}
             }
-            if paths.len() > MOST_FILES {
-                let fault = Fault::new(format!("the sources hold more than {MOST_FILES} files")).in_file(folder);
+            if paths.len() > MAX_FILES {
+                let fault = Fault::new(format!("the sources hold more than {MAX_FILES} files")).in_file(folder);
                 return Err(fault.fix("name the corpus's own folder").into());
             }
         }

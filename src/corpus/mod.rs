@@ -21,7 +21,7 @@ mod tables;
 mod timed;
 mod utterance_table;
 
-pub use assemble::{Evidence, Options, Reading, read};
+pub use assemble::{Options, ScoreSource, SourceData, read};
 pub use draft::read_lexicon;
 pub use paths::moved_along;
 pub use posteriors::Posteriors;
@@ -29,4 +29,4 @@ pub use records::{
     Annotation, BEST_GRADE, Corpus, GOOD_GRADE, Label, Recording, Simulated, Span, Speaker, Split, Utterance,
 };
 pub use scores::{ScoreName, Scores};
-pub use simulate::{HIGHEST_RATE, simulate_errors};
+pub use simulate::{MAX_SIMULATED_RATE, simulate_errors};

@@ -5,7 +5,7 @@ use crate::phonology::{Pack, PhoneId, Unit};
 use crate::storage;
 
 /// A unit gets at most one error, and a Mandarin syllable has two phones.
-pub const HIGHEST_RATE: f64 = 0.4;
+pub const MAX_SIMULATED_RATE: f64 = 0.4;
 /// Detectors that know the pack's patterns are also tried on errors that they cannot know.
 const OUTSIDE_ONE_IN: usize = 5;
 

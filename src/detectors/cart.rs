@@ -15,10 +15,10 @@ use crate::segments::training::Example;
 use crate::{Error, Result};
 
 const DEPTH: usize = 4;
-const MOST_ROWS: usize = 1024;
+const MAX_ROWS: usize = 1024;
 /// linfa-trees settles a tie between classes by the order of a hash map. With this weight for errors, no set of
-/// [`MOST_ROWS`] rows can tie, and every sum is exact in 32 bits.
-const ERROR_WEIGHT: f32 = 1.0 + 0.5 / MOST_ROWS as f32;
+/// [`MAX_ROWS`] rows can tie, and every sum is exact in 32 bits.
+const ERROR_WEIGHT: f32 = 1.0 + 0.5 / MAX_ROWS as f32;
 
 pub struct Cart;
 
@@ -43,7 +43,7 @@ impl Detector for Cart {
 fn learn(training: &Training, phone: PhoneId, examples: &[Example]) -> Result<PhoneTree> {
     let (columns, pooling) = (&training.input.columns, training.pooling);
     let value = |feature: Feature, example: &Example| feature.value(columns, pooling, phone, example.row);
-    let sample: Vec<&Example> = examples.iter().step_by(examples.len().div_ceil(MOST_ROWS).max(1)).collect();
+    let sample: Vec<&Example> = examples.iter().step_by(examples.len().div_ceil(MAX_ROWS).max(1)).collect();
     // CART cannot take a missing value: a feature that often lacks one is dropped, and then rows that still do.
     let mut features = TreeKind::DataDriven.features(training, pooling, phone);
     features.retain(|&feature| 10 * sample.iter().filter(|it| value(feature, it).is_nan()).count() < sample.len());

@@ -10,17 +10,17 @@ mod margin;
 use serde::{Deserialize, Serialize};
 
 use super::rivals::lacks_phone_scores;
-use super::training::FEWEST_ERRORS;
+use super::training::MIN_ERRORS;
 use super::{Detector, Fit, Fitted, Input, Predictions, Rivals, Scores, Training};
 use crate::corpus::{Label, Split};
-use crate::evaluation::Ranking;
+use crate::evaluation::RocCurve;
 use crate::phonology::PhoneId;
 use crate::progress::Progress;
 use crate::{Result, storage};
 use learned::Networks;
 
 /// A network needs more errors than a threshold does.
-const FEWEST_REAL_ERRORS: usize = 10 * FEWEST_ERRORS;
+const MIN_REAL_ERRORS: usize = 10 * MIN_ERRORS;
 /// The share of the training speakers' phones that the fixed rule flags: a little under Li's operating point.
 const FLAG_RATE: f64 = 0.075;
 
@@ -46,9 +46,9 @@ impl Detector for Context {
         let (input, rows) = (&training.input, &training.input.rows);
         let rivals: Vec<_> = input.pack.phone_ids().map(|phone| Rivals::new(training, phone).phones()).collect();
         let is_real_error = |&row: &usize| training.is_error(row) == Some(true) && rows.simulated[row].is_none();
-        let (networks, scores, threshold) = if (0..rows.len()).filter(is_real_error).count() >= FEWEST_REAL_ERRORS {
+        let (networks, scores, threshold) = if (0..rows.len()).filter(is_real_error).count() >= MIN_REAL_ERRORS {
             let (networks, scores) = Networks::fit(training, &rivals)?;
-            let threshold = training.threshold_by(&scores.scores, Ranking::best_f1);
+            let threshold = training.threshold_by(&scores.scores, RocCurve::best_f1);
             (Some(networks), scores, threshold)
         } else {
             let scores = margin::scores(input, &rivals);
@@ -56,7 +56,7 @@ impl Detector for Context {
             let passes =
                 |&row: &usize| rows.split[row] == Split::Train && rows.label[row].is_none_or(|it| it == Label::Correct);
             let passing = (0..rows.len()).filter(passes).map(|row| (scores.scores[row].into(), false));
-            let threshold = Ranking::new(passing).threshold_for(training.settings.flag_rate.unwrap_or(FLAG_RATE));
+            let threshold = RocCurve::new(passing).threshold_for(training.settings.flag_rate.unwrap_or(FLAG_RATE));
             (None, scores, (threshold.unwrap_or(0.5) as f32).clamp(0.0, 1.0_f32.next_down()))
         };
         Ok(Fit { model: Box::new(Model { rivals, networks }), scores, threshold, unborrowed: None })

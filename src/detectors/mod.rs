@@ -25,7 +25,7 @@ pub use settings::{Overrides, Settings, Thresholds};
 pub use trained::{Model, PoolingTrial, Trained};
 pub use training::{Input, Training};
 pub use trees::{
-    Counts, Feature, Forest, PathStep, PhoneTree, Reading, Retrained, RunnerUp, TreeKind, TreeNode, TreePath,
+    AttributeScore, Counts, Feature, Forest, PathStep, PhoneTree, Retrained, RunnerUp, TreeKind, TreeNode, TreePath,
     TreeSplit, Usual,
 };
 

@@ -12,7 +12,7 @@ use crate::segments::training::Example;
 use crate::{Result, storage};
 
 /// More examples of one label than this no longer improve a phone's model.
-pub const MOST_EXAMPLES: usize = 8000;
+pub const MAX_EXAMPLES: usize = 8000;
 /// These methods choose nothing by cross-validation, and three models serve to give held-out scores.
 const FOLD_GROUPS: usize = 3;
 
@@ -38,7 +38,7 @@ pub fn fit<M: PhoneModel>(
     learn: impl Fn(PhoneId, &[Example]) -> Result<M> + Sync,
 ) -> Result<Fit> {
     let (models, evidence) = for_each_phone(training, progress, |phone| {
-        let examples = training.examples(phone, training.settings.borrowing, MOST_EXAMPLES);
+        let examples = training.examples(phone, training.settings.borrowing, MAX_EXAMPLES);
         let without = |group: usize| {
             learn(phone, &examples.iter().copied().filter(|it| it.fold % FOLD_GROUPS != group).collect::<Vec<_>>())
         };

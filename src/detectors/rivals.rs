@@ -8,7 +8,7 @@ use super::{ScoreColumns, Training};
 use crate::phonology::PhoneId;
 
 /// A substitution is a pattern if it makes up this many of a phone's errors, and this share of them.
-const FEWEST_CASES: usize = 2;
+const MIN_CASES: usize = 2;
 const LEAST_SHARE: f64 = 0.03;
 /// A phone outside the restricted space must win by this much more. Without them, an error that no pattern
 /// foresees would pass however plain it is.
@@ -36,7 +36,7 @@ impl Rivals {
         };
         let real = errors.filter(|&row| rows.simulated[row].is_none());
         let counts = real.filter_map(|row| rows.heard[row].or_else(|| likeliest(row))).counts();
-        let least = FEWEST_CASES.max((LEAST_SHARE * counts.values().sum::<usize>() as f64).ceil() as usize);
+        let least = MIN_CASES.max((LEAST_SHARE * counts.values().sum::<usize>() as f64).ceil() as usize);
         let mut known = pack.confusions(phone);
         known.retain(|&other| !pack.same_sound(phone, other));
         let is_new = |other: PhoneId| !known.contains(&other) && !pack.same_sound(phone, other);

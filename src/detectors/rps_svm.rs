@@ -17,12 +17,12 @@ use crate::segments::training::{Example, Origin};
 use crate::{Error, Result};
 
 /// linfa-svm holds a kernel value for every pair of rows, so each class gives at most this many.
-pub const MOST_PER_CLASS: usize = 300;
+pub const MAX_PER_CLASS: usize = 300;
 /// Borrowed errors only make up this number: they are plainer than real ones, and pull the boundary away from them.
 const ENOUGH_ERRORS: usize = 60;
-const FEWEST_PER_CLASS: usize = 5;
+const MIN_PER_CLASS: usize = 5;
 /// The price of a margin violation.
-pub const COST: f32 = 1.0;
+pub const C: f32 = 1.0;
 /// The kernel is exp(-|x - y|² / (WIDTH · dimensions)).
 pub const WIDTH: f32 = 8.0;
 
@@ -30,30 +30,30 @@ pub struct RpsSvm;
 
 /// A support vector machine with a Gaussian kernel, in which both classes weigh the same.
 #[derive(Serialize, Deserialize)]
-pub struct Machine {
+pub struct RbfSvm {
     /// For each dimension, its value in every support vector.
     support: Vec<Vec<f32>>,
     weights: Vec<f32>,
     bias: f32,
 }
 
-impl Machine {
+impl RbfSvm {
     /// Learns from the first rows of each class; `None` if one has too few.
     pub fn learn(rows: impl Iterator<Item = (Vec<f32>, bool)>) -> Result<Option<Self>> {
         let mut counts = [0, 0];
         let (vectors, classes): (Vec<_>, Vec<_>) = rows
             .filter(|(vector, class)| {
-                let is_taken = counts[usize::from(*class)] < MOST_PER_CLASS && !vector.iter().any(|it| it.is_nan());
+                let is_taken = counts[usize::from(*class)] < MAX_PER_CLASS && !vector.iter().any(|it| it.is_nan());
                 counts[usize::from(*class)] += usize::from(is_taken);
                 is_taken
             })
             .unzip();
-        if counts.iter().any(|&count| count < FEWEST_PER_CLASS) {
+        if counts.iter().any(|&count| count < MIN_PER_CLASS) {
             return Ok(None);
         }
         let dimensions = vectors[0].len();
         let records = Array2::from_shape_vec((vectors.len(), dimensions), vectors.concat()).map_err(Error::message)?;
-        let [negative, positive] = counts.map(|count| COST * vectors.len() as f32 / (2 * count) as f32);
+        let [negative, positive] = counts.map(|count| C * vectors.len() as f32 / (2 * count) as f32);
         let params = Svm::<f32, bool>::params().gaussian_kernel(WIDTH * dimensions as f32).eps(1e-2);
         let dataset = Dataset::new(records, Array1::from(classes));
         let svm = params.pos_neg_weights(positive, negative).fit(&dataset).map_err(Error::message)?;
@@ -76,7 +76,7 @@ impl Machine {
 #[derive(Serialize, Deserialize)]
 struct PhoneSpace {
     space: Restricted,
-    machine: Option<Machine>,
+    machine: Option<RbfSvm>,
 }
 
 /// Xu's vector of RLPP scores, each taken relative to the target's.
@@ -124,7 +124,7 @@ impl Detector for RpsSvm {
                 examples.iter().partition(|it| it.origin != Origin::Borrowed);
             let examples = own.into_iter().chain(borrowed.into_iter().take(ENOUGH_ERRORS.saturating_sub(real)));
             let rows = examples.map(|it| (vector(&space, &training.input.columns, it.row), it.is_error()));
-            Ok(PhoneSpace { machine: Machine::learn(rows)?, space })
+            Ok(PhoneSpace { machine: RbfSvm::learn(rows)?, space })
         })
     }
 

@@ -11,7 +11,7 @@ use crate::phonology::Pack;
 use crate::segments::schema::Pooling;
 use crate::segments::training::Borrowing;
 
-const MOST_BORROWED: f64 = 100.0;
+const MAX_BORROWED: f64 = 100.0;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -88,8 +88,8 @@ impl Settings {
             }
         }
         let overridden = self.trees.values().flat_map(BTreeMap::values).filter_map(|overrides| overrides.borrowing);
-        if overridden.chain([self.borrowing]).any(|borrowing| !(0.0..=MOST_BORROWED).contains(&borrowing.ratio)) {
-            return Err(Fault::new(format!("the borrowing ratio must be from 0 to {MOST_BORROWED}")));
+        if overridden.chain([self.borrowing]).any(|borrowing| !(0.0..=MAX_BORROWED).contains(&borrowing.ratio)) {
+            return Err(Fault::new(format!("the borrowing ratio must be from 0 to {MAX_BORROWED}")));
         }
         Ok(())
     }

@@ -9,13 +9,13 @@ use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_bytes::ByteBuf;
 
-use super::training::FEWEST_ERRORS;
+use super::training::MIN_ERRORS;
 use super::{ALL, Fitted, Forest, Input, Predictions, Rivals, Settings, Training, TreeKind, named};
 use crate::evaluation::LI_FRR;
 use crate::phonology::{Pack, PhoneId};
 use crate::progress::Progress;
 use crate::segments::schema::Pooling;
-use crate::segments::training::FEWEST_LABELLED;
+use crate::segments::training::MIN_LABELLED;
 use crate::segments::{Rows, Segments};
 use crate::{Error, Result};
 
@@ -157,13 +157,13 @@ fn notes(training: &Training) -> Vec<String> {
     if !presumed.is_empty() {
         let count = presumed.len();
         notes.push(format!(
-            "Unlabelled training segments are taken as correct for the phones that have fewer than {FEWEST_LABELLED} correct labels ({count} of {}).",
+            "Unlabelled training segments are taken as correct for the phones that have fewer than {MIN_LABELLED} correct labels ({count} of {}).",
             pack.phones.len()
         ));
     }
     if !training.has_enough_errors() {
         notes.push(format!(
-            "The training speakers have fewer than {FEWEST_ERRORS} labelled errors, so the detectors learn from borrowed ones, and all but the trees flag a fixed share of correct phones."
+            "The training speakers have fewer than {MIN_ERRORS} labelled errors, so the detectors learn from borrowed ones, and all but the trees flag a fixed share of correct phones."
         ));
     }
     if !training.folds().is_by_speaker() {

@@ -2,7 +2,7 @@
 
 use super::{Rivals, ScoreColumns, Settings};
 use crate::corpus::Split;
-use crate::evaluation::{Point, Ranking};
+use crate::evaluation::{Point, RocCurve};
 use crate::phonology::{Pack, PhoneId};
 use crate::segments::schema::{self, Pooling};
 use crate::segments::training::{Borrowing, Example, Folds, Pool};
@@ -10,7 +10,7 @@ use crate::segments::{Rows, Segments};
 use crate::{Error, Result};
 
 /// With fewer labelled errors than this, they cannot say where a threshold belongs.
-pub(super) const FEWEST_ERRORS: usize = 20;
+pub(super) const MIN_ERRORS: usize = 20;
 /// The share of correct phones that is flagged then.
 const DEFAULT_FLAG_RATE: f64 = 0.05;
 /// A threshold minimises FAR plus this many times FRR: a false flag discourages a learner (Li, section 4.6).
@@ -100,7 +100,7 @@ impl<'a> Training<'a> {
     }
 
     pub fn has_enough_errors(&self) -> bool {
-        self.input.pack.phone_ids().map(|phone| self.pool.errors(phone).len()).sum::<usize>() >= FEWEST_ERRORS
+        self.input.pack.phone_ids().map(|phone| self.pool.errors(phone).len()).sum::<usize>() >= MIN_ERRORS
     }
 
     /// At most `cap` of each label, and those borrowed to go with them.
@@ -109,8 +109,8 @@ impl<'a> Training<'a> {
     }
 
     /// Ranks the training rows by one score per row.
-    pub fn ranking(&self, scores: &[f32]) -> Ranking {
-        Ranking::new(scores.iter().zip(&self.truth).filter_map(|(&score, &truth)| Some((score.into(), truth?))))
+    pub fn ranking(&self, scores: &[f32]) -> RocCurve {
+        RocCurve::new(scores.iter().zip(&self.truth).filter_map(|(&score, &truth)| Some((score.into(), truth?))))
     }
 
     /// The threshold for held-out scores, by the settings' flag rate or else by the cost of both kinds of mistake.
@@ -122,7 +122,7 @@ impl<'a> Training<'a> {
     }
 
     /// As [`Self::threshold`], with another way to choose where no flag rate is set and errors are enough.
-    pub fn threshold_by(&self, scores: &[f32], best: impl Fn(&Ranking) -> Option<Point>) -> f32 {
+    pub fn threshold_by(&self, scores: &[f32], best: impl Fn(&RocCurve) -> Option<Point>) -> f32 {
         let ranking = self.ranking(scores);
         let rate = self.settings.flag_rate.or((!self.has_enough_errors()).then_some(DEFAULT_FLAG_RATE));
         let point = rate.map_or_else(|| best(&ranking), |rate| ranking.at_frr(rate));

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Study;
+use super::ProjectView;
 use crate::Result;
 use crate::audio::pitch;
 use crate::audio::sound::{self, Sound};
@@ -28,7 +28,7 @@ pub struct Clip {
     pitch: pitch::Track,
 }
 
-impl Study {
+impl ProjectView {
     /// `None` where the utterance has no recording.
     pub fn excerpt(&self, row: usize) -> Option<Excerpt> {
         let recording = self.recording(row)?;

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Judgement, Run, Study};
+use super::{Judgement, ProjectView, Run};
 use crate::Result;
 use crate::corpus::{Label, Split};
-use crate::evaluation::{Confusion, Point, Ranking};
+use crate::evaluation::{Confusion, Point, RocCurve};
 use crate::phonology::PhoneId;
 use crate::project::pipeline::train;
 
@@ -46,7 +46,7 @@ pub struct Group {
 pub struct Series {
     pub detector: String,
     pub is_earlier: bool,
-    pub ranking: Ranking,
+    pub ranking: RocCurve,
     pub curve: Vec<Point>,
     pub auc: Option<f64>,
     /// At the threshold that was set on training speakers.
@@ -54,7 +54,7 @@ pub struct Series {
 }
 
 impl Comparison {
-    pub fn new(study: &Study, scope: &Scope) -> Result<Self> {
+    pub fn new(study: &ProjectView, scope: &Scope) -> Result<Self> {
         let (sheet, rows) = (&study.sheet, &study.sheet.rows);
         let run = scope.run.as_ref().map(|name| Run::load(study, name)).transpose()?;
         let earlier = |name: &str| run.as_ref()?.judgements.iter().find(|judgement| judgement.name == name);
@@ -89,7 +89,7 @@ impl Comparison {
 
 impl Series {
     fn new(judgement: &Judgement, is_earlier: bool, members: &[(usize, bool)]) -> Self {
-        let ranking = Ranking::new(members.iter().map(|&(row, is_error)| (judgement.scores[row].into(), is_error)));
+        let ranking = RocCurve::new(members.iter().map(|&(row, is_error)| (judgement.scores[row].into(), is_error)));
         let verdicts =
             members.iter().map(|&(row, is_error)| (judgement.verdict(row) == Some(Label::Incorrect), is_error));
         Self {

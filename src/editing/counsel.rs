@@ -1,9 +1,9 @@
 //! What `assess` would tell the learner about one segment, and the scores behind it.
 
-use super::Study;
+use super::ProjectView;
 use crate::acoustics::tones::ToneVerdict;
 use crate::assessment::{Feedback, Judge, advising_forest};
-use crate::detectors::Reading;
+use crate::detectors::AttributeScore;
 use crate::phonology::PhoneId;
 
 #[derive(Debug, Clone)]
@@ -14,10 +14,10 @@ pub struct Counsel {
     pub advice: Vec<Feedback>,
 
     /// The phone's own attributes, then the others from the strongest down.
-    pub attributes: Vec<Reading>,
+    pub attributes: Vec<AttributeScore>,
 }
 
-impl Study {
+impl ProjectView {
     /// Judges the tone of a row's syllable. It gives `None` without tone scores or detectors.
     pub fn tone_judge(&self) -> impl Fn(usize) -> Option<ToneVerdict> + '_ {
         let known = self.detectors.as_ref().zip(self.scores.as_ref());
@@ -31,8 +31,8 @@ impl Study {
         let (phone, judge) = (self.sheet.rows.phone[row], Judge::new(pack, trained, self.scores.as_ref()?));
         let mut attributes =
             advising_forest(trained).map_or(Vec::new(), |it| it.tree(phone).path(&columns, row).attributes);
-        let is_own = |reading: &Reading| pack.phone(phone).attributes.contains(&reading.attribute);
-        let oddness = |it: &Reading| if is_own(it) { it.usual.low.exp() - it.value.exp() } else { it.value };
+        let is_own = |reading: &AttributeScore| pack.phone(phone).attributes.contains(&reading.attribute);
+        let oddness = |it: &AttributeScore| if is_own(it) { it.usual.low.exp() - it.value.exp() } else { it.value };
         attributes.sort_by(|a, b| is_own(b).cmp(&is_own(a)).then(oddness(b).total_cmp(&oddness(a))));
         Some(Counsel { heard: judge.heard(row, phone, true), advice: judge.advice(row, phone), attributes })
     }

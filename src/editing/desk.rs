@@ -4,20 +4,20 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::Study;
+use super::ProjectView;
 use crate::corpus::{Label, Span};
 use crate::error::Fault;
 use crate::phonology::{PhoneId, Tone};
-use crate::project::{Change, Edit, Entry, Journal, Project, Reading};
+use crate::project::{Change, Edit, Entry, Journal, PhoneSequence, Project};
 use crate::{Error, Result};
 
 /// Seconds: one frame of the encoder.
-pub const SHORTEST_PHONE: f64 = 0.02;
+pub const MIN_PHONE_SECONDS: f64 = 0.02;
 /// Boundaries nearer than this, in seconds, are one boundary.
 const TOUCHING: f64 = 0.002;
 
-pub struct Desk {
-    pub study: Study,
+pub struct EditSession {
+    pub study: ProjectView,
     pub by: String,
     journal: Journal,
     /// Journal entries that the study shows.
@@ -26,23 +26,23 @@ pub struct Desk {
     is_reshaped: bool,
 }
 
-impl Desk {
-    /// Starts with the [outline](Study::outline) of the project.
+impl EditSession {
+    /// Starts with the [outline](ProjectView::outline) of the project.
     pub fn open(project: &Project, by: &str) -> Result<Self> {
         let journal = project.journal()?;
-        let study = Study::outline(project, &journal)?;
+        let study = ProjectView::outline(project, &journal)?;
         let is_reshaped = !project.awaiting_rescore(&project.shapes(&journal))?.is_empty();
         Ok(Self { study, by: by.to_owned(), applied: journal.len(), journal, revision: 0, is_reshaped })
     }
 
-    /// Reads the [whole](Study::whole) project, for [`Self::replace`]; the number is of the entries applied.
-    pub fn reread(project: &Project) -> Result<(Study, usize)> {
+    /// Reads the [whole](ProjectView::whole) project, for [`Self::replace`]; the number is of the entries applied.
+    pub fn reread(project: &Project) -> Result<(ProjectView, usize)> {
         let journal = project.journal()?;
-        Ok((Study::whole(project, &journal)?, journal.len()))
+        Ok((ProjectView::whole(project, &journal)?, journal.len()))
     }
 
     /// Takes a newer study, lays the edits made meanwhile over it, and returns the old one.
-    pub fn replace(&mut self, (study, applied): (Study, usize)) -> Result<Study> {
+    pub fn replace(&mut self, (study, applied): (ProjectView, usize)) -> Result<ProjectView> {
         let old = std::mem::replace(&mut self.study, study);
         self.applied = applied;
         self.revision += 1;
@@ -79,10 +79,10 @@ impl Desk {
     /// Records changes to rows of one utterance as one step.
     fn record(&mut self, changes: Vec<(usize, Change)>) -> Result<()> {
         let Some(&(first, _)) = changes.first() else { return Ok(()) };
-        let Study { project, sheet, .. } = &self.study;
+        let ProjectView { project, sheet, .. } = &self.study;
         let shown = sheet.reading(first)?;
         // The prompt also knows a word's other readings, so an edit tied to it holds if realignment picks another.
-        let reading = self.study.source(first).map(|source| Reading::of_prompt(project.pack(), &source.prompt));
+        let reading = self.study.source(first).map(|source| PhoneSequence::of_prompt(project.pack(), &source.prompt));
         let reading = reading.filter(|it| *it == shown).unwrap_or(shown);
         let edit = |(row, change)| Edit::new(&reading, sheet.utterance(row), sheet.position(row), change);
         let edits = changes.into_iter().map(edit).collect();
@@ -99,7 +99,7 @@ impl Desk {
         self.record(changes)
     }
 
-    /// Hearing another phone makes the row incorrect, and hearing its own makes it correct.
+    /// UtteranceScores another phone makes the row incorrect, and hearing its own makes it correct.
     pub fn hear(&mut self, row: usize, heard: Option<PhoneId>) -> Result<()> {
         let pack = self.study.pack();
         match heard {
@@ -133,8 +133,8 @@ impl Desk {
     pub fn room(&self, row: usize, seconds: f64) -> Span {
         let [before, after] = self.neighbours(row);
         Span {
-            start: before.map_or(0.0, |(_, span)| (span.start + SHORTEST_PHONE).min(span.end)),
-            end: after.map_or(seconds, |(_, span)| (span.end - SHORTEST_PHONE).max(span.start)),
+            start: before.map_or(0.0, |(_, span)| (span.start + MIN_PHONE_SECONDS).min(span.end)),
+            end: after.map_or(seconds, |(_, span)| (span.end - MIN_PHONE_SECONDS).max(span.start)),
         }
     }
 

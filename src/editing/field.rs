@@ -1,6 +1,6 @@
 //! What can be shown, filtered and sorted by.
 
-use super::Study;
+use super::ProjectView;
 use crate::corpus::Label;
 use crate::segments::schema::{self, Pooling};
 
@@ -40,7 +40,7 @@ pub enum Values<'a> {
 
 impl Field {
     /// The fields that the study has, with `detector` giving the verdict and the score.
-    pub fn all(study: &Study, detector: Option<&str>) -> Vec<Self> {
+    pub fn all(study: &ProjectView, detector: Option<&str>) -> Vec<Self> {
         use Field::*;
         let judged = detector.into_iter().flat_map(|name| [Score(name.to_owned()), Verdict(name.to_owned())]);
         let described = [Phone, Label, Speaker, Split, Utterance, Word, Position, Heard, Grade, Marks, Duration];
@@ -77,7 +77,7 @@ impl Field {
         }
     }
 
-    pub fn values<'a>(&'a self, study: &'a Study) -> Values<'a> {
+    pub fn values<'a>(&'a self, study: &'a ProjectView) -> Values<'a> {
         fn text<'a>(value: impl Fn(usize) -> &'a str + 'a) -> Values<'a> {
             Values::Text(Box::new(value))
         }
@@ -126,7 +126,7 @@ impl Field {
     }
 
     /// The only values that the field takes, if they are few.
-    pub(super) fn choices<'a>(&self, study: &'a Study) -> Option<Vec<&'a str>> {
+    pub(super) fn choices<'a>(&self, study: &'a ProjectView) -> Option<Vec<&'a str>> {
         Some(match self {
             Self::Phone | Self::Heard => study.pack().phones.iter().map(|phone| phone.name.as_str()).collect(),
             Self::Split => vec!["train", "test"],

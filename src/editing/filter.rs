@@ -4,7 +4,7 @@ use std::ops::{Bound, RangeBounds};
 
 use itertools::Itertools;
 
-use super::{Field, Study, Values};
+use super::{Field, ProjectView, Values};
 use crate::error::Fault;
 
 /// Stands for an empty value.
@@ -34,7 +34,7 @@ enum Test {
 
 impl Filter {
     /// `fields` are those that may be named. `score` names the first detector's score among them.
-    pub fn parse(text: &str, study: &Study, fields: &[Field]) -> Result<Self, Fault> {
+    pub fn parse(text: &str, study: &ProjectView, fields: &[Field]) -> Result<Self, Fault> {
         // An input method for Chinese gives full-width punctuation.
         let mut plain = text.replace('：', ":").replace('，', ",").split_whitespace().join(" ");
         for sign in [":", ",", "<", ">", "=", "!", ".."] {
@@ -52,7 +52,7 @@ impl Filter {
         self.terms.iter().map(|term| &term.field)
     }
 
-    pub fn apply(&self, study: &Study, rows: &mut Vec<u32>) {
+    pub fn apply(&self, study: &ProjectView, rows: &mut Vec<u32>) {
         for Term { field, test, is_negated } in &self.terms {
             let mut keep = |passes: &dyn Fn(usize) -> bool| rows.retain(|&row| passes(row as usize) != *is_negated);
             match (field.values(study), test) {
@@ -82,7 +82,7 @@ fn matches(pattern: &str, value: &str) -> bool {
 }
 
 impl Term {
-    fn parse(term: &str, study: &Study, fields: &[Field]) -> Result<Self, Fault> {
+    fn parse(term: &str, study: &ProjectView, fields: &[Field]) -> Result<Self, Fault> {
         let (is_negated, term) = term.strip_prefix('-').map_or((false, term), |rest| (true, rest));
         let Some(at) = term.find([':', '=', '<', '>', '!']) else {
             // A bare word is a value of the first field that knows it, or else a word of the prompt.
@@ -128,7 +128,7 @@ fn named(name: &str, fields: &[Field]) -> Result<Field, Fault> {
 }
 
 impl Test {
-    fn any_of(list: &str, field: &Field, study: &Study) -> Result<Self, Fault> {
+    fn any_of(list: &str, field: &Field, study: &ProjectView) -> Result<Self, Fault> {
         let choices = field.choices(study);
         let pattern = |word: &str| match &choices {
             _ if word.eq_ignore_ascii_case(NONE) && *field != Field::Word => Ok(String::new()),

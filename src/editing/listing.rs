@@ -2,7 +2,7 @@
 
 use polars::prelude::{InitHashMaps, PlHashMap};
 
-use super::{Field, Study, Values};
+use super::{Field, ProjectView, Values};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Order {
@@ -17,7 +17,7 @@ impl Order {
     }
 
     /// Rows without a value come last, and ties keep the corpus's order.
-    pub fn apply(&self, study: &Study, rows: &mut [u32]) {
+    pub fn apply(&self, study: &ProjectView, rows: &mut [u32]) {
         let keys = match self.field.values(study) {
             Values::Number(value) => rows.iter().map(|&row| value(row as usize)).collect(),
             Values::Text(value) => ranks(rows.iter().map(|&row| value(row as usize))),
@@ -61,7 +61,7 @@ fn ranks<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<f32> {
 
 /// The index of the next row, going round the ends, that begins a match of `text` in its word, utterance or
 /// speaker, or has it in its note. Letter case does not count.
-pub fn search(study: &Study, rows: &[u32], from: usize, is_forward: bool, text: &str) -> Option<usize> {
+pub fn search(study: &ProjectView, rows: &[u32], from: usize, is_forward: bool, text: &str) -> Option<usize> {
     let (sheet, wanted) = (&study.sheet, text.to_lowercase());
     let holds = |value: &str| match value.is_ascii() {
         true => value.as_bytes().windows(wanted.len().max(1)).any(|part| part.eq_ignore_ascii_case(wanted.as_bytes())),

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Study, sort_by_keys};
+use super::{ProjectView, sort_by_keys};
 use crate::corpus::Label;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,7 +41,7 @@ impl Queue {
         }
     }
 
-    pub fn why_empty(self, study: &Study) -> &'static str {
+    pub fn why_empty(self, study: &ProjectView) -> &'static str {
         match self {
             Self::Contradicted | Self::Unplaced if study.judgements().is_empty() => {
                 "There are no detectors yet. T trains them."
@@ -57,7 +57,7 @@ impl Queue {
     }
 
     /// A label that someone has already looked at again leaves the first two queues.
-    fn members(self, study: &Study) -> Vec<u32> {
+    fn members(self, study: &ProjectView) -> Vec<u32> {
         let (sheet, rows) = (&study.sheet, &study.sheet.rows);
         let (mut labellings, mut conflicts) = (vec![0u8; sheet.len()], Vec::new());
         for (row, amendment) in sheet.amendments() {
@@ -88,12 +88,12 @@ impl Queue {
         }
     }
 
-    pub fn size(self, study: &Study) -> usize {
+    pub fn size(self, study: &ProjectView) -> usize {
         self.members(study).len()
     }
 
     /// The most urgent first.
-    pub fn rows(self, study: &Study) -> Vec<u32> {
+    pub fn rows(self, study: &ProjectView) -> Vec<u32> {
         let (mut members, sheet) = (self.members(study), &study.sheet);
         let best = study.best_judgement();
         let urgency = |row: usize| match (self, best) {

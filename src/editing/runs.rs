@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::judgement::Stored;
-use super::{Judgement, Study};
+use super::{Judgement, ProjectView};
 use crate::error::Fault;
 use crate::project::Project;
 use crate::segments::Segments;
@@ -60,7 +60,7 @@ impl Run {
         names
     }
 
-    pub fn load(study: &Study, name: &str) -> Result<Self> {
+    pub fn load(study: &ProjectView, name: &str) -> Result<Self> {
         let saved: Saved = storage::load(&path(&study.project, name))?;
         let judgements = Judgement::join(&study.sheet, &Segments::from_bytes(&saved.predictions)?, &saved.thresholds)?;
         Ok(Self { name: name.to_owned(), judgements })

@@ -8,7 +8,7 @@ use polars::prelude::{Float32Chunked, StringChunked, UInt8Chunked, UInt32Chunked
 use crate::Result;
 use crate::corpus::{Label, Span};
 use crate::phonology::{Pack, Tone};
-use crate::project::{Amendment, History, Project, Reading};
+use crate::project::{History, PhoneEdits, PhoneSequence, Project};
 use crate::segments::{Rows, Segments, schema};
 
 #[derive(Debug, Clone)]
@@ -20,7 +20,7 @@ pub struct Sheet {
     pub has_simulated_errors: bool,
     utterance_of: Vec<u32>,
     numbers: HashMap<String, usize>,
-    amendments: BTreeMap<usize, Amendment>,
+    amendments: BTreeMap<usize, PhoneEdits>,
     names: StringChunked,
     words: StringChunked,
     marks: StringChunked,
@@ -76,7 +76,7 @@ impl Sheet {
             self.rows.label[row] = amendment.label.unwrap_or(self.source_labels[row]);
             let heard = amendment.heard.as_ref().map_or(source_heard.get(row), Option::as_deref);
             self.rows.heard[row] = heard.and_then(|name| pack.phone_named(name));
-            if amendment == Amendment::default() {
+            if amendment == PhoneEdits::default() {
                 self.amendments.remove(&row);
             } else {
                 self.amendments.insert(row, amendment);
@@ -85,8 +85,8 @@ impl Sheet {
         Ok(())
     }
 
-    pub(super) fn reading(&self, row: usize) -> Result<Reading<'_>> {
-        Reading::of_rows(&self.segments, self.utterance_rows(row))
+    pub(super) fn reading(&self, row: usize) -> Result<PhoneSequence<'_>> {
+        PhoneSequence::of_rows(&self.segments, self.utterance_rows(row))
     }
 
     pub fn len(&self) -> usize {
@@ -97,11 +97,11 @@ impl Sheet {
         self.rows.is_empty()
     }
 
-    pub fn amendment(&self, row: usize) -> Option<&Amendment> {
+    pub fn amendment(&self, row: usize) -> Option<&PhoneEdits> {
         self.amendments.get(&row)
     }
 
-    pub fn amendments(&self) -> impl Iterator<Item = (usize, &Amendment)> {
+    pub fn amendments(&self) -> impl Iterator<Item = (usize, &PhoneEdits)> {
         self.amendments.iter().map(|(row, amendment)| (*row, amendment))
     }
 
@@ -111,7 +111,7 @@ impl Sheet {
 
     /// The label that `by` gave, if it still stands.
     pub fn label_by(&self, row: usize, by: &str) -> Option<Label> {
-        self.amendment(row)?.opinions.iter().rfind(|opinion| opinion.by == by)?.label
+        self.amendment(row)?.votes.iter().rfind(|opinion| opinion.by == by)?.label
     }
 
     pub fn utterance_number(&self, row: usize) -> usize {

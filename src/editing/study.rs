@@ -19,7 +19,7 @@ use crate::segments::{Segments, schema};
 const EXAMPLES: usize = 25;
 
 #[derive(Clone)]
-pub struct Study {
+pub struct ProjectView {
     pub project: Project,
     pub sheet: Arc<Sheet>,
     pub detectors: Option<Arc<Detectors>>,
@@ -43,7 +43,7 @@ fn stamps(project: &Project) -> [Option<u64>; 2] {
     [Step::Score, Step::Train].map(|step| project.stamp(step))
 }
 
-impl Study {
+impl ProjectView {
     /// What a first screen needs: labels and verdicts, without acoustic scores or recordings.
     pub fn outline(project: &Project, history: &History) -> Result<Self> {
         let wanted = |name: &str| !schema::is_score(name) && ![schema::STAMP, schema::SOURCE_LABEL].contains(&name);

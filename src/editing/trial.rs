@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::Study;
+use super::ProjectView;
 use crate::corpus::Split;
 use crate::detectors::{Feature, Forest, PhoneTree, ScoreColumns, Settings, Training, TreeKind};
 use crate::evaluation::auc;
@@ -13,7 +13,7 @@ use crate::{Error, Result};
 #[derive(Debug, Clone)]
 pub struct Trial {
     pub phone: PhoneId,
-    /// Before and after, for each of [`Study::forests`].
+    /// Before and after, for each of [`ProjectView::forests`].
     pub trees: Vec<[Inspected; 2]>,
 }
 
@@ -39,7 +39,7 @@ pub struct Histogram {
     pub borrowed: Vec<u32>,
 }
 
-impl Study {
+impl ProjectView {
     pub fn forests(&self) -> Vec<&Forest> {
         TreeKind::ALL.iter().filter_map(|kind| self.detectors.as_ref()?.trained.forest(kind.name())).collect()
     }
@@ -62,7 +62,7 @@ impl Study {
 
 impl Trial {
     /// Uses the study's labels, and `settings` in place of the project's.
-    pub fn run(study: &Study, settings: Settings, phone: PhoneId) -> Result<Self> {
+    pub fn run(study: &ProjectView, settings: Settings, phone: PhoneId) -> Result<Self> {
         let (pack, project) = (study.pack(), &study.project);
         let scores = study.scores.as_ref().ok_or_else(|| Error::message("the scores are still being read"))?;
         let training = Training::new(pack, scores, study.sheet.rows.clone(), settings, project.seed()?)?;

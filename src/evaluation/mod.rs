@@ -11,8 +11,8 @@ mod resampling;
 
 pub use agreement::{Moments, correlation, kappa};
 pub use confusion::Confusion;
-pub use ranking::{Pairs, Point, Ranking, auc, auc_within};
-pub use resampling::{DRAWS, Estimate, FEWEST_SPEAKERS, Resampling};
+pub use ranking::{Pairs, Point, RocCurve, auc, auc_within};
+pub use resampling::{DRAWS, Estimate, MIN_SPEAKERS, Resampling};
 
 /// The share of correct phones that Li's knowledge-guided tree flags.
 pub const LI_FRR: f64 = 0.078;

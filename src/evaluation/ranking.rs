@@ -11,7 +11,7 @@ pub(super) struct Item {
 
 /// Labelled scores, highest first. NaN counts as the highest score of all.
 #[derive(Debug, Clone, Default)]
-pub struct Ranking {
+pub struct RocCurve {
     pub(super) items: Vec<Item>,
     errors: usize,
 }
@@ -30,7 +30,7 @@ pub struct Pairs {
     pub all: f64,
 }
 
-impl Ranking {
+impl RocCurve {
     /// From `(score, is_error)`.
     pub fn new(scores: impl IntoIterator<Item = (f64, bool)>) -> Self {
         Self::with_speakers(scores.into_iter().map(|(score, is_error)| (score, is_error, 0)))
@@ -140,14 +140,14 @@ pub(super) fn allowed_flags(frr: f64, correct: f64) -> f64 {
     frr * correct + 1e-7
 }
 
-/// [`Ranking::auc`] of `(score, is_error)`.
+/// [`RocCurve::auc`] of `(score, is_error)`.
 pub fn auc(scores: impl IntoIterator<Item = (f64, bool)>) -> Option<f64> {
-    Ranking::new(scores).auc()
+    RocCurve::new(scores).auc()
 }
 
 /// AUC over the pairs that share a group, such as an utterance. Knowing who speaks badly does not raise it.
 pub fn auc_within(groups: impl IntoIterator<Item = impl IntoIterator<Item = (f64, bool)>>) -> Option<f64> {
-    let pairs = groups.into_iter().map(|group| Ranking::new(group).pairs());
+    let pairs = groups.into_iter().map(|group| RocCurve::new(group).pairs());
     let (won, all) = pairs.fold((0.0, 0.0), |(won, all), pairs| (won + pairs.won, all + pairs.all));
     share(won, all)
 }
@@ -180,7 +180,7 @@ mod tests {
     #[test]
     fn each_threshold_gives_its_counts_and_the_one_for_a_rate_is_the_best_allowed() {
         for scores in (0..200).map(tied_scores) {
-            let ranking = Ranking::new(scores.clone());
+            let ranking = RocCurve::new(scores.clone());
             for point in ranking.points() {
                 assert_eq!(flag_above(&scores, point.threshold), point.counts);
             }
@@ -192,17 +192,17 @@ mod tests {
 
     #[test]
     fn a_missing_score_is_the_worst_and_zero_has_no_sign() {
-        let ranking = Ranking::new([(f64::NAN, true), (0.0, true), (-0.0, false), (-1.0, false)]);
+        let ranking = RocCurve::new([(f64::NAN, true), (0.0, true), (-0.0, false), (-1.0, false)]);
         assert_eq!(ranking.auc(), Some(3.5 / 4.0));
         assert_eq!(ranking.threshold_for(0.0), Some(0.0));
     }
 
     #[test]
     fn one_class_alone_leaves_the_measures_undefined() {
-        let ranking = Ranking::new([(1.0, false), (2.0, false)]);
+        let ranking = RocCurve::new([(1.0, false), (2.0, false)]);
         assert_eq!((ranking.auc(), ranking.missed_at(0.5), ranking.best_f1()), (None, None, None));
         assert_eq!(ranking.threshold_for(0.5), Some(1.5));
-        assert_eq!(Ranking::new([(1.0, true)]).threshold_for(0.5), None);
+        assert_eq!(RocCurve::new([(1.0, true)]).threshold_for(0.5), None);
     }
 
     #[test]
@@ -215,7 +215,7 @@ mod tests {
 
     #[test]
     fn a_thinned_curve_keeps_its_ends() {
-        let ranking = Ranking::new((0..10_000).map(|score| (f64::from(score), score % 7 == 0)));
+        let ranking = RocCurve::new((0..10_000).map(|score| (f64::from(score), score % 7 == 0)));
         let curve = ranking.curve(0.01);
         assert!((100..=210).contains(&curve.len()), "{}", curve.len());
         assert_eq!((curve[0].counts.flagged(), curve[curve.len() - 1].counts.flagged()), (0, 10_000));

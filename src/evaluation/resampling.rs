@@ -6,15 +6,15 @@
 use rayon::prelude::*;
 
 use super::ranking::{Item, allowed_flags};
-use super::{Confusion, Ranking, share};
+use super::{Confusion, RocCurve, share};
 
 pub const DRAWS: usize = 1000;
 
 /// With fewer speakers the draws say nothing about new ones, and there is no interval.
-pub const FEWEST_SPEAKERS: usize = 5;
+pub const MIN_SPEAKERS: usize = 5;
 
 /// AUC needs a table of every pair of speakers, so more than this many are drawn in as many fixed groups.
-const MOST_GROUPS: usize = 400;
+const MAX_GROUPS: usize = 400;
 
 /// A measure, and its value in each draw.
 #[derive(Debug, Clone, Default)]
@@ -52,7 +52,7 @@ pub struct Resampling {
 impl Resampling {
     /// Speakers are numbered from 0 without gaps.
     pub fn new(speakers: usize, seed: u64) -> Self {
-        let groups = speakers.clamp(1, MOST_GROUPS);
+        let groups = speakers.clamp(1, MAX_GROUPS);
         let mut random = fastrand::Rng::with_seed(seed);
         let draw = |_| {
             let mut weights = vec![0.0; groups];
@@ -61,7 +61,7 @@ impl Resampling {
             }
             weights
         };
-        Self { groups, draws: (0..if speakers < FEWEST_SPEAKERS { 0 } else { DRAWS }).map(draw).collect() }
+        Self { groups, draws: (0..if speakers < MIN_SPEAKERS { 0 } else { DRAWS }).map(draw).collect() }
     }
 
     fn group(&self, item: &Item) -> usize {
@@ -96,7 +96,7 @@ impl Resampling {
         })
     }
 
-    pub fn auc(&self, ranking: &Ranking) -> Estimate {
+    pub fn auc(&self, ranking: &RocCurve) -> Estimate {
         let zeros = vec![0.0; self.groups];
         // `lost[a][b]` counts the pairs in which an error of group a scores under a correct phone of group b.
         let mut lost = vec![zeros.clone(); self.groups];
@@ -120,8 +120,8 @@ impl Resampling {
         })
     }
 
-    /// [`Ranking::missed_at`] for each rate, with the threshold found anew in each draw.
-    pub fn missed_at<const N: usize>(&self, ranking: &Ranking, rates: [f64; N]) -> [Estimate; N] {
+    /// [`RocCurve::missed_at`] for each rate, with the threshold found anew in each draw.
+    pub fn missed_at<const N: usize>(&self, ranking: &RocCurve, rates: [f64; N]) -> [Estimate; N] {
         let marks = self.marks(ranking);
         let total = &marks[marks.len() - 1];
         rates.map(|frr| {
@@ -146,7 +146,7 @@ impl Resampling {
     }
 
     /// Running counts at spaced places in the ranking, the first before any item and the last after all.
-    fn marks(&self, ranking: &Ranking) -> Vec<Mark> {
+    fn marks(&self, ranking: &RocCurve) -> Vec<Mark> {
         let zeros = vec![0.0; self.groups];
         let mut running = Mark { flagged: 0, walk_to: 0, errors: zeros.clone(), correct: zeros };
         let mut marks = vec![running.clone()];
@@ -196,12 +196,12 @@ mod tests {
     fn a_draw_equals_repeating_the_speakers_segments() {
         for levels in [3.0, 40.0, 1e9] {
             let items = speech(7, 400, levels, 1);
-            let (ranking, resampling) = (Ranking::with_speakers(items.clone()), Resampling::new(7, 2));
+            let (ranking, resampling) = (RocCurve::with_speakers(items.clone()), Resampling::new(7, 2));
             let (auc, [missed]) = (resampling.auc(&ranking), resampling.missed_at(&ranking, [0.2]));
             assert_eq!((auc.value, missed.value), (ranking.auc(), ranking.missed_at(0.2)));
             for (draw, weights) in resampling.draws.iter().enumerate().take(30) {
                 let copies = |item: &(f64, bool, u32)| std::iter::repeat_n(*item, weights[item.2 as usize] as usize);
-                let repeated = Ranking::with_speakers(items.iter().flat_map(copies));
+                let repeated = RocCurve::with_speakers(items.iter().flat_map(copies));
                 assert_eq!((auc.draws[draw], missed.draws[draw]), (repeated.auc(), repeated.missed_at(0.2)));
             }
         }
@@ -219,8 +219,8 @@ mod tests {
 
     #[test]
     fn few_speakers_give_a_value_without_an_interval() {
-        let estimate = Resampling::new(2, 0).auc(&Ranking::with_speakers(speech(2, 50, 9.0, 0)));
+        let estimate = Resampling::new(2, 0).auc(&RocCurve::with_speakers(speech(2, 50, 9.0, 0)));
         assert!(estimate.value.is_some() && estimate.interval().is_none());
-        assert_eq!(Resampling::new(0, 0).missed_at(&Ranking::default(), [0.1])[0].value, None);
+        assert_eq!(Resampling::new(0, 0).missed_at(&RocCurve::default(), [0.1])[0].value, None);
     }
 }

@@ -11,7 +11,7 @@ use crate::error::Fault;
 
 pub const MARK: &[u8] = b"PAR1";
 /// Runs of one value pack into a few bytes, so the file's size says nothing of the table's.
-const MOST_CELLS: usize = 1_000_000_000;
+const MAX_CELLS: usize = 1_000_000_000;
 
 /// Columns by name, with NaN for a missing value.
 pub type Numbers = Vec<(String, Vec<f32>)>;
@@ -54,7 +54,7 @@ fn columns(source: impl MmapBytesReader, is_numeric: impl Fn(&str) -> bool) -> P
         );
     }
     let cells = metadata.num_rows.saturating_mul(schema.len());
-    polars_ensure!(cells <= MOST_CELLS, ComputeError: "it has more than {} cells", MOST_CELLS);
+    polars_ensure!(cells <= MAX_CELLS, ComputeError: "it has more than {} cells", MAX_CELLS);
     // The reader takes a column's type from us only where it knows none, so it is first shown a file without columns.
     reader.set_metadata(Arc::new(metadata.pruned(&[], &[])?));
     let mut reader = reader.with_arrow_schema_projection(&Arc::new(schema), None, true)?;

@@ -13,9 +13,9 @@ use super::text::{self, Encoding};
 use crate::error::Fault;
 
 /// Cells are addressed by 32-bit offsets.
-pub const LARGEST_TABLE: usize = 2 << 30;
-const MOST_COLUMNS: usize = 100_000;
-const MOST_CELLS: usize = 500_000_000;
+pub const MAX_TABLE_BYTES: usize = 2 << 30;
+const MAX_COLUMNS: usize = 100_000;
+const MAX_CELLS: usize = 500_000_000;
 /// The header is sought in this many rows.
 const OPENING_ROWS: usize = 50;
 
@@ -48,7 +48,7 @@ pub fn read(bytes: &[u8], encoding: &'static Encoding) -> Result<Table, Fault> {
 
 /// Reads the rows that fit the header, and a fault for each of the others.
 pub fn read_rows(bytes: &[u8], encoding: &'static Encoding, is_header: IsHeader) -> Result<(Table, Vec<Fault>), Fault> {
-    if bytes.len() > LARGEST_TABLE {
+    if bytes.len() > MAX_TABLE_BYTES {
         return Err(Fault::new("the table is larger than 2 GiB").fix("divide it, or save it as Parquet"));
     }
     let builder = if is_workbook(bytes) {
@@ -128,9 +128,9 @@ impl<'a> Builder<'a> {
         if !self.table.header.is_empty() {
             return self.add_row(line, cells);
         }
-        let cells: Vec<String> = cells.take(MOST_COLUMNS + 1).map(String::from).collect();
-        if cells.len() > MOST_COLUMNS {
-            return Err(Fault::new(format!("the table has more than {MOST_COLUMNS} columns")).at_line(line));
+        let cells: Vec<String> = cells.take(MAX_COLUMNS + 1).map(String::from).collect();
+        if cells.len() > MAX_COLUMNS {
+            return Err(Fault::new(format!("the table has more than {MAX_COLUMNS} columns")).at_line(line));
         }
         if filled(&cells) > 0 || self.opening.last().is_some_and(|(_, last)| filled(last) > 0) {
             self.opening.push((line, cells));
@@ -166,8 +166,8 @@ impl<'a> Builder<'a> {
         if is_remark || width > 1 && cells.clone().take(width).eq(&self.table.header) {
             return Ok(());
         }
-        if (self.table.rows() + 1) * width > MOST_CELLS {
-            return Err(Fault::new(format!("the table has more than {MOST_CELLS} cells")).at_line(line));
+        if (self.table.rows() + 1) * width > MAX_CELLS {
+            return Err(Fault::new(format!("the table has more than {MAX_CELLS} cells")).at_line(line));
         }
         let (mut count, mut overflows) = (0, false);
         for cell in cells {

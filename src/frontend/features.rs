@@ -23,14 +23,14 @@ const SHORTEST_VOICE: usize = 7;
 
 /// Which features a model was trained on.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct FrontEnd {
+pub struct FrontEndConfig {
     pub kind: FrontEndKind,
     /// The encoder's layers that are read; empty without an encoder.
     pub layers: Vec<usize>,
 }
 
-pub struct Extractor {
-    front_end: FrontEnd,
+pub struct FeatureExtractor {
+    front_end: FrontEndConfig,
     encoder: Option<Encoder>,
     has_tones: bool,
 }
@@ -63,11 +63,11 @@ pub struct PlainFeatures {
     pub spectrum: Stream,
 }
 
-impl Extractor {
+impl FeatureExtractor {
     /// Loads the encoder, if the front end has one, from `encoder_folder` or else the model hub.
     pub fn new(
         pack: &Pack,
-        front_end: &FrontEnd,
+        front_end: &FrontEndConfig,
         encoder_folder: Option<&Path>,
         progress: &dyn Progress,
     ) -> Result<Self> {
@@ -76,7 +76,7 @@ impl Extractor {
         Ok(Self { front_end: front_end.clone(), encoder, has_tones: !pack.tones.is_empty() })
     }
 
-    pub fn front_end(&self) -> &FrontEnd {
+    pub fn front_end(&self) -> &FrontEndConfig {
         &self.front_end
     }
 

@@ -21,7 +21,7 @@ pub trait Examples {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Schedule {
+pub struct MlpConfig {
     /// The sizes of the hidden layers.
     pub hidden: &'static [usize],
     pub epochs: usize,
@@ -34,7 +34,7 @@ pub struct Schedule {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Network {
+pub struct Mlp {
     /// Inputs are standardised: `(input - mean) × scale`.
     mean: Vec<f32>,
     scale: Vec<f32>,
@@ -58,9 +58,9 @@ impl Layer {
     }
 }
 
-impl Network {
+impl Mlp {
     /// Advances `progress` by one for each example in each epoch.
-    pub fn train(examples: &dyn Examples, schedule: Schedule, seed: u64, progress: &dyn Progress) -> Result<Self> {
+    pub fn train(examples: &dyn Examples, schedule: MlpConfig, seed: u64, progress: &dyn Progress) -> Result<Self> {
         let mut random = Rng::with_seed(seed);
         let mut network = Self::untrained(examples, schedule.hidden, &mut random);
         let mut moments: Vec<_> = network
@@ -136,7 +136,7 @@ impl Network {
         &self,
         examples: &dyn Examples,
         batch: &[u32],
-        schedule: Schedule,
+        schedule: MlpConfig,
         random: &mut Rng,
     ) -> Vec<Matrix> {
         let mut inputs = Matrix::zeros(batch.len(), examples.inputs());
@@ -290,7 +290,7 @@ mod tests {
 
     #[test]
     fn learns_what_no_line_separates_and_survives_storage() {
-        let schedule = Schedule {
+        let schedule = MlpConfig {
             hidden: &[16, 16],
             epochs: 20,
             batch: 32,
@@ -299,8 +299,8 @@ mod tests {
             input_dropout: 0.0,
             hidden_dropout: 0.1,
         };
-        let trained = Network::train(&quadrants(1), schedule, 0, &Silent).unwrap();
-        let stored: Network = crate::storage::decode(&crate::storage::encode(&trained).unwrap()).unwrap();
+        let trained = Mlp::train(&quadrants(1), schedule, 0, &Silent).unwrap();
+        let stored: Mlp = crate::storage::decode(&crate::storage::encode(&trained).unwrap()).unwrap();
         let unseen = quadrants(2);
         let outputs = stored.apply(unseen.inputs.clone());
         assert_eq!(outputs, trained.apply(unseen.inputs));

@@ -16,8 +16,8 @@ const BUILT_IN: [(&str, &str); 2] = [
     ("mandarin", include_str!("../../datasets/packs/mandarin.toml")),
     ("english", include_str!("../../datasets/packs/english.toml")),
 ];
-const MOST_PHONES: usize = 250;
-const MOST_ATTRIBUTES: usize = 250;
+const MAX_PHONES: usize = 250;
+const MAX_ATTRIBUTES: usize = 250;
 const LAST_ENCODER_LAYER: usize = 6;
 
 type Word = Spanned<String>;
@@ -200,8 +200,8 @@ impl Pack {
         }
         let mut attributes = Vec::new();
         for AttributeEntry { name, missing, intruding } in &entry.attributes {
-            if self.attributes.len() == MOST_ATTRIBUTES {
-                return Err(self.fault(name, format!("a pack holds at most {MOST_ATTRIBUTES} attributes")));
+            if self.attributes.len() == MAX_ATTRIBUTES {
+                return Err(self.fault(name, format!("a pack holds at most {MAX_ATTRIBUTES} attributes")));
             }
             let name = self.new_name(name, "attribute", self.attribute_named(name.get_ref()).is_some())?;
             attributes.push(AttributeId(self.attributes.len() as u16));
@@ -221,8 +221,8 @@ impl Pack {
     }
 
     fn add_phone(&mut self, entry: &PhoneEntry) -> Result<(), Fault> {
-        if self.phones.len() == MOST_PHONES {
-            return Err(self.fault(&entry.name, format!("a pack holds at most {MOST_PHONES} phones")));
+        if self.phones.len() == MAX_PHONES {
+            return Err(self.fault(&entry.name, format!("a pack holds at most {MAX_PHONES} phones")));
         }
         let name = self.new_name(&entry.name, "phone", self.symbols.contains_key(entry.name.get_ref()))?;
         let mut attributes: Vec<AttributeId> = Vec::new();

@@ -7,7 +7,7 @@ use polars::prelude::*;
 
 use super::journal::prompt::reword;
 use super::store::lock::{Access, Lock};
-use super::{Amendment, Change, History, Journal, Project, Reading, Step, files};
+use super::{Change, History, Journal, PhoneEdits, PhoneSequence, Project, Step, files};
 use crate::corpus::{Corpus, Utterance};
 use crate::error::Fault;
 use crate::phonology::{Lexicon, Prompt};
@@ -37,7 +37,8 @@ impl Project {
         let (mut corpus, journal) = (self.imported()?, self.journal()?);
         for utterance in corpus.utterances.iter_mut().filter(|it| journal.edits(&it.id).next().is_some()) {
             *utterance = self.reshaped(&journal, utterance);
-            let amendments = journal.amendments(&utterance.id, &Reading::of_prompt(self.pack(), &utterance.prompt));
+            let amendments =
+                journal.amendments(&utterance.id, &PhoneSequence::of_prompt(self.pack(), &utterance.prompt));
             let phones = utterance.prompt.phones().zip(&mut utterance.annotations);
             for (((unit, _), annotation), amendment) in phones.zip(amendments) {
                 annotation.label = amendment.label.unwrap_or(annotation.label);
@@ -67,7 +68,7 @@ impl Project {
         // A prompt that a later pack can no longer read stays in the journal, like an edit to a phone that is gone.
         let prompt = history.prompt(&source.id).and_then(|text| self.read_prompt(text).ok());
         let mut utterance = prompt.map_or_else(|| source.clone(), |prompt| reword(self.pack(), source, prompt));
-        let amendments = history.amendments(&source.id, &Reading::of_prompt(self.pack(), &utterance.prompt));
+        let amendments = history.amendments(&source.id, &PhoneSequence::of_prompt(self.pack(), &utterance.prompt));
         for (annotation, amendment) in utterance.annotations.iter_mut().zip(amendments) {
             annotation.span = amendment.span.unwrap_or(annotation.span);
         }
@@ -176,8 +177,8 @@ impl Project {
         utterance: &Utterance,
         corpus: &Corpus,
     ) -> Result<DataFrame> {
-        let carried =
-            Reading::of_prompt(self.pack(), &utterance.prompt).carry(&Reading::of_rows(stored, rows.clone())?);
+        let carried = PhoneSequence::of_prompt(self.pack(), &utterance.prompt)
+            .carry(&PhoneSequence::of_rows(stored, rows.clone())?);
         let origins: Vec<_> = carried.into_iter().map(|position| Some(rows.start + position?)).collect();
         let time = |column, row| stored.frame().column(column).ok()?.f32().ok()?.get(row);
         let times = origins.iter().zip(&utterance.annotations).map(|(&origin, annotation)| match annotation.span {
@@ -237,15 +238,15 @@ fn amend_columns(segments: &mut Segments, history: &History) -> Result<()> {
     if history.is_empty() {
         return Ok(());
     }
-    let mut amended: Vec<(usize, Amendment)> = Vec::new();
+    let mut amended: Vec<(usize, PhoneEdits)> = Vec::new();
     for (name, rows) in segments.utterance_rows()?.into_iter().filter(|(name, _)| history.edits(name).next().is_some())
     {
-        amended.extend(rows.clone().zip(history.amendments(name, &Reading::of_rows(segments, rows)?)));
+        amended.extend(rows.clone().zip(history.amendments(name, &PhoneSequence::of_rows(segments, rows)?)));
     }
     fn overlay<'a, T>(
         values: impl Iterator<Item = T>,
-        amended: &'a [(usize, Amendment)],
-        field: impl Fn(&'a Amendment) -> Option<T>,
+        amended: &'a [(usize, PhoneEdits)],
+        field: impl Fn(&'a PhoneEdits) -> Option<T>,
     ) -> impl Iterator<Item = T> {
         let mut amended = amended.iter().peekable();
         values

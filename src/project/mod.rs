@@ -8,10 +8,10 @@ pub mod pipeline;
 mod store;
 
 pub use edited::Shapes;
-pub use journal::amendment::{Amendment, Opinion};
+pub use journal::amendment::{PhoneEdits, Vote};
 pub use journal::entry::{Change, Edit, Entry, annotator};
 pub use journal::file::Journal;
 pub use journal::history::History;
-pub use journal::reading::Reading;
+pub use journal::reading::PhoneSequence;
 pub use store::folder::{Project, Step, files};
 pub use store::lock::Lock;

@@ -14,7 +14,7 @@ use itertools::Itertools;
 
 pub use handout::handout;
 pub use predictions::write_predictions;
-pub use study::Study;
+pub use study::Experiment;
 
 use crate::{Error, Result, storage};
 use document::Section;
@@ -35,7 +35,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(study: &Study) -> Result<Self> {
+    pub fn new(study: &Experiment) -> Result<Self> {
         let findings = Findings::new(study)?;
         let sections = sections::all(&findings)?;
         let (subtitle, notices) = (sections::subtitle(&findings), sections::notices(&findings));
@@ -54,14 +54,14 @@ impl Report {
     }
 }
 
-fn title(study: &Study) -> String {
+fn title(study: &Experiment) -> String {
     let mut letters = study.pack.name.chars();
     let language: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
     format!("Mispronunciation detection: {language}{}", if study.is_simulated() { ", simulated errors" } else { "" })
 }
 
 /// Every table under its name, one row a line, so that two reports can be compared with `diff`.
-fn metrics(study: &Study, sections: &[Section]) -> Result<String> {
+fn metrics(study: &Experiment, sections: &[Section]) -> Result<String> {
     let about = [
         ("format", storage::FORMAT.into()),
         ("version", env!("CARGO_PKG_VERSION").into()),

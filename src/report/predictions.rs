@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::study::Study;
+use super::study::Experiment;
 use crate::assessment::Verdict;
 use crate::corpus::Split;
 use crate::segments::schema;
@@ -10,7 +10,7 @@ use crate::segments::schema;
 const HEADER: [&str; 9] =
     ["utterance", "speaker", "position", "phone", "label", "verdict", "detector", "score", "grade"];
 
-pub fn write_predictions(study: &Study, sink: impl Write) -> io::Result<()> {
+pub fn write_predictions(study: &Experiment, sink: impl Write) -> io::Result<()> {
     let (rows, detectors) = (study.rows, study.detectors());
     let names = study.segments.text(schema::UTTERANCE).map_err(io::Error::other)?;
     let mut writer = csv::Writer::from_writer(sink);

@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 
 use super::figures::Curve;
-use super::study::{Sample, Scored, Study, Token};
+use super::study::{Experiment, Sample, Scored, Token};
 use crate::Result;
 use crate::corpus::Label;
-use crate::evaluation::{Confusion, Estimate, LI_FRR, Moments, Ranking, share};
+use crate::evaluation::{Confusion, Estimate, LI_FRR, Moments, RocCurve, share};
 use crate::phonology::PhoneId;
 use crate::segments::schema;
 
@@ -38,7 +38,7 @@ impl<'a> Results<'a> {
     pub fn new(detector: Scored<'a>, sample: &Sample) -> Self {
         let scores =
             sample.labelled().map(|(token, is_error)| (detector.scores[token.row].into(), is_error, token.speaker));
-        let ranking = Ranking::with_speakers(scores);
+        let ranking = RocCurve::with_speakers(scores);
         let mut per_speaker = vec![Confusion::default(); sample.speakers];
         for (token, is_error) in sample.labelled() {
             per_speaker[token.speaker as usize].count(detector.flags(token.row), is_error);
@@ -100,7 +100,7 @@ pub fn measure<'a>(detectors: &[Scored<'a>], sample: &Sample) -> Vec<Results<'a>
 
 /// What several sections draw on.
 pub struct Findings<'a> {
-    pub study: &'a Study<'a>,
+    pub study: &'a Experiment<'a>,
     pub detectors: Vec<Scored<'a>>,
     pub test: Sample,
     pub overall: Vec<Results<'a>>,
@@ -112,7 +112,7 @@ pub struct Findings<'a> {
 }
 
 impl<'a> Findings<'a> {
-    pub fn new(study: &'a Study<'a>) -> Result<Self> {
+    pub fn new(study: &'a Experiment<'a>) -> Result<Self> {
         let (detectors, test) = (study.detectors(), study.test());
         let phones = Breakdown::new(&detectors, test.grouped(|row| Some(study.rows.phone[row])), Sample::plain);
         let words = study.segments.text(schema::SOURCE_LABEL)?;
@@ -151,7 +151,7 @@ impl<'a> Findings<'a> {
             if tokens.iter().any(|token| token.is_error == Some(true)) {
                 let scores =
                     tokens.iter().filter_map(|token| Some((detector.scores[token.row].into(), token.is_error?)));
-                let (pairs, [won, all]) = (Ranking::new(scores).pairs(), &mut per_speaker[tokens[0].speaker as usize]);
+                let (pairs, [won, all]) = (RocCurve::new(scores).pairs(), &mut per_speaker[tokens[0].speaker as usize]);
                 (*won, *all) = (*won + pairs.won, *all + pairs.all);
             }
         }

@@ -10,7 +10,7 @@ use crate::evaluation::{Estimate, Resampling, share};
 use crate::phonology::{Pack, PhoneId};
 use crate::segments::{Rows, Segments};
 
-pub struct Study<'a> {
+pub struct Experiment<'a> {
     pub pack: &'a Pack,
     pub corpus: &'a Corpus,
     pub segments: &'a Segments,
@@ -91,7 +91,7 @@ impl Sample {
     }
 }
 
-impl<'a> Study<'a> {
+impl<'a> Experiment<'a> {
     pub fn detectors(&self) -> Vec<Scored<'a>> {
         let scored = |model: &Model| {
             let (name, threshold) = (model.name, model.threshold);

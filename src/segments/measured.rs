@@ -9,9 +9,9 @@ use super::schema::{self, Pooling};
 use super::{Priors, Segments};
 use crate::Result;
 use crate::acoustics::frame_scores::FrameScores;
-use crate::acoustics::locate::Locator;
+use crate::acoustics::locate::Aligner;
 use crate::acoustics::measure::{CUES, PhoneScores};
-use crate::acoustics::model::{AcousticModel, HeardPhone, Hearing};
+use crate::acoustics::model::{AcousticModel, ScoredPhone, UtteranceScores};
 use crate::acoustics::take::positional_units;
 use crate::corpus::{Split, Utterance};
 use crate::learning::linalg::Matrix;
@@ -21,13 +21,13 @@ pub fn segments(
     pack: &Pack,
     model: Option<&AcousticModel>,
     utterances: &[(&Utterance, Split)],
-    hearings: &[Hearing],
+    hearings: &[UtteranceScores],
     stamps: Vec<u64>,
 ) -> Result<Segments> {
-    let rows: Vec<(&Hearing, &HeardPhone)> =
+    let rows: Vec<(&UtteranceScores, &ScoredPhone)> =
         hearings.iter().flat_map(|hearing| hearing.phones.iter().map(move |phone| (hearing, phone))).collect();
     // Half precision is finer than the scores mean anything, and halves the file.
-    let column = |value: &dyn Fn(&Hearing, &HeardPhone, &PhoneScores) -> Option<f32>| -> Vec<f32> {
+    let column = |value: &dyn Fn(&UtteranceScores, &ScoredPhone, &PhoneScores) -> Option<f32>| -> Vec<f32> {
         let values = rows.iter().map(|(hearing, phone)| value(hearing, phone, phone.scores.as_ref()?));
         values.map(|value| value.map_or(f32::NAN, |value| f16::from_f32(value).to_f32())).collect()
     };
@@ -56,7 +56,8 @@ pub fn segments(
         scores.push((schema::cue("grade"), column(&|_, phone, _| phone.grade)));
     }
     for (index, tone) in pack.tones.iter().enumerate().filter(|_| model.is_some_and(|it| it.tones.is_some())) {
-        let heard = |(hearing, phone): &(&Hearing, &HeardPhone)| Some(hearing.tones.get(phone.unit)?.as_ref()?[index]);
+        let heard =
+            |(hearing, phone): &(&UtteranceScores, &ScoredPhone)| Some(hearing.tones.get(phone.unit)?.as_ref()?[index]);
         let rounded = rows.iter().map(|row| f16::from_f32(heard(row).unwrap_or(f32::NAN)).to_f32());
         scores.push((schema::tone(tone.number), rounded.collect()));
     }
@@ -99,11 +100,11 @@ pub fn from_posteriors(
     posteriors: impl Fn(usize) -> Result<Matrix> + Sync,
     frame_seconds: f64,
 ) -> Result<Segments> {
-    let locator = Locator::new(pack);
+    let aligner = Aligner::new(pack);
     let hear = |(index, (utterance, _)): (usize, &(&Utterance, Split))| {
         let scores = FrameScores::from_phone_posteriors(pack, posteriors(index)?, frame_seconds);
-        Ok(Hearing::of_frames(pack, &locator, utterance, &positional_units(utterance), &scores).0)
+        Ok(UtteranceScores::of_frames(pack, &aligner, utterance, &positional_units(utterance), &scores).0)
     };
-    let hearings: Vec<Hearing> = utterances.par_iter().enumerate().map(hear).collect::<Result<_>>()?;
+    let hearings: Vec<UtteranceScores> = utterances.par_iter().enumerate().map(hear).collect::<Result<_>>()?;
     segments(pack, None, utterances, &hearings, vec![0; utterances.len()])
 }

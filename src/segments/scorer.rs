@@ -4,25 +4,25 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Segments, measured};
-use crate::acoustics::locate::Locator;
-use crate::acoustics::model::{AcousticModel, Hearing};
+use crate::acoustics::locate::Aligner;
+use crate::acoustics::model::{AcousticModel, UtteranceScores};
 use crate::acoustics::take::positional_units;
 use crate::acoustics::verification::Rejection;
 use crate::audio::sound::{self, Sound};
 use crate::corpus::{Split, Utterance};
-use crate::frontend::features::{Extractor, Features};
+use crate::frontend::features::{FeatureExtractor, Features};
 use crate::phonology::{Pack, Unit};
 use crate::progress::Progress;
 use crate::{Result, storage};
 
 /// Alignment takes time and memory in proportion to frames times phones.
 const LONGEST_MINUTES: f64 = 5.0;
-const MOST_PHONES: usize = 5000;
+const MAX_PHONES: usize = 5000;
 
 pub struct Scorer<'a> {
     pub pack: &'a Pack,
     pub model: Arc<AcousticModel>,
-    locator: Locator,
+    aligner: Aligner,
     encoder: Option<PathBuf>,
 }
 
@@ -30,8 +30,8 @@ pub struct Scorer<'a> {
 pub fn load(root: &Path, utterance: &Utterance) -> Result<Sound, Rejection> {
     let unreadable = |cause: &dyn std::fmt::Display| Rejection::Unreadable(cause.to_string());
     let recording = utterance.recording.as_ref().ok_or_else(|| unreadable(&"the utterance has no recording"))?;
-    if utterance.annotations.len() > MOST_PHONES {
-        return Err(unreadable(&format!("a prompt may have {MOST_PHONES} phones at most")));
+    if utterance.annotations.len() > MAX_PHONES {
+        return Err(unreadable(&format!("a prompt may have {MAX_PHONES} phones at most")));
     }
     let sound = sound::load(&root.join(&recording.path), recording.span).map_err(|cause| unreadable(&cause))?;
     if sound.seconds() > 60.0 * LONGEST_MINUTES {
@@ -42,16 +42,16 @@ pub fn load(root: &Path, utterance: &Utterance) -> Result<Sound, Rejection> {
 
 impl<'a> Scorer<'a> {
     pub fn new(pack: &'a Pack, model: impl Into<Arc<AcousticModel>>, encoder: Option<&Path>) -> Self {
-        Self { pack, model: model.into(), locator: Locator::new(pack), encoder: encoder.map(Path::to_owned) }
+        Self { pack, model: model.into(), aligner: Aligner::new(pack), encoder: encoder.map(Path::to_owned) }
     }
 
     /// Loads the encoder, which may mean a download.
-    pub fn extractor(&self, progress: &dyn Progress) -> Result<Extractor> {
-        Extractor::new(self.pack, &self.model.front_end, self.encoder.as_deref(), progress)
+    pub fn extractor(&self, progress: &dyn Progress) -> Result<FeatureExtractor> {
+        FeatureExtractor::new(self.pack, &self.model.front_end, self.encoder.as_deref(), progress)
     }
 
-    pub fn hear(&self, utterance: &Utterance, units: &[Unit], features: &Features) -> Hearing {
-        self.model.hear(self.pack, &self.locator, utterance, units, features)
+    pub fn score(&self, utterance: &Utterance, units: &[Unit], features: &Features) -> UtteranceScores {
+        self.model.score(self.pack, &self.aligner, utterance, units, features)
     }
 
     /// Changes with everything that an utterance's scores depend on. Labels are not among those things.
@@ -62,7 +62,7 @@ impl<'a> Scorer<'a> {
     }
 
     /// The rows of utterances, each with what was heard in it.
-    pub fn segments(&self, utterances: &[(&Utterance, Split)], hearings: &[Hearing]) -> Result<Segments> {
+    pub fn segments(&self, utterances: &[(&Utterance, Split)], hearings: &[UtteranceScores]) -> Result<Segments> {
         let stamps = utterances.iter().map(|(utterance, _)| self.stamp(utterance)).collect();
         measured::segments(self.pack, Some(&self.model), utterances, hearings, stamps)
     }

@@ -10,7 +10,7 @@ use crate::phonology::{Pack, PhoneId};
 
 const FOLDS: usize = 10;
 /// Below this many correct labels, a phone's unlabelled segments are taken as correct too.
-pub const FEWEST_LABELLED: usize = 30;
+pub const MIN_LABELLED: usize = 30;
 
 /// Divides the training rows so that no speaker is in two folds. Labels play no part.
 #[derive(Debug, Clone)]
@@ -137,7 +137,7 @@ impl Pool {
         for row in order {
             let (at, phone) = (row as usize, rows.phone[row as usize].index());
             let lists = &mut phones[phone];
-            let is_presumed = rows.label[at].is_none() && labelled[phone] < FEWEST_LABELLED;
+            let is_presumed = rows.label[at].is_none() && labelled[phone] < MIN_LABELLED;
             lists.is_presumed |= is_presumed;
             if rows.is_error(at) == Some(true) {
                 lists.errors.push(row);

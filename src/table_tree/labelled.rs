@@ -15,7 +15,7 @@ use crate::formats::text::{self, Encoding};
 use crate::progress::Progress;
 
 /// How to read a table.
-pub struct Reading<'a> {
+pub struct TableOptions<'a> {
     pub encoding: &'static Encoding,
     /// A column's name, its number from 1, `first` or `last`.
     pub class: &'a str,
@@ -30,12 +30,12 @@ pub struct Labelled {
 }
 
 impl Labelled {
-    pub fn read(path: &Path, reading: &Reading, progress: &dyn Progress) -> Result<Self> {
+    pub fn read(path: &Path, reading: &TableOptions, progress: &dyn Progress) -> Result<Self> {
         let bytes = std::fs::read(path).at(path)?;
         Ok(Self::parse(bytes, reading, progress).map_err(|fault| fault.in_file(path))?)
     }
 
-    fn parse(bytes: Vec<u8>, reading: &Reading, progress: &dyn Progress) -> Result<Self, Fault> {
+    fn parse(bytes: Vec<u8>, reading: &TableOptions, progress: &dyn Progress) -> Result<Self, Fault> {
         let text = (!table::is_workbook(&bytes)).then(|| text::decode(&bytes, reading.encoding)).transpose()?;
         let (mut columns, class, weights) = match text.filter(|text| arff::is_arff(text)) {
             Some(text) => {
@@ -67,9 +67,10 @@ impl Labelled {
     }
 
     /// Reads another table into this one's columns and codes.
-    pub fn read_alike(&self, path: &Path, reading: &Reading, progress: &dyn Progress) -> Result<Self> {
+    pub fn read_alike(&self, path: &Path, reading: &TableOptions, progress: &dyn Progress) -> Result<Self> {
         let nominal = self.columns.iter().filter(|it| !it.labels().is_empty()).map(|it| it.name.clone()).collect_vec();
-        let other = Self::read(path, &Reading { class: &self.class_name, nominal: &nominal, ..*reading }, progress)?;
+        let other =
+            Self::read(path, &TableOptions { class: &self.class_name, nominal: &nominal, ..*reading }, progress)?;
         Ok(self.align(other, progress).map_err(|fault| fault.in_file(path))?)
     }
 

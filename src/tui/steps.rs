@@ -2,7 +2,7 @@
 
 use super::jobs::Lane;
 use super::{Workbench, style, text};
-use crate::editing::Desk;
+use crate::editing::EditSession;
 use crate::project::files;
 use crate::project::pipeline::rescore::rescore_edited;
 use crate::project::pipeline::{report, train};
@@ -21,7 +21,7 @@ impl Workbench {
             Lane::Load,
             move |progress| {
                 progress.start("Reading scores", 0);
-                Desk::reread(&project)
+                EditSession::reread(&project)
             },
             |it, newer| {
                 let old = it.desk.replace(newer)?;

@@ -12,7 +12,7 @@ use super::jobs::{Jobs, Lane};
 use super::keys::{self, Binding};
 use super::popup::Popup;
 use super::{compare, segments, style, trees};
-use crate::editing::{Desk, Study};
+use crate::editing::{EditSession, ProjectView};
 use crate::project::{self, Project};
 use crate::{Error, Result};
 
@@ -67,7 +67,7 @@ impl View {
 }
 
 pub struct Workbench {
-    pub(super) desk: Desk,
+    pub(super) desk: EditSession,
     pub(super) options: Options,
     pub(super) view: View,
     pub(super) segments: segments::State,
@@ -85,7 +85,7 @@ pub struct Workbench {
 impl Workbench {
     /// Reads enough for a first screen, and the rest in the background.
     pub fn new(project: &Project, options: Options) -> Result<Self> {
-        let desk = Desk::open(project, &options.annotator)?;
+        let desk = EditSession::open(project, &options.annotator)?;
         let mut workbench = Self {
             segments: segments::State::new(&desk.study),
             trees: trees::State::default(),
@@ -221,7 +221,7 @@ impl Workbench {
         click(self, position)
     }
 
-    pub(super) fn study(&self) -> &Study {
+    pub(super) fn study(&self) -> &ProjectView {
         &self.desk.study
     }
 

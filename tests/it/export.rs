@@ -6,7 +6,7 @@ use articula::corpus::{Label, Span};
 use articula::detectors::ScoreColumns;
 use articula::formats::textgrid;
 use articula::project::pipeline::train;
-use articula::project::{Change, Edit, Project, Reading, files};
+use articula::project::{Change, Edit, PhoneSequence, Project, files};
 use articula::segments::{Segments, schema};
 use itertools::Itertools;
 use polars::prelude::Column;
@@ -19,7 +19,7 @@ const NOTE: &str = "=1+1 says \"好\"\n<b>twice";
 
 fn edit(project: &Project, utterance: usize, position: usize, change: Change) {
     let utterance = &project.corpus().unwrap().utterances[utterance];
-    let edit = Edit::new(&Reading::of_prompt(project.pack(), &utterance.prompt), &utterance.id, position, change);
+    let edit = Edit::new(&PhoneSequence::of_prompt(project.pack(), &utterance.prompt), &utterance.id, position, change);
     project.journal().unwrap().append("ana", vec![edit]).unwrap();
 }
 
@@ -51,7 +51,7 @@ fn take_back(scratch: &Scratch, project: &Project, source: &str) -> Vec<(String,
     let (journal, corpus) = (project.journal().unwrap(), project.corpus().unwrap());
     let described = |edit: &Edit| {
         let prompt = &corpus.utterances.iter().find(|it| it.id == edit.utterance).unwrap().prompt;
-        let position = edit.position(&Reading::of_prompt(project.pack(), prompt)).unwrap();
+        let position = edit.position(&PhoneSequence::of_prompt(project.pack(), prompt)).unwrap();
         (format!("{} {position}", edit.utterance), edit.change.clone())
     };
     journal.changes_since(entries).map(described).collect()

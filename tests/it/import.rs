@@ -14,7 +14,7 @@ mod timed;
 use std::path::PathBuf;
 
 use articula::audio::sound;
-use articula::corpus::{self, Label, Options, Reading, Utterance};
+use articula::corpus::{self, Label, Options, SourceData, Utterance};
 use articula::phonology::Pack;
 use articula::progress::Silent;
 use itertools::Itertools;
@@ -28,11 +28,11 @@ fn wav(seconds: f32) -> Vec<u8> {
     sound::wav(&(0..(seconds * 16_000.0) as usize).map(|at| (at as f32 / 20.0).sin() / 4.0).collect_vec())
 }
 
-fn read_with(sources: &[PathBuf], language: &str, options: &Options) -> Reading {
+fn read_with(sources: &[PathBuf], language: &str, options: &Options) -> SourceData {
     corpus::read(sources, &pack(language), options, &Silent).unwrap()
 }
 
-fn read(source: PathBuf, language: &str) -> Reading {
+fn read(source: PathBuf, language: &str) -> SourceData {
     read_with(&[source], language, &Options::default())
 }
 
@@ -45,7 +45,7 @@ fn read_clean(source: PathBuf, language: &str) -> Vec<Utterance> {
 }
 
 /// Each fault as `name:line cause`, one on a line.
-fn faults(reading: &Reading) -> String {
+fn faults(reading: &SourceData) -> String {
     let show = |fault: &articula::error::Fault| {
         let name = fault.file.as_ref().unwrap().file_name().unwrap().to_string_lossy();
         format!("{name}:{} {}", fault.line.unwrap_or(0), fault.cause)

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use articula::corpus::{Corpus, Label, Split};
-use articula::project::{Change, Edit, Project, Reading, files};
+use articula::project::{Change, Edit, PhoneSequence, Project, files};
 use articula::segments::{Segments, schema};
 use articula::storage;
 use itertools::Itertools;
@@ -153,7 +153,7 @@ fn edited_test_labels_are_counted_and_the_original_results_stay() {
     assert!(write_report(&scratch).0.contains("up to date"));
 
     let utterance = &project.corpus().unwrap().utterances[19];
-    let reading = Reading::of_prompt(project.pack(), &utterance.prompt);
+    let reading = PhoneSequence::of_prompt(project.pack(), &utterance.prompt);
     let flipped =
         if utterance.annotations[0].label == Some(Label::Correct) { Label::Incorrect } else { Label::Correct };
     let edits = [(0, flipped), (1, Label::Unsure)]

@@ -9,10 +9,10 @@ use super::usage::Usage;
 use crate::Result;
 use crate::frontend::features::Features;
 use crate::learning::linalg::Matrix;
-use crate::learning::mlp::{Network, Schedule};
+use crate::learning::mlp::{Mlp, MlpConfig};
 use crate::progress::Progress;
 
-const PITCH_SCHEDULE: Schedule = Schedule {
+const PITCH_SCHEDULE: MlpConfig = MlpConfig {
     hidden: &[192, 96],
     epochs: 1,
     batch: 256,
@@ -21,7 +21,7 @@ const PITCH_SCHEDULE: Schedule = Schedule {
     input_dropout: 0.1,
     hidden_dropout: 0.2,
 };
-const ENCODER_SCHEDULE: Schedule = Schedule {
+const ENCODER_SCHEDULE: MlpConfig = MlpConfig {
     hidden: &[128],
     epochs: 6,
     batch: 256,
@@ -35,8 +35,8 @@ const ENCODER_SCHEDULE: Schedule = Schedule {
 pub struct Ear {
     inventory: Inventory,
     usage: Usage,
-    pitch: Network,
-    encoder: Option<Network>,
+    pitch: Mlp,
+    encoder: Option<Mlp>,
 }
 
 impl Ear {
@@ -55,8 +55,8 @@ impl Ear {
     ) -> Result<Self> {
         let course = Course::new(inventory, lessons, seed);
         let (pitch, encoder) = rayon::join(
-            || Network::train(&PitchExamples(&course), PITCH_SCHEDULE, seed, progress),
-            || reads_encoder.then(|| Network::train(&EncoderExamples(&course), ENCODER_SCHEDULE, seed, progress)),
+            || Mlp::train(&PitchExamples(&course), PITCH_SCHEDULE, seed, progress),
+            || reads_encoder.then(|| Mlp::train(&EncoderExamples(&course), ENCODER_SCHEDULE, seed, progress)),
         );
         Ok(Self { inventory, pitch: pitch?, encoder: encoder.transpose()?, usage: course.usage })
     }
@@ -64,7 +64,7 @@ impl Ear {
     /// A row of log odds for each syllable, with a column for each tone.
     pub fn hear(&self, features: &Features, syllables: &[Syllable]) -> Matrix {
         let passage = contours(&features.pitch, syllables);
-        let apply = |network: &Network, width: usize, write: &dyn Fn(usize, &mut [f32])| {
+        let apply = |network: &Mlp, width: usize, write: &dyn Fn(usize, &mut [f32])| {
             let mut inputs = Matrix::zeros(syllables.len(), width);
             inputs.iter_rows_mut().enumerate().for_each(|(at, row)| write(at, row));
             network.apply(inputs)

@@ -14,12 +14,12 @@ use crate::corpus::BEST_GRADE;
 use crate::detectors::calibration::probability;
 use crate::detectors::{Input, Scores, Training};
 use crate::learning::linalg::Matrix;
-use crate::learning::mlp::{Examples, Network, Schedule};
+use crate::learning::mlp::{Examples, Mlp, MlpConfig};
 use crate::phonology::PhoneId;
 use crate::progress::Silent;
 
 const NETWORKS: usize = 5;
-const SCHEDULE: Schedule = Schedule {
+const SCHEDULE: MlpConfig = MlpConfig {
     hidden: &[64],
     epochs: 6,
     batch: 256,
@@ -29,12 +29,12 @@ const SCHEDULE: Schedule = Schedule {
     hidden_dropout: 0.15,
 };
 /// More rows than this add time and nothing else.
-const MOST_EXAMPLES: usize = 200_000;
-const FEWEST_GRADES: usize = 500;
+const MAX_EXAMPLES: usize = 200_000;
+const MIN_GRADES: usize = 500;
 
 #[derive(Serialize, Deserialize)]
 pub struct Networks {
-    networks: Vec<Network>,
+    networks: Vec<Mlp>,
     predicts_grades: bool,
 }
 
@@ -79,7 +79,7 @@ fn lessons(training: &Training, describer: &Describer) -> Vec<Lesson> {
     let rows = &training.input.rows;
     let is_taught = |utterance: &&Range<usize>| (*utterance).clone().any(|row| training.is_error(row).is_some());
     let utterances: Vec<_> = rows.utterances.iter().filter(is_taught).collect();
-    let stride = utterances.iter().map(|rows| rows.len()).sum::<usize>().div_ceil(MOST_EXAMPLES).max(1);
+    let stride = utterances.iter().map(|rows| rows.len()).sum::<usize>().div_ceil(MAX_EXAMPLES).max(1);
     let of_utterance = |utterance: &&Range<usize>| {
         let inputs = describer.describe((*utterance).clone());
         let lesson = |(row, input): (usize, &[f32])| {
@@ -102,10 +102,10 @@ impl Networks {
             }
             // A small corpus needs as many steps as a large one.
             let epochs = (SCHEDULE.epochs * 30_000 / seen.len()).clamp(SCHEDULE.epochs, 40);
-            Network::train(&Lessons(seen), Schedule { epochs, ..SCHEDULE }, training.seed + group as u64, &Silent)
+            Mlp::train(&Lessons(seen), MlpConfig { epochs, ..SCHEDULE }, training.seed + group as u64, &Silent)
         };
         let networks = (0..NETWORKS).into_par_iter().map(train).collect::<Result<_>>()?;
-        let predicts_grades = lessons.iter().filter(|lesson| !lesson.targets[1].is_nan()).count() >= FEWEST_GRADES;
+        let predicts_grades = lessons.iter().filter(|lesson| !lesson.targets[1].is_nan()).count() >= MIN_GRADES;
         let fitted = Self { networks, predicts_grades };
         let scores = fitted.scores(&training.input, rivals, |row| group_of(training, row));
         Ok((fitted, scores))

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::tree::routes;
 use super::{Feature, PhoneTree, RunnerUp, TreeKind, TreeNode, TreeSplit, Usual};
 use crate::c45::{C45Tree, C45ValidParams, Classes, Column, Sample, Table, Test, Values};
-use crate::detectors::per_phone::MOST_EXAMPLES;
+use crate::detectors::per_phone::MAX_EXAMPLES;
 use crate::detectors::{Overrides, Training};
 use crate::phonology::PhoneId;
 use crate::segments::schema::Pooling;
@@ -55,7 +55,7 @@ impl<'a> Lesson<'a> {
             features.retain(|feature| allowed.contains(&feature.name(pack)));
         }
         let borrowing = overrides.borrowing.unwrap_or(training.settings.borrowing);
-        let examples = training.examples(phone, borrowing, MOST_EXAMPLES);
+        let examples = training.examples(phone, borrowing, MAX_EXAMPLES);
         let column = |feature: &Feature| {
             let values = examples.iter().map(|example| feature.value(columns, pooling, phone, example.row).into());
             Column { name: feature.name(pack), values: Values::Numeric(values.collect()) }
@@ -205,7 +205,7 @@ impl<'a> Lesson<'a> {
 impl PhoneTree {
     /// The examples that the tree was grown on and that reach a node, under the labels that `training` has.
     pub fn examples_at(&self, training: &Training, node: usize) -> Vec<Example> {
-        let mut examples = training.examples(self.phone, self.borrowing, MOST_EXAMPLES);
+        let mut examples = training.examples(self.phone, self.borrowing, MAX_EXAMPLES);
         examples.retain(|example| self.descent(&training.input.columns, example.row).any(|passed| passed == node));
         examples
     }

@@ -14,7 +14,7 @@ pub struct TreePath {
     /// Where the path ends: a leaf, or a test whose value the segment lacks.
     pub leaf: usize,
     /// Every attribute that has a score and a usual range, in the pack's order.
-    pub attributes: Vec<Reading>,
+    pub attributes: Vec<AttributeScore>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -29,7 +29,7 @@ pub struct PathStep {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Reading {
+pub struct AttributeScore {
     pub attribute: AttributeId,
     pub value: f32,
     pub usual: Usual,
@@ -67,7 +67,7 @@ impl PhoneTree {
         };
         let reading = |(attribute, usual): (AttributeId, &Option<Usual>)| {
             let value = Some(columns.attribute(self.pooling, attribute, row)).filter(|value| !value.is_nan())?;
-            Some(Reading { attribute, value, usual: (*usual)? })
+            Some(AttributeScore { attribute, value, usual: (*usual)? })
         };
         TreePath {
             steps: nodes.iter().tuple_windows().filter_map(step).collect(),

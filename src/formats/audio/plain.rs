@@ -14,7 +14,7 @@ use symphonia::core::units::{Duration, Timestamp};
 use super::{Packets, Track, damaged};
 use crate::error::Fault;
 
-const MOST_CHANNELS: u16 = 1024;
+const MAX_CHANNELS: u16 = 1024;
 const PACKET_FRAMES: u64 = 2048;
 
 /// What a header says of the samples.
@@ -31,8 +31,8 @@ pub struct Layout {
 
 impl Layout {
     pub fn open(self, source: impl MediaSource + 'static) -> Result<Track, Fault> {
-        if !(1..=MOST_CHANNELS).contains(&self.channels) {
-            return Err(damaged(format_args!("it states {} channels, not 1 to {MOST_CHANNELS}", self.channels)));
+        if !(1..=MAX_CHANNELS).contains(&self.channels) {
+            return Err(damaged(format_args!("it states {} channels, not 1 to {MAX_CHANNELS}", self.channels)));
         }
         let frame_bytes = self.width * u64::from(self.channels);
         let frames = source.byte_len().unwrap_or(u64::MAX).saturating_sub(self.start).min(self.bytes) / frame_bytes;

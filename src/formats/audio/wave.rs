@@ -12,7 +12,7 @@ use super::damaged;
 use super::plain::Layout;
 use crate::error::Fault;
 
-const MOST_CHUNKS: usize = 1000;
+const MAX_CHUNKS: usize = 1000;
 const EXTENSIBLE: u64 = 0xfffe;
 
 /// `None` for a compressed WAV file and for anything that is not WAV.
@@ -36,7 +36,7 @@ fn read_chunks(source: &mut impl MediaSource, mark: &[u8; 12]) -> io::Result<Opt
     };
     let is_finished = Some(8 + number(&mark[4..8])) == source.byte_len();
     let (mut format, mut data, mut long_size, mut next) = (None, None, None, 12);
-    for _ in 0..MOST_CHUNKS {
+    for _ in 0..MAX_CHUNKS {
         let (mut head, mut body) = ([0; 8], [0; 26]);
         source.seek(SeekFrom::Start(next))?;
         source.read_exact(&mut head)?;

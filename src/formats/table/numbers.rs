@@ -4,7 +4,7 @@ use super::Table;
 use crate::error::Fault;
 
 /// A column of numbers with more stray cells is some other column.
-const MOST_WORDS: usize = 1000;
+const MAX_WORDS: usize = 1000;
 
 /// What a column holds.
 #[derive(Debug, Clone, PartialEq)]
@@ -67,13 +67,13 @@ impl Table {
 
     /// The column as numbers, with NaN and a fault for each cell that holds something else.
     pub fn numbers_or_faults(&self, column: usize) -> Result<(Vec<f64>, Vec<Fault>), Fault> {
-        let (values, words) = self.parse_numbers(column, MOST_WORDS)?;
+        let (values, words) = self.parse_numbers(column, MAX_WORDS)?;
         let fault = |&row: &usize| {
             let cause =
                 format!("\"{}\" in the column \"{}\" is not a number", self.cell(row, column), self.header[column]);
             Fault::new(cause).at_line(self.line(row)).fix("write a number there; until then the cell counts as empty")
         };
-        if words.len() > MOST_WORDS {
+        if words.len() > MAX_WORDS {
             return Err(fault(&words[0]).fix("the column has many such cells: fill it with numbers, or rename it"));
         }
         Ok((values, words.iter().map(fault).collect()))

@@ -16,10 +16,10 @@ use crate::formats::table;
 use crate::formats::text::Encoding;
 use crate::formats::write::textgrid::Stretch;
 use crate::phonology::Pack;
-use crate::project::{Change, Edit, Project, Reading, annotator, files};
+use crate::project::{Change, Edit, PhoneSequence, Project, annotator, files};
 use crate::{Error, Result};
 
-const MOST_FAULTS: usize = 20;
+const MAX_FAULTS: usize = 20;
 
 /// One phone as a returned file has it. A text is `None` where the file lacks that column or tier.
 pub struct Row {
@@ -77,7 +77,10 @@ pub fn returned(project: &Project, source: &Path, encoding: &'static Encoding) -
         let outcome = row.as_ref().map_err(Fault::clone).and_then(|row| {
             let now = utterances.get(&row.key.utterance).and_then(|(name, rows)| {
                 let (keys, reading) = current.entry(row.key.utterance).or_insert_with(|| {
-                    (snapshot.keys(name, rows.clone()).ok(), Reading::of_rows(&snapshot.segments, rows.clone()).ok())
+                    (
+                        snapshot.keys(name, rows.clone()).ok(),
+                        PhoneSequence::of_rows(&snapshot.segments, rows.clone()).ok(),
+                    )
                 });
                 let key = keys.as_ref()?.get(row.key.position).filter(|key| key.phone == row.key.phone)?;
                 Some((*name, &key.values, reading.as_ref()?))
@@ -104,8 +107,8 @@ pub fn returned(project: &Project, source: &Path, encoding: &'static Encoding) -
         faults.extend(outcome.err().map(|fault| fault.in_file(file)));
     }
     if !faults.is_empty() {
-        let more = (faults.len() > MOST_FAULTS).then(|| format!("\nand {} more", faults.len() - MOST_FAULTS));
-        let listed = faults.iter().take(MOST_FAULTS).join("\n") + &more.unwrap_or_default();
+        let more = (faults.len() > MAX_FAULTS).then(|| format!("\nand {} more", faults.len() - MAX_FAULTS));
+        let listed = faults.iter().take(MAX_FAULTS).join("\n") + &more.unwrap_or_default();
         return Err(Error::message(format!("no edit was taken from {}:\n{listed}", source.display())));
     }
     Ok(Some(returned))
@@ -124,7 +127,7 @@ fn candidates(source: &Path) -> Vec<PathBuf> {
         Err(_) => source
             .metadata()
             .iter()
-            .filter(|it| it.len() <= table::LARGEST_TABLE as u64)
+            .filter(|it| it.len() <= table::MAX_TABLE_BYTES as u64)
             .map(|_| source.into())
             .collect(),
     }

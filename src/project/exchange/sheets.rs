@@ -21,7 +21,7 @@ use crate::segments::{Segments, schema};
 use crate::{Error, Result, storage};
 
 /// A workbook is built in memory.
-const MOST_XLSX_CELLS: usize = 20_000_000;
+const MAX_XLSX_CELLS: usize = 20_000_000;
 const ARFF_MARK: &str = "% Exported by articula.";
 const PROGRESS_STEP: usize = 1024;
 
@@ -113,8 +113,8 @@ pub fn csv(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<u
 
 pub fn xlsx(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<usize> {
     let (rows, width) = snapshot.segments.frame().shape();
-    if rows > sheet::XLSX_ROWS || rows * width > MOST_XLSX_CELLS {
-        let limits = format!("{} rows and {MOST_XLSX_CELLS} cells", sheet::XLSX_ROWS);
+    if rows > sheet::XLSX_ROWS || rows * width > MAX_XLSX_CELLS {
+        let limits = format!("{} rows and {MAX_XLSX_CELLS} cells", sheet::XLSX_ROWS);
         let fault =
             Fault::new(format!("{rows} rows of {width} columns are too many for a workbook; the limits are {limits}"));
         return Err(fault.fix("narrow it with --split or --speaker, or export csv or parquet").into());

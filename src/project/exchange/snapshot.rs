@@ -12,7 +12,7 @@ use crate::corpus::Label;
 use crate::error::Fault;
 use crate::progress::Progress;
 use crate::project::pipeline::train;
-use crate::project::{Project, Reading, files};
+use crate::project::{PhoneSequence, Project, files};
 use crate::segments::build::{self, Measurements};
 use crate::segments::{Segments, schema};
 use crate::{Error, Result};
@@ -62,7 +62,7 @@ impl<'a> Snapshot<'a> {
         for (name, rows) in
             segments.utterance_rows()?.into_iter().filter(|(name, _)| edited.binary_search(name).is_ok())
         {
-            let amendments = journal.amendments(name, &Reading::of_rows(&segments, rows.clone())?);
+            let amendments = journal.amendments(name, &PhoneSequence::of_rows(&segments, rows.clone())?);
             rows.zip(amendments).for_each(|(row, it)| notes[row] = Some(it.note).filter(|note| !note.is_empty()));
         }
         segments.set_column(Column::new(NOTE.into(), notes))?;

@@ -8,11 +8,11 @@ use jiff::Timestamp;
 
 use crate::corpus::{Label, Span};
 use crate::phonology::Tone;
-use crate::project::{Change, History, Reading};
+use crate::project::{Change, History, PhoneSequence};
 
 /// The outer `None` of a field leaves the source's value; the inner one clears it.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Amendment {
+pub struct PhoneEdits {
     /// Unsure while annotators conflict, which keeps the segment out of training and results.
     pub label: Option<Option<Label>>,
     pub heard: Option<Option<String>>,
@@ -21,21 +21,21 @@ pub struct Amendment {
     pub span: Option<Option<Span>>,
     pub note: String,
     /// The labels that nobody has replaced: one, or several after a merge.
-    pub opinions: Vec<Opinion>,
+    pub votes: Vec<Vote>,
     /// How many times the phone was labelled in the journal.
     pub labellings: usize,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Opinion {
+pub struct Vote {
     pub by: String,
     pub at: Timestamp,
     pub label: Option<Label>,
 }
 
-impl Amendment {
+impl PhoneEdits {
     pub fn is_conflict(&self) -> bool {
-        !self.opinions.iter().map(|opinion| opinion.label).all_equal()
+        !self.votes.iter().map(|opinion| opinion.label).all_equal()
     }
 }
 
@@ -43,7 +43,11 @@ impl Amendment {
 type Versions<'a> = Vec<(usize, &'a Change)>;
 
 impl History {
-    fn versions(&self, utterance: &str, reading: &Reading) -> HashMap<(usize, Discriminant<Change>), Versions<'_>> {
+    fn versions(
+        &self,
+        utterance: &str,
+        reading: &PhoneSequence,
+    ) -> HashMap<(usize, Discriminant<Change>), Versions<'_>> {
         let placed = self.edits(utterance).filter_map(|(entry, edit)| {
             let position = edit.position(reading)?;
             let is_tone = matches!(edit.change, Change::Tone(_));
@@ -65,8 +69,8 @@ impl History {
     }
 
     /// One for each phone of `reading`.
-    pub fn amendments(&self, utterance: &str, reading: &Reading) -> Vec<Amendment> {
-        let mut amendments = vec![Amendment::default(); reading.phones()];
+    pub fn amendments(&self, utterance: &str, reading: &PhoneSequence) -> Vec<PhoneEdits> {
+        let mut amendments = vec![PhoneEdits::default(); reading.phones()];
         for ((position, _), versions) in self.versions(utterance, reading) {
             amendments[position].labellings += versions.iter().filter(|it| matches!(it.1, Change::Label(_))).count();
             for (entry, change) in self.standing(versions) {
@@ -74,7 +78,7 @@ impl History {
                 match change {
                     Change::Label(label) => {
                         let entry = self.entry(entry);
-                        amendment.opinions.push(Opinion { by: entry.by.clone(), at: entry.at, label: *label });
+                        amendment.votes.push(Vote { by: entry.by.clone(), at: entry.at, label: *label });
                         amendment.label = Some(if amendment.is_conflict() { Some(Label::Unsure) } else { *label });
                     }
                     Change::Heard(phone) => amendment.heard = Some(phone.clone()),
@@ -93,7 +97,7 @@ impl History {
     }
 
     /// How many edits find no phone because the source changed. `reading` is `None` if the utterance is gone.
-    pub fn resting(&self, utterance: &str, reading: Option<&Reading>) -> usize {
+    pub fn resting(&self, utterance: &str, reading: Option<&PhoneSequence>) -> usize {
         match reading {
             Some(_) if self.prompt(utterance).is_some() => 0,
             Some(reading) => self.edits(utterance).filter(|(_, edit)| edit.position(reading).is_none()).count(),
@@ -112,7 +116,7 @@ impl History {
 
     /// For each phone that two people labelled without seeing each other's work, their last such labels.
     /// One of the two comes from `other`, which has been merged into this history.
-    pub fn independent_labels(&self, utterance: &str, reading: &Reading, other: &History) -> Vec<(Label, Label)> {
+    pub fn independent_labels(&self, utterance: &str, reading: &PhoneSequence, other: &History) -> Vec<(Label, Label)> {
         let by_position = self.versions(utterance, reading).into_iter().sorted_by_key(|((position, _), _)| *position);
         let pairs = by_position.filter_map(|(_, versions)| {
             versions.iter().rev().tuple_combinations().find_map(|(&(second, theirs), &(first, ours))| {

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::reading::{Place, Reading};
+use super::reading::{PhoneSequence, Place};
 use crate::corpus::{Label, Span};
 use crate::error::Fault;
 use crate::phonology::Tone;
@@ -62,7 +62,7 @@ impl Change {
 
 impl Edit {
     /// A change to the phone at `position` of the utterance as it reads now.
-    pub fn new(reading: &Reading, utterance: &str, position: usize, change: Change) -> Self {
+    pub fn new(reading: &PhoneSequence, utterance: &str, position: usize, change: Change) -> Self {
         Self { utterance: utterance.to_owned(), place: Some(reading.place(position)), change }
     }
 
@@ -71,7 +71,7 @@ impl Edit {
     }
 
     /// The edited phone's position in `reading`, if it has that phone.
-    pub fn position(&self, reading: &Reading) -> Option<usize> {
+    pub fn position(&self, reading: &PhoneSequence) -> Option<usize> {
         reading.find(self.place.as_ref()?)
     }
 

@@ -176,19 +176,19 @@ fn signed(history: &History, by: &str, action: Action) -> Entry {
 mod tests {
     use super::*;
     use crate::corpus::Label::{self, Correct, Incorrect, Unsure};
-    use crate::project::{Change, Reading};
+    use crate::project::{Change, PhoneSequence};
 
     const PROMPT: &str = "n i|h ao|m a";
 
     fn mark(journal: &mut Journal, by: &str, position: usize, label: Label) {
-        let edit = Edit::new(&Reading::parse(PROMPT), "u1", position, Change::Label(Some(label)));
+        let edit = Edit::new(&PhoneSequence::parse(PROMPT), "u1", position, Change::Label(Some(label)));
         journal.append(by, vec![edit]).unwrap();
     }
 
     /// One letter a phone, in capitals where annotators conflict.
     fn labels(path: &Path) -> String {
         let journal = Journal::open(path).unwrap();
-        let letters = journal.amendments("u1", &Reading::parse(PROMPT)).into_iter().map(|amendment| {
+        let letters = journal.amendments("u1", &PhoneSequence::parse(PROMPT)).into_iter().map(|amendment| {
             let letter = amendment.label.flatten().map_or('.', |label| label.name().chars().next().unwrap());
             if amendment.is_conflict() { letter.to_ascii_uppercase() } else { letter }
         });
@@ -302,7 +302,7 @@ mod tests {
         mark(&mut ours, "ana", 2, Incorrect);
         theirs.merge(&ours).unwrap();
         assert_eq!((labels(&here), labels(&there)), ("ici...".into(), "ici...".into()));
-        let pairs = ours.independent_labels("u1", &Reading::parse(PROMPT), &theirs);
+        let pairs = ours.independent_labels("u1", &PhoneSequence::parse(PROMPT), &theirs);
         assert_eq!(pairs, [(Correct, Correct), (Correct, Incorrect)], "settling a conflict does not raise agreement");
         ours.undo("ana").unwrap();
         assert_eq!(labels(&here), "icU...");

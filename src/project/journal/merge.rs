@@ -8,7 +8,7 @@ use crate::Result;
 use crate::corpus::Label;
 use crate::error::{AtPath, Fault};
 use crate::evaluation::{decimal, kappa, percent, share};
-use crate::project::{Journal, Project, Reading, files};
+use crate::project::{Journal, PhoneSequence, Project, files};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Merged {
@@ -44,7 +44,7 @@ pub fn merge(project: &Project, other: &Path) -> Result<Merged> {
     let (mut pairs, mut conflicts) = (Vec::<(Label, Label)>::new(), 0);
     let edited: HashSet<_> = ours.utterances().into_iter().collect();
     for source in corpus.utterances.iter().filter(|it| edited.contains(it.id.as_str())) {
-        let reading = Reading::of_prompt(project.pack(), &project.reshaped(&ours, source).prompt);
+        let reading = PhoneSequence::of_prompt(project.pack(), &project.reshaped(&ours, source).prompt);
         pairs.extend(ours.independent_labels(&source.id, &reading, &theirs));
         conflicts += ours.amendments(&source.id, &reading).iter().filter(|it| it.is_conflict()).count();
     }

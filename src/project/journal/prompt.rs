@@ -1,6 +1,6 @@
 //! Puts a corrected prompt into an utterance, keeping all that the correction does not touch.
 
-use super::reading::{Reading, common_items};
+use super::reading::{PhoneSequence, common_items};
 use crate::corpus::{Annotation, Utterance};
 use crate::phonology::{Pack, Prompt};
 
@@ -20,10 +20,10 @@ pub(in crate::project) fn reword(pack: &Pack, source: &Utterance, mut prompt: Pr
             heard_tones[new] = tone;
         }
     }
-    let reading = Reading::of_prompt(pack, &prompt);
+    let reading = PhoneSequence::of_prompt(pack, &prompt);
     let mut annotations = vec![Annotation::default(); reading.phones()];
     for (annotation, position) in
-        source.annotations.iter().zip(Reading::of_prompt(pack, &source.prompt).carry(&reading))
+        source.annotations.iter().zip(PhoneSequence::of_prompt(pack, &source.prompt).carry(&reading))
     {
         if let Some(position) = position {
             annotations[position] = annotation.clone();

@@ -13,7 +13,7 @@ use crate::segments::{Segments, schema};
 /// Units kept on each side of an edited phone, so that an hour-long utterance does not fill the journal.
 const CONTEXT: usize = 20;
 /// Past this many pairs of units, two stretches are taken to have nothing in common.
-const MOST_PAIRS: usize = 16_000_000;
+const MAX_PAIRS: usize = 16_000_000;
 
 /// A phone's name, or `AH~IY` where scoring may choose among right readings. Any one of them matches.
 #[derive(Debug, Clone)]
@@ -26,7 +26,7 @@ impl PartialEq for Names<'_> {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Reading<'a> {
+pub struct PhoneSequence<'a> {
     units: Vec<Vec<Names<'a>>>,
     /// The position of each unit's first phone, then the number of phones.
     starts: Vec<usize>,
@@ -47,7 +47,7 @@ fn is_zero(count: &usize) -> bool {
     *count == 0
 }
 
-impl<'a> Reading<'a> {
+impl<'a> PhoneSequence<'a> {
     fn new(units: impl IntoIterator<Item = Vec<Names<'a>>>) -> Self {
         let units: Vec<_> = units.into_iter().filter(|unit| !unit.is_empty()).collect();
         let mut starts = vec![0];
@@ -104,7 +104,7 @@ impl<'a> Reading<'a> {
 
     /// Where the phone is now; `None` if the prompt no longer has it.
     pub(in crate::project) fn find(&self, place: &Place) -> Option<usize> {
-        let then = Reading::parse(&place.reading);
+        let then = PhoneSequence::parse(&place.reading);
         let offset = place.position.checked_sub(place.skipped).filter(|&offset| offset < then.phones())?;
         let (first, count) = (self.unit_of(place.skipped), then.units.len());
         let is_at = |unit: usize| self.units[self.clamped(unit, count)] == then.units[..];
@@ -115,13 +115,13 @@ impl<'a> Reading<'a> {
             return Some(self.starts[unit] + offset);
         }
         let near = self.clamped(first.saturating_sub(CONTEXT), count + 2 * CONTEXT);
-        let now = Reading::new(self.units[near.clone()].iter().cloned());
+        let now = PhoneSequence::new(self.units[near.clone()].iter().cloned());
         Some(self.starts[near.start] + then.carry(&now)[offset]?)
     }
 
     /// For each phone, its position in `other`. Whole units are matched first, so that a phone never
     /// jumps to a like phone of another word; a unit that was replaced keeps its unchanged ends.
-    pub(in crate::project) fn carry(&self, other: &Reading) -> Vec<Option<usize>> {
+    pub(in crate::project) fn carry(&self, other: &PhoneSequence) -> Vec<Option<usize>> {
         let mut positions = vec![None; self.phones()];
         let mut match_ends = |old: Range<usize>, new: Range<usize>| {
             let (from, to) = (self.units[old.clone()].concat(), other.units[new.clone()].concat());
@@ -156,7 +156,7 @@ pub(in crate::project) fn common_items<T: PartialEq>(a: &[T], b: &[T]) -> Vec<(u
     let (head, tail) = common_ends(a, b);
     let (left, right) = (&a[head..a.len() - tail], &b[head..b.len() - tail]);
     let mut pairs: Vec<_> = (0..head).zip(0..).collect();
-    if left.len() * right.len() <= MOST_PAIRS {
+    if left.len() * right.len() <= MAX_PAIRS {
         let mut longest = vec![vec![0u16; right.len() + 1]; left.len() + 1];
         for (i, j) in (0..left.len()).rev().cartesian_product((0..right.len()).rev()) {
             let skipping = longest[i + 1][j].max(longest[i][j + 1]);
@@ -184,7 +184,7 @@ mod tests {
 
     #[test]
     fn a_phone_is_found_in_a_changed_prompt_or_not_at_all() {
-        let before = Reading::parse("DH AH|K AE T|S AO|DH AH|D AO G");
+        let before = PhoneSequence::parse("DH AH|K AE T|S AO|DH AH|D AO G");
         for (now, position, expected) in [
             ("DH AH|K AE T|S AO|DH AH|D AO G", 7, Some(7)),
             ("S OW|DH AH|K AE T|S AO|DH AH|D AO G", 0, Some(2)),
@@ -198,7 +198,7 @@ mod tests {
             ("G OW|T UW|B EH D", 4, None),
             ("", 4, None),
         ] {
-            assert_eq!(Reading::parse(now).find(&before.place(position)), expected, "{position} in {now}");
+            assert_eq!(PhoneSequence::parse(now).find(&before.place(position)), expected, "{position} in {now}");
         }
     }
 
@@ -208,7 +208,7 @@ mod tests {
         let units: Vec<String> = (0..3000).map(|_| format!("c{} v{}", random.u8(..20), random.u8(..30))).collect();
         let before = units.join("|");
         let after = format!("{}|x y z|{}", units[..1500].join("|"), units[1500..].join("|"));
-        let (before, after) = (Reading::parse(&before), Reading::parse(&after));
+        let (before, after) = (PhoneSequence::parse(&before), PhoneSequence::parse(&after));
         for position in (0..6000).step_by(7) {
             let place = before.place(position);
             assert!(place.reading.len() < 400);
@@ -225,7 +225,7 @@ mod tests {
         };
         for _ in 0..2000 {
             let (old, new) = (prompt(), prompt());
-            let (old, new) = (Reading::parse(&old), Reading::parse(&new));
+            let (old, new) = (PhoneSequence::parse(&old), PhoneSequence::parse(&new));
             let carried = old.carry(&new);
             assert!(carried.iter().flatten().tuple_windows().all(|(a, b)| a < b));
             for (from, to) in carried.into_iter().enumerate() {

@@ -11,7 +11,7 @@ pub use settings::{Request, Settings};
 pub use summary::Summary;
 pub(in crate::project) use summary::counted;
 
-use crate::corpus::{self, Corpus, Evidence, Reading};
+use crate::corpus::{self, Corpus, ScoreSource, SourceData};
 use crate::error::{AtPath, Fault};
 use crate::phonology::{Lexicon, Pack};
 use crate::progress::Progress;
@@ -30,7 +30,7 @@ struct Survey {
     settings: Settings,
     seed: u64,
     lexicon: Lexicon,
-    reading: Reading,
+    reading: SourceData,
     index: Index,
     seconds: f64,
 }
@@ -108,7 +108,7 @@ fn survey(
     reading.notes.append(&mut notes);
     let (index, seconds) = recordings::inspect(&mut reading, &known, progress)?;
     if let Some(rate) = settings.simulate_errors {
-        if matches!(reading.evidence, Evidence::Scores(_)) {
+        if matches!(reading.evidence, ScoreSource::Scores(_)) {
             let fault = Fault::new("errors cannot be simulated in a table of scored segments");
             return Err(fault.fix("import the recordings instead, or add --simulate-errors 0").into());
         }

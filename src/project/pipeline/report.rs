@@ -10,7 +10,7 @@ use super::train;
 use crate::error::AtPath;
 use crate::progress::Progress;
 use crate::project::{Project, Step, files};
-use crate::report::{self, Report, Study};
+use crate::report::{self, Experiment, Report};
 use crate::segments::{Rows, schema};
 use crate::{Error, Result, storage};
 
@@ -42,7 +42,7 @@ pub fn report(project: &Project, progress: &dyn Progress) -> Result<Summary> {
     if predictions.frame().height() != segments.len() {
         return Err(Error::message("a prompt was edited while the detectors were training; run the command again"));
     }
-    let study = Study {
+    let study = Experiment {
         pack: project.pack(),
         corpus: &corpus?,
         segments: &segments,

@@ -7,7 +7,7 @@ use crate::acoustics::model::AcousticModel;
 use crate::acoustics::take::positional_units;
 use crate::corpus::Split;
 use crate::corpus::Utterance;
-use crate::frontend::features::Extractor;
+use crate::frontend::features::FeatureExtractor;
 use crate::progress::Progress;
 use crate::project::Project;
 use crate::project::files;
@@ -60,7 +60,7 @@ pub fn rescore_edited(project: &Project, progress: &dyn Progress) -> Result<Vec<
 pub struct Rescorer {
     project: Project,
     model: Arc<AcousticModel>,
-    extractor: Extractor,
+    extractor: FeatureExtractor,
 }
 
 impl Rescorer {
@@ -71,7 +71,7 @@ impl Rescorer {
         }
         let model: AcousticModel = storage::load(&path)?;
         let settings: Settings = project.settings(SETTINGS)?;
-        let extractor = Extractor::new(project.pack(), &model.front_end, settings.encoder.as_deref(), progress)?;
+        let extractor = FeatureExtractor::new(project.pack(), &model.front_end, settings.encoder.as_deref(), progress)?;
         Ok(Self { project: project.clone(), model: model.into(), extractor })
     }
 
@@ -79,6 +79,6 @@ impl Rescorer {
         let scorer = Scorer::new(self.project.pack(), self.model.clone(), None);
         let sound = load(self.project.root(), utterance).map_err(Error::message)?;
         let features = self.extractor.features_in_parallel(&sound.samples);
-        scorer.segments(&[(utterance, split)], &[scorer.hear(utterance, &positional_units(utterance), &features)])
+        scorer.segments(&[(utterance, split)], &[scorer.score(utterance, &positional_units(utterance), &features)])
     }
 }

@@ -15,10 +15,10 @@ use crate::report::study::Sample;
 use crate::report::table::{Layout, Table};
 
 /// A phone with fewer test errors has a curve of too few steps to draw.
-const FEWEST_ERRORS: u64 = 5;
+const MIN_ERRORS: u64 = 5;
 
 /// A speaker field with more values is cut into ranges if it is a number, and else keeps its commonest values.
-const MOST_VALUES: usize = 12;
+const MAX_VALUES: usize = 12;
 const RANGES: usize = 4;
 
 pub fn phones(findings: &Findings) -> Result<Option<Section>> {
@@ -42,10 +42,9 @@ pub fn phones(findings: &Findings) -> Result<Option<Section>> {
         let curves = all.iter().map(|results| Curve { operating: None, ..results.curve() });
         (format!("{}, {} errors", study.phone_label(*phone), all[0].counts.errors()), curves.collect())
     };
-    let panels: Vec<_> = measured.filter(|(_, all)| all[0].counts.errors() >= FEWEST_ERRORS).map(panel).collect();
+    let panels: Vec<_> = measured.filter(|(_, all)| all[0].counts.errors() >= MIN_ERRORS).map(panel).collect();
     if !panels.is_empty() {
-        let caption =
-            findings.caption(&format!("FA/FR curves of the phones with at least {FEWEST_ERRORS} test errors."));
+        let caption = findings.caption(&format!("FA/FR curves of the phones with at least {MIN_ERRORS} test errors."));
         blocks.push(Block::Picture(Picture::new("figures/phone_curves", caption, &Panels(panels))?));
     }
 
@@ -138,13 +137,13 @@ fn classify(values: &[&str]) -> Vec<(usize, String)> {
         let sorted = numbers.iter().copied().sorted_by(f64::total_cmp).collect_vec();
         let rank = |number: f64| sorted.partition_point(|&other| other < number);
         let class =
-            |number: f64| if counts.len() > MOST_VALUES { rank(number) * RANGES / sorted.len() } else { rank(number) };
+            |number: f64| if counts.len() > MAX_VALUES { rank(number) * RANGES / sorted.len() } else { rank(number) };
         let members = sorted.iter().copied().into_group_map_by(|&number| class(number));
         let name = |members: &[f64]| [members[0], members[members.len() - 1]].iter().dedup().join(" to ");
         return numbers.iter().map(|&number| (class(number), name(&members[&class(number)]))).collect();
     }
-    let shared = counts.iter().filter(|(_, count)| counts.len() <= MOST_VALUES || **count > 1);
-    let commonest = shared.sorted_by_key(|&(value, count)| (std::cmp::Reverse(count), value)).take(MOST_VALUES);
+    let shared = counts.iter().filter(|(_, count)| counts.len() <= MAX_VALUES || **count > 1);
+    let commonest = shared.sorted_by_key(|&(value, count)| (std::cmp::Reverse(count), value)).take(MAX_VALUES);
     let kept = commonest.map(|(value, _)| *value).collect_vec();
     values
         .iter()

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::Result;
-use crate::evaluation::{Estimate, FEWEST_SPEAKERS, decimal, percent};
+use crate::evaluation::{Estimate, MIN_SPEAKERS, decimal, percent};
 use crate::report::columns::{AUC, DETECTOR, F1, FAR, FLAGGED, FRR, MISSED};
 use crate::report::document::{Block, Section};
 use crate::report::results::{Findings, Results};
@@ -47,8 +47,8 @@ pub fn notices(findings: &Findings) -> Vec<String> {
             thousands(errors)
         )
     });
-    let few_speakers = (labelled > 0 && test.speakers < FEWEST_SPEAKERS)
-        .then(|| format!("Intervals need {FEWEST_SPEAKERS} test speakers, and the project has {}.", test.speakers));
+    let few_speakers = (labelled > 0 && test.speakers < MIN_SPEAKERS)
+        .then(|| format!("Intervals need {MIN_SPEAKERS} test speakers, and the project has {}.", test.speakers));
     let edits = (findings.edited > 0).then(|| {
         format!(
             "Test labels edited since the import: {}. The report also measures on the original ones.",

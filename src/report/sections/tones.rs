@@ -12,7 +12,7 @@ use crate::phonology::{Pack, Tone};
 use crate::report::columns::{self, AUC, ERRORS, F1, FAR, FRR};
 use crate::report::document::{Block, Section};
 use crate::report::results::{Findings, Results};
-use crate::report::study::{Scored, Study, Token};
+use crate::report::study::{Experiment, Scored, Token};
 use crate::report::table::{Column, Format, Row, Table};
 use crate::segments::schema;
 
@@ -49,7 +49,7 @@ pub fn section(findings: &Findings) -> Result<Option<Section>> {
     Ok((!syllables.is_empty()).then(|| Section::new("tones", "Tones", blocks())))
 }
 
-fn syllables<'a>(study: &Study<'a>) -> Result<Vec<Syllable<'a>>> {
+fn syllables<'a>(study: &Experiment<'a>) -> Result<Vec<Syllable<'a>>> {
     let columns: Option<Vec<_>> =
         study.pack.tones.iter().map(|tone| study.segments.scores(&schema::tone(tone.number))).collect();
     let Some(columns) = columns else { return Ok(Vec::new()) };
@@ -77,7 +77,7 @@ fn syllables<'a>(study: &Study<'a>) -> Result<Vec<Syllable<'a>>> {
     Ok(syllables)
 }
 
-fn heard(study: &Study, syllables: &[Syllable]) -> Table {
+fn heard(study: &Experiment, syllables: &[Syllable]) -> Table {
     let pack = study.pack;
     let row = |name: String, syllables: Vec<&Syllable>| -> Row {
         let sample = study.resampled(syllables.iter().map(|it| Token { row: it.row, is_error: None, speaker: 0 }));
@@ -113,7 +113,7 @@ fn heard(study: &Study, syllables: &[Syllable]) -> Table {
     Table::new("tones", "The tones of the test speakers' syllables.", rows)
 }
 
-fn annotated(study: &Study, syllables: &[Syllable]) -> Table {
+fn annotated(study: &Experiment, syllables: &[Syllable]) -> Table {
     let token =
         |it: &Syllable| Some(Token { row: it.row, is_error: Some(!it.right.contains(&it.annotated?)), speaker: 0 });
     let sample = study.resampled(syllables.iter().filter_map(token));

@@ -13,7 +13,7 @@ use crate::report::results::Findings;
 use crate::report::table::{Column, Format, Layout, Table};
 
 /// A larger tree is drawn with its least used branches folded.
-const MOST_TESTS: usize = 11;
+const MAX_TESTS: usize = 11;
 const RANKED: usize = 4;
 
 pub fn section(findings: &Findings) -> Result<Option<Section>> {
@@ -90,7 +90,7 @@ fn rankings(findings: &Findings, forests: &[&Forest]) -> Table {
 fn picture(pack: &Pack, detector: &str, tree: &PhoneTree) -> Result<Picture> {
     // A parent has more examples than its children, so the busiest tests hang together.
     let tests = tree.nodes.iter().positions(|node| node.split.is_some());
-    let drawn = tests.sorted_by_key(|&node| std::cmp::Reverse(tree.nodes[node].counts.total())).take(MOST_TESTS);
+    let drawn = tests.sorted_by_key(|&node| std::cmp::Reverse(tree.nodes[node].counts.total())).take(MAX_TESTS);
     let figure = TreeFigure::new(Sketch { pack, tree, drawn: drawn.collect() }.node(0, None));
     // Phones may differ by case alone, or have names that no file may have.
     let plain: String = pack.phone(tree.phone).name.chars().filter(|character| character.is_alphanumeric()).collect();

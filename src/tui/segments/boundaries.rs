@@ -1,7 +1,7 @@
 //! Moving a phone's boundaries. Nothing is saved until Enter.
 
 use crate::corpus::Span;
-use crate::editing::SHORTEST_PHONE;
+use crate::editing::MIN_PHONE_SECONDS;
 use crate::tui::Workbench;
 use crate::tui::keys::{Binding, bind};
 use crate::{Error, Result};
@@ -35,9 +35,9 @@ impl Draft {
 
     fn move_edge(&mut self, to: f64) {
         if self.is_at_end {
-            self.span.end = to.min(self.room.end).max(self.span.start + SHORTEST_PHONE);
+            self.span.end = to.min(self.room.end).max(self.span.start + MIN_PHONE_SECONDS);
         } else {
-            self.span.start = to.min(self.span.end - SHORTEST_PHONE).max(self.room.start);
+            self.span.start = to.min(self.span.end - MIN_PHONE_SECONDS).max(self.room.start);
         }
     }
 }
@@ -50,8 +50,8 @@ impl Workbench {
         let sheet = &self.study().sheet;
         // A phone without a place starts as a sliver where it belongs.
         let after = sheet.gap(row).map_or(0.0, |gap| gap.start);
-        let end = (after + SHORTEST_PHONE).min(room.end);
-        let span = sheet.span(row).unwrap_or(Span { start: (end - SHORTEST_PHONE).max(room.start), end });
+        let end = (after + MIN_PHONE_SECONDS).min(room.end);
+        let span = sheet.span(row).unwrap_or(Span { start: (end - MIN_PHONE_SECONDS).max(room.start), end });
         self.segments.draft = Some(Draft { span, is_at_end: false, room });
         self.change_draft(|_| {})
     }

@@ -5,7 +5,7 @@ use ratatui::text::Line;
 
 use crate::acoustics::tones::ToneVerdict;
 use crate::corpus::Label;
-use crate::detectors::Reading;
+use crate::detectors::AttributeScore;
 use crate::editing::Counsel;
 use crate::tui::text::{self, span};
 use crate::tui::{Workbench, style};
@@ -36,7 +36,7 @@ impl Workbench {
         let own = &pack.phone(self.study().sheet.rows.phone[row]).attributes;
         // The square root spreads the scores near 0, where a present attribute lies.
         let cell = |value: f32| ((1.0 - (value / FLOOR).clamp(0.0, 1.0).sqrt()) * (cells - 1) as f32).round() as usize;
-        let line = |&Reading { attribute, value, usual }: &Reading| {
+        let line = |&AttributeScore { attribute, value, usual }: &AttributeScore| {
             let is_own = own.contains(&attribute);
             let (flag, look) = match is_own {
                 true if value < usual.low => ("↓", style::BAD),

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::editing::queue::Queue;
-use crate::editing::{Field, Filter, Order, Study, search};
+use crate::editing::{Field, Filter, Order, ProjectView, search};
 use crate::tui::cursor::Motion;
 use crate::tui::{View, Workbench, text};
 use crate::{Error, Result};
@@ -72,7 +72,7 @@ impl Workbench {
     }
 
     /// Keeps the list and the cursor on the same segments after the project was read again.
-    pub(in crate::tui) fn carry_list(&mut self, old: &Study) -> Result<()> {
+    pub(in crate::tui) fn carry_list(&mut self, old: &ProjectView) -> Result<()> {
         let (new, state) = (&self.desk.study, &mut self.segments);
         if new.sheet.rows.utterances != old.sheet.rows.utterances {
             let moved = |row: usize| new.sheet.counterpart(&old.sheet, row);

@@ -21,7 +21,7 @@ use super::canvas::Canvas;
 use super::cursor::{Cursor, Motion};
 use super::keys::{Binding, bind};
 use crate::corpus::Label;
-use crate::editing::{Filter, Judgement, Order, Study};
+use crate::editing::{Filter, Judgement, Order, ProjectView};
 use crate::{Error, Result};
 
 /// From this width on, the list stands beside the segment instead of above it.
@@ -79,7 +79,7 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(study: &Study) -> Self {
+    pub fn new(study: &ProjectView) -> Self {
         Self {
             source: Source::All,
             filter: Filter::default(),

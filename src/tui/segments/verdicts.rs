@@ -48,10 +48,10 @@ impl Workbench {
 
     fn facts(&self, row: usize) -> Vec<Fact<'_>> {
         let (study, sheet) = (self.study(), &self.study().sheet);
-        let opinions = sheet.amendment(row).map_or(&[][..], |amendment| &amendment.opinions);
-        let edits = opinions.iter().map(|it| labelled(&it.by, it.label, &it.at.strftime(" %b %d %H:%MZ").to_string()));
+        let votes = sheet.amendment(row).map_or(&[][..], |amendment| &amendment.votes);
+        let edits = votes.iter().map(|it| labelled(&it.by, it.label, &it.at.strftime(" %b %d %H:%MZ").to_string()));
         let simulated = sheet.rows.simulated[row].map_or("", |_| ", simulated");
-        let source = labelled(if opinions.is_empty() { "label" } else { "source" }, sheet.source_label(row), simulated);
+        let source = labelled(if votes.is_empty() { "label" } else { "source" }, sheet.source_label(row), simulated);
 
         let phone = sheet.rows.heard[row].map(|phone| study.pack().phone(phone).name.clone());
         let tone = |tone| if tone == OTHER_TONE { "a wrong tone".to_owned() } else { format!("tone {tone}") };

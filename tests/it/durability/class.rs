@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use articula::audio::sound;
 use articula::corpus::Label;
-use articula::project::{Change, Edit, Project, Reading, files};
+use articula::project::{Change, Edit, PhoneSequence, Project, files};
 use itertools::Itertools;
 
 use crate::support::Scratch;
@@ -60,7 +60,7 @@ impl Class {
     fn edit(&self, number: usize, change: Change) {
         let project = self.project();
         let utterance = &project.imported().unwrap().utterances[number];
-        let edit = Edit::new(&Reading::of_prompt(project.pack(), &utterance.prompt), &utterance.id, 0, change);
+        let edit = Edit::new(&PhoneSequence::of_prompt(project.pack(), &utterance.prompt), &utterance.id, 0, change);
         project.journal().unwrap().append("ana", vec![edit]).unwrap();
     }
 
@@ -79,7 +79,7 @@ impl Class {
         let notes = corpus
             .utterances
             .iter()
-            .map(|it| journal.amendments(&it.id, &Reading::of_prompt(project.pack(), &it.prompt)).remove(0).note);
+            .map(|it| journal.amendments(&it.id, &PhoneSequence::of_prompt(project.pack(), &it.prompt)).remove(0).note);
         assert_eq!(notes.collect_vec(), self.notes);
         if project.path(files::SEGMENTS).exists() {
             assert_eq!(project.segments().unwrap().len(), 12 * 6);

@@ -24,7 +24,7 @@ fn beside(name: &str, labels: impl AsRef<[u8]>) -> Scratch {
     scratch
 }
 
-fn sample(name: &str, language: &str, options: &Options) -> Option<Reading> {
+fn sample(name: &str, language: &str, options: &Options) -> Option<SourceData> {
     let labels = std::fs::read(shared(&format!("samples/{name}"))?).unwrap();
     Some(read_with(&[beside("a.labels", labels).path("ann")], language, options))
 }

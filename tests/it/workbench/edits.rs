@@ -1,7 +1,7 @@
 //! Edits outlast new imports, changed prompts and merges.
 
 use articula::corpus::{Annotation, Label};
-use articula::editing::Desk;
+use articula::editing::EditSession;
 use articula::phonology::Lexicon;
 use articula::project::{Project, files};
 use articula::segments::{Rows, Segments, schema};
@@ -53,7 +53,7 @@ fn labels_follow_their_phones_through_a_fixed_prompt_and_back() {
 fn an_edit_finds_its_phone_when_the_source_gains_a_word() {
     let scratch = Scratch::new();
     let project = silent(3).make(&scratch.path("class"));
-    Desk::open(&project, "ana").unwrap().label(7, Some(Label::Unsure)).unwrap();
+    EditSession::open(&project, "ana").unwrap().label(7, Some(Label::Unsure)).unwrap();
     let mut corpus = project.imported().unwrap();
     corpus.utterances[0].prompt = project.pack().read_prompt("这是我的新书", &Lexicon::default()).unwrap();
     corpus.utterances[0].annotations = vec![Annotation::default(); 11];
@@ -122,7 +122,7 @@ fn an_edit_that_cannot_be_written_is_not_shown() {
 fn a_merge_that_runs_out_of_room_is_finished_by_the_next() {
     let scratch = Scratch::new();
     let [ours, theirs] = ["ours", "theirs"].map(|name| silent(2).make(&scratch.path(name)));
-    let mut bo = Desk::open(&theirs, "bo").unwrap();
+    let mut bo = EditSession::open(&theirs, "bo").unwrap();
     (0..12).for_each(|row| bo.label(row, Some(Label::Unsure)).unwrap());
     let script = "trap '' XFSZ; ulimit -f 2; exec \"$0\" merge theirs --project ours";
     let mut cramped = std::process::Command::new("sh");
@@ -140,7 +140,7 @@ fn a_merge_gives_cohens_kappa_and_a_queue_of_conflicts() {
     let [ours, theirs] = ["ours", "theirs"].map(|name| silent(6).make(&scratch.path(name)));
     // 70% agree where chance gives 50%, so kappa is 0.4.
     let table = [(Correct, Correct, 20), (Correct, Incorrect, 5), (Incorrect, Correct, 10), (Incorrect, Incorrect, 15)];
-    let (mut ana, mut bo) = (Desk::open(&ours, "ana").unwrap(), Desk::open(&theirs, "bo").unwrap());
+    let (mut ana, mut bo) = (EditSession::open(&ours, "ana").unwrap(), EditSession::open(&theirs, "bo").unwrap());
     for (row, (hers, his)) in table.into_iter().flat_map(|(hers, his, count)| vec![(hers, his); count]).enumerate() {
         ana.label(row, Some(hers)).unwrap();
         bo.label(row, Some(his)).unwrap();

@@ -1,7 +1,7 @@
 //! The view of trees.
 
 use articula::corpus::Split;
-use articula::editing::{Desk, Trial};
+use articula::editing::{EditSession, Trial};
 use articula::evaluation::percent;
 use articula::progress::Silent;
 use articula::project::Project;
@@ -57,7 +57,7 @@ fn changes_show_before_and_after_and_training_repeats_those_that_are_kept() {
     screen.press("q").shows("not kept yet").press("\x1bs").shows("Kept in project.toml");
 
     screen.press("1xxx2").shows("was FAR");
-    let (study, _) = Desk::reread(&project).unwrap();
+    let (study, _) = EditSession::reread(&project).unwrap();
     let trial = Trial::run(&study, train::settings(&project).unwrap(), before.phone).unwrap();
     train::train(&project, &Silent).unwrap();
     for ([_, tried], detector) in trial.trees.iter().zip(["kg-tree", "dd-tree"]) {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::audio::sound;
-use crate::corpus::{Reading, Recording};
+use crate::corpus::{Recording, SourceData};
 use crate::error::{AtPath, Fault};
 use crate::progress::Progress;
 use crate::{Error, Result, storage};
@@ -61,8 +61,8 @@ fn facts(path: &Path, known: &Index) -> Result<Facts> {
 
 /// Fingerprints the recordings and leaves out the utterances without a usable one.
 /// Gives what is now known of each file, and the seconds of speech.
-pub fn inspect(reading: &mut Reading, known: &Index, progress: &dyn Progress) -> Result<(Index, f64)> {
-    let Reading { corpus, faults, notes, .. } = reading;
+pub fn inspect(reading: &mut SourceData, known: &Index, progress: &dyn Progress) -> Result<(Index, f64)> {
+    let SourceData { corpus, faults, notes, .. } = reading;
     let paths: BTreeSet<&PathBuf> =
         corpus.utterances.iter().filter_map(|it| Some(&it.recording.as_ref()?.path)).collect();
     progress.start("Checking recordings", paths.len() as u64);

@@ -1,6 +1,6 @@
 //! The segment table of a source that brings its own scores or posteriors.
 
-use crate::corpus::{Corpus, Evidence, ScoreName, Scores};
+use crate::corpus::{Corpus, ScoreName, ScoreSource, Scores};
 use crate::learning::linalg::Matrix;
 use crate::phonology::Pack;
 use crate::segments::Segments;
@@ -9,13 +9,15 @@ use crate::segments::schema::{self, Pooling};
 use crate::{Result, storage};
 
 /// The segments and a fingerprint of their scores; `None` where they are to be scored from sound.
-pub fn segments(pack: &Pack, corpus: &Corpus, evidence: Evidence) -> Result<Option<(Segments, u64)>> {
+pub fn segments(pack: &Pack, corpus: &Corpus, evidence: ScoreSource) -> Result<Option<(Segments, u64)>> {
     let utterances: Vec<_> =
         corpus.utterances.iter().map(|utterance| (utterance, corpus.split_of(utterance))).collect();
     let segments = match evidence {
-        Evidence::Recordings => return Ok(None),
-        Evidence::Scores(scores) => build::segments(pack, &utterances, measurements(pack, scores, utterances.len()))?,
-        Evidence::Posteriors(posteriors) => {
+        ScoreSource::Recordings => return Ok(None),
+        ScoreSource::Scores(scores) => {
+            build::segments(pack, &utterances, measurements(pack, scores, utterances.len()))?
+        }
+        ScoreSource::Posteriors(posteriors) => {
             let columns = pack.phones.len();
             let matrix =
                 |index| Ok(posteriors.of(index).map(|data| Matrix::new(data.len() / columns, columns, data))?);

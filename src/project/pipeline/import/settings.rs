@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::SECTION;
-use crate::corpus::{HIGHEST_RATE, moved_along};
+use crate::corpus::{MAX_SIMULATED_RATE, moved_along};
 use crate::error::{AtPath, Fault};
 use crate::formats::text::{self, Encoding};
 use crate::phonology::{Lexicon, Pack};
@@ -98,8 +98,10 @@ impl Settings {
                 .fix("name a SOURCE: a folder, a table or a label file")
                 .into());
         }
-        if settings.simulate_errors.is_some_and(|rate| !(0.0..=HIGHEST_RATE).contains(&rate)) {
-            return Err(Error::message(format!("the share of simulated errors must lie between 0 and {HIGHEST_RATE}")));
+        if settings.simulate_errors.is_some_and(|rate| !(0.0..=MAX_SIMULATED_RATE).contains(&rate)) {
+            return Err(Error::message(format!(
+                "the share of simulated errors must lie between 0 and {MAX_SIMULATED_RATE}"
+            )));
         }
         let note = |source: &PathBuf| {
             format!(

@@ -14,7 +14,7 @@ use crate::acoustics::take::{Token, true_units};
 use crate::assessment::pretrained;
 use crate::corpus::{Corpus, Split, Utterance};
 use crate::error::{AtPath, Fault};
-use crate::frontend::features::{Extractor, FRAME_SECONDS, FrontEnd, PlainFeatures};
+use crate::frontend::features::{FRAME_SECONDS, FeatureExtractor, FrontEndConfig, PlainFeatures};
 use crate::frontend::{ENCODER_LAYERS, FrontEndKind};
 use crate::progress::Progress;
 use crate::project::{Project, files};
@@ -22,22 +22,22 @@ use crate::segments::scorer::load;
 use crate::{Error, Result, storage};
 
 /// Fitting holds its features in memory, so it stops reading at this much sound, divided by the layers it keeps.
-const MOST_HOURS: f64 = 6.0;
+const MAX_HOURS: f64 = 6.0;
 /// With fewer training phones or speakers, the ready-made model is better than a new one.
-const FEWEST_PHONES: usize = 20_000;
-const FEWEST_SPEAKERS: usize = 10;
+const MIN_PHONES: usize = 20_000;
+const MIN_SPEAKERS: usize = 10;
 
-fn front_end(project: &Project, settings: &Settings) -> Result<FrontEnd> {
+fn front_end(project: &Project, settings: &Settings) -> Result<FrontEndConfig> {
     let mut layers = match settings.front_end {
         FrontEndKind::Whisper => settings.layers.clone().unwrap_or_else(|| project.pack().encoder_layers.clone()),
-        _ => return Ok(FrontEnd { kind: settings.front_end, layers: Vec::new() }),
+        _ => return Ok(FrontEndConfig { kind: settings.front_end, layers: Vec::new() }),
     };
     layers.sort_unstable();
     layers.dedup();
     if layers.last().is_none_or(|&deepest| deepest > ENCODER_LAYERS) {
         return Err(Error::message(format!("name one or more encoder layers from 0 to {ENCODER_LAYERS}")));
     }
-    Ok(FrontEnd { kind: settings.front_end, layers })
+    Ok(FrontEndConfig { kind: settings.front_end, layers })
 }
 
 /// Fingerprint of the settings that shape the model.
@@ -60,7 +60,7 @@ fn training(corpus: &Corpus) -> impl Iterator<Item = &Utterance> {
 
 fn is_small(corpus: &Corpus) -> bool {
     let speakers: std::collections::HashSet<_> = training(corpus).map(|it| &it.speaker).collect();
-    speakers.len() < FEWEST_SPEAKERS || training(corpus).map(|it| it.annotations.len()).sum::<usize>() < FEWEST_PHONES
+    speakers.len() < MIN_SPEAKERS || training(corpus).map(|it| it.annotations.len()).sum::<usize>() < MIN_PHONES
 }
 
 /// A model that the project takes over as it is, with where it comes from.
@@ -137,7 +137,7 @@ pub fn model(
 fn fit_new(project: &Project, settings: &Settings, progress: &dyn Progress) -> Result<(AcousticModel, Leftovers)> {
     let corpus = project.corpus()?;
     let extractor =
-        Extractor::new(project.pack(), &front_end(project, settings)?, settings.encoder.as_deref(), progress)?;
+        FeatureExtractor::new(project.pack(), &front_end(project, settings)?, settings.encoder.as_deref(), progress)?;
     let material = read_material(project, &corpus, &extractor, progress)?;
     if material.is_empty() {
         let fault = Fault::new("no recording of a training speaker can be read").in_file(project.root());
@@ -161,7 +161,7 @@ fn fit_new(project: &Project, settings: &Settings, progress: &dyn Progress) -> R
 fn read_material<'a>(
     project: &Project,
     corpus: &'a Corpus,
-    extractor: &Extractor,
+    extractor: &FeatureExtractor,
     progress: &dyn Progress,
 ) -> Result<Vec<Material<'a>>> {
     let mut turns: HashMap<&str, usize> = HashMap::new();
@@ -169,7 +169,7 @@ fn read_material<'a>(
         |utterance: &'a Utterance| (*turns.entry(&utterance.speaker).and_modify(|it| *it += 1).or_default(), utterance);
     let mut queue: Vec<(usize, &Utterance)> = training(corpus).map(next_turn).collect();
     queue.sort_by_key(|(turn, _)| *turn);
-    let most_frames = (MOST_HOURS * 3600.0 / FRAME_SECONDS) as u64 / extractor.front_end().layers.len().max(1) as u64;
+    let most_frames = (MAX_HOURS * 3600.0 / FRAME_SECONDS) as u64 / extractor.front_end().layers.len().max(1) as u64;
     let all_phones: usize = queue.iter().map(|(_, it)| it.annotations.len()).sum();
     // For the progress bar alone: a phone lasts about ten frames, pauses included.
     progress.start("Reading the training speakers", (all_phones as u64).min(most_frames / 10));

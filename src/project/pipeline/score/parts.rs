@@ -7,12 +7,12 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use crate::acoustics::model::Hearing;
+use crate::acoustics::model::UtteranceScores;
 use crate::acoustics::take::positional_units;
 use crate::acoustics::verification::Rejection;
 use crate::corpus::{Corpus, Utterance};
 use crate::error::AtPath;
-use crate::frontend::features::{Extractor, Features};
+use crate::frontend::features::{FeatureExtractor, Features};
 use crate::progress::Progress;
 use crate::project::{Project, files};
 use crate::segments::build::{self, Measurements};
@@ -26,7 +26,7 @@ const UTTERANCES_PER_PART: usize = 512;
 /// What fitting leaves behind that saves scoring some work.
 #[derive(Default)]
 pub struct Leftovers {
-    pub extractor: Option<Extractor>,
+    pub extractor: Option<FeatureExtractor>,
     /// By utterance.
     pub features: HashMap<String, Features>,
 }
@@ -81,20 +81,20 @@ pub fn score_missing(
     progress.start("Scoring", missing.iter().map(|it| work(it, features.contains_key(&it.id))).sum());
     for part in missing.chunks(UTTERANCES_PER_PART) {
         let jobs: Vec<_> = part.iter().map(|&utterance| (utterance, features.remove(&utterance.id))).collect();
-        let hear = |(utterance, cached): (&Utterance, Option<Features>)| {
+        let score = |(utterance, cached): (&Utterance, Option<Features>)| {
             let (units, done) = (positional_units(utterance), work(utterance, cached.is_some()));
             let extract = || load(project.root(), utterance).map(|sound| extractor.features(&sound.samples));
             let hearing = match cached.map_or_else(extract, Ok) {
-                Ok(features) => scorer.hear(utterance, &units, &features),
+                Ok(features) => scorer.score(utterance, &units, &features),
                 Err(rejection) => {
                     progress.note(&format!("{} was not scored: {rejection}", utterance.id));
-                    Hearing::rejected(&units, rejection)
+                    UtteranceScores::rejected(&units, rejection)
                 }
             };
             progress.advance(done).map(|()| hearing)
         };
-        let hearings: Vec<Hearing> = jobs.into_par_iter().with_max_len(1).map(hear).collect::<Result<_>>()?;
-        let stamp = |(utterance, hearing): (&&Utterance, &Hearing)| match hearing.rejection {
+        let hearings: Vec<UtteranceScores> = jobs.into_par_iter().with_max_len(1).map(score).collect::<Result<_>>()?;
+        let stamp = |(utterance, hearing): (&&Utterance, &UtteranceScores)| match hearing.rejection {
             Some(Rejection::Unreadable(_)) => unread(scorer.stamp(utterance)),
             _ => scorer.stamp(utterance),
         };

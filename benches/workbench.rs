@@ -17,15 +17,16 @@ mod screen;
 use std::path::Path;
 use std::time::Instant;
 
-use articula::Result;
-use articula::corpus::{Label, Split};
-use articula::editing::queue::Queue;
-use articula::editing::{EditSession, Trial};
-use articula::progress::Silent;
-use articula::project::pipeline::train;
-use articula::project::{Project, files};
-use articula::segments::{Rows, schema};
-use polars::prelude::{Column, NamedFrom, Series};
+use articula::internals::corpus::{Label, Split};
+use articula::internals::editing::queue::Queue;
+use articula::internals::editing::{EditSession, Trial};
+use articula::internals::progress::Silent;
+use articula::internals::project::pipeline::train;
+use articula::internals::project::{Project, files};
+use articula::internals::segments::Rows;
+use articula::internals::segments::schema::Column;
+use articula::{Fault, Result};
+use polars::prelude::{NamedFrom, Series};
 use screen::Screen;
 
 /// Of 9 or 10 phones each.
@@ -41,7 +42,7 @@ fn main() -> Result<()> {
         ["keys", folder] => keys(folder.as_ref()),
         ["trees", folder] => trees(&Project::open(folder.as_ref())?),
         ["flips", folder] => (0..3).try_for_each(|seed| flips(&Project::open(folder.as_ref())?, scratch.path(), seed)),
-        _ => Err(articula::Error::message("usage: workbench [keys|trees|flips DIR]")),
+        _ => Err(articula::Error::Setting(Fault::new("usage: workbench [keys|trees|flips DIR]"))),
     }
 }
 
@@ -139,8 +140,8 @@ fn flips(source: &Project, scratch: &Path, seed: u64) -> Result<()> {
             if was_error { (Some(Label::Correct), 2.0) } else { (Some(Label::Incorrect), 0.0) };
     }
     let labels: Vec<_> = labels.iter().map(|label| label.map(Label::name)).collect();
-    segments.set_column(Column::new(schema::LABEL.into(), labels))?;
-    segments.set_column(Series::new(schema::GRADE.into(), grades).into())?;
+    segments.set_column(polars::prelude::Column::new(Column::Label.into(), labels))?;
+    segments.set_column(Series::new(Column::Grade.into(), grades).into())?;
     segments.write(&project.path(files::SEGMENTS))?;
     train::train(&project, &Silent)?;
 

@@ -2,10 +2,10 @@
 //!
 //!     cargo run --release --example assess -- take.wav "这是我的书"
 
-use articula::assessment::assessor::utterance;
-use articula::assessment::{Assessor, Verdict, pretrained};
-use articula::phonology::{Lexicon, Pack};
-use articula::progress::Silent;
+use articula::internals::assessment::assessor::utterance;
+use articula::internals::assessment::{Assessor, Verdict, pretrained};
+use articula::internals::phonology::{Lexicon, Pack};
+use articula::internals::progress::Silent;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

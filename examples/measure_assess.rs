@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use articula::Result;
-use articula::assessment::{AssessedPhone, Assessment, Assessor, Verdict, pretrained};
-use articula::corpus::{self, Annotation, Label, Span, Split, Utterance};
-use articula::phonology::{Pack, PhoneClass, PhoneId};
-use articula::progress::Silent;
+use articula::internals::assessment::{AssessedPhone, Assessment, Assessor, Verdict, pretrained};
+use articula::internals::corpus::{self, Annotation, Label, Span, Split, Utterance};
+use articula::internals::phonology::{Pack, PhoneClass, PhoneId};
+use articula::internals::progress::Silent;
 use itertools::Itertools;
 
 /// A phone with fewer test tokens has no rate worth naming.
@@ -99,8 +99,9 @@ fn phones(pack: &Pack, accented: &[Utterance], heard: &[Assessment], native: &[A
     }
     let mut by_pattern: BTreeMap<&str, Vec<&AssessedPhone>> = BTreeMap::new();
     for &(target, annotation, phone) in &marked {
-        let explains =
-            |it: &articula::phonology::Substitution| it.target == target && Some(it.heard) == annotation.heard;
+        let explains = |it: &articula::internals::phonology::Substitution| {
+            it.target == target && Some(it.heard) == annotation.heard
+        };
         let pattern = pack.patterns.iter().find(|pattern| pattern.substitutions.iter().any(explains));
         by_pattern.entry(pattern.map_or("outside the patterns", |it| &it.name)).or_default().push(phone);
     }

@@ -9,13 +9,13 @@ use std::collections::HashMap;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
-use articula::corpus::{self, Corpus};
-use articula::progress::Progress;
-use articula::project::demo::Bundle;
-use articula::project::pipeline::{import, report, score};
-use articula::project::{Project, files};
-use articula::segments::Segments;
-use articula::storage;
+use articula::internals::corpus::{self, Corpus};
+use articula::internals::progress::Progress;
+use articula::internals::project::demo::Bundle;
+use articula::internals::project::pipeline::{import, report, score};
+use articula::internals::project::{Project, files};
+use articula::internals::segments::Segments;
+use articula::internals::storage;
 use polars::prelude::Column;
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;

@@ -1,36 +1,103 @@
-//! What can go wrong, in words that let a user mend it.
+//! What can go wrong: a variant for a program to match, and words that let a user mend it.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+/// The result of anything in articula that can fail.
+///
+/// ```
+/// fn phones(language: &str) -> articula::Result<usize> {
+///     Ok(articula::Pack::load(language)?.phones.len())
+/// }
+/// assert!(phones("english").is_ok() && phones("no-such-language").is_err());
+/// ```
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Why a call failed. Printed, it names the cause and the remedy.
+///
+/// ```
+/// use articula::{Error, Project};
+///
+/// assert!(matches!(Project::open("no-such-folder"), Err(Error::NotAProject { .. })));
+/// ```
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
+    /// A file or a prompt has a flaw.
     #[error(transparent)]
     Input(#[from] Fault),
+    /// An option is out of range, or does not apply.
+    #[error(transparent)]
+    Setting(Fault),
+    /// The system could not read or write a file.
     #[error("{}: {source}", path.display())]
     File { path: PathBuf, source: std::io::Error },
-    /// Writing results to standard output or the terminal failed.
+    /// Writing to standard output or the terminal failed.
     #[error("cannot write the output: {0}")]
     Output(std::io::Error),
-    #[error("segment table: {0}")]
-    Frame(#[from] polars::error::PolarsError),
+    /// The encoder could not be fetched from the model hub.
+    #[error(transparent)]
+    Download(Fault),
+    #[error("{}: not an articula project\n  fix: make one with `articula run` or `articula import`", path.display())]
+    NotAProject { path: PathBuf },
+    #[error(
+        "{}: written in format {format} by a newer articula; this one reads format {supported}\n  fix: upgrade articula",
+        path.display()
+    )]
+    NewerFormat { path: PathBuf, format: u32, supported: u32 },
+    /// The path holds something that articula did not write, or that someone has added to. It is left as it is.
+    #[error(transparent)]
+    Protected(Fault),
+    /// An input is out of date or absent, and articula cannot renew it unaided.
+    #[error(transparent)]
+    Stale(Fault),
+    /// The data is too little, or of the wrong kind, to learn from.
+    #[error(transparent)]
+    InsufficientData(Fault),
+    #[error(
+        "there are no pretrained models for the phones of the {language} pack\n  \
+         fix: train your own with `articula run`, then pass its folder as --project"
+    )]
+    NoPretrainedModel { language: String },
+    /// A model was fitted for other phones or attributes than the language pack has.
+    #[error(transparent)]
+    ModelMismatch(Fault),
+    #[error("the segments have no column \"{0}\"")]
+    MissingColumn(String),
+    /// A workbench action does not apply at the moment.
     #[error("{0}")]
-    Message(String),
+    Unavailable(String),
     #[error("cancelled")]
     Cancelled,
+    /// A library that articula builds on failed, in a way that no input should cause.
+    #[error(transparent)]
+    Internal(Box<dyn std::error::Error + Send + Sync>),
 }
 
 impl Error {
-    pub fn message(text: impl fmt::Display) -> Self {
-        Self::Message(text.to_string())
+    pub(crate) fn internal(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Internal(cause.into())
+    }
+
+    pub(crate) fn unavailable(reason: impl fmt::Display) -> Self {
+        Self::Unavailable(reason.to_string())
     }
 }
 
-/// A flaw in a user's input. Parsers know the line; their caller adds the file.
+/// What is wrong, where, and how to mend it. Parsers know the line; their caller adds the file.
+///
+/// ```
+/// use articula::{Error, Pack};
+///
+/// let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("pack.toml");
+/// std::fs::write(&path, "name = 'toy'\nphones = 3")?;
+/// let Err(Error::Input(fault)) = Pack::load(path.to_str().unwrap()) else { panic!("the pack is not valid") };
+/// assert_eq!((fault.file, fault.line), (Some(path), Some(2)));
+/// # Ok::<(), std::io::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Fault {
     pub file: Option<PathBuf>,
@@ -102,4 +169,9 @@ pub fn printable(text: &str) -> String {
         }
     }
     shown
+}
+
+/// `1 phone`, `2 phones`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

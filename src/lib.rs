@@ -1,28 +1,42 @@
 //! Finds the phones a language learner mispronounced and says which movement of the mouth to change.
-//!
-//! Start at [`workflow`], which holds the steps that the commands and the workbench call.
-//! `docs/architecture.md` maps the other modules.
 
-pub mod acoustics;
-pub mod assessment;
-pub mod audio;
-pub mod c45;
-pub mod cli;
-pub mod corpus;
-pub mod detectors;
-pub mod editing;
-pub mod error;
-pub mod evaluation;
-pub mod formats;
-pub mod frontend;
-pub mod learning;
-pub mod phonology;
-pub mod progress;
-pub mod project;
-pub mod report;
-pub mod segments;
-pub mod storage;
-pub mod table_tree;
-pub mod tui;
+mod acoustics;
+mod assessment;
+mod audio;
+mod c45;
+mod cli;
+mod corpus;
+mod detectors;
+mod editing;
+mod error;
+mod evaluation;
+mod formats;
+mod frontend;
+mod learning;
+mod limits;
+mod phonology;
+mod progress;
+mod project;
+mod report;
+mod segments;
+mod storage;
+mod table_tree;
+mod tui;
 
-pub use error::{Error, Result};
+pub use error::{Error, Fault, Result};
+pub use phonology::Pack;
+pub use project::Project;
+
+#[doc(hidden)]
+pub use cli::main;
+
+/// The private modules, for the project's own tests, benchmarks and tools.
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals {
+    macro_rules! open {
+        ($($module:ident),+) => { $(pub mod $module { pub use crate::$module::*; })+ };
+    }
+    open!(acoustics, assessment, audio, c45, corpus, detectors, editing, evaluation, formats);
+    open!(frontend, learning, phonology, progress, project, report, segments, storage, tui);
+}

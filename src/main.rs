@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    articula::cli::main()
+    articula::main()
 }

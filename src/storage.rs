@@ -66,11 +66,11 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
 /// A value as stored: a mark, the format, then MessagePack with named fields under Zstandard.
 pub fn encode<T: Serialize>(value: &T) -> Result<Vec<u8>> {
     let header = [MAGIC.as_slice(), &FORMAT.to_le_bytes()].concat();
-    let mut packer = zstd::Encoder::new(header, 3).map_err(Error::message)?;
-    packer.include_checksum(true).map_err(Error::message)?;
+    let mut packer = zstd::Encoder::new(header, 3).map_err(Error::internal)?;
+    packer.include_checksum(true).map_err(Error::internal)?;
     let mut packer = BufWriter::new(packer);
-    rmp_serde::encode::write_named(&mut packer, value).map_err(Error::message)?;
-    packer.into_inner().map_err(Error::message)?.finish().map_err(Error::message)
+    rmp_serde::encode::write_named(&mut packer, value).map_err(Error::internal)?;
+    packer.into_inner().map_err(|failure| Error::internal(failure.into_error()))?.finish().map_err(Error::internal)
 }
 
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Fault> {

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use articula::acoustics::model::AcousticModel;
-use articula::audio::sound::Sound;
-use articula::corpus::{Corpus, Utterance};
-use articula::frontend::{Encoder, log_mel};
-use articula::progress::Silent;
-use articula::project::{Project, files};
-use articula::storage;
+use articula::internals::acoustics::model::AcousticModel;
+use articula::internals::audio::sound::Sound;
+use articula::internals::corpus::{Corpus, Utterance};
+use articula::internals::frontend::{Encoder, log_mel};
+use articula::internals::progress::Silent;
+use articula::internals::project::{Project, files};
+use articula::internals::storage;
 use safetensors::{Dtype, tensor::TensorView};
 use serde::Deserialize;
 
@@ -35,8 +35,9 @@ pub fn run(options: &Options, scratch: &Path) -> Result<()> {
         let corpus = source.imported()?;
         let model: AcousticModel = storage::load(&source.path(files::ACOUSTICS))?;
         let depth = *model.front_end.layers.iter().max().ok_or("the project does not use the encoder")?;
-        let load =
-            |utterance| articula::segments::scorer::load(source.root(), utterance).map_err(|cause| cause.to_string());
+        let load = |utterance| {
+            articula::internals::segments::scorer::load(source.root(), utterance).map_err(|cause| cause.to_string())
+        };
         let lengths = corpus.utterances.iter().map(|utterance| load(utterance).map(|sound| sound.seconds()));
         let seconds = copies as f64 * lengths.sum::<std::result::Result<f64, _>>()?;
 

@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::time::Instant;
 
-use articula::detectors::rps_svm::{C, MAX_PER_CLASS, RbfSvm, WIDTH, vectors};
-use articula::detectors::{Settings, Training};
-use articula::evaluation::{Confusion, percent};
-use articula::project::Project;
-use articula::segments::Rows;
-use articula::segments::training::Borrowing;
+use articula::internals::detectors::rps_svm::{C, MAX_PER_CLASS, RbfSvm, WIDTH, vectors};
+use articula::internals::detectors::{Settings, Training};
+use articula::internals::evaluation::{Confusion, percent};
+use articula::internals::project::Project;
+use articula::internals::segments::Rows;
+use articula::internals::segments::training::Borrowing;
 use itertools::Itertools;
 
 use crate::measure::seconds;

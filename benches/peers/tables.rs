@@ -4,10 +4,10 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use articula::detectors::{Settings, Training};
-use articula::project::Project;
-use articula::segments::Rows;
-use articula::segments::training::{Borrowing, Donors};
+use articula::internals::detectors::{Settings, Training};
+use articula::internals::project::Project;
+use articula::internals::segments::Rows;
+use articula::internals::segments::training::{Borrowing, Donors};
 use itertools::Itertools;
 
 use crate::Result;

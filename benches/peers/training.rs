@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::time::Instant;
 
-use articula::detectors::{Overrides, Settings, Training, TreeKind};
-use articula::project::pipeline::train;
-use articula::project::{Project, files};
-use articula::segments::{Rows, Segments, schema};
+use articula::internals::detectors::{Overrides, Settings, Training, TreeKind};
+use articula::internals::project::pipeline::train;
+use articula::internals::project::{Project, files};
+use articula::internals::segments::schema::Column;
+use articula::internals::segments::{Rows, Segments};
 use polars::prelude::*;
 
 use crate::measure::{ARTICULA, once, seconds};
@@ -37,13 +38,13 @@ fn copies(segments: &Segments, count: usize) -> Result<Segments> {
     let mut all = segments.frame().clone();
     for number in 1..count {
         let mut copy = segments.clone();
-        for name in [schema::UTTERANCE, schema::SPEAKER] {
+        for name in [Column::Utterance, Column::Speaker] {
             let renamed = segments.text(name)?.iter().map(|it| format!("{}-{number}", it.unwrap_or_default()));
-            copy.set_column(Column::new(name.into(), renamed.collect::<Vec<_>>()))?;
+            copy.set_column(polars::prelude::Column::new(name.into(), renamed.collect::<Vec<_>>()))?;
         }
         for name in segments.score_names() {
             let moved = segments.scores(name).unwrap_or_default().iter().map(|score| score * (0.9 + 0.2 * rng.f32()));
-            copy.set_column(Column::new(name.into(), moved.collect::<Vec<_>>()))?;
+            copy.set_column(polars::prelude::Column::new(name.into(), moved.collect::<Vec<_>>()))?;
         }
         all.vstack_mut(copy.frame())?;
     }

@@ -1,15 +1,10 @@
 //! The project's parsers without the rest of it, so that the fuzzer need not build polars.
 
-// The error type has a variant for polars, which no parser uses. This lets its name resolve.
-extern crate self as polars;
-
 #[path = "../../src/error.rs"]
-mod faults;
+pub mod error;
 
-pub mod error {
-    pub use crate::faults::*;
-    pub type PolarsError = std::fmt::Error;
-}
+#[path = "../../src/limits.rs"]
+pub mod limits;
 
 #[path = "../../src/formats"]
 pub mod formats {

@@ -15,6 +15,7 @@ use super::tones::ToneModel;
 use super::verification::{Verifier, trials};
 use super::{augment, flat_start, mergers};
 use crate::corpus::Utterance;
+use crate::error::Fault;
 use crate::frontend::features::{FeatureExtractor, Features, PlainFeatures};
 use crate::phonology::Pack;
 use crate::progress::Progress;
@@ -40,7 +41,7 @@ pub fn fit<'a>(
     let fold_count = folds.values().max().map_or(0, |last| last + 1);
     let mut takes: Vec<Take> = material.into_iter().filter_map(|it| take(&states, &folds, it)).collect();
     if takes.is_empty() {
-        return Err(Error::message("no training recording is long enough for its prompt"));
+        return Err(Error::InsufficientData(Fault::new("no training recording is long enough for its prompt")));
     }
     flat_start::refine(&states, &mut takes, !front_end.layers.is_empty(), progress)?;
     // Labels already say which tokens are wrong. With next to none, speakers are only presumed to be right.

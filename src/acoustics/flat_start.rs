@@ -133,7 +133,7 @@ impl Gaussians {
         }) / frames as f64;
         // Shrinking towards the diagonal keeps a small corpus's covariance invertible.
         covariance.diag_mut().mapv_inplace(|variance| 1.05 * variance + 1e-6);
-        let weights = covariance.solvec(&means).map_err(Error::message)?;
+        let weights = covariance.solvec(&means).map_err(Error::internal)?;
         let offsets: Array1<f64> = (&weights * &means).sum_axis(ndarray::Axis(0)) * -0.5;
         Ok(Self {
             weights: Packed::new(&Matrix::from_fn(width, states.count(), |col, state| weights[(col, state)] as f32)),

@@ -1,12 +1,9 @@
 //! An utterance as the acoustic model learns from it.
 
 use super::align::Alignment;
-use crate::corpus::{Annotation, GOOD_GRADE, Label, Utterance};
+use crate::corpus::{self, Annotation, Quality, Role, Utterance};
 use crate::frontend::features::{Features, PlainFeatures};
 use crate::phonology::Unit;
-
-/// Below this mean grade a phone is an example of the phone gone wrong.
-const POOR_GRADE: f32 = 1.3;
 
 /// What a phone's frames are an example of.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,13 +29,10 @@ pub struct Take<'a> {
 
 impl Token {
     pub fn of(annotation: &Annotation) -> Self {
-        match (annotation.label, annotation.grade) {
-            _ if annotation.simulated.is_some() => Self::Good,
-            (Some(Label::Unsure), _) => Self::Unusable,
-            (Some(Label::Incorrect), _) => Self::Mispronounced,
-            (_, Some(grade)) if grade < POOR_GRADE => Self::Mispronounced,
-            (_, Some(grade)) if grade < GOOD_GRADE - 1e-4 => Self::Unusable,
-            _ => Self::Good,
+        match corpus::Token::of(annotation).role() {
+            Role::Correct { quality: Quality::Good, .. } | Role::SimulatedError => Self::Good,
+            Role::Correct { quality: Quality::Poor, .. } | Role::Error => Self::Mispronounced,
+            Role::Correct { quality: Quality::Accented, .. } | Role::Merged | Role::Excluded => Self::Unusable,
         }
     }
 }

@@ -43,7 +43,6 @@ pub enum Rejection {
     Noise,
     OtherSentence,
     Partial { spoken: usize, of: usize },
-    TooLong { minutes: f64 },
     Unreadable(String),
 }
 
@@ -54,9 +53,6 @@ impl fmt::Display for Rejection {
             Self::Noise => write!(f, "the recording has noise but no speech"),
             Self::OtherSentence => write!(f, "the speech does not match the prompt"),
             Self::Partial { spoken, of } => write!(f, "only part of the prompt was spoken: {spoken} of {of} sounds"),
-            Self::TooLong { minutes } => {
-                write!(f, "an utterance may last {minutes} minutes at most; mark the sentences in a TextGrid")
-            }
             Self::Unreadable(cause) => f.write_str(cause),
         }
     }

@@ -13,6 +13,7 @@ use crate::acoustics::take::open_units;
 use crate::acoustics::verification::Rejection;
 use crate::corpus::{Annotation, Recording, Split, Utterance};
 use crate::detectors::{Model, Trained};
+use crate::error::Fault;
 use crate::frontend::features::FeatureExtractor;
 use crate::phonology::{Lexicon, Pack};
 use crate::progress::Progress;
@@ -59,7 +60,9 @@ impl<'a> Assessor<'a> {
     /// The encoder comes from the folder `encoder`, or else from the model hub.
     pub fn new(pack: &'a Pack, models: Models, encoder: Option<&Path>, progress: &dyn Progress) -> Result<Self> {
         if !models.acoustics.suits(pack) {
-            return Err(Error::message("the acoustic model was fitted with other phones; run `articula score`"));
+            return Err(Error::ModelMismatch(Fault::new(
+                "the acoustic model was fitted with other phones; run `articula score`",
+            )));
         }
         let scorer = Scorer::new(pack, models.acoustics, encoder);
         Ok(Self { extractor: scorer.extractor(progress)?, scorer, detectors: models.detectors })
@@ -67,7 +70,7 @@ impl<'a> Assessor<'a> {
 
     /// One recording, on all cores. A file that cannot be read is an error.
     pub fn assess(&self, utterance: &Utterance) -> Result<Assessment> {
-        let sound = scorer::load(Path::new(""), utterance).map_err(Error::message)?;
+        let sound = scorer::load(Path::new(""), utterance).map_err(Fault::new)?;
         let features = self.extractor.features_in_parallel(&sound.samples);
         self.judge(utterance, self.scorer.score(utterance, &open_units(utterance), &features))
     }

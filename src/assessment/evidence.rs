@@ -15,8 +15,7 @@ pub fn advising_forest(trained: &Trained) -> Option<&Forest> {
 
 /// The detector that those trees belong to.
 pub fn advising_model(trained: &Trained) -> Option<&Model> {
-    let preferred = [TreeKind::Combined, TreeKind::KnowledgeGuided, TreeKind::DataDriven];
-    preferred.into_iter().find_map(|kind| trained.model(kind.name()))
+    TreeKind::ADVISING.into_iter().find_map(|kind| trained.model(kind.name()))
 }
 
 /// The score columns of some segments, looked up once.

@@ -4,8 +4,10 @@ use super::{AssessedPhone, AssessedTone, Evidence, Feedback, Insertion, Verdict,
 use crate::acoustics::model::{self, ScoredPhone};
 use crate::acoustics::tones::{self, ToneVerdict};
 use crate::detectors::{Forest, Model, ScoreColumns, Trained};
+use crate::error::Fault;
 use crate::phonology::{Pack, PhoneId, Tone};
-use crate::segments::{Segments, schema};
+use crate::segments::Segments;
+use crate::segments::schema::Score;
 use crate::{Error, Result};
 
 /// Stands for the heard phone where there was none.
@@ -16,7 +18,7 @@ const CLEAR_LEAD: f32 = 3.0;
 /// The most accurate detector that was trained.
 pub fn verdict_model(trained: &Trained) -> Result<&Model> {
     let best = ["context", "combined-tree", "rps-svm", "gop"].into_iter().find_map(|name| trained.model(name));
-    best.or(trained.models.first()).ok_or_else(|| Error::message("no detector is trained"))
+    best.or(trained.models.first()).ok_or_else(|| Error::InsufficientData(Fault::new("no detector is trained")))
 }
 
 pub struct Judge<'a> {
@@ -36,8 +38,8 @@ impl<'a> Judge<'a> {
             columns: ScoreColumns::new(pack, segments),
             evidence: Evidence::new(pack, segments),
             forest: advising_forest(trained),
-            omitted: segments.scores(&schema::cue("omitted")),
-            tones: pack.tones.iter().map(|tone| segments.scores(&schema::tone(tone.number))).collect(),
+            omitted: segments.find_score(Score::Cue("omitted")),
+            tones: pack.tones.iter().map(|tone| segments.find_score(Score::Tone(tone.number))).collect(),
         }
     }
 

@@ -101,7 +101,7 @@ pub fn triangle(corners: &[f64], at: f64) -> f64 {
 
 /// A wide-band spectrogram for the eye: `columns` even steps of time (the rows of the result) by `bands` even steps
 /// from 0 to 8 kHz, with high frequencies lifted. 1 is the loudest cell and 0 is 60 dB or more below it.
-pub fn spectrogram(samples: &[f32], columns: usize, bands: usize) -> Matrix {
+pub fn spectrogram(samples: &[f32], columns: usize, bands: usize) -> Vec<Vec<f32>> {
     const RANGE_DB: f32 = 60.0;
     const BINS: usize = 128;
     let analyser = Analyser::new(128, 0.0, 2 * BINS);
@@ -119,7 +119,7 @@ pub fn spectrogram(samples: &[f32], columns: usize, bands: usize) -> Matrix {
     });
     let loudest = cells.data.iter().copied().fold(1e-6, f32::max);
     cells.data.iter_mut().for_each(|cell| *cell = (1.0 + 10.0 * (*cell / loudest).log10() / RANGE_DB).max(0.0));
-    cells
+    cells.data.chunks(bands.max(1)).map(<[f32]>::to_vec).collect()
 }
 
 #[cfg(test)]
@@ -130,8 +130,8 @@ mod tests {
     fn a_spectrogram_puts_a_whistle_at_its_time_and_frequency() {
         let whistle = |at: usize| if at < 4000 { 0.0 } else { (TAU * 2500.0 * at as f64 / 16000.0).sin() as f32 };
         let cells = spectrogram(&(0..8000).map(whistle).collect::<Vec<_>>(), 4, 8);
-        assert_eq!(cells.row(0), [0.0; 8]);
-        assert!(cells.row(3)[2] > 0.99 && cells.row(3)[6] == 0.0);
-        assert_eq!(spectrogram(&[], 3, 200), Matrix::zeros(3, 200));
+        assert_eq!(cells[0], [0.0; 8]);
+        assert!(cells[3][2] > 0.99 && cells[3][6] == 0.0);
+        assert_eq!(spectrogram(&[], 3, 200), [[0.0; 200]; 3]);
     }
 }

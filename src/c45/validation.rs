@@ -9,6 +9,7 @@ use super::prune::Grown;
 use super::table::{Classes, Column, Sample};
 use super::tree::C45Tree;
 use crate::Result;
+use crate::error::Fault;
 use crate::progress::Progress;
 
 /// Above this many cells, folds take turns and share the threads, so that memory does not grow with their number.
@@ -55,7 +56,9 @@ impl C45ValidParams {
         let mut rows: Vec<usize> = sample.rows().collect();
         if !(2..=rows.len()).contains(&folds) {
             let count = rows.len();
-            return Err(crate::Error::message(format!("cannot make {folds} folds of {count} rows that have a class")));
+            return Err(crate::Error::Setting(Fault::new(format!(
+                "cannot make {folds} folds of {count} rows that have a class"
+            ))));
         }
         fastrand::Rng::with_seed(seed).shuffle(&mut rows);
         rows.sort_by_key(|&row| sample.classes.codes[row]);

@@ -57,7 +57,7 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
         options.lexicon = corpus::read_lexicon(path, &pack, options.encoding)?;
     }
     let show = |assessment: &Assessment| match args.json {
-        true => context.print(serde_json::to_string(assessment).map_err(Error::message)?),
+        true => context.print(serde_json::to_string(assessment).map_err(Error::internal)?),
         false => context.print(assessment::render(&pack, assessment)),
     };
     let assessor = |models| Assessor::new(&pack, models, encoder.as_deref(), &context.progress);
@@ -92,7 +92,7 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
 fn models(args: &Args) -> Result<(Pack, Models, Option<PathBuf>)> {
     let asked = args.language.as_deref().map(Pack::load).transpose()?;
     let Some(root) = &args.project else {
-        let pack = asked.ok_or_else(|| Error::message("name a --language or a --project"))?;
+        let pack = asked.ok_or_else(|| Error::Setting(Fault::new("name a --language or a --project")))?;
         return pretrained::models(&pack).map(|models| (pack, models, args.encoder.clone()));
     };
     let project = Project::open(root)?;

@@ -24,7 +24,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     project: PathBuf,
     /// What to write
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = super::one_of::<Format>())]
     format: Format,
     /// The file to write; for TextGrids, the folder
     #[arg(long, value_name = "PATH")]
@@ -43,7 +43,7 @@ pub struct Args {
     #[arg(value_parser = PossibleValuesParser::new(ALL.iter().map(|detector| detector.name())))]
     detector: Vec<String>,
     /// The acoustic scores in a table [default: none in xlsx, attributes in csv and arff, all in parquet]
-    #[arg(long, value_name = "WHICH")]
+    #[arg(long, value_name = "WHICH", value_parser = super::one_of::<Scores>())]
     scores: Option<Scores>,
     /// Replace files even if they hold edits that the project does not have
     #[arg(long)]

@@ -2,6 +2,7 @@ use std::path::{Path, PathBuf};
 
 use super::Context;
 use crate::corpus::MAX_SIMULATED_RATE;
+use crate::error::Fault;
 use crate::formats::text;
 use crate::project::Project;
 use crate::project::pipeline::import::{self, Request, Settings};
@@ -87,7 +88,7 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     if summary.faults.is_empty() {
         Ok(())
     } else {
-        Err(Error::message("the check found problems; nothing was changed"))
+        Err(Error::Setting(Fault::new("the check found problems; nothing was changed")))
     }
 }
 

@@ -16,8 +16,11 @@ mod tree;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
+use std::str::FromStr;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
+use strum::{EnumMessage, ParseError, VariantArray};
 
 use crate::error::printable;
 use crate::{Error, Result};
@@ -82,6 +85,19 @@ impl Context {
     }
 }
 
+/// Parses the names of an enum's values, with their doc comments as help.
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantArray + EnumMessage + Into<&'static str> + FromStr<Err = ParseError> + Copy + Send + Sync,
+{
+    let possible = |&value: &T| {
+        let name: &'static str = value.into();
+        let aliases = value.get_serializations().iter().copied().filter(|&alias| alias != name);
+        PossibleValue::new(name).aliases(aliases).help(value.get_documentation().unwrap_or_default())
+    };
+    PossibleValuesParser::new(T::VARIANTS.iter().map(possible)).try_map(|word| word.parse())
+}
+
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let context = Context { seed: cli.seed.map(u64::from), threads: cli.threads, progress: Meter::default() };
@@ -100,7 +116,7 @@ pub fn main() -> ExitCode {
 
 fn dispatch(cli: Cli, context: &Context) -> Result<()> {
     if let Some(threads) = cli.threads {
-        rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global().map_err(Error::message)?;
+        rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global().map_err(Error::internal)?;
     }
     match cli.command {
         Command::Demo(args) => demo::run(args, context),

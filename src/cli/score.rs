@@ -50,7 +50,7 @@ struct Sharing {
 #[command(next_help_heading = "Scoring")]
 pub struct Options {
     /// Features for the frame classifiers; only whisper needs a download [default: whisper]
-    #[arg(long, value_name = "KIND")]
+    #[arg(long, value_name = "KIND", value_parser = super::one_of::<FrontEndKind>())]
     front_end: Option<FrontEndKind>,
     /// Encoder layers to read, such as 4,6 [default: the language pack's]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = clap::value_parser!(u8).range(0..=6))]

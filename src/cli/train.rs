@@ -39,10 +39,10 @@ pub struct Options {
     #[arg(long, value_name = "RATIO")]
     borrow: Option<f64>,
     /// The phones to borrow from [default: all]
-    #[arg(long, value_name = "WHICH")]
+    #[arg(long, value_name = "WHICH", value_parser = super::one_of::<Donors>())]
     donors: Option<Donors>,
     /// The thresholds of gop, lpp and rlpp [default: per-phone]
-    #[arg(long, value_name = "HOW")]
+    #[arg(long, value_name = "HOW", value_parser = super::one_of::<Thresholds>())]
     thresholds: Option<Thresholds>,
     /// The share of correct phones to flag, or auto to weigh misses against false flags [default: auto]
     #[arg(long, value_name = "SHARE", value_parser = flag_rate)]

@@ -58,8 +58,8 @@ pub struct Args {
 }
 
 fn confidence(word: &str) -> Result<f32> {
-    let confidence = word.parse().map_err(Error::message)?;
-    C45Tree::params().confidence(Some(confidence)).check().map(|_| confidence).map_err(Error::message)
+    let confidence = word.parse().map_err(Error::internal)?;
+    C45Tree::params().confidence(Some(confidence)).check().map(|_| confidence).map_err(Error::internal)
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
@@ -74,7 +74,7 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
         table: &args.table,
         test: args.test.as_deref(),
         reading: TableOptions { encoding: args.encoding, class: &args.class, nominal: &args.nominal },
-        params: params.check().map_err(Error::message)?,
+        params: params.check().map_err(Error::internal)?,
         folds: args.folds.map(|folds| folds as usize),
         seed: context.seed.unwrap_or_default(),
     };

@@ -13,6 +13,7 @@ mod pairing;
 mod paths;
 mod posteriors;
 mod records;
+mod role;
 mod scores;
 mod segment_table;
 mod simulate;
@@ -25,8 +26,7 @@ pub use assemble::{Options, ScoreSource, SourceData, read};
 pub use draft::read_lexicon;
 pub use paths::moved_along;
 pub use posteriors::Posteriors;
-pub use records::{
-    Annotation, BEST_GRADE, Corpus, GOOD_GRADE, Label, Recording, Simulated, Span, Speaker, Split, Utterance,
-};
+pub use records::{Annotation, BEST_GRADE, Corpus, Label, Recording, Simulated, Span, Speaker, Split, Utterance};
+pub use role::{Quality, Role, Token};
 pub use scores::{ScoreName, Scores};
 pub use simulate::{MAX_SIMULATED_RATE, simulate_errors};

@@ -9,8 +9,6 @@ use crate::phonology::{PhoneId, Prompt, Tone};
 
 /// Experts grade a phone from 0 to this.
 pub const BEST_GRADE: f32 = 2.0;
-/// Below this mean grade a phone is accented, and a poor example of the phone.
-pub const GOOD_GRADE: f32 = 1.8;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Corpus {
@@ -91,6 +89,9 @@ pub struct Annotation {
     /// Set where the prompt was changed; `heard` is then the true prompt's phone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub simulated: Option<Simulated>,
+    /// An edit has replaced the source's label. Edits are never stored with the corpus.
+    #[serde(skip)]
+    pub is_relabelled: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]

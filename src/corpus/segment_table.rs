@@ -21,7 +21,7 @@ const LABEL: &[&str] = &["label", "class", "annotation", "judgement", "标签"];
 const IS_RIGHT: &[&str] = &["correct", "is correct", "ok"];
 const IS_WRONG: &[&str] = &["error", "is error", "incorrect", "wrong", "mispronounced", "mispronunciation"];
 /// Columns of articula's own exports that an import has no use for.
-const DERIVED: [&str; 7] = ["sourcelabel", "rejection", "stamp", "note", "key", "ipa", "editedby"];
+const DERIVED: [&str; 8] = ["sourcelabel", "status", "rejection", "stamp", "note", "key", "ipa", "editedby"];
 /// Without speakers, rows are dealt into this many groups for splits and folds.
 const GROUPS: u64 = 20;
 

@@ -1,6 +1,6 @@
 //! Errors made by changing the prompt, so that the sound stays real and the heard phone is known.
 
-use super::{Annotation, Corpus, GOOD_GRADE, Label, Simulated, Utterance};
+use super::{Annotation, Corpus, Label, Quality, Role, Simulated, Token, Utterance};
 use crate::phonology::{Pack, PhoneId, Unit};
 use crate::storage;
 
@@ -49,7 +49,8 @@ impl Change<'_> {
         let first = utterance.prompt.phones().position(|(unit, _)| unit == number)?;
         let unit = &utterance.prompt.units[number];
         let annotations = &mut utterance.annotations[first..first + unit.phones.len()];
-        let is_clean = |it: &Annotation| it.label == Some(Label::Correct) && it.grade.is_none_or(|it| it >= GOOD_GRADE);
+        let is_clean =
+            |it: &Annotation| Token::of(it).role() == Role::Correct { quality: Quality::Good, is_presumed: false };
         let index = position - first;
         let is_certain = !unit.guessed
             && unit

@@ -57,7 +57,7 @@ fn learn(training: &Training, phone: PhoneId, examples: &[Example]) -> Result<Ph
         let classes: Array1<bool> = sample.iter().map(|example| example.is_error()).collect();
         let weights = classes.mapv(|is_error| if is_error { ERROR_WEIGHT } else { 1.0 });
         let params = DecisionTree::params().max_depth(Some(DEPTH)).min_weight_leaf(5.0).min_weight_split(10.0);
-        let tree = params.fit(&Dataset::new(records, classes).with_weights(weights)).map_err(Error::message)?;
+        let tree = params.fit(&Dataset::new(records, classes).with_weights(weights)).map_err(Error::internal)?;
         // The tree is copied because linfa-trees splits with `<=` but predicts with `<`, and gives no score.
         let mut waiting = vec![(0, tree.root_node())];
         while let Some((place, node)) = waiting.pop() {

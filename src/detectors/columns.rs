@@ -4,7 +4,8 @@
 
 use crate::phonology::{AttributeId, Pack, PhoneId};
 use crate::segments::Segments;
-use crate::segments::schema::{self, Pooling};
+use crate::segments::schema::Pooling;
+use crate::segments::schema::Score;
 
 #[derive(Clone, Copy)]
 struct ClassColumn<'a> {
@@ -24,16 +25,17 @@ pub struct ScoreColumns<'a> {
 
 impl<'a> ScoreColumns<'a> {
     pub fn new(pack: &'a Pack, segments: &'a Segments) -> Self {
-        let class = |name: String| {
-            Some(ClassColumn { log_posteriors: segments.scores(&name)?, log_prior: segments.log_prior(&name) })
+        let class = |score: Score| {
+            Some(ClassColumn { log_posteriors: segments.find_score(score)?, log_prior: segments.log_prior(score) })
         };
-        let attributes =
-            |pooling| pack.attributes.iter().map(|it| segments.scores(&schema::attribute(pooling, &it.name))).collect();
+        let attributes = |pooling| {
+            pack.attributes.iter().map(|it| segments.find_score(Score::Attribute(pooling, &it.name))).collect()
+        };
         let alike = |phone| pack.phone_ids().filter(|&other| pack.same_sound(phone, other)).collect();
         Self {
             pack,
-            phones: pack.phones.iter().map(|phone| class(schema::phone(&phone.name))).collect(),
-            variants: pack.phones.iter().map(|phone| class(schema::variant(&phone.name))).collect(),
+            phones: pack.phones.iter().map(|phone| class(Score::Phone(&phone.name))).collect(),
+            variants: pack.phones.iter().map(|phone| class(Score::Variant(&phone.name))).collect(),
             attributes: Pooling::ALL.map(attributes),
             alike: pack.phone_ids().map(alike).collect(),
         }

@@ -6,7 +6,8 @@ use polars::prelude::*;
 
 use super::Scores;
 use crate::Result;
-use crate::segments::{Priors, Segments, schema};
+use crate::segments::schema::Column;
+use crate::segments::{Priors, Segments};
 
 const SCORE: &str = "score";
 const GRADE: &str = "grade";
@@ -18,7 +19,7 @@ pub struct Predictions(Segments);
 impl Predictions {
     /// Holds each row's utterance and position, and no scores yet.
     pub fn new(segments: &Segments) -> Result<Self> {
-        Ok(Self(Segments::new(segments.frame().select([schema::UTTERANCE, schema::POSITION])?, Priors::new())))
+        Ok(Self(Segments::new(segments.frame().select([Column::Utterance, Column::Position])?, Priors::new())))
     }
 
     pub fn frame(&self) -> &DataFrame {

@@ -52,11 +52,11 @@ impl RbfSvm {
             return Ok(None);
         }
         let dimensions = vectors[0].len();
-        let records = Array2::from_shape_vec((vectors.len(), dimensions), vectors.concat()).map_err(Error::message)?;
+        let records = Array2::from_shape_vec((vectors.len(), dimensions), vectors.concat()).map_err(Error::internal)?;
         let [negative, positive] = counts.map(|count| C * vectors.len() as f32 / (2 * count) as f32);
         let params = Svm::<f32, bool>::params().gaussian_kernel(WIDTH * dimensions as f32).eps(1e-2);
         let dataset = Dataset::new(records, Array1::from(classes));
-        let svm = params.pos_neg_weights(positive, negative).fit(&dataset).map_err(Error::message)?;
+        let svm = params.pos_neg_weights(positive, negative).fit(&dataset).map_err(Error::internal)?;
         let (vectors, weights): (Vec<_>, _) = vectors.iter().zip(svm.alpha).filter(|&(_, alpha)| alpha != 0.0).unzip();
         let support = (0..dimensions).map(|at| vectors.iter().map(|vector| vector[at]).collect()).collect();
         Ok(Some(Self { support, weights, bias: -svm.rho }))

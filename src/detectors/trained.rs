@@ -10,7 +10,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_bytes::ByteBuf;
 
 use super::training::MIN_ERRORS;
-use super::{ALL, Fitted, Forest, Input, Predictions, Rivals, Settings, Training, TreeKind, named};
+use super::{ALL, DecisionRule, Fitted, Forest, Input, Predictions, Rivals, Settings, Training, TreeKind, named};
+use crate::error::Fault;
 use crate::evaluation::LI_FRR;
 use crate::phonology::{Pack, PhoneId};
 use crate::progress::Progress;
@@ -71,7 +72,7 @@ impl Trained {
         }
         if detectors.is_empty() {
             let reasons = left_out.iter().map(|(_, reason)| reason).unique().join("; ");
-            return Err(Error::message(format!("no detector can be trained: {reasons}")));
+            return Err(Error::InsufficientData(Fault::new(format!("no detector can be trained: {reasons}"))));
         }
         let mut offered: Vec<Pooling> = Pooling::ALL.into();
         offered.retain(|&pooling| training.input.columns.has_pooling(pooling));
@@ -117,7 +118,9 @@ impl Trained {
     /// Fails unless the pack has the phones and attributes that the models refer to.
     pub fn check_pack(&self, pack: &Pack) -> Result<()> {
         if self.inventory != inventory(pack) {
-            return Err(Error::message("the detectors were trained with another language pack; run `articula train`"));
+            return Err(Error::ModelMismatch(
+                Fault::new("the detectors were trained with another language pack").fix("run `articula train`"),
+            ));
         }
         Ok(())
     }
@@ -130,6 +133,10 @@ impl Trained {
             predictions.add(model.name, model.fitted.score(&input, &predictions)?, None, &silent)?;
         }
         Ok(predictions)
+    }
+
+    pub fn rule(&self) -> DecisionRule {
+        DecisionRule::choose(&self.models)
     }
 
     pub fn model(&self, detector: &str) -> Option<&Model> {

@@ -2,9 +2,11 @@
 
 use super::{Rivals, ScoreColumns, Settings};
 use crate::corpus::Split;
+use crate::error::Fault;
 use crate::evaluation::{Point, RocCurve};
 use crate::phonology::{Pack, PhoneId};
-use crate::segments::schema::{self, Pooling};
+use crate::segments::schema::Pooling;
+use crate::segments::schema::Score;
 use crate::segments::training::{Borrowing, Example, Folds, Pool};
 use crate::segments::{Rows, Segments};
 use crate::{Error, Result};
@@ -32,6 +34,7 @@ impl<'a> Input<'a> {
             by_phone[rows.phone[row].index()].push(row as u32);
             if rows.split[row] == Split::Test {
                 (rows.label[row], rows.heard[row], rows.simulated[row], rows.grade[row]) = (None, None, None, f32::NAN);
+                rows.source_label[row] = None;
             }
         }
         Self { pack, segments, rows, columns: ScoreColumns::new(pack, segments), by_phone }
@@ -68,7 +71,7 @@ impl<'a> Training<'a> {
     pub fn new(pack: &'a Pack, segments: &'a Segments, rows: Rows, settings: Settings, seed: u64) -> Result<Self> {
         settings.check(pack)?;
         let input = Input::new(pack, segments, rows);
-        let merged = segments.scores(schema::MERGED);
+        let merged = segments.find_score(Score::Merged);
         let is_real_error = |row| input.rows.is_error(row) == Some(true) && input.rows.simulated[row].is_none();
         // A speaker who says z for zh must not teach that this is right.
         let is_doubtful = |row| merged.is_some_and(|merged: &[f32]| merged[row] > 0.0) && !is_real_error(row);
@@ -79,13 +82,16 @@ impl<'a> Training<'a> {
             pool.errors(phone).iter().for_each(|&row| truth[row as usize] = Some(true));
         }
         if !truth.contains(&Some(false)) {
-            return Err(Error::message(
+            return Err(Error::InsufficientData(Fault::new(
                 "no training speaker has a scored segment that is correct or unlabelled, so there is nothing to learn from",
-            ));
+            )));
         }
         let present = Pooling::ALL.into_iter().find(|&pooling| input.columns.has_pooling(pooling));
         if let Some(pooling) = settings.pooling.filter(|&it| present.is_some() && !input.columns.has_pooling(it)) {
-            return Err(Error::message(format!("the segments have no scores with {} pooling", pooling.name())));
+            return Err(Error::Setting(Fault::new(format!(
+                "the segments have no scores with {} pooling",
+                pooling.name()
+            ))));
         }
         Ok(Self { pooling: settings.pooling.or(present).unwrap_or_default(), input, settings, seed, pool, truth })
     }

@@ -162,7 +162,7 @@ impl EditSession {
     pub fn prompt(&self, row: usize) -> Result<&str> {
         let source = self.study.source(row).map(|source| source.prompt.text.as_str());
         let text = self.journal.prompt(self.study.sheet.utterance(row)).or(source);
-        text.ok_or_else(|| Error::message("The prompts are still loading."))
+        text.ok_or_else(|| Error::unavailable("The prompts are still loading."))
     }
 
     pub fn fix_prompt(&mut self, row: usize, text: &str) -> Result<()> {

@@ -2,7 +2,8 @@
 
 use super::ProjectView;
 use crate::corpus::Label;
-use crate::segments::schema::{self, Pooling};
+use crate::segments::schema::Pooling;
+use crate::segments::schema::Score;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Field {
@@ -115,7 +116,8 @@ impl Field {
             }
             Self::Attribute(name) => {
                 let pooling = study.detectors.as_ref().map_or(Pooling::Mean, |detectors| detectors.trained.pooling);
-                let column = study.scores.as_ref().and_then(|scores| scores.scores(&schema::attribute(pooling, name)));
+                let column =
+                    study.scores.as_ref().and_then(|scores| scores.find_score(Score::Attribute(pooling, name)));
                 number(move |row| Some(column?[row]))
             }
             Self::Duration => number(|row| sheet.span(row).map(|span| (1e3 * (span.end - span.start)).round() as f32)),

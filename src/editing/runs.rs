@@ -46,7 +46,7 @@ impl Run {
     /// Keeps what the detectors were last trained to.
     pub fn save(project: &Project, name: &str) -> Result<()> {
         Self::check_new_name(project, name)?;
-        let stored = Stored::read(project)?.ok_or_else(|| Error::message("there are no detectors to keep"))?;
+        let stored = Stored::read(project)?.ok_or_else(|| Error::unavailable("there are no detectors to keep"))?;
         let mut predictions = Vec::new();
         stored.predictions.encode(&mut predictions)?;
         storage::save(&path(project, name), &Saved { thresholds: stored.thresholds(), predictions })

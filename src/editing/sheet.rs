@@ -9,7 +9,8 @@ use crate::Result;
 use crate::corpus::{Label, Span};
 use crate::phonology::{Pack, Tone};
 use crate::project::{History, PhoneEdits, PhoneSequence, Project};
-use crate::segments::{Rows, Segments, schema};
+use crate::segments::schema::Column;
+use crate::segments::{Rows, Segments};
 
 #[derive(Debug, Clone)]
 pub struct Sheet {
@@ -37,7 +38,7 @@ impl Sheet {
     pub(super) fn new(project: &Project, segments: Segments, history: &History) -> Result<Self> {
         let rows = Rows::new(&segments, project.pack())?;
         let column = |name| segments.frame().column(name);
-        let names = segments.text(schema::UTTERANCE)?.clone();
+        let names = segments.text(Column::Utterance)?.clone();
         let mut utterance_of = Vec::with_capacity(rows.len());
         let mut numbers = HashMap::with_capacity(rows.utterances.len());
         for (number, range) in rows.utterances.iter().enumerate() {
@@ -45,14 +46,14 @@ impl Sheet {
             numbers.insert(names.get(range.start).unwrap_or_default().to_owned(), number);
         }
         let mut sheet = Self {
-            words: segments.text(schema::WORD)?.clone(),
-            marks: segments.text(schema::MARKS)?.clone(),
-            rejections: segments.text(schema::REJECTION)?.clone(),
+            words: segments.text(Column::Word)?.clone(),
+            marks: segments.text(Column::Marks)?.clone(),
+            rejections: segments.text(Column::Rejection)?.clone(),
             source_labels: rows.label.clone(),
-            units: column(schema::UNIT)?.u32()?.clone(),
-            tones: column(schema::TONE)?.u8()?.clone(),
-            heard_tones: column(schema::HEARD_TONE)?.u8()?.clone(),
-            times: [column(schema::START)?.f32()?.clone(), column(schema::END)?.f32()?.clone()],
+            units: column(Column::Unit.name())?.u32()?.clone(),
+            tones: column(Column::Tone.name())?.u8()?.clone(),
+            heard_tones: column(Column::HeardTone.name())?.u8()?.clone(),
+            times: [column(Column::Start.name())?.f32()?.clone(), column(Column::End.name())?.f32()?.clone()],
             has_simulated_errors: rows.simulated.iter().any(Option::is_some),
             amendments: BTreeMap::new(),
             names,
@@ -71,7 +72,7 @@ impl Sheet {
     pub(super) fn amend(&mut self, pack: &Pack, history: &History, utterance: &str) -> Result<()> {
         let Some(range) = self.rows_named(utterance) else { return Ok(()) };
         let amendments = history.amendments(utterance, &self.reading(range.start)?);
-        let source_heard = self.segments.text(schema::HEARD)?;
+        let source_heard = self.segments.text(Column::Heard)?;
         for (row, amendment) in range.zip(amendments) {
             self.rows.label[row] = amendment.label.unwrap_or(self.source_labels[row]);
             let heard = amendment.heard.as_ref().map_or(source_heard.get(row), Option::as_deref);

@@ -13,6 +13,7 @@ use crate::corpus::{Corpus, Label, Recording, Utterance};
 use crate::phonology::Pack;
 use crate::project::pipeline::train;
 use crate::project::{History, Project, Step};
+use crate::segments::schema::Column;
 use crate::segments::{Segments, schema};
 
 /// A correct example comes from the surest so many of its phone.
@@ -46,7 +47,7 @@ fn stamps(project: &Project) -> [Option<u64>; 2] {
 impl ProjectView {
     /// What a first screen needs: labels and verdicts, without acoustic scores or recordings.
     pub fn outline(project: &Project, history: &History) -> Result<Self> {
-        let wanted = |name: &str| !schema::is_score(name) && ![schema::STAMP, schema::SOURCE_LABEL].contains(&name);
+        let wanted = |name: &str| !schema::is_score(name) && !(name == Column::Stamp.name());
         Ok(Self::read(project, history, wanted)?.0)
     }
 

@@ -64,7 +64,7 @@ impl Trial {
     /// Uses the study's labels, and `settings` in place of the project's.
     pub fn run(study: &ProjectView, settings: Settings, phone: PhoneId) -> Result<Self> {
         let (pack, project) = (study.pack(), &study.project);
-        let scores = study.scores.as_ref().ok_or_else(|| Error::message("the scores are still being read"))?;
+        let scores = study.scores.as_ref().ok_or_else(|| Error::unavailable("the scores are still being read"))?;
         let training = Training::new(pack, scores, study.sheet.rows.clone(), settings, project.seed()?)?;
         let inspect = |kind: TreeKind, tree: PhoneTree, scores: &mut dyn Iterator<Item = (usize, f32)>| Inspected {
             auc: auc(scores.filter_map(|(row, score)| Some((score.into(), training.is_error(row)?)))),

@@ -13,8 +13,23 @@ pub use cepstra::{CEPSTRAL_FEATURES, mfcc, plp};
 pub use mel::{MEL_BANDS, log_mel};
 pub use whisper::{ENCODER_LAYERS, ENCODER_WIDTH, Encoder};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::EnumMessage,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum FrontEndKind {
     /// The frozen Whisper-base encoder, downloaded on first use
     #[default]

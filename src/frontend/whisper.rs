@@ -18,6 +18,7 @@ use std::path::Path;
 use self::forward::{Pass, Threads};
 use self::store::Stored;
 use crate::Result;
+use crate::error::Fault;
 use crate::learning::linalg::{Matrix, Packed, View, pieces};
 use crate::progress::Progress;
 
@@ -40,7 +41,9 @@ impl Encoder {
     /// The first call on a machine converts the weights and keeps them in the user's cache folder.
     pub fn load(folder: Option<&Path>, depth: usize, progress: &dyn Progress) -> Result<Self> {
         if depth > ENCODER_LAYERS {
-            return Err(crate::Error::message(format!("Whisper-base has {ENCODER_LAYERS} layers, not {depth}")));
+            return Err(crate::Error::Setting(Fault::new(format!(
+                "Whisper-base has {ENCODER_LAYERS} layers, not {depth}"
+            ))));
         }
         let stored = Stored::open(folder, progress)?;
         let taps = &stored.weights().first_convolution;

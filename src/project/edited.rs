@@ -12,8 +12,9 @@ use crate::corpus::{Corpus, Utterance};
 use crate::error::Fault;
 use crate::phonology::{Lexicon, Prompt};
 use crate::progress::Silent;
+use crate::segments::Segments;
 use crate::segments::build::{self, Measurements};
-use crate::segments::{Segments, schema};
+use crate::segments::schema::Column;
 use crate::{Result, storage};
 
 /// For each utterance with an edited prompt or boundary, a fingerprint of those edits and of the scoring.
@@ -91,9 +92,10 @@ impl Project {
         if shapes.is_empty() || !path.exists() {
             return Ok(HashMap::new());
         }
-        let stored =
-            Segments::read_columns(&path, |name| wanted(name) || [schema::UTTERANCE, schema::STAMP].contains(&name))?;
-        let stamps = stored.frame().column(schema::STAMP)?.u64()?;
+        let stored = Segments::read_columns(&path, |name| {
+            wanted(name) || [Column::Utterance, Column::Stamp].map(Column::name).contains(&name)
+        })?;
+        let stamps = stored.u64(Column::Stamp)?;
         let current = stored
             .utterance_rows()?
             .into_iter()
@@ -114,9 +116,9 @@ impl Project {
         let shapes = self.shapes(&journal);
         let mut frames = self.rescored(&shapes, |_| true)?;
         for (shape, mut segments) in scored {
-            let name = segments.text(schema::UTTERANCE)?.iter().next().flatten().unwrap_or_default().to_owned();
+            let name = segments.text(Column::Utterance)?.iter().next().flatten().unwrap_or_default().to_owned();
             if shapes.get(name.as_str()) == Some(&shape) {
-                segments.set_column(Column::new(schema::STAMP.into(), vec![shape; segments.len()]))?;
+                segments.set_column(polars::prelude::Column::new(Column::Stamp.into(), vec![shape; segments.len()]))?;
                 frames.insert(name, segments.frame().clone());
             }
         }
@@ -143,7 +145,9 @@ impl Project {
 
     /// The segments with edited prompts and boundaries, and with the source's labels.
     pub fn reshaped_segments(&self, history: &History, wanted: impl Fn(&str) -> bool) -> Result<Segments> {
-        let wanted = |name: &str| wanted(name) || [schema::UTTERANCE, schema::UNIT, schema::PHONE].contains(&name);
+        let wanted = |name: &str| {
+            wanted(name) || [Column::Utterance, Column::Unit, Column::Phone].map(Column::name).contains(&name)
+        };
         let shapes = self.shapes(history);
         let path = self.path(files::SEGMENTS);
         if !path.exists() {
@@ -180,19 +184,19 @@ impl Project {
         let carried = PhoneSequence::of_prompt(self.pack(), &utterance.prompt)
             .carry(&PhoneSequence::of_rows(stored, rows.clone())?);
         let origins: Vec<_> = carried.into_iter().map(|position| Some(rows.start + position?)).collect();
-        let time = |column, row| stored.frame().column(column).ok()?.f32().ok()?.get(row);
+        let time = |column, row| stored.f32(column).ok()?.get(row);
         let times = origins.iter().zip(&utterance.annotations).map(|(&origin, annotation)| match annotation.span {
             Some(span) => Some((span.start as f32, span.end as f32)),
-            None => time(schema::START, origin?).zip(time(schema::END, origin?)),
+            None => time(Column::Start, origin?).zip(time(Column::End, origin?)),
         });
         let scores = stored.score_names().filter_map(|name| {
             let values = stored.scores(name)?;
             Some((name.to_owned(), origins.iter().map(|origin| origin.map_or(f32::NAN, |row| values[row])).collect()))
         });
-        let rejection = stored.text(schema::REJECTION).ok().and_then(|reasons| reasons.get(rows.start));
+        let rejection = stored.text(Column::Rejection).ok().and_then(|reasons| reasons.get(rows.start));
         let measured = Measurements {
             times: times.collect(),
-            rejections: vec![rejection.map(str::to_owned)],
+            rejections: vec![(Default::default(), rejection.map(str::to_owned))],
             stamps: vec![0],
             scores: scores.collect(),
             ..Measurements::default()
@@ -222,14 +226,15 @@ fn splice(stored: Segments, replacements: &[(Range<usize>, DataFrame)]) -> Resul
             whole.append(&column.slice(next as i64, rows.start - next))?;
             match frame.column(column.name()) {
                 Ok(new) => whole.append(new)?,
-                Err(_) => whole.append(&Column::new(column.name().clone(), vec![f32::NAN; frame.height()]))?,
+                Err(_) => whole
+                    .append(&polars::prelude::Column::new(column.name().clone(), vec![f32::NAN; frame.height()]))?,
             };
             next = rows.end;
         }
         whole.append(&column.slice(next as i64, column.len() - next))?;
         Ok(whole.rechunk())
     });
-    let columns: Vec<Column> = spliced.collect::<Result<_>>()?;
+    let columns: Vec<polars::prelude::Column> = spliced.collect::<Result<_>>()?;
     Ok(Segments::new(DataFrame::new(columns[0].len(), columns)?, priors))
 }
 
@@ -253,17 +258,17 @@ fn amend_columns(segments: &mut Segments, history: &History) -> Result<()> {
             .enumerate()
             .map(move |(row, old)| amended.next_if(|it| it.0 == row).and_then(|it| field(&it.1)).unwrap_or(old))
     }
-    if let Ok(old) = segments.text(schema::LABEL) {
+    if let Ok(old) = segments.text(Column::Label) {
         let new = overlay(old.iter(), &amended, |it| Some(it.label?.map(|label| label.name())));
-        segments.set_column(StringChunked::from_iter_options(schema::LABEL.into(), new).into_column())?;
+        segments.set_column(StringChunked::from_iter_options(Column::Label.into(), new).into_column())?;
     }
-    if let Ok(old) = segments.text(schema::HEARD) {
+    if let Ok(old) = segments.text(Column::Heard) {
         let new = overlay(old.iter(), &amended, |it| it.heard.as_ref().map(Option::as_deref));
-        segments.set_column(StringChunked::from_iter_options(schema::HEARD.into(), new).into_column())?;
+        segments.set_column(StringChunked::from_iter_options(Column::Heard.into(), new).into_column())?;
     }
-    if let Ok(old) = segments.frame().column(schema::HEARD_TONE) {
+    if let Ok(old) = segments.frame().column(Column::HeardTone.name()) {
         let new = overlay(old.u8()?.iter(), &amended, |it| it.tone);
-        segments.set_column(UInt8Chunked::from_iter_options(schema::HEARD_TONE.into(), new).into_column())?;
+        segments.set_column(UInt8Chunked::from_iter_options(Column::HeardTone.into(), new).into_column())?;
     }
     Ok(())
 }

@@ -91,5 +91,5 @@ pub fn page(title: &str, subtitle: &str, sections: &[Section]) -> Result<String>
 
 /// Fills an HTML template, escaping every value that is not marked safe.
 pub fn fill(template: &str, values: Value) -> Result<String> {
-    Environment::new().render_named_str("page.html", template, values).map_err(Error::message)
+    Environment::new().render_named_str("page.html", template, values).map_err(Error::internal)
 }

@@ -68,7 +68,7 @@ fn metrics(study: &Experiment, sections: &[Section]) -> Result<String> {
         ("language", study.pack.name.as_str().into()),
         ("seed", study.seed.into()),
         ("simulated", study.is_simulated().into()),
-        ("settings", serde_json::to_value(study.settings).map_err(Error::message)?),
+        ("settings", serde_json::to_value(study.settings).map_err(Error::internal)?),
     ];
     let about = about.map(|(key, value): (&str, serde_json::Value)| (key, value.to_string()));
     let tables = sections.iter().flat_map(Section::tables).map(|table| (table.name.as_str(), table.json()));

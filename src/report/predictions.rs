@@ -5,14 +5,14 @@ use std::io::{self, Write};
 use super::study::Experiment;
 use crate::assessment::Verdict;
 use crate::corpus::Split;
-use crate::segments::schema;
+use crate::segments::schema::Column;
 
 const HEADER: [&str; 9] =
     ["utterance", "speaker", "position", "phone", "label", "verdict", "detector", "score", "grade"];
 
 pub fn write_predictions(study: &Experiment, sink: impl Write) -> io::Result<()> {
     let (rows, detectors) = (study.rows, study.detectors());
-    let names = study.segments.text(schema::UTTERANCE).map_err(io::Error::other)?;
+    let names = study.segments.text(Column::Utterance).map_err(io::Error::other)?;
     let mut writer = csv::Writer::from_writer(sink);
     writer.write_record(HEADER)?;
     for utterance in rows.utterances.iter().filter(|utterance| rows.split[utterance.start] == Split::Test) {

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::corpus::Label;
 use crate::evaluation::{Confusion, Estimate, LI_FRR, Moments, RocCurve, share};
 use crate::phonology::PhoneId;
-use crate::segments::schema;
+use crate::segments::schema::Column;
 
 /// The shares of correct phones flagged in Xu's Table 2.
 pub const XU_FRR: [f64; 3] = [0.05, 0.04, 0.03];
@@ -115,7 +115,7 @@ impl<'a> Findings<'a> {
     pub fn new(study: &'a Experiment<'a>) -> Result<Self> {
         let (detectors, test) = (study.detectors(), study.test());
         let phones = Breakdown::new(&detectors, test.grouped(|row| Some(study.rows.phone[row])), Sample::plain);
-        let words = study.segments.text(schema::SOURCE_LABEL)?;
+        let words = study.segments.text(Column::SourceLabel)?;
         let source_labels: Vec<_> =
             test.tokens.iter().map(|token| words.get(token.row).and_then(Label::named)).collect();
         let edited = test

@@ -2,18 +2,19 @@
 
 use polars::prelude::*;
 
-use super::{Priors, Segments, schema};
+use super::{Priors, Segments};
 use crate::Result;
 use crate::corpus::{Annotation, Split, Utterance};
 use crate::phonology::{Pack, PhoneId};
+use crate::segments::schema::{Column, Status};
 
 /// What was measured on a run of utterances, one value per prompt phone in each array.
 #[derive(Debug, Clone, Default)]
 pub struct Measurements {
     /// Start and end in seconds; `None` where the phone has no place in the sound.
     pub times: Vec<Option<(f32, f32)>>,
-    /// One per utterance.
-    pub rejections: Vec<Option<String>>,
+    /// One per utterance, or none where all were accepted.
+    pub rejections: Vec<(Status, Option<String>)>,
     /// One per utterance.
     pub stamps: Vec<u64>,
     /// Named by [`schema`].
@@ -46,40 +47,45 @@ pub fn segments(pack: &Pack, utterances: &[(&Utterance, Split)], measured: Measu
     let utterance = |row: &Row| utterances[row.source].0;
     let unit = |row: &Row| &utterance(row).prompt.units[row.unit as usize];
     let name = |phone| pack.phone(phone).name.as_str();
-    let label = text(schema::LABEL, rows.iter().map(|row| row.annotation.label.map(|label| label.name())));
+    let rejection = |row: &Row| measured.rejections.get(row.source);
+    let label = text(Column::Label, rows.iter().map(|row| row.annotation.label.map(|label| label.name())));
     let mut columns = vec![
-        text(schema::UTTERANCE, rows.iter().map(|row| Some(utterance(row).id.as_str()))),
-        text(schema::SPEAKER, rows.iter().map(|row| Some(utterance(row).speaker.as_str()))),
-        text(schema::SPLIT, rows.iter().map(|row| Some(utterances[row.source].1.name()))),
-        numbers::<UInt32Type>(schema::POSITION, rows.iter().map(|row| Some(row.position))),
-        numbers::<UInt32Type>(schema::UNIT, rows.iter().map(|row| Some(row.unit))),
-        text(schema::WORD, rows.iter().map(|row| Some(unit(row).text.as_str()))),
-        text(schema::PHONE, rows.iter().map(|row| Some(name(row.phone)))),
-        numbers::<UInt8Type>(schema::TONE, rows.iter().map(|row| unit(row).tones.first().copied())),
+        text(Column::Utterance, rows.iter().map(|row| Some(utterance(row).id.as_str()))),
+        text(Column::Speaker, rows.iter().map(|row| Some(utterance(row).speaker.as_str()))),
+        text(Column::Split, rows.iter().map(|row| Some(utterances[row.source].1.name()))),
+        numbers::<UInt32Type>(Column::Position, rows.iter().map(|row| Some(row.position))),
+        numbers::<UInt32Type>(Column::Unit, rows.iter().map(|row| Some(row.unit))),
+        text(Column::Word, rows.iter().map(|row| Some(unit(row).text.as_str()))),
+        text(Column::Phone, rows.iter().map(|row| Some(name(row.phone)))),
+        numbers::<UInt8Type>(Column::Tone, rows.iter().map(|row| unit(row).tones.first().copied())),
         label.clone(),
-        label.with_name(schema::SOURCE_LABEL.into()),
-        text(schema::HEARD, rows.iter().map(|row| row.annotation.heard.map(name))),
+        label.with_name(Column::SourceLabel.into()),
+        text(Column::Heard, rows.iter().map(|row| row.annotation.heard.map(name))),
         numbers::<UInt8Type>(
-            schema::HEARD_TONE,
+            Column::HeardTone,
             rows.iter().map(|row| *utterance(row).heard_tones.get(row.unit as usize)?),
         ),
-        numbers::<Float32Type>(schema::GRADE, rows.iter().map(|row| row.annotation.grade)),
-        text(schema::MARKS, rows.iter().map(|row| row.annotation.marks.as_deref())),
-        text(schema::SIMULATED, rows.iter().map(|row| row.annotation.simulated.map(|kind| kind.name()))),
-        numbers::<Float32Type>(schema::START, measured.times.iter().map(|times| times.map(|(start, _)| start))),
-        numbers::<Float32Type>(schema::END, measured.times.iter().map(|times| times.map(|(_, end)| end))),
-        text(schema::REJECTION, rows.iter().map(|row| measured.rejections[row.source].as_deref())),
-        numbers::<UInt64Type>(schema::STAMP, rows.iter().map(|row| Some(measured.stamps[row.source]))),
+        numbers::<Float32Type>(Column::Grade, rows.iter().map(|row| row.annotation.grade)),
+        text(Column::Marks, rows.iter().map(|row| row.annotation.marks.as_deref())),
+        text(Column::Simulated, rows.iter().map(|row| row.annotation.simulated.map(|kind| kind.name()))),
+        numbers::<Float32Type>(Column::Start, measured.times.iter().map(|times| times.map(|(start, _)| start))),
+        numbers::<Float32Type>(Column::End, measured.times.iter().map(|times| times.map(|(_, end)| end))),
+        text(Column::Status, rows.iter().map(|row| Some(rejection(row).map_or(Status::Accepted, |it| it.0).name()))),
+        text(Column::Rejection, rows.iter().map(|row| rejection(row)?.1.as_deref())),
+        numbers::<UInt64Type>(Column::Stamp, rows.iter().map(|row| Some(measured.stamps[row.source]))),
     ];
     let scores = measured.scores.into_iter();
     columns.extend(scores.map(|(name, values)| Float32Chunked::from_vec(name.into(), values).into_column()));
     Ok(Segments::new(DataFrame::new(rows.len(), columns)?, measured.priors))
 }
 
-fn text<'a>(name: &str, values: impl Iterator<Item = Option<&'a str>>) -> Column {
+fn text<'a>(name: Column, values: impl Iterator<Item = Option<&'a str>>) -> polars::prelude::Column {
     StringChunked::from_iter_options(name.into(), values).into_column()
 }
 
-fn numbers<T: PolarsNumericType>(name: &str, values: impl Iterator<Item = Option<T::Native>>) -> Column {
+fn numbers<T: PolarsNumericType>(
+    name: Column,
+    values: impl Iterator<Item = Option<T::Native>>,
+) -> polars::prelude::Column {
     ChunkedArray::<T>::from_iter_options(name.into(), values).into_column()
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use polars::io::mmap::MmapBytesReader;
 use polars::prelude::*;
 
-use super::schema;
+use super::schema::{self, Column, Score};
 use crate::error::{AtPath, Fault};
 use crate::{Error, Result, storage};
 
@@ -15,6 +15,12 @@ use crate::{Error, Result, storage};
 pub type Priors = BTreeMap<String, f32>;
 
 const PRIORS_KEY: &str = "articula.log_priors";
+
+impl From<PolarsError> for Error {
+    fn from(cause: PolarsError) -> Self {
+        Self::internal(cause)
+    }
+}
 
 /// Each column is one contiguous chunk, so that scores can be lent out as slices.
 #[derive(Debug, Clone)]
@@ -45,7 +51,16 @@ impl Segments {
         self.len() == 0
     }
 
-    /// A score column named by [`schema`], if the frame has it.
+    pub fn score(&self, score: Score) -> Result<&[f32]> {
+        self.find_score(score).ok_or_else(|| Error::MissingColumn(score.name()))
+    }
+
+    /// For the scores that not every source has.
+    pub fn find_score(&self, score: Score) -> Option<&[f32]> {
+        self.scores(&score.name())
+    }
+
+    /// Any column of `f32` without nulls, by its name.
     pub fn scores(&self, column: &str) -> Option<&[f32]> {
         self.frame.column(column).ok()?.f32().ok()?.cont_slice().ok()
     }
@@ -54,17 +69,37 @@ impl Segments {
         self.frame.columns().iter().map(|column| column.name().as_str()).filter(|name| schema::is_score(name))
     }
 
-    /// Zero where no prior is known.
-    pub fn log_prior(&self, column: &str) -> f32 {
-        self.priors.get(column).copied().unwrap_or(0.0)
+    /// A table that brings no priors is taken to hold equal ones, which cancel.
+    pub fn log_prior(&self, score: Score) -> f32 {
+        self.priors.get(&score.name()).copied().unwrap_or(0.0)
     }
 
-    pub fn text(&self, column: &str) -> Result<&StringChunked> {
-        Ok(self.frame.column(column)?.str()?)
+    pub fn column(&self, column: Column) -> Result<&polars::prelude::Column> {
+        self.frame.column(column.name()).map_err(|_| Error::MissingColumn(column.name().to_owned()))
+    }
+
+    pub fn text(&self, column: Column) -> Result<&StringChunked> {
+        Ok(self.column(column)?.str()?)
+    }
+
+    pub fn f32(&self, column: Column) -> Result<&Float32Chunked> {
+        Ok(self.column(column)?.f32()?)
+    }
+
+    pub fn u8(&self, column: Column) -> Result<&UInt8Chunked> {
+        Ok(self.column(column)?.u8()?)
+    }
+
+    pub fn u32(&self, column: Column) -> Result<&UInt32Chunked> {
+        Ok(self.column(column)?.u32()?)
+    }
+
+    pub fn u64(&self, column: Column) -> Result<&UInt64Chunked> {
+        Ok(self.column(column)?.u64()?)
     }
 
     /// Adds a column, or replaces the one of that name.
-    pub fn set_column(&mut self, column: Column) -> Result<()> {
+    pub fn set_column(&mut self, column: polars::prelude::Column) -> Result<()> {
         self.frame.with_column(column.rechunk())?;
         Ok(())
     }
@@ -92,7 +127,7 @@ impl Segments {
         let mut reader = ParquetReader::new(source);
         let notes = reader.get_metadata()?.key_value_metadata().iter().flatten();
         let priors = match notes.filter(|note| note.key == PRIORS_KEY).find_map(|note| note.value.as_deref()) {
-            Some(json) => serde_json::from_str(json).map_err(Error::message)?,
+            Some(json) => serde_json::from_str(json).map_err(Error::internal)?,
             None => Priors::new(),
         };
         let names = reader.schema()?.iter_names().filter(|name| wanted(name)).map(|name| name.to_string()).collect();
@@ -104,7 +139,7 @@ impl Segments {
     }
 
     pub fn encode(&self, sink: impl Write) -> Result<()> {
-        let priors = serde_json::to_string(&self.priors).map_err(Error::message)?;
+        let priors = serde_json::to_string(&self.priors).map_err(Error::internal)?;
         ParquetWriter::new(sink)
             .with_key_value_metadata(Some(KeyValueMetadata::from_static(vec![(PRIORS_KEY.into(), priors)])))
             .with_statistics(StatisticsOptions::empty())

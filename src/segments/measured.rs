@@ -5,7 +5,7 @@ use polars::prelude::{IntoColumn, NewChunkedArray, StringChunked};
 use rayon::prelude::*;
 
 use super::build::{self, Measurements};
-use super::schema::{self, Pooling};
+use super::schema::Pooling;
 use super::{Priors, Segments};
 use crate::Result;
 use crate::acoustics::frame_scores::FrameScores;
@@ -16,6 +16,7 @@ use crate::acoustics::take::positional_units;
 use crate::corpus::{Split, Utterance};
 use crate::learning::linalg::Matrix;
 use crate::phonology::Pack;
+use crate::segments::schema::{Column, Score, Status};
 
 pub fn segments(
     pack: &Pack,
@@ -35,42 +36,47 @@ pub fn segments(
     for (way, pooling) in Pooling::ALL.into_iter().enumerate() {
         for (index, attribute) in pack.attributes.iter().enumerate() {
             scores.push((
-                schema::attribute(pooling, &attribute.name),
+                Score::Attribute(pooling, &attribute.name).name(),
                 column(&|_, _, it| Some(it.attributes[way][index])),
             ));
         }
     }
     let variants = model.iter().flat_map(|model| &model.classes.variants);
-    let classes = pack.phones.iter().map(|phone| schema::phone(&phone.name));
-    let classes: Vec<String> = classes.chain(variants.map(|&phone| schema::variant(&pack.phone(phone).name))).collect();
+    let classes = pack.phones.iter().map(|phone| Score::Phone(&phone.name).name());
+    let classes: Vec<String> =
+        classes.chain(variants.map(|&phone| Score::Variant(&pack.phone(phone).name).name())).collect();
     for (index, name) in classes.iter().enumerate() {
         scores.push((name.clone(), column(&|_, _, it| Some(it.phones[index]))));
     }
     for (index, name) in CUES.into_iter().enumerate() {
-        scores.push((schema::cue(name), column(&|_, _, it| Some(it.cues[index]))));
+        scores.push((Score::Cue(name).name(), column(&|_, _, it| Some(it.cues[index]))));
     }
     if model.is_some_and(|model| model.verifier.is_some()) {
-        scores.push((schema::cue("match"), column(&|hearing, _, _| hearing.matching)));
+        scores.push((Score::Cue("match").name(), column(&|hearing, _, _| hearing.matching)));
     }
     if model.is_some_and(|model| model.general.grader.is_some()) {
-        scores.push((schema::cue("grade"), column(&|_, phone, _| phone.grade)));
+        scores.push((Score::Cue("grade").name(), column(&|_, phone, _| phone.grade)));
     }
     for (index, tone) in pack.tones.iter().enumerate().filter(|_| model.is_some_and(|it| it.tones.is_some())) {
         let heard =
             |(hearing, phone): &(&UtteranceScores, &ScoredPhone)| Some(hearing.tones.get(phone.unit)?.as_ref()?[index]);
         let rounded = rows.iter().map(|row| f16::from_f32(heard(row).unwrap_or(f32::NAN)).to_f32());
-        scores.push((schema::tone(tone.number), rounded.collect()));
+        scores.push((Score::Tone(tone.number).name(), rounded.collect()));
     }
     if let Some(model) = model.filter(|model| !model.mergers.is_empty()) {
         let merged = utterances.iter().zip(hearings).flat_map(|((utterance, _), hearing)| {
             let mergers: Vec<_> = model.mergers.iter().filter(|merger| merger.speaker == utterance.speaker).collect();
             hearing.phones.iter().map(move |heard| f32::from(mergers.iter().any(|it| it.phones.contains(&heard.phone))))
         });
-        scores.push((schema::MERGED.to_owned(), merged.collect()));
+        scores.push((Score::Merged.name(), merged.collect()));
     }
     let measured = Measurements {
         times: rows.iter().map(|(_, phone)| phone.times).collect(),
-        rejections: hearings.iter().map(|hearing| hearing.rejection.as_ref().map(ToString::to_string)).collect(),
+        rejections: hearings
+            .iter()
+            .map(|hearing| hearing.rejection.as_ref())
+            .map(|it| (Status::of(it), it.map(ToString::to_string)))
+            .collect(),
         stamps,
         scores,
         priors: model.map_or_else(Priors::new, |it| classes.into_iter().zip(it.classes.log_priors(pack)).collect()),
@@ -82,11 +88,11 @@ pub fn segments(
 
 /// Puts the readings that scoring chose in place of the prompt's first ones.
 pub fn set_phones<'a>(segments: &mut Segments, names: impl Iterator<Item = &'a str>) -> Result<()> {
-    segments.set_column(StringChunked::from_iter_values(schema::PHONE.into(), names).into_column())
+    segments.set_column(StringChunked::from_iter_values(Column::Phone.into(), names).into_column())
 }
 
 pub fn rejected_utterances(segments: &Segments) -> Result<usize> {
-    let reasons = segments.text(schema::REJECTION)?;
+    let reasons = segments.text(Column::Rejection)?;
     Ok(segments.utterance_rows()?.iter().filter(|(_, rows)| reasons.get(rows.start).is_some()).count())
 }
 
@@ -97,12 +103,14 @@ pub fn rejected_utterances(segments: &Segments) -> Result<usize> {
 pub fn from_posteriors(
     pack: &Pack,
     utterances: &[(&Utterance, Split)],
-    posteriors: impl Fn(usize) -> Result<Matrix> + Sync,
+    posteriors: impl Fn(usize) -> Result<Vec<f32>> + Sync,
     frame_seconds: f64,
 ) -> Result<Segments> {
     let aligner = Aligner::new(pack);
     let hear = |(index, (utterance, _)): (usize, &(&Utterance, Split))| {
-        let scores = FrameScores::from_phone_posteriors(pack, posteriors(index)?, frame_seconds);
+        let (values, phones) = (posteriors(index)?, pack.phones.len());
+        let scores =
+            FrameScores::from_phone_posteriors(pack, Matrix::new(values.len() / phones, phones, values), frame_seconds);
         Ok(UtteranceScores::of_frames(pack, &aligner, utterance, &positional_units(utterance), &scores).0)
     };
     let hearings: Vec<UtteranceScores> = utterances.par_iter().enumerate().map(hear).collect::<Result<_>>()?;

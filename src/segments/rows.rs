@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::{Segments, schema};
-use crate::corpus::{Label, Simulated, Split};
+use super::Segments;
+use crate::corpus::{Label, Simulated, Split, Token};
+use crate::error::Fault;
 use crate::phonology::{Pack, PhoneId};
+use crate::segments::schema::{Column, Status};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, Default)]
@@ -15,6 +17,9 @@ pub struct Rows {
     pub speaker: Vec<u32>,
     pub split: Vec<Split>,
     pub label: Vec<Option<Label>>,
+    /// Before any edit.
+    pub source_label: Vec<Option<Label>>,
+    pub status: Vec<Status>,
     pub heard: Vec<Option<PhoneId>>,
     /// NaN where no expert graded the phone.
     pub grade: Vec<f32>,
@@ -29,24 +34,30 @@ impl Rows {
     pub fn new(segments: &Segments, pack: &Pack) -> Result<Self> {
         let ids: HashMap<&str, PhoneId> = pack.phone_ids().map(|id| (pack.phone(id).name.as_str(), id)).collect();
         let words = |column| segments.text(column).map(|values| values.iter());
-        let phone = words(schema::PHONE)?
+        let phone = words(Column::Phone)?
             .map(|name| {
                 let name = name.unwrap_or_default();
-                let unknown = || Error::message(format!("the {} language pack has no phone \"{name}\"", pack.name));
+                let unknown = || {
+                    Error::ModelMismatch(Fault::new(format!("the {} language pack has no phone \"{name}\"", pack.name)))
+                };
                 ids.get(name).copied().ok_or_else(unknown)
             })
             .collect::<Result<_>>()?;
         let mut rows = Self {
             phone,
-            split: words(schema::SPLIT)?.map(|word| word.and_then(Split::named).unwrap_or(Split::Test)).collect(),
-            label: words(schema::LABEL)?.map(|word| word.and_then(Label::named)).collect(),
-            heard: words(schema::HEARD)?.map(|name| ids.get(name?).copied()).collect(),
-            grade: segments.frame().column(schema::GRADE)?.f32()?.iter().map(|it| it.unwrap_or(f32::NAN)).collect(),
-            simulated: words(schema::SIMULATED)?.map(|word| word.and_then(Simulated::named)).collect(),
+            split: words(Column::Split)?.map(|word| word.and_then(Split::named).unwrap_or(Split::Test)).collect(),
+            label: words(Column::Label)?.map(|word| word.and_then(Label::named)).collect(),
+            source_label: words(Column::SourceLabel)?.map(|word| word.and_then(Label::named)).collect(),
+            status: words(Column::Status)?
+                .map(|word| word.and_then(|it| it.parse().ok()).unwrap_or_default())
+                .collect(),
+            heard: words(Column::Heard)?.map(|name| ids.get(name?).copied()).collect(),
+            grade: segments.f32(Column::Grade)?.iter().map(|it| it.unwrap_or(f32::NAN)).collect(),
+            simulated: words(Column::Simulated)?.map(|word| word.and_then(Simulated::named)).collect(),
             utterances: segments.utterance_rows()?.into_iter().map(|(_, rows)| rows).collect(),
             ..Self::default()
         };
-        let names = segments.text(schema::SPEAKER)?;
+        let names = segments.text(Column::Speaker)?;
         let mut numbers = HashMap::new();
         for utterance in &rows.utterances {
             let name = names.get(utterance.start).unwrap_or_default();
@@ -67,6 +78,18 @@ impl Rows {
         self.phone.is_empty()
     }
 
+    /// What the describing columns say of the row. Whether it is silent or merged is in its scores.
+    pub fn token(&self, row: usize) -> Token {
+        Token {
+            label: self.label[row],
+            grade: Some(self.grade[row]).filter(|grade| !grade.is_nan()),
+            is_relabelled: self.label[row] != self.source_label[row],
+            is_simulated: self.simulated[row].is_some(),
+            is_silent: self.status[row] == Status::Unscored,
+            ..Token::default()
+        }
+    }
+
     /// Whether the row is an error; `None` where it is unlabelled or unsure.
     pub fn is_error(&self, row: usize) -> Option<bool> {
         self.label[row].filter(|&label| label != Label::Unsure).map(|label| label == Label::Incorrect)
@@ -77,11 +100,24 @@ impl Segments {
     /// Each utterance's name and rows, in the frame's order.
     pub fn utterance_rows(&self) -> Result<Vec<(&str, Range<usize>)>> {
         let mut runs: Vec<(&str, Range<usize>)> = Vec::new();
-        for (row, name) in self.text(schema::UTTERANCE)?.iter().enumerate() {
+        for (row, name) in self.text(Column::Utterance)?.iter().enumerate() {
             let name = name.unwrap_or_default();
             match runs.last_mut() {
                 Some((last, rows)) if *last == name => rows.end = row + 1,
                 _ => runs.push((name, row..row + 1)),
+            }
+        }
+        Ok(runs)
+    }
+
+    /// The rows of each word or syllable, in the frame's order.
+    pub fn word_rows(&self) -> Result<Vec<Range<usize>>> {
+        let (positions, units) = (self.u32(Column::Position)?, self.u32(Column::Unit)?);
+        let mut runs: Vec<Range<usize>> = Vec::new();
+        for (row, (position, unit)) in positions.iter().zip(units.iter()).enumerate() {
+            match runs.last_mut() {
+                Some(rows) if position != Some(0) && unit == units.get(rows.start) => rows.end = row + 1,
+                _ => runs.push(row..row + 1),
             }
         }
         Ok(runs)

@@ -11,13 +11,10 @@ use crate::acoustics::verification::Rejection;
 use crate::audio::sound::{self, Sound};
 use crate::corpus::{Split, Utterance};
 use crate::frontend::features::{FeatureExtractor, Features};
+use crate::limits::{MAX_UTTERANCE_PHONES, MAX_UTTERANCE_SECONDS};
 use crate::phonology::{Pack, Unit};
 use crate::progress::Progress;
 use crate::{Result, storage};
-
-/// Alignment takes time and memory in proportion to frames times phones.
-const LONGEST_MINUTES: f64 = 5.0;
-const MAX_PHONES: usize = 5000;
 
 pub struct Scorer<'a> {
     pub pack: &'a Pack,
@@ -30,12 +27,14 @@ pub struct Scorer<'a> {
 pub fn load(root: &Path, utterance: &Utterance) -> Result<Sound, Rejection> {
     let unreadable = |cause: &dyn std::fmt::Display| Rejection::Unreadable(cause.to_string());
     let recording = utterance.recording.as_ref().ok_or_else(|| unreadable(&"the utterance has no recording"))?;
-    if utterance.annotations.len() > MAX_PHONES {
-        return Err(unreadable(&format!("a prompt may have {MAX_PHONES} phones at most")));
+    if utterance.annotations.len() > MAX_UTTERANCE_PHONES {
+        return Err(unreadable(&format!("a prompt may have {MAX_UTTERANCE_PHONES} phones at most")));
     }
     let sound = sound::load(&root.join(&recording.path), recording.span).map_err(|cause| unreadable(&cause))?;
-    if sound.seconds() > 60.0 * LONGEST_MINUTES {
-        return Err(Rejection::TooLong { minutes: LONGEST_MINUTES });
+    if sound.seconds() > MAX_UTTERANCE_SECONDS {
+        return Err(unreadable(&format!(
+            "an utterance may last {MAX_UTTERANCE_SECONDS} s at most; mark the sentences in a TextGrid"
+        )));
     }
     Ok(sound)
 }

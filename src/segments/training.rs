@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Rows;
-use crate::corpus::{GOOD_GRADE, Split};
+use crate::corpus::{Quality, Role, Split};
 use crate::phonology::{Pack, PhoneId};
 
 const FOLDS: usize = 10;
@@ -56,8 +56,21 @@ impl Folds {
 }
 
 /// Whose correct segments stand in as a phone's errors.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::EnumMessage,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum Donors {
     /// Every other phone, with half of the segments from the confusable ones
     All,
@@ -143,7 +156,9 @@ impl Pool {
                 lists.errors.push(row);
             } else if rows.is_error(at) == Some(false) || is_presumed {
                 lists.correct.push(row);
-                lists.lendable.extend((rows.grade[at].is_nan() || rows.grade[at] >= GOOD_GRADE).then_some(row));
+                lists.lendable.extend(
+                    matches!(rows.token(at).role(), Role::Correct { quality: Quality::Good, .. }).then_some(row),
+                );
             }
         }
         Self { phones, folds }

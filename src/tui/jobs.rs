@@ -109,7 +109,8 @@ impl Jobs {
         self.lanes.insert(lane, Busy { gauge: gauge.clone(), waiting: None });
         std::thread::spawn(move || {
             let outcome = catch_unwind(AssertUnwindSafe(|| job(&*gauge)));
-            let crashed = |_| Err(Error::message(format!("articula {}", terminal::take_panic().unwrap_or_default())));
+            let crashed =
+                |_| Err(Error::unavailable(format!("articula {}", terminal::take_panic().unwrap_or_default())));
             // Nobody listens once the workbench has closed.
             let _ = sender.send((lane, outcome.unwrap_or_else(crashed)));
         });

@@ -39,7 +39,7 @@ pub fn play(mut samples: Vec<f32>, chosen: Option<&str>, progress: &dyn Progress
             return Ok(());
         }
     }
-    Err(Error::message(match chosen {
+    Err(Error::unavailable(match chosen {
         Some(command) => format!("No sound: the player \"{command}\" failed."),
         None => "No sound device or player found. ARTICULA_PLAYER can name a player.".to_owned(),
     }))

@@ -51,7 +51,7 @@ impl Workbench {
             |it, outcome| {
                 it.reread();
                 if let Some(reason) = outcome?.first() {
-                    it.message = Some((text::one_line(&Error::message(reason)), style::DOUBT));
+                    it.message = Some((text::one_line(&Error::unavailable(reason)), style::DOUBT));
                 } else if it.message.as_ref().is_some_and(|(message, _)| message == "Saved.") {
                     it.say("Saved, and scored again.")?;
                 }

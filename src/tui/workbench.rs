@@ -101,7 +101,7 @@ impl Workbench {
             is_closed: false,
         };
         workbench.reread();
-        let fault = workbench.study().detectors_fault.as_ref().map(Error::message);
+        let fault = workbench.study().detectors_fault.as_ref().map(Error::unavailable);
         workbench.conclude(fault.map_or(Ok(()), Err));
         Ok(workbench)
     }

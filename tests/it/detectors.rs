@@ -1,16 +1,19 @@
 //! One set of checks for every detector, on made-up scores whose truth is known.
 
-use articula::corpus::{Annotation, Label, Split, Utterance};
-use articula::detectors::{ALL, Feature, Overrides, Predictions, ScoreColumns, Settings, Trained, Training, TreeKind};
-use articula::evaluation::{Confusion, auc};
-use articula::phonology::{Pack, PhoneId, Prompt, Unit};
-use articula::progress::Silent;
-use articula::project::{Project, files};
-use articula::segments::build::{self, Measurements};
-use articula::segments::schema::{self, Pooling};
-use articula::segments::training::{Borrowing, Donors, Origin};
-use articula::segments::{Rows, Segments};
-use articula::storage;
+use articula::internals::corpus::{Annotation, Label, Split, Utterance};
+use articula::internals::detectors::{
+    ALL, Feature, Overrides, Predictions, ScoreColumns, Settings, Trained, Training, TreeKind,
+};
+use articula::internals::evaluation::{Confusion, auc};
+use articula::internals::phonology::{Pack, PhoneId, Prompt, Unit};
+use articula::internals::progress::Silent;
+use articula::internals::project::{Project, files};
+use articula::internals::segments::build::{self, Measurements};
+use articula::internals::segments::schema::Pooling;
+use articula::internals::segments::schema::Score;
+use articula::internals::segments::training::{Borrowing, Donors, Origin};
+use articula::internals::segments::{Rows, Segments};
+use articula::internals::storage;
 
 use crate::support::Scratch;
 
@@ -66,18 +69,20 @@ fn segments(pack: &Pack, case: Case) -> (Segments, Vec<bool>) {
         let phones: Vec<PhoneId> = pack.phone_ids().filter(|&phone| has(phone)).collect();
         posteriors.iter().map(|row| phones.iter().map(|phone| row[phone.index()]).sum::<f32>().ln()).collect()
     };
-    let mut scores: Vec<_> =
-        pack.phone_ids().map(|phone| (schema::phone(&pack.phone(phone).name), column(&|it| it == phone))).collect();
+    let mut scores: Vec<_> = pack
+        .phone_ids()
+        .map(|phone| (Score::Phone(&pack.phone(phone).name).name(), column(&|it| it == phone)))
+        .collect();
     for attribute in pack.attribute_ids() {
         let clear = column(&|phone| pack.phone(phone).attributes.contains(&attribute));
         let blurred = clear.iter().map(|score| score - 6.0 * rng.f32()).collect();
-        scores.push((schema::attribute(Pooling::Mean, &pack.attribute(attribute).name), blurred));
-        scores.push((schema::attribute(Pooling::Dp, &pack.attribute(attribute).name), clear));
+        scores.push((Score::Attribute(Pooling::Mean, &pack.attribute(attribute).name).name(), blurred));
+        scores.push((Score::Attribute(Pooling::Dp, &pack.attribute(attribute).name).name(), clear));
     }
     scores.retain(|(name, _)| (case.has_column)(name));
     let measured = Measurements {
         times: (0..truth.len()).map(|row| Some(((row % LENGTH) as f32, (row % LENGTH + 1) as f32))).collect(),
-        rejections: vec![None; utterances.len()],
+        rejections: Vec::new(),
         stamps: vec![0; utterances.len()],
         scores,
         ..Measurements::default()
@@ -200,7 +205,7 @@ fn borrowed_segments_are_correct_training_segments_in_their_own_speakers_fold() 
 fn merged_segments_teach_only_as_real_errors() {
     let (pack, (mut segments, truth)) = (pack(), segments(&pack(), USUAL));
     let merged: Vec<f32> = (0..segments.len()).map(|row| f32::from(row < 200)).collect();
-    segments.set_column(polars::prelude::Column::new(schema::MERGED.into(), merged)).unwrap();
+    segments.set_column(polars::prelude::Column::new(Score::Merged.name().into(), merged)).unwrap();
     let training = training(&pack, &segments, Settings::default());
     for (row, &is_error) in truth.iter().enumerate().take(400) {
         assert_eq!(training.is_error(row), (row >= 200 || is_error).then_some(is_error));
@@ -287,7 +292,7 @@ fn the_command_remembers_its_options_and_redoes_only_what_is_stale() {
     train(2, &["--detectors", "oracle"]);
     assert!(train(0, &[]).stdout.contains("up to date"));
     assert!(train(0, &["--borrow", "0"]).stdout.contains("kg-tree"));
-    let predictions = articula::project::pipeline::train::predictions(&project).unwrap();
+    let predictions = articula::internals::project::pipeline::train::predictions(&project).unwrap();
     assert_eq!(predictions.detectors().collect::<Vec<_>>(), ["gop", "kg-tree"]);
     assert!(predictions.unborrowed("kg-tree").is_none());
 }

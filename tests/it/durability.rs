@@ -6,8 +6,8 @@ mod interruptions;
 
 use std::path::Path;
 
-use articula::project::Project;
-use articula::project::pipeline::train;
+use articula::internals::project::Project;
+use articula::internals::project::pipeline::train;
 
 use crate::support::Scratch;
 use class::{Class, RUN};

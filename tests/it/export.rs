@@ -2,14 +2,14 @@
 
 use std::process::Command;
 
-use articula::corpus::{Label, Span};
-use articula::detectors::ScoreColumns;
-use articula::formats::textgrid;
-use articula::project::pipeline::train;
-use articula::project::{Change, Edit, PhoneSequence, Project, files};
-use articula::segments::{Segments, schema};
+use articula::internals::corpus::{Label, Span};
+use articula::internals::detectors::ScoreColumns;
+use articula::internals::formats::textgrid;
+use articula::internals::project::pipeline::train;
+use articula::internals::project::{Change, Edit, PhoneSequence, Project, files};
+use articula::internals::segments::Segments;
+use articula::internals::segments::schema::{Column, Score};
 use itertools::Itertools;
-use polars::prelude::Column;
 
 use crate::report::records;
 use crate::support::Scratch;
@@ -30,7 +30,7 @@ fn project() -> (Scratch, Project) {
         .make(&scratch.path("p"));
     edit(&project, 0, 0, Change::Label(Some(Label::Unsure)));
     edit(&project, 0, 0, Change::Note(NOTE.into()));
-    train::train(&project, &articula::progress::Silent).unwrap();
+    train::train(&project, &articula::internals::progress::Silent).unwrap();
     (scratch, project)
 }
 
@@ -90,7 +90,7 @@ fn every_editable_format_comes_back_unchanged() {
 
     let (parquet, own) = (Segments::read(&scratch.path("a.parquet")).unwrap(), project.segments().unwrap());
     assert!(own.score_names().all(|name| parquet.scores(name) == own.scores(name)));
-    assert_eq!(parquet.text(schema::LABEL).unwrap().get(0), Some("unsure"));
+    assert_eq!(parquet.text(Column::Label).unwrap().get(0), Some("unsure"));
 }
 
 #[test]
@@ -191,9 +191,9 @@ fn edits_made_in_praat_arrive() {
 fn empty_reversed_and_missing_times_give_a_grid_that_praat_opens() {
     let (scratch, project) = project();
     let mut segments = Segments::read(&project.path(files::SEGMENTS)).unwrap();
-    let mut ends = segments.frame().column(schema::END).unwrap().f32().unwrap().iter().collect_vec();
+    let mut ends = segments.f32(Column::End).unwrap().iter().collect_vec();
     (ends[0], ends[1], ends[2], ends[3]) = (Some(0.2), Some(0.1), None, Some(0.9));
-    segments.set_column(Column::new(schema::END.into(), ends)).unwrap();
+    segments.set_column(polars::prelude::Column::new(Column::End.into(), ends)).unwrap();
     segments.write(&project.path(files::SEGMENTS)).unwrap();
     assert!(export(&scratch, "textgrid", "grids").contains("u000: e at position 1 ends before it starts"));
 
@@ -250,7 +250,7 @@ fn exported_trees_decide_as_the_projects_do() {
     let (nodes, rules) = (&json["trees"][0]["nodes"], scratch.read("rules"));
     let columns = ScoreColumns::new(project.pack(), &segments);
     for row in 0..segments.len() {
-        let value = |name: &str| segments.scores(&schema::attribute(tree.pooling, name)).unwrap()[row];
+        let value = |name: &str| segments.find_score(Score::Attribute(tree.pooling, name)).unwrap()[row];
         let leaf = tree.path(&columns, row).leaf;
         let mut node = 0;
         while let Some(test) = nodes[node]["test"].as_object() {

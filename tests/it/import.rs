@@ -13,10 +13,10 @@ mod timed;
 
 use std::path::PathBuf;
 
-use articula::audio::sound;
-use articula::corpus::{self, Label, Options, SourceData, Utterance};
-use articula::phonology::Pack;
-use articula::progress::Silent;
+use articula::internals::audio::sound;
+use articula::internals::corpus::{self, Label, Options, SourceData, Utterance};
+use articula::internals::phonology::Pack;
+use articula::internals::progress::Silent;
 use itertools::Itertools;
 
 fn pack(language: &str) -> Pack {
@@ -46,7 +46,7 @@ fn read_clean(source: PathBuf, language: &str) -> Vec<Utterance> {
 
 /// Each fault as `name:line cause`, one on a line.
 fn faults(reading: &SourceData) -> String {
-    let show = |fault: &articula::error::Fault| {
+    let show = |fault: &articula::Fault| {
         let name = fault.file.as_ref().unwrap().file_name().unwrap().to_string_lossy();
         format!("{name}:{} {}", fault.line.unwrap_or(0), fault.cause)
     };

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use articula::corpus::{Corpus, Label, Split};
-use articula::project::{Change, Edit, PhoneSequence, Project, files};
-use articula::segments::{Segments, schema};
-use articula::storage;
+use articula::internals::corpus::{Corpus, Label, Split};
+use articula::internals::project::{Change, Edit, PhoneSequence, Project, files};
+use articula::internals::segments::Segments;
+use articula::internals::segments::schema::{Column, Score};
+use articula::internals::storage;
 use itertools::Itertools;
-use polars::prelude::Column;
 use serde_json::Value;
 
 use crate::support::Scratch;
@@ -36,10 +36,10 @@ fn untrained(scratch: &Scratch, plan: Plan, change: impl FnOnce(&mut Corpus, &mu
     project
 }
 
-fn rewrite(segments: &mut Segments, column: &str, change: impl Fn(usize, &str) -> String) {
+fn rewrite(segments: &mut Segments, column: Column, change: impl Fn(usize, &str) -> String) {
     let texts =
         segments.text(column).unwrap().iter().enumerate().map(|(row, text)| change(row, text.unwrap())).collect_vec();
-    segments.set_column(Column::new(column.into(), texts)).unwrap();
+    segments.set_column(polars::prelude::Column::new(column.into(), texts)).unwrap();
 }
 
 #[track_caller]
@@ -109,7 +109,7 @@ fn the_page_stands_alone_and_users_names_stay_text() {
     let scratch = Scratch::new();
     let renamed = |name: &str| name.replace("s19", "<b>=王").replace("s18", "=1+1");
     untrained(&scratch, Plan::default(), |corpus, segments| {
-        rewrite(segments, schema::SPEAKER, |_, name| renamed(name));
+        rewrite(segments, Column::Speaker, |_, name| renamed(name));
         corpus.utterances.iter_mut().for_each(|it| it.speaker = renamed(&it.speaker));
         let speakers = std::mem::take(&mut corpus.speakers).into_iter().zip(["<i>", "French"].into_iter().cycle());
         for ((name, mut speaker), language) in speakers {
@@ -180,7 +180,7 @@ fn thin_projects_get_a_report_that_says_what_it_lacks() {
     assert!(printed.contains("No test segment has a label"), "{printed}");
     assert!(metrics["detectors"][0]["auc"].is_null() && metrics["detectors"][0]["flagged"].is_number());
 
-    untrained(&scratch, small(), |_, segments| rewrite(segments, schema::LABEL, |_, _| "correct".into()));
+    untrained(&scratch, small(), |_, segments| rewrite(segments, Column::Label, |_, _| "correct".into()));
     std::fs::remove_file(scratch.path("p/stamps/train")).unwrap();
     std::fs::remove_dir_all(scratch.path("p/report")).unwrap();
     let (printed, metrics) = write_report(&scratch);
@@ -191,7 +191,7 @@ fn thin_projects_get_a_report_that_says_what_it_lacks() {
         let scratch = Scratch::new();
         untrained(&scratch, small(), |corpus, segments| {
             let rows = tested * corpus.utterances[0].annotations.len();
-            rewrite(segments, schema::SPLIT, |row, _| if row < rows { "test" } else { "train" }.into());
+            rewrite(segments, Column::Split, |row, _| if row < rows { "test" } else { "train" }.into());
         });
         let (printed, _) = write_report(&scratch);
         assert!(printed.contains(expected), "{printed}");
@@ -202,13 +202,15 @@ fn thin_projects_get_a_report_that_says_what_it_lacks() {
 fn tones_are_measured_where_they_are_scored() {
     let scratch = Scratch::new();
     untrained(&scratch, Plan { utterances: 60, ..Plan::default() }, |_, segments| {
-        let said = segments.frame().column(schema::TONE).unwrap().u8().unwrap().clone();
+        let said = segments.u8(Column::Tone).unwrap().clone();
         for tone in 1..=5 {
             // Every third tone is heard as a second.
             let scores = said
                 .iter()
                 .map(|said| if said.unwrap() == tone || (said, tone) == (Some(3), 2) { -(tone as f32) } else { -9.0 });
-            segments.set_column(Column::new(schema::tone(tone).into(), scores.collect_vec())).unwrap();
+            segments
+                .set_column(polars::prelude::Column::new(Score::Tone(tone).name().into(), scores.collect_vec()))
+                .unwrap();
         }
     });
     let tones = &write_report(&scratch).1["tones"];

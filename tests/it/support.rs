@@ -8,7 +8,9 @@ use std::process::Command;
 pub const BINARY: &str = env!("CARGO_BIN_EXE_articula");
 
 /// Says why a test is skipped, past the harness's capture, so that it shows in a passing run.
+/// Under CI, which sets `CI`, nothing may be missing.
 pub fn skip(reason: &str) {
+    assert!(std::env::var_os("CI").is_none(), "under CI no test may be skipped, and {reason}");
     let notice = format!("skipped {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
     std::io::stderr().write_all(notice.as_bytes()).unwrap();
 }

@@ -4,8 +4,8 @@ use std::fmt::Write;
 use std::path::Path;
 use std::process::Command;
 
-use articula::c45::{C45Tree, Classes, Column, Table, Values};
-use articula::formats::arff;
+use articula::internals::c45::{C45Tree, Classes, Column, Table, Values};
+use articula::internals::formats::arff;
 use linfa::prelude::*;
 use ndarray::array;
 

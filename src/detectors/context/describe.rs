@@ -11,7 +11,8 @@ use crate::detectors::columns::highest;
 use crate::frontend::features::mean_row;
 use crate::learning::linalg::Matrix;
 use crate::phonology::PhoneId;
-use crate::segments::schema::{self, Pooling};
+use crate::segments::schema::Pooling;
+use crate::segments::schema::{Column, Score};
 
 /// What is told of every phone in sight, most telling first.
 const SUMMARY: usize = 9;
@@ -43,8 +44,8 @@ impl<'a> Describer<'a> {
             input,
             rivals,
             others: input.pack.phone_ids().map(|phone| input.columns.others(phone).collect()).collect(),
-            cues: CUES.map(|cue| input.segments.scores(&schema::cue(cue))),
-            units: input.segments.frame().column(schema::UNIT).ok().and_then(|column| column.u32().ok()),
+            cues: CUES.map(|cue| input.segments.find_score(Score::Cue(cue))),
+            units: input.segments.frame().column(Column::Unit.name()).ok().and_then(|column| column.u32().ok()),
         }
     }
 

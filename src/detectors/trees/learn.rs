@@ -9,6 +9,7 @@ use super::{Feature, PhoneTree, RunnerUp, TreeKind, TreeNode, TreeSplit, Usual};
 use crate::c45::{C45Tree, C45ValidParams, Classes, Column, Sample, Table, Test, Values};
 use crate::detectors::per_phone::MAX_EXAMPLES;
 use crate::detectors::{Overrides, Training};
+use crate::error::Fault;
 use crate::phonology::PhoneId;
 use crate::segments::schema::Pooling;
 use crate::segments::training::{Example, Origin};
@@ -60,7 +61,7 @@ impl<'a> Lesson<'a> {
             let values = examples.iter().map(|example| feature.value(columns, pooling, phone, example.row).into());
             Column { name: feature.name(pack), values: Values::Numeric(values.collect()) }
         };
-        let table = Table::new(features.iter().map(column).collect(), examples.len()).map_err(Error::message)?;
+        let table = Table::new(features.iter().map(column).collect(), examples.len()).map_err(Error::internal)?;
         let classes = Classes {
             names: vec!["correct".into(), "incorrect".into()],
             codes: examples.iter().map(|example| example.is_error().into()).collect(),
@@ -76,14 +77,14 @@ impl<'a> Lesson<'a> {
     fn params(&self, confidence: f32) -> Result<C45ValidParams> {
         let params = C45Tree::params().min_leaf(self.min_leaf()).confidence(Some(confidence)).check();
         let name = &self.training.input.pack.phone(self.phone).name;
-        params.map_err(|cause| Error::message(format!("the tree of {name}: {cause}")))
+        params.map_err(|cause| Error::Setting(Fault::new(format!("the tree of {name}: {cause}"))))
     }
 
     fn sample(&self) -> Result<Sample<'_>> {
         let is_named = self.features.iter().any(|feature| feature.names_an_attribute());
         let levels =
             |column: usize| if is_named && !self.features[column].names_an_attribute() { NAMED_LEVELS } else { 0 };
-        Ok(Sample::new(&self.table, &self.classes).map_err(Error::message)?.with_least_depths(levels))
+        Ok(Sample::new(&self.table, &self.classes).map_err(Error::internal)?.with_least_depths(levels))
     }
 
     pub fn learn(&self) -> Result<Learned> {

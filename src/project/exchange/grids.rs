@@ -18,7 +18,7 @@ use crate::error::Fault;
 use crate::formats::text::{self, Encoding};
 use crate::formats::write::textgrid::{self, Stretch, Tier};
 use crate::progress::Progress;
-use crate::segments::schema;
+use crate::segments::schema::Column;
 use crate::{Result, storage};
 
 const WORDS: &str = "words";
@@ -103,18 +103,18 @@ fn grid(
         let texts = rows.clone().zip(&keys).map(|(row, key)| text(row, key).unwrap_or_default());
         Tier { name, intervals: stretches.iter().copied().zip(texts).collect() }
     };
-    let cell = |column, row| segments.text(column).ok()?.get(row);
-    let units = segments.frame().column(schema::UNIT)?.u32()?;
+    let cell = |column: &str, row| segments.frame().column(column).ok()?.str().ok()?.get(row);
+    let units = segments.u32(Column::Unit)?;
     let placed = rows.clone().zip(stretches.iter().copied()).collect_vec();
     let words = placed.chunk_by(|a, b| units.get(a.0) == units.get(b.0)).map(|phones| {
         let ((row, (start, _)), (_, (_, end))) = (phones[0], phones[phones.len() - 1]);
-        ((start, end), cell(schema::WORD, row).unwrap_or_default().to_owned())
+        ((start, end), cell(Column::Word.name(), row).unwrap_or_default().to_owned())
     });
     let flag = |row, key: &Key| {
         let remarks = [
             (cell(VERDICT, row) == Some(Verdict::Incorrect.name()), "flagged"),
             (times[key.position].is_none(), "not aligned"),
-            (cell(schema::SIMULATED, row).is_some(), "simulated error"),
+            (cell(Column::Simulated.name(), row).is_some(), "simulated error"),
         ];
         Some(remarks.iter().filter(|(holds, _)| *holds).map(|(_, remark)| remark).join(", "))
     };

@@ -12,16 +12,20 @@ use std::path::{Component, Path, PathBuf};
 
 pub use returned::{Returned, returned};
 
-use super::pipeline::import::{self, counted};
+use super::pipeline::import;
 use super::{Project, files};
 use crate::corpus::Split;
+use crate::error::counted;
 use crate::error::{AtPath, Fault};
 use crate::formats::text::UTF_8;
 use crate::progress::Progress;
 use crate::{Error, Result};
 use snapshot::Snapshot;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, strum::EnumMessage, strum::EnumString, strum::IntoStaticStr, strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum Format {
     /// A folder with one TextGrid per utterance, for Praat
     Textgrid,
@@ -36,7 +40,7 @@ pub enum Format {
     /// Phone times, for Kaldi and sclite
     Ctm,
     /// The trees, for Graphviz
-    #[value(alias = "graphviz")]
+    #[strum(to_string = "dot", serialize = "graphviz")]
     Dot,
     /// The trees, with every node's counts
     Json,
@@ -45,7 +49,10 @@ pub enum Format {
 }
 
 /// Which acoustic scores a table holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, strum::EnumMessage, strum::EnumString, strum::IntoStaticStr, strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum Scores {
     None,
     Attributes,
@@ -77,10 +84,10 @@ pub struct Summary {
 pub fn export(project: &Project, request: &Request, progress: &dyn Progress) -> Result<Summary> {
     let is_trees = matches!(request.format, Format::Dot | Format::Json | Format::Rules);
     if is_trees && (request.split.is_some() || !request.speakers.is_empty()) {
-        return Err(Error::message("--split and --speaker select segments, and this format holds trees"));
+        return Err(Error::Setting(Fault::new("--split and --speaker select segments, and this format holds trees")));
     }
     if !is_trees && !request.phones.is_empty() {
-        return Err(Error::message("--phone selects trees, and this format holds segments"));
+        return Err(Error::Setting(Fault::new("--phone selects trees, and this format holds segments")));
     }
     check_destination(project, request)?;
     let _lock = project.lock_shared(progress)?;

@@ -109,7 +109,7 @@ pub fn returned(project: &Project, source: &Path, encoding: &'static Encoding) -
     if !faults.is_empty() {
         let more = (faults.len() > MAX_FAULTS).then(|| format!("\nand {} more", faults.len() - MAX_FAULTS));
         let listed = faults.iter().take(MAX_FAULTS).join("\n") + &more.unwrap_or_default();
-        return Err(Error::message(format!("no edit was taken from {}:\n{listed}", source.display())));
+        return Err(Error::Setting(Fault::new(format!("no edit was taken from {}:\n{listed}", source.display()))));
     }
     Ok(Some(returned))
 }

@@ -17,6 +17,7 @@ use crate::formats::table;
 use crate::formats::text::Encoding;
 use crate::formats::write::{Field, arff, sheet};
 use crate::progress::Progress;
+use crate::segments::schema::Column;
 use crate::segments::{Segments, schema};
 use crate::{Error, Result, storage};
 
@@ -27,18 +28,18 @@ const PROGRESS_STEP: usize = 1024;
 
 /// What an annotator looks at comes first.
 const LEADING: [&str; 13] = [
-    schema::UTTERANCE,
-    schema::SPEAKER,
-    schema::SPLIT,
-    schema::POSITION,
-    schema::WORD,
-    schema::PHONE,
-    schema::LABEL,
-    schema::HEARD,
-    schema::HEARD_TONE,
+    Column::Utterance.name(),
+    Column::Speaker.name(),
+    Column::Split.name(),
+    Column::Position.name(),
+    Column::Word.name(),
+    Column::Phone.name(),
+    Column::Label.name(),
+    Column::Heard.name(),
+    Column::HeardTone.name(),
     NOTE,
-    schema::START,
-    schema::END,
+    Column::Start.name(),
+    Column::End.name(),
     VERDICT,
 ];
 
@@ -50,12 +51,13 @@ fn keyed(snapshot: &Snapshot) -> Result<DataFrame> {
     for (name, rows) in snapshot.segments.utterance_rows()? {
         keys.extend(snapshot.keys(name, rows)?.iter().map(Key::to_string));
     }
-    let place = |column: &Column| {
+    let place = |column: &polars::prelude::Column| {
         let name = column.name().as_str();
         (schema::is_score(name), LEADING.iter().position(|&leading| leading == name).unwrap_or(LEADING.len()))
     };
-    let columns = snapshot.segments.frame().columns().iter().filter(|column| column.name() != schema::STAMP).cloned();
-    let columns = columns.sorted_by_key(place).chain([Column::new(KEY.into(), keys)]);
+    let columns =
+        snapshot.segments.frame().columns().iter().filter(|column| column.name() != Column::Stamp.name()).cloned();
+    let columns = columns.sorted_by_key(place).chain([polars::prelude::Column::new(KEY.into(), keys)]);
     Ok(DataFrame::new(snapshot.segments.len(), columns.collect())?)
 }
 
@@ -73,8 +75,8 @@ struct Sheet {
 
 impl Sheet {
     fn new(frame: &DataFrame) -> Result<Self> {
-        let cells = |column: &Column| {
-            let is_time = [schema::START, schema::END].contains(&column.name().as_str());
+        let cells = |column: &polars::prelude::Column| {
+            let is_time = [Column::Start, Column::End].map(Column::name).contains(&column.name().as_str());
             Ok(match column.str() {
                 Ok(text) => Cells::Text(text.clone()),
                 Err(_) => {
@@ -120,9 +122,9 @@ pub fn xlsx(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<
         return Err(fault.fix("narrow it with --split or --speaker, or export csv or parquet").into());
     }
     let table = Sheet::new(&keyed(snapshot)?)?;
-    let labels = table.header.iter().position(|name| name == schema::LABEL).unwrap_or(0) as u16;
+    let labels = table.header.iter().position(|name| name == Column::Label.name()).unwrap_or(0) as u16;
     let bytes = sheet::xlsx(&table.header, table.fields(progress), (labels, &LABELS.map(Label::name)));
-    storage::replace(out, &bytes.map_err(Error::message)?)?;
+    storage::replace(out, &bytes.map_err(Error::internal)?)?;
     Ok(rows)
 }
 
@@ -134,19 +136,19 @@ pub fn parquet(snapshot: &Snapshot, out: &Path) -> Result<usize> {
 /// Leaves out what would give the class away. An unsure label is a missing one.
 pub fn arff(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<usize> {
     let segments = &snapshot.segments;
-    let names = [schema::UTTERANCE, schema::SPEAKER, schema::SPLIT, schema::POSITION, schema::PHONE];
+    let names = [Column::Utterance, Column::Speaker, Column::Split, Column::Position, Column::Phone].map(Column::name);
     let mut frame = segments.frame().select(names.into_iter().chain(segments.score_names()))?;
     let classes = [Label::Correct, Label::Incorrect].map(Label::name);
-    let labels = segments.text(schema::LABEL)?.iter().map(|label| label.filter(|label| classes.contains(label)));
-    frame.with_column(StringChunked::from_iter_options(schema::LABEL.into(), labels).into_column())?;
+    let labels = segments.text(Column::Label)?.iter().map(|label| label.filter(|label| classes.contains(label)));
+    frame.with_column(StringChunked::from_iter_options(Column::Label.into(), labels).into_column())?;
     let table = Sheet::new(&frame)?;
     let pack = snapshot.project.pack();
     let relation = pack.name.clone() + if snapshot.is_simulated() { " with simulated errors" } else { "" };
     // Weka compares headers, so two exports of a project declare their phones and classes alike.
     let attributes = table.header.iter().zip(&table.columns).map(|(name, cells)| {
         let values = match (name.as_str(), cells) {
-            (schema::LABEL, _) => Some(classes.into()),
-            (schema::PHONE, _) => Some(pack.phones.iter().map(|phone| phone.name.as_str()).collect()),
+            ("label", _) => Some(classes.into()),
+            ("phone", _) => Some(pack.phones.iter().map(|phone| phone.name.as_str()).collect()),
             (_, Cells::Text(text)) => Some(text.iter().flatten().unique().collect()),
             (_, Cells::Numbers(..)) => None,
         };
@@ -199,14 +201,14 @@ pub fn is_exported_arff(path: &Path) -> bool {
 /// The columns that come back, as text.
 const READ: [&str; 9] = [
     KEY,
-    schema::PHONE,
-    schema::POSITION,
-    schema::LABEL,
-    schema::HEARD,
-    schema::HEARD_TONE,
+    Column::Phone.name(),
+    Column::Position.name(),
+    Column::Label.name(),
+    Column::Heard.name(),
+    Column::HeardTone.name(),
     NOTE,
-    schema::START,
-    schema::END,
+    Column::Start.name(),
+    Column::End.name(),
 ];
 
 /// The rows of an exported table; `None` for any other file.
@@ -224,7 +226,7 @@ pub fn read(bytes: &[u8], encoding: &'static Encoding) -> Option<Vec<Result<Row,
         Err(fault) => return Key::is_in(bytes).then(|| vec![Err(fault)]),
     };
     let columns = READ.map(|name| table.column(&[name]));
-    if columns[0].is_none() && [NOTE, schema::SOURCE_LABEL].iter().all(|name| table.column(&[name]).is_some()) {
+    if columns[0].is_none() && [NOTE, Column::SourceLabel.name()].iter().all(|name| table.column(&[name]).is_some()) {
         let fault = Fault::new(format!("this export has lost its column \"{KEY}\", which shows what was edited"));
         return Some(vec![Err(fault.fix("restore the column, or import the table into a new project"))]);
     }

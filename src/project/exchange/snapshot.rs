@@ -14,6 +14,7 @@ use crate::progress::Progress;
 use crate::project::pipeline::train;
 use crate::project::{PhoneSequence, Project, files};
 use crate::segments::build::{self, Measurements};
+use crate::segments::schema::{Column, Score};
 use crate::segments::{Segments, schema};
 use crate::{Error, Result};
 
@@ -48,7 +49,7 @@ impl<'a> Snapshot<'a> {
     }
 
     fn load(project: &'a Project, scores: Scores) -> Result<Self> {
-        let attributes = schema::attribute(schema::Pooling::Mean, "");
+        let attributes = Score::Attribute(schema::Pooling::Mean, "").name();
         let wanted = |name: &str| match scores {
             _ if !schema::is_score(name) => true,
             Scores::None => false,
@@ -65,7 +66,7 @@ impl<'a> Snapshot<'a> {
             let amendments = journal.amendments(name, &PhoneSequence::of_rows(&segments, rows.clone())?);
             rows.zip(amendments).for_each(|(row, it)| notes[row] = Some(it.note).filter(|note| !note.is_empty()));
         }
-        segments.set_column(Column::new(NOTE.into(), notes))?;
+        segments.set_column(polars::prelude::Column::new(NOTE.into(), notes))?;
         Ok(Self { project, segments })
     }
 
@@ -79,7 +80,7 @@ impl<'a> Snapshot<'a> {
             self.segments.set_column(StringChunked::from_iter_values(VERDICT.into(), verdicts).into_column())?;
         }
         for (model, scores) in scored {
-            self.segments.set_column(Column::new(format!("score_{}", model.name).into(), scores))?;
+            self.segments.set_column(polars::prelude::Column::new(format!("score_{}", model.name).into(), scores))?;
         }
         Ok(())
     }
@@ -88,9 +89,9 @@ impl<'a> Snapshot<'a> {
         if request.split.is_none() && request.speakers.is_empty() {
             return Ok(());
         }
-        let (speakers, splits) = (self.segments.text(schema::SPEAKER)?, self.segments.text(schema::SPLIT)?);
+        let (speakers, splits) = (self.segments.text(Column::Speaker)?, self.segments.text(Column::Split)?);
         if let Some(unknown) = request.speakers.iter().find(|name| !speakers.iter().contains(&Some(name.as_str()))) {
-            return Err(Error::message(format!("the project has no speaker \"{unknown}\"")));
+            return Err(Error::Setting(Fault::new(format!("the project has no speaker \"{unknown}\""))));
         }
         let is_chosen = |(speaker, split): (Option<&str>, Option<&str>)| {
             (request.speakers.is_empty() || request.speakers.iter().any(|name| Some(name.as_str()) == speaker))
@@ -105,17 +106,20 @@ impl<'a> Snapshot<'a> {
     }
 
     pub fn is_simulated(&self) -> bool {
-        self.segments.text(schema::SIMULATED).is_ok_and(|kinds| kinds.null_count() < kinds.len())
+        self.segments.text(Column::Simulated).is_ok_and(|kinds| kinds.null_count() < kinds.len())
     }
 
     /// The keys of one utterance's phones, with times counted from its start.
     pub fn keys(&self, utterance: &str, rows: Range<usize>) -> Result<Vec<Key>> {
         let (segments, utterance) = (&self.segments, digest(utterance));
-        let (phones, labels) = (segments.text(schema::PHONE)?, segments.text(schema::LABEL)?);
-        let (heard, notes) = (segments.text(schema::HEARD)?, segments.text(NOTE)?);
+        let (phones, labels) = (segments.text(Column::Phone)?, segments.text(Column::Label)?);
+        let (heard, notes) = (segments.text(Column::Heard)?, segments.text(Column::Note)?);
         let column = |name| segments.frame().column(name);
-        let (tones, starts, ends) =
-            (column(schema::HEARD_TONE)?.u8()?, column(schema::START)?.f32()?, column(schema::END)?.f32()?);
+        let (tones, starts, ends) = (
+            column(Column::HeardTone.name())?.u8()?,
+            column(Column::Start.name())?.f32()?,
+            column(Column::End.name())?.f32()?,
+        );
         let key = |(position, row)| {
             let values = Values {
                 label: labels.get(row).and_then(Label::named),
@@ -140,7 +144,7 @@ fn unscored(project: &Project) -> Result<Segments> {
     let spans = corpus.utterances.iter().flat_map(|utterance| &utterance.annotations).map(|annotation| annotation.span);
     let measured = Measurements {
         times: spans.map(|span| span.map(|span| (span.start as f32, span.end as f32))).collect(),
-        rejections: vec![None; utterances.len()],
+        rejections: Vec::new(),
         stamps: vec![0; utterances.len()],
         ..Measurements::default()
     };
@@ -149,6 +153,6 @@ fn unscored(project: &Project) -> Result<Segments> {
     let (imported, journal) = (project.imported()?, project.journal()?);
     let sources = imported.utterances.iter().flat_map(|utterance| project.reshaped(&journal, utterance).annotations);
     let labels = sources.map(|annotation| annotation.label.map(Label::name));
-    segments.set_column(StringChunked::from_iter_options(schema::SOURCE_LABEL.into(), labels).into_column())?;
+    segments.set_column(StringChunked::from_iter_options(Column::SourceLabel.into(), labels).into_column())?;
     Ok(segments)
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::Request;
 use crate::detectors::{Counts, PhoneTree};
+use crate::error::Fault;
 use crate::phonology::{Pack, PhoneId};
 use crate::progress::Progress;
 use crate::project::Project;
@@ -44,9 +45,9 @@ pub fn write(
         .filter(|it| it.tree.nodes[0].counts.total() > 0 && (phones.is_empty() || phones.contains(&it.tree.phone)));
     let trees = trees.collect_vec();
     if trees.is_empty() {
-        return Err(Error::message(
+        return Err(Error::Setting(Fault::new(
             "there is no such tree; kg-tree, dd-tree and combined-tree have one per trained phone",
-        ));
+        )));
     }
     storage::replace(out, form(&trees).as_bytes())?;
     Ok(trees.len())

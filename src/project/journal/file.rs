@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::entry::{Action, Edit, Entry};
 use crate::error::AtPath;
+use crate::error::Fault;
 use crate::progress::Silent;
 use crate::project::History;
 use crate::project::store::lock::{Access, Lock};
@@ -68,7 +69,9 @@ impl Journal {
         }
         let Some(new) = bytes.strip_prefix(self.tail.as_slice()) else {
             let path = self.path.display();
-            return Err(Error::message(format!("{path} was replaced by another program; open the project again")));
+            return Err(Error::Setting(Fault::new(format!(
+                "{path} was replaced by another program; open the project again"
+            ))));
         };
         for line in new.split_inclusive(|&byte| byte == b'\n') {
             let is_ended = line.ends_with(b"\n");
@@ -136,7 +139,7 @@ impl Journal {
         }
         let mut lines = if self.tail.last().is_none_or(|&byte| byte == b'\n') { Vec::new() } else { vec![b'\n'] };
         for entry in &entries {
-            serde_json::to_writer(&mut lines, entry).map_err(Error::message)?;
+            serde_json::to_writer(&mut lines, entry).map_err(Error::internal)?;
             lines.push(b'\n');
         }
         self.write_lines(&lines).at(&self.path)?;

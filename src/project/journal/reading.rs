@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::phonology::{Pack, Prompt, Unit};
-use crate::segments::{Segments, schema};
+use crate::segments::Segments;
+use crate::segments::schema::Column;
 
 /// Units kept on each side of an edited phone, so that an hour-long utterance does not fill the journal.
 const CONTEXT: usize = 20;
@@ -72,7 +73,7 @@ impl<'a> PhoneSequence<'a> {
 
     /// The reading of the utterance that fills `rows`.
     pub fn of_rows(segments: &'a Segments, rows: Range<usize>) -> Result<Self> {
-        let (phones, units) = (segments.text(schema::PHONE)?, segments.frame().column(schema::UNIT)?.u32()?);
+        let (phones, units) = (segments.text(Column::Phone)?, segments.u32(Column::Unit)?);
         let runs = rows.chunk_by(|&row| units.get(row));
         let name = |row| Names(phones.get(row).unwrap_or_default().into());
         Ok(Self::new(runs.into_iter().map(|(_, rows)| rows.map(name).collect())))

@@ -9,7 +9,6 @@ use std::path::{Component, Path, PathBuf};
 
 pub use settings::{Request, Settings};
 pub use summary::Summary;
-pub(in crate::project) use summary::counted;
 
 use crate::corpus::{self, Corpus, ScoreSource, SourceData};
 use crate::error::{AtPath, Fault};
@@ -47,7 +46,7 @@ pub fn import(root: &Path, request: &Request, progress: &dyn Progress) -> Result
     let mut summary = Summary::of(&survey);
     summary.remarks().for_each(|remark| progress.note(&remark));
     if survey.reading.corpus.utterances.is_empty() {
-        return Err(Error::message("nothing could be imported, so the project is unchanged"));
+        return Err(Error::Setting(Fault::new("nothing could be imported, so the project is unchanged")));
     }
     let project = Project::create(root, survey.pack.clone())?;
     let _lock = project.lock(progress)?;

@@ -8,9 +8,11 @@ use rayon::prelude::*;
 
 use super::train;
 use crate::error::AtPath;
+use crate::error::Fault;
 use crate::progress::Progress;
 use crate::project::{Project, Step, files};
 use crate::report::{self, Experiment, Report};
+use crate::segments::schema::Score;
 use crate::segments::{Rows, schema};
 use crate::{Error, Result, storage};
 
@@ -35,12 +37,19 @@ pub fn report(project: &Project, progress: &dyn Progress) -> Result<Summary> {
     progress.start("Writing the report", 4);
     let trained = train::trained(project)?;
     // Scores are most of a large project's memory, and advice reads only these.
-    let families = [schema::attribute(trained.pooling, ""), schema::phone(""), schema::variant(""), "tone:".into()];
+    let families = [
+        Score::Attribute(trained.pooling, "").name(),
+        Score::Phone("").name(),
+        Score::Variant("").name(),
+        "tone:".into(),
+    ];
     let wanted = |name: &str| !schema::is_score(name) || families.iter().any(|family| name.starts_with(family));
     let (segments, corpus) = rayon::join(|| project.segment_columns(wanted), || project.corpus());
     let (segments, predictions) = (segments?, train::predictions(project)?);
     if predictions.frame().height() != segments.len() {
-        return Err(Error::message("a prompt was edited while the detectors were training; run the command again"));
+        return Err(Error::Setting(Fault::new(
+            "a prompt was edited while the detectors were training; run the command again",
+        )));
     }
     let study = Experiment {
         pack: project.pack(),

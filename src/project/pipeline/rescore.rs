@@ -7,6 +7,7 @@ use crate::acoustics::model::AcousticModel;
 use crate::acoustics::take::positional_units;
 use crate::corpus::Split;
 use crate::corpus::Utterance;
+use crate::error::Fault;
 use crate::frontend::features::FeatureExtractor;
 use crate::progress::Progress;
 use crate::project::Project;
@@ -67,7 +68,7 @@ impl Rescorer {
     pub fn new(project: &Project, progress: &dyn Progress) -> Result<Self> {
         let path = project.path(files::ACOUSTICS);
         if !path.exists() {
-            return Err(Error::message("the project has no acoustic model, so its scores stay as they are"));
+            return Err(Error::Stale(Fault::new("the project has no acoustic model, so its scores stay as they are")));
         }
         let model: AcousticModel = storage::load(&path)?;
         let settings: Settings = project.settings(SETTINGS)?;
@@ -77,7 +78,7 @@ impl Rescorer {
 
     pub fn rescore(&self, utterance: &Utterance, split: Split) -> Result<Segments> {
         let scorer = Scorer::new(self.project.pack(), self.model.clone(), None);
-        let sound = load(self.project.root(), utterance).map_err(Error::message)?;
+        let sound = load(self.project.root(), utterance).map_err(Fault::new)?;
         let features = self.extractor.features_in_parallel(&sound.samples);
         scorer.segments(&[(utterance, split)], &[scorer.score(utterance, &positional_units(utterance), &features)])
     }

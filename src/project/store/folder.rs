@@ -102,7 +102,7 @@ impl Project {
     pub fn set_settings<T: Serialize>(&self, key: &str, value: &T) -> Result<()> {
         let _lock = self.lock_settings()?;
         let mut all = all_settings(&self.root)?;
-        all.insert(key.to_owned(), toml::Value::try_from(value).map_err(Error::message)?);
+        all.insert(key.to_owned(), toml::Value::try_from(value).map_err(Error::internal)?);
         storage::replace(&self.path(files::SETTINGS), all.to_string().as_bytes())
     }
 

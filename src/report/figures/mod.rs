@@ -66,14 +66,17 @@ impl Picture {
         paint(figure, SVGBackend::with_string(&mut svg, (width, height)))?;
         let mut pixels = vec![0; width as usize * height as usize * 3];
         paint(figure, BitMapBackend::with_buffer(&mut pixels, (width, height)))?;
-        let png = encode_png(&pixels, width, height).map_err(Error::message)?;
+        let png = encode_png(&pixels, width, height).map_err(Error::internal)?;
         Ok(Self { name: name.into(), caption: caption.into(), svg: compact(&svg, width, height), png })
     }
 }
 
 fn paint<B: DrawingBackend>(figure: &impl Figure, backend: B) -> Result<()> {
     let area = backend.into_drawing_area();
-    area.fill(&WHITE).and_then(|()| figure.draw(&area)).and_then(|()| area.present()).map_err(Error::message)
+    area.fill(&WHITE)
+        .and_then(|()| figure.draw(&area))
+        .and_then(|()| area.present())
+        .map_err(|cause| Error::internal(cause.to_string()))
 }
 
 fn encode_png(pixels: &[u8], width: u32, height: u32) -> Result<Vec<u8>, png::EncodingError> {

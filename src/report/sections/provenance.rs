@@ -73,7 +73,7 @@ pub fn section(findings: &Findings) -> Result<Option<Section>> {
 
 fn data(findings: &Findings) -> Result<Table> {
     let (segments, rows) = (findings.study.segments, findings.study.rows);
-    let rejections = segments.text(schema::REJECTION)?;
+    let rejections = segments.text(schema::Column::Rejection)?;
     let row = |split: Split| {
         let utterances = || rows.utterances.iter().filter(move |range| rows.split[range.start] == split);
         let count = |wanted: &dyn Fn(usize) -> bool| utterances().cloned().flatten().filter(|&row| wanted(row)).count();

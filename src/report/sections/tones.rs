@@ -14,7 +14,7 @@ use crate::report::document::{Block, Section};
 use crate::report::results::{Findings, Results};
 use crate::report::study::{Experiment, Scored, Token};
 use crate::report::table::{Column, Format, Row, Table};
-use crate::segments::schema;
+use crate::segments::schema::{self, Score};
 
 const SYLLABLES: Column = Column::new("syllables", "Syllables", "", Format::Count);
 
@@ -51,10 +51,10 @@ pub fn section(findings: &Findings) -> Result<Option<Section>> {
 
 fn syllables<'a>(study: &Experiment<'a>) -> Result<Vec<Syllable<'a>>> {
     let columns: Option<Vec<_>> =
-        study.pack.tones.iter().map(|tone| study.segments.scores(&schema::tone(tone.number))).collect();
+        study.pack.tones.iter().map(|tone| study.segments.find_score(Score::Tone(tone.number))).collect();
     let Some(columns) = columns else { return Ok(Vec::new()) };
     let utterances: HashMap<&str, _> = study.corpus.utterances.iter().map(|it| (it.id.as_str(), it)).collect();
-    let units = study.segments.frame().column(schema::UNIT)?.u32()?;
+    let units = study.segments.u32(schema::Column::Unit)?;
     let mut syllables = Vec::new();
     for (name, rows) in study.segments.utterance_rows()? {
         let Some(&utterance) = utterances.get(name).filter(|_| study.rows.split[rows.start] == Split::Test) else {

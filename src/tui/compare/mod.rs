@@ -182,7 +182,7 @@ impl Workbench {
     fn choose_run(&mut self) -> Result<()> {
         let names = Run::names(&self.study().project);
         if names.is_empty() {
-            return Err(Error::message("No run has been kept. n keeps this one under a name."));
+            return Err(Error::unavailable("No run has been kept. n keeps this one under a name."));
         }
         let items = names.iter().cloned().chain(["(none)".to_owned()]).collect();
         self.choose("Earlier run", items, 0, move |it, index| {

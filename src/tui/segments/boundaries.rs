@@ -45,7 +45,8 @@ impl Draft {
 impl Workbench {
     pub(super) fn begin_draft(&mut self) -> Result<()> {
         let row = self.row()?;
-        let clip = self.clip(row).map_err(|reason| Error::message(format!("Boundaries need the sound. {reason}")))?;
+        let clip =
+            self.clip(row).map_err(|reason| Error::unavailable(format!("Boundaries need the sound. {reason}")))?;
         let room = self.desk.room(row, clip.span().end);
         let sheet = &self.study().sheet;
         // A phone without a place starts as a sliver where it belongs.

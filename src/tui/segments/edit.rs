@@ -34,15 +34,15 @@ impl Workbench {
 
     pub(in crate::tui) fn suggesting(&self) -> Result<&Judgement> {
         self.judgement().ok_or_else(|| match self.options.is_blind {
-            true => Error::message("Suggestions are hidden. B shows them."),
-            false => Error::message("There are no detectors yet. T trains them."),
+            true => Error::unavailable("Suggestions are hidden. B shows them."),
+            false => Error::unavailable("There are no detectors yet. T trains them."),
         })
     }
 
     pub(super) fn accept(&mut self) -> Result<()> {
         let verdict = self.suggesting()?.verdict(self.row()?);
         self.label(Some(
-            verdict.ok_or_else(|| Error::message("This segment has no verdict yet. T trains the detectors."))?,
+            verdict.ok_or_else(|| Error::unavailable("This segment has no verdict yet. T trains the detectors."))?,
         ))
     }
 
@@ -62,7 +62,7 @@ impl Workbench {
 
     pub(super) fn ask_tone(&mut self) -> Result<()> {
         let row = self.row()?;
-        let expected = self.study().sheet.tone(row).ok_or_else(|| Error::message("This word has no tone."))?;
+        let expected = self.study().sheet.tone(row).ok_or_else(|| Error::unavailable("This word has no tone."))?;
         let title = format!("Tone heard in {}, where {expected} is expected", self.study().sheet.word(row));
         self.ask(&title, "", "1 to 4, or 5 for the neutral tone; nothing removes the heard tone.", |it, digit| {
             let tone = digit.parse().ok().filter(|tone| it.study().pack().tone(*tone).is_some());

@@ -224,7 +224,7 @@ impl Workbench {
             return self.say("Press / to search.");
         }
         let found = search(self.study(), &state.rows, state.cursor.index, is_forward, &state.search);
-        let index = found.ok_or_else(|| Error::message(format!("\"{}\" is not in this list.", state.search)))?;
+        let index = found.ok_or_else(|| Error::unavailable(format!("\"{}\" is not in this list.", state.search)))?;
         self.segments.go(Motion::To(index));
         Ok(())
     }

@@ -83,7 +83,7 @@ impl Workbench {
 
     /// Plays the spans of the row's utterance with a pause between them, or all of it if there are none.
     pub(super) fn play_spans(&mut self, row: usize, spans: Vec<Span>) -> Result<()> {
-        let excerpt = self.excerpt(row).map_err(Error::message)?;
+        let excerpt = self.excerpt(row).map_err(Error::unavailable)?;
         let (known, chosen) = (self.clip(row).ok().cloned(), self.options.player.clone());
         self.jobs.cancel(Lane::Play);
         self.jobs.run(
@@ -104,7 +104,7 @@ impl Workbench {
             let (span, margin) = span
                 .map(|it| (it, MARGIN))
                 .or(sheet.gap(row).map(|it| (it, AROUND_GAP)))
-                .ok_or_else(|| Error::message("It has no place in the sound. P plays the utterance."))?;
+                .ok_or_else(|| Error::unavailable("It has no place in the sound. P plays the utterance."))?;
             Ok(Span { start: span.start - margin, end: span.end + margin })
         };
         let span = |reach: &Reach| match reach {
@@ -117,7 +117,7 @@ impl Workbench {
 
     pub(super) fn play(&mut self, reach: Reach) -> Result<()> {
         let row = self.row()?;
-        self.excerpt(row).map_err(Error::message)?;
+        self.excerpt(row).map_err(Error::unavailable)?;
         self.play_spans(row, self.spans(row, &[reach])?)
     }
 
@@ -134,7 +134,7 @@ impl Workbench {
         let (row, study) = (self.row()?, self.study());
         let examples = study.examples(row);
         let played = Some(self.segments.audio.examples).filter(|last| last.0 == row).map_or(0, |last| last.1);
-        let none = || Error::message(format!("No correct {} with sound is known.", study.phone_name(row)));
+        let none = || Error::unavailable(format!("No correct {} with sound is known.", study.phone_name(row)));
         let example = *examples.iter().cycle().nth(played).ok_or_else(none)?;
         self.segments.audio.examples = (row, played + 1);
         self.play_spans(example, self.spans(example, &[Reach::Phone, Reach::Word])?)?;

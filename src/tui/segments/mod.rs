@@ -118,7 +118,7 @@ impl State {
 
 impl Workbench {
     pub(super) fn row(&self) -> Result<usize> {
-        self.segments.chosen().ok_or_else(|| Error::message("No segment is listed. Esc widens the list."))
+        self.segments.chosen().ok_or_else(|| Error::unavailable("No segment is listed. Esc widens the list."))
     }
 
     /// The detector whose suggestions show; none in blind work.

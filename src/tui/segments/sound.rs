@@ -203,7 +203,7 @@ fn draw_spectrum(canvas: &mut Canvas, area: Rect, samples: &[f32]) {
     let cells = spectrogram(samples, area.width.into(), 2 * usize::from(area.height));
     let step = |level: f32, steps: usize| ((level * steps as f32) as usize).min(steps - 1);
     for position in area.positions() {
-        let (bands, band) = (cells.row((position.x - area.x).into()), 2 * usize::from(area.bottom() - 1 - position.y));
+        let (bands, band) = (&cells[usize::from(position.x - area.x)], 2 * usize::from(area.bottom() - 1 - position.y));
         let (lower, upper, cell) = (bands[band], bands[band + 1], &mut canvas.buffer[position]);
         if canvas.has_colour {
             let colour = |level| Color::Indexed(RAMP[step(level, RAMP.len())]);

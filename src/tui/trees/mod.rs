@@ -86,7 +86,7 @@ impl Workbench {
 
     fn kind(&self) -> Result<TreeKind> {
         let kind = self.study().forests().get(self.trees.pane).map(|forest| forest.kind);
-        kind.ok_or_else(|| Error::message("There are no trees yet. T trains them."))
+        kind.ok_or_else(|| Error::unavailable("There are no trees yet. T trains them."))
     }
 
     /// Before and after.
@@ -107,7 +107,7 @@ impl Workbench {
     /// The chosen tree and node.
     fn node(&self) -> Result<(&PhoneTree, usize)> {
         let pane = self.trees.pane;
-        let tree = self.tree(pane).ok_or_else(|| Error::message("There are no trees yet. T trains them."))?;
+        let tree = self.tree(pane).ok_or_else(|| Error::unavailable("There are no trees yet. T trains them."))?;
         let lines = self.outline(pane, tree);
         Ok((tree, lines[self.trees.cursors[pane].index.min(lines.len() - 1)].node))
     }

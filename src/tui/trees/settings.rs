@@ -91,7 +91,7 @@ impl Workbench {
         // A leaf's route lacks the test that was cut off.
         let was_here = |pruned: &String| pruned.strip_prefix(&route).is_some_and(|test| !test.contains(", "));
         if !self.overrides()?.pruned.iter().any(was_here) {
-            return Err(Error::message("This is a leaf already."));
+            return Err(Error::unavailable("This is a leaf already."));
         }
         self.adjust(|overrides| overrides.pruned.retain(|pruned| !was_here(pruned)))
     }
@@ -106,7 +106,7 @@ impl Workbench {
         self.ask(&self.title("Borrowing")?, "", &guide, |it, text| {
             let mut borrowing = it.node()?.0.borrowing;
             for word in text.split_whitespace() {
-                match clap::ValueEnum::from_str(word, true) {
+                match word.parse() {
                     Ok(donors) => borrowing.donors = donors,
                     Err(_) => borrowing.ratio = number(word, 0.0..=100.0)?.unwrap_or_default(),
                 }
@@ -135,7 +135,7 @@ impl Workbench {
     pub(super) fn choose_features(&mut self, first: usize) -> Result<()> {
         let title = self.title("Attributes")? + " (Esc when done)";
         let inspected =
-            self.inspected(self.trees.pane).ok_or_else(|| Error::message("The trees are still growing."))?;
+            self.inspected(self.trees.pane).ok_or_else(|| Error::unavailable("The trees are still growing."))?;
         let names: Vec<_> = inspected.offered.iter().map(|feature| feature.name(self.study().pack())).collect();
         let allowed = self.overrides()?.features.unwrap_or_else(|| names.clone());
         let items = names.iter().map(|name| ticked(allowed.contains(name), name)).collect();

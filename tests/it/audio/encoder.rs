@@ -1,9 +1,9 @@
 //! The reference numbers come from transformers' Whisper feature extractor and encoder, in PyTorch at full precision.
 
-use articula::audio::sound;
-use articula::frontend::{Encoder, log_mel};
-use articula::learning::linalg::Matrix;
-use articula::progress::Silent;
+use articula::internals::audio::sound;
+use articula::internals::frontend::{Encoder, log_mel};
+use articula::internals::learning::linalg::Matrix;
+use articula::internals::progress::Silent;
 
 use crate::support::{Scratch, shared};
 

@@ -2,9 +2,9 @@ use std::f64::consts::TAU;
 use std::path::PathBuf;
 use std::process::Command;
 
-use articula::audio::sound::{self, Sound};
-use articula::corpus::Span;
-use articula::formats::audio::{self, Reader};
+use articula::internals::audio::sound::{self, Sound};
+use articula::internals::corpus::Span;
+use articula::internals::formats::audio::{self, Reader};
 
 use crate::support::{Scratch, shared};
 

@@ -2,9 +2,9 @@
 
 use std::f32::consts::TAU;
 
-use articula::audio::sound;
-use articula::corpus::Label;
-use articula::project::{Change, Edit, PhoneSequence, Project, files};
+use articula::internals::audio::sound;
+use articula::internals::corpus::Label;
+use articula::internals::project::{Change, Edit, PhoneSequence, Project, files};
 use itertools::Itertools;
 
 use crate::support::Scratch;
@@ -85,7 +85,7 @@ impl Class {
             assert_eq!(project.segments().unwrap().len(), 12 * 6);
         }
         if project.path(files::DETECTORS).exists() {
-            articula::project::pipeline::train::trained(&project).unwrap();
+            articula::internals::project::pipeline::train::trained(&project).unwrap();
         }
     }
 

@@ -1,7 +1,7 @@
 //! speechocean762, OMPAL and simulated errors.
 
-use articula::corpus::{Simulated, Split, simulate_errors};
-use articula::phonology::{Lexicon, OTHER_TONE};
+use articula::internals::corpus::{Simulated, Split, simulate_errors};
+use articula::internals::phonology::{Lexicon, OTHER_TONE};
 
 use super::*;
 use crate::support::{Scratch, shared};

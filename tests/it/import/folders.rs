@@ -1,6 +1,6 @@
 //! Folders of recordings with their prompts, and Kaldi data folders.
 
-use articula::corpus::{Span, Split};
+use articula::internals::corpus::{Span, Split};
 
 use super::*;
 use crate::support::{Scratch, shared};

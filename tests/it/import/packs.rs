@@ -1,6 +1,6 @@
 //! The built-in packs against the papers, and packs that users write.
 
-use articula::phonology::{Lexicon, Pack, PhoneClass};
+use articula::internals::phonology::{Lexicon, Pack, PhoneClass};
 use itertools::Itertools;
 
 use super::pack;
@@ -55,8 +55,9 @@ fn mandarin_has_all_of_xus_patterns_and_marks_the_garbled_ones() {
     let origins = pack.patterns.iter().filter_map(|pattern| pattern.origin.clone());
     assert_eq!(origins.collect_vec(), (1..=16).map(|number| format!("Xu {number}")).collect_vec());
     assert!(pack.patterns.iter().all(|pattern| !pattern.substitutions.is_empty() || pattern.attribute.is_some()));
-    let is_reading =
-        |pattern: &articula::phonology::Pattern| pattern.note.as_ref().is_some_and(|it| it.starts_with("A reading"));
+    let is_reading = |pattern: &articula::internals::phonology::Pattern| {
+        pattern.note.as_ref().is_some_and(|it| it.starts_with("A reading"))
+    };
     assert_eq!(pack.patterns.iter().positions(is_reading).map(|index| index + 1).collect_vec(), [7, 9, 11]);
 }
 

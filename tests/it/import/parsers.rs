@@ -1,9 +1,9 @@
 //! The samples' right readings, as Praat, pympi and kaldi_native_io give them.
 
-use articula::formats::kaldi::{self, Entry, Value};
-use articula::formats::text::{UTF_8, decode};
-use articula::formats::tiers::Tier;
-use articula::formats::{ctm, elan, htk, textgrid};
+use articula::internals::formats::kaldi::{self, Entry, Value};
+use articula::internals::formats::text::{UTF_8, decode};
+use articula::internals::formats::tiers::Tier;
+use articula::internals::formats::{ctm, elan, htk, textgrid};
 use itertools::Itertools;
 
 use crate::support::shared;

@@ -1,6 +1,6 @@
 //! The command: what it redoes, remembers and refuses.
 
-use articula::project::{Project, Step};
+use articula::internals::project::{Project, Step};
 
 use super::*;
 use crate::support::Scratch;

@@ -1,6 +1,6 @@
 //! Prompt in, readings out.
 
-use articula::phonology::{Lexicon, Pack, Unit};
+use articula::internals::phonology::{Lexicon, Pack, Unit};
 use itertools::Itertools;
 
 use super::pack;

@@ -1,9 +1,9 @@
 //! Seeded properties of the parsers: what is written reads back, and damage gives a fault and never a panic.
 
-use articula::formats::kaldi::{self, Value};
-use articula::formats::text::UTF_8;
-use articula::formats::{ctm, elan, htk, table, textgrid};
-use articula::phonology::Lexicon;
+use articula::internals::formats::kaldi::{self, Value};
+use articula::internals::formats::text::UTF_8;
+use articula::internals::formats::{ctm, elan, htk, table, textgrid};
+use articula::internals::phonology::Lexicon;
 use fastrand::Rng;
 
 use super::*;

@@ -1,7 +1,8 @@
 //! Sources that need no audio: tables of scored segments, and Kaldi posteriors.
 
-use articula::project::Project;
-use articula::segments::{Segments, schema};
+use articula::internals::project::Project;
+use articula::internals::segments::Segments;
+use articula::internals::segments::schema::{Column, Score};
 
 use super::*;
 use crate::support::{Scratch, shared};
@@ -11,7 +12,7 @@ fn import(scratch: &Scratch, sources: &[&str], language: &str) -> (Segments, Str
     (Project::open(&scratch.path("p")).unwrap().segments().unwrap(), outcome.stderr)
 }
 
-fn texts(segments: &Segments, column: &str) -> String {
+fn texts(segments: &Segments, column: Column) -> String {
     segments.text(column).unwrap().iter().map(|text| text.unwrap_or("-")).join(" ")
 }
 
@@ -22,7 +23,7 @@ fn rows_in_any_order_become_utterances_with_their_scores() {
     scratch.write("t.csv", rows);
     let (segments, _) = import(&scratch, &["t.csv"], "mandarin");
     let columns =
-        [schema::UTTERANCE, schema::PHONE, schema::LABEL, schema::HEARD].map(|column| texts(&segments, column));
+        [Column::Utterance, Column::Phone, Column::Label, Column::Heard].map(|column| texts(&segments, column));
     assert_eq!(columns, ["u1 u1 u2", "zh i v", "incorrect correct -", "z - -"]);
     assert_eq!(segments.scores("attribute:retroflex").unwrap(), [-2.25, -0.5, -3.0]);
     assert!(segments.scores("attribute:affricate").unwrap()[1].is_nan());
@@ -49,7 +50,7 @@ fn two_arff_tables_match_by_name_and_not_by_position() {
     );
     let (segments, remarks) = import(&scratch, &["train.arff", "test.arff"], "mandarin");
     assert_eq!(
-        [schema::SPLIT, schema::LABEL].map(|column| texts(&segments, column)),
+        [Column::Split, Column::Label].map(|column| texts(&segments, column)),
         ["test train", "incorrect correct"]
     );
     assert_eq!(segments.scores("attribute:stop").unwrap(), [0.0, 0.5f32.ln()]);
@@ -105,10 +106,9 @@ fn posteriors_are_aligned_and_pooled() {
         .join(" ");
     scratch.write("data/post.ark", format!("u1 [\n{} ]\nu2 [\n{} ]\nu3 {sparse}\n", dense(|it| it), dense(f32::ln)));
     let (segments, _) = import(&scratch, &["data"], "english");
-    let starts =
-        segments.frame().column(schema::START).unwrap().f32().unwrap().iter().flatten().map(|it| format!("{it:.2}"));
+    let starts = segments.f32(Column::Start).unwrap().iter().flatten().map(|it| format!("{it:.2}"));
     assert_eq!(starts.format(" ").to_string(), "0.10 0.20 0.10 0.20 0.10 0.20");
-    let own = |phone, row: usize| segments.scores(&schema::phone(phone)).unwrap()[row].exp();
+    let own = |phone, row: usize| segments.find_score(Score::Phone(phone)).unwrap()[row].exp();
     assert!([0, 2, 4].iter().all(|&row| (own("S", row) - 0.8).abs() < 0.01 && (own("IY", row + 1) - 0.9).abs() < 0.01));
 
     let Some(samples) = shared("samples/kaldi") else { return };
@@ -129,7 +129,7 @@ fn a_speaker_typed_two_ways_is_one_and_a_bad_cell_costs_only_itself() {
     let rows = "u,Zoé,b,Correct.,-1\nu,ZOE\u{301},a,ok,#DIV/0!\nv,Zoé,b,maybe,-2\nv,Zoé,a,maybe,-2\nw,bo,b,wrong,-3\n";
     scratch.write("t.csv", format!("utterance,speaker,phone,label,stop\n{rows}"));
     let (segments, remarks) = import(&scratch, &["t.csv"], "mandarin");
-    assert_eq!([schema::UTTERANCE, schema::SPEAKER].map(|column| texts(&segments, column)), ["u u w", "Zoé Zoé bo"]);
+    assert_eq!([Column::Utterance, Column::Speaker].map(|column| texts(&segments, column)), ["u u w", "Zoé Zoé bo"]);
     assert_eq!(format!("{:?}", segments.scores("attribute:stop").unwrap()), "[-1.0, NaN, -3.0]");
     assert!(
         remarks.contains("t.csv:3: \"#DIV/0!\"")

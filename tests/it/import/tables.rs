@@ -1,8 +1,8 @@
 //! Tables as people save them, and tables of utterances.
 
-use articula::corpus::{Options, Split};
-use articula::formats::table::{self, Cells};
-use articula::formats::text::{UTF_8, encoding};
+use articula::internals::corpus::{Options, Split};
+use articula::internals::formats::table::{self, Cells};
+use articula::internals::formats::text::{UTF_8, encoding};
 use itertools::Itertools;
 
 use super::*;

@@ -1,6 +1,6 @@
 //! Sources whose labels have times.
 
-use articula::corpus::Span;
+use articula::internals::corpus::Span;
 
 use super::*;
 use crate::support::{Scratch, shared};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use articula::audio::sound;
+use articula::internals::audio::sound;
 use serde_json::Value;
 
 use crate::support::{Scratch, shared};

@@ -1,7 +1,7 @@
 //! The demo, with no network and no cached model.
 
-use articula::audio::sound;
-use articula::project::Project;
+use articula::internals::audio::sound;
+use articula::internals::project::Project;
 
 use crate::report::records;
 use crate::support::Scratch;
@@ -21,10 +21,11 @@ fn trains_and_reports_offline_and_has_sound() {
     assert!(scratch.read("articula-demo/report/index.html").contains("simulated"));
 
     let rows = records(&scratch.path("articula-demo/report/predictions.csv"));
-    for detector in articula::detectors::ALL.iter().map(|it| it.name()) {
+    for detector in articula::internals::detectors::ALL.iter().map(|it| it.name()) {
         let own = rows.iter().filter(|row| row["detector"] == detector);
-        let auc =
-            articula::evaluation::auc(own.map(|row| (row["score"].parse().unwrap(), row["label"] == "incorrect")));
+        let auc = articula::internals::evaluation::auc(
+            own.map(|row| (row["score"].parse().unwrap(), row["label"] == "incorrect")),
+        );
         assert!(auc.unwrap() > 0.88, "{detector}: {auc:?}");
     }
 

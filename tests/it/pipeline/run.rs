@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::f32::consts::TAU;
 
-use articula::audio::sound;
-use articula::project::Project;
-use articula::segments::schema;
+use articula::internals::audio::sound;
+use articula::internals::project::Project;
+use articula::internals::segments::schema::Column;
 use itertools::Itertools;
 
 use crate::report::records;
@@ -88,18 +88,19 @@ fn finds_the_boundaries_and_the_errors_and_redoes_only_what_is_stale() {
     run(&scratch, "p", &[]);
 
     let segments = Project::open(&scratch.path("p")).unwrap().segments().unwrap();
-    let found = segments.frame().column(schema::END).unwrap().f32().unwrap().iter();
+    let found = segments.f32(Column::End).unwrap().iter();
     let misses =
         found.zip_eq(all.iter().flat_map(|it| &it.ends)).map(|(found, end)| (found.unwrap() - end).abs()).collect_vec();
     let close = misses.iter().filter(|&&miss| miss <= 0.04).count();
     assert!(close * 10 >= misses.len() * 9, "{close} of {} boundaries lie within 40 ms", misses.len());
 
     let (labels, scores) = (column(&scratch, "p", "label"), column(&scratch, "p", "score"));
-    assert_eq!(labels.len(), UTTERANCES / 3 * 8 * articula::detectors::ALL.len());
-    for detector in articula::detectors::ALL.iter().map(|it| it.name()) {
+    assert_eq!(labels.len(), UTTERANCES / 3 * 8 * articula::internals::detectors::ALL.len());
+    for detector in articula::internals::detectors::ALL.iter().map(|it| it.name()) {
         let own = scores.iter().filter(|(key, _)| key[2] == detector);
-        let auc =
-            articula::evaluation::auc(own.map(|(key, score)| (score.parse().unwrap(), labels[key] == "incorrect")));
+        let auc = articula::internals::evaluation::auc(
+            own.map(|(key, score)| (score.parse().unwrap(), labels[key] == "incorrect")),
+        );
         assert!(auc.unwrap() > 0.9, "{detector}: {auc:?}");
     }
 

@@ -1,9 +1,9 @@
 //! The view that compares detectors.
 
-use articula::corpus::Split;
-use articula::project::Project;
-use articula::project::pipeline::train;
-use articula::segments::Rows;
+use articula::internals::corpus::Split;
+use articula::internals::project::Project;
+use articula::internals::project::pipeline::train;
+use articula::internals::segments::Rows;
 
 use super::fixture::Plan;
 use super::screen::Screen;

@@ -1,9 +1,9 @@
 //! The view of segments.
 
-use articula::corpus::Label;
-use articula::project::pipeline::train;
-use articula::segments::Rows;
-use articula::tui::Options;
+use articula::internals::corpus::Label;
+use articula::internals::project::pipeline::train;
+use articula::internals::segments::Rows;
+use articula::internals::tui::Options;
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 use ratatui::style::Color;
 

@@ -1,11 +1,12 @@
 //! Edits outlast new imports, changed prompts and merges.
 
-use articula::corpus::{Annotation, Label};
-use articula::editing::EditSession;
-use articula::phonology::Lexicon;
-use articula::project::{Project, files};
-use articula::segments::{Rows, Segments, schema};
-use articula::storage;
+use articula::internals::corpus::{Annotation, Label};
+use articula::internals::editing::EditSession;
+use articula::internals::phonology::Lexicon;
+use articula::internals::project::{Project, files};
+use articula::internals::segments::schema::{Column, Score};
+use articula::internals::segments::{Rows, Segments};
+use articula::internals::storage;
 
 use super::fixture::Plan;
 use super::screen::Screen;
@@ -38,7 +39,7 @@ fn labels_follow_their_phones_through_a_fixed_prompt_and_back() {
     assert_eq!(first_utterance(&project), "zh e sh? iii uo d e sh? u");
     screen.press("E\x15☃\r").shows("Prompt of u000").press("\x15那不是我的猪\r").shows("keeps its old scores");
     assert_eq!(first_utterance(&project), "n a b u sh? iii uo d e zh u");
-    let (edited, column) = (project.segments().unwrap(), schema::phone("sh"));
+    let (edited, column) = (project.segments().unwrap(), Score::Phone("sh").name());
     assert_eq!(edited.scores(&column).unwrap()[4], stored.scores(&column).unwrap()[2]);
     assert!(edited.scores(&column).unwrap()[0].is_nan(), "a new phone has no score until it is scored");
     assert_eq!(edited.scores(&column).unwrap()[11..], stored.scores(&column).unwrap()[9..]);
@@ -81,9 +82,8 @@ fn real_speech_is_rescored_after_an_edit_and_keeps_it_through_import_and_realign
     };
     let project = score(&lines[..lines.len() - 1], "mfcc");
     let (before, stored) = (project.segments().unwrap(), std::fs::read(project.path(files::SEGMENTS)).unwrap());
-    let ends =
-        |segments: &Segments, row| segments.frame().column(schema::END).unwrap().f32().unwrap().get(row).unwrap();
-    let own = schema::phone(before.text(schema::PHONE).unwrap().get(1).unwrap());
+    let ends = |segments: &Segments, row| segments.f32(Column::End).unwrap().get(row).unwrap();
+    let own = Score::Phone(before.text(Column::Phone).unwrap().get(1).unwrap()).name();
 
     let mut screen = Screen::open(&project, (80, 24));
     screen.press("jb\tHH\r").lacks("rescored").press("m");

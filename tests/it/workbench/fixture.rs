@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
-use articula::audio::sound;
-use articula::corpus::{Annotation, Corpus, Label, Recording, Speaker, Split, Utterance};
-use articula::phonology::{Lexicon, Pack, PhoneId};
-use articula::progress::Silent;
-use articula::project::pipeline::train;
-use articula::project::{Project, Step, files};
-use articula::segments::build::{self, Measurements};
-use articula::segments::schema::{self, Pooling};
-use articula::storage;
+use articula::internals::audio::sound;
+use articula::internals::corpus::{Annotation, Corpus, Label, Recording, Speaker, Split, Utterance};
+use articula::internals::phonology::{Lexicon, Pack, PhoneId};
+use articula::internals::progress::Silent;
+use articula::internals::project::pipeline::train;
+use articula::internals::project::{Project, Step, files};
+use articula::internals::segments::build::{self, Measurements};
+use articula::internals::segments::schema::Pooling;
+use articula::internals::segments::schema::Score;
+use articula::internals::storage;
 
 const PROMPTS: [&str; 4] = ["这是我的书", "老师在上课", "早上吃包子", "你是中国人"];
 const PHONE_SECONDS: f32 = 0.12;
@@ -121,11 +122,11 @@ fn measure(pack: &Pack, corpus: &Corpus, random: &mut fastrand::Rng) -> Measurem
     };
     let mut scores = Vec::new();
     for id in pack.attribute_ids() {
-        let name = schema::attribute(Pooling::Mean, &pack.attribute(id).name);
+        let name = Score::Attribute(Pooling::Mean, &pack.attribute(id).name).name();
         scores.push((name, column(&|phone| pack.phone(phone).attributes.contains(&id))));
     }
     for id in pack.phone_ids() {
-        scores.push((schema::phone(&pack.phone(id).name), column(&|phone| phone == id)));
+        scores.push((Score::Phone(&pack.phone(id).name).name(), column(&|phone| phone == id)));
     }
     // Every tone is heard as expected, except that the fourth tones of utterance 1 are heard as second ones.
     let tones = |(number, utterance): (usize, &Utterance)| -> Vec<u8> {
@@ -134,8 +135,9 @@ fn measure(pack: &Pack, corpus: &Corpus, random: &mut fastrand::Rng) -> Measurem
     };
     let heard: Vec<u8> = corpus.utterances.iter().enumerate().flat_map(tones).collect();
     for tone in 1..=5 {
-        scores.push((schema::tone(tone), heard.iter().map(|&it| if it == tone { -0.04 } else { -4.6 }).collect()));
+        scores
+            .push((Score::Tone(tone).name(), heard.iter().map(|&it| if it == tone { -0.04 } else { -4.6 }).collect()));
     }
     let count = corpus.utterances.len();
-    Measurements { times, rejections: vec![None; count], stamps: vec![0; count], scores, ..Measurements::default() }
+    Measurements { times, rejections: Vec::new(), stamps: vec![0; count], scores, ..Measurements::default() }
 }

@@ -1,18 +1,18 @@
 //! The view of trees.
 
-use articula::corpus::Split;
-use articula::editing::{EditSession, Trial};
-use articula::evaluation::percent;
-use articula::progress::Silent;
-use articula::project::Project;
-use articula::project::pipeline::train;
-use articula::segments::Rows;
+use articula::internals::corpus::Split;
+use articula::internals::editing::{EditSession, Trial};
+use articula::internals::evaluation::percent;
+use articula::internals::progress::Silent;
+use articula::internals::project::Project;
+use articula::internals::project::pipeline::train;
+use articula::internals::segments::Rows;
 
 use super::fixture::Plan;
 use super::screen::Screen;
 use crate::support::Scratch;
 
-fn tree(project: &Project, detector: &str) -> articula::detectors::PhoneTree {
+fn tree(project: &Project, detector: &str) -> articula::internals::detectors::PhoneTree {
     train::trained(project).unwrap().forest(detector).unwrap().tree(project.pack().phone_named("zh").unwrap()).clone()
 }
 

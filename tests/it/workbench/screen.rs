@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use articula::project::Project;
-use articula::tui::{Options, Workbench};
+use articula::internals::project::Project;
+use articula::internals::tui::{Options, Workbench};
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;

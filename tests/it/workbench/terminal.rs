@@ -5,9 +5,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
-use articula::audio::sound;
-use articula::corpus::Label;
-use articula::project::pipeline::train;
+use articula::internals::audio::sound;
+use articula::internals::corpus::Label;
+use articula::internals::project::pipeline::train;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
 use super::fixture::Plan;

@@ -12,11 +12,9 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::audio::sound;
 use crate::corpus::{Recording, SourceData};
 use crate::error::{AtPath, Fault};
+use crate::limits::MAX_UTTERANCE_SECONDS;
 use crate::progress::Progress;
 use crate::{Error, Result, storage};
-
-/// In seconds. Alignment takes memory by the product of an utterance's frames and phones.
-const LONGEST_UTTERANCE: f64 = 600.0;
 
 pub type Index = BTreeMap<PathBuf, Facts>;
 
@@ -108,8 +106,8 @@ fn fit(recording: &mut Recording, facts: &Facts, id: &str) -> Result<f64, Fault>
         span.end = span.end.min(facts.seconds);
         seconds = span.end - span.start;
     }
-    if seconds > LONGEST_UTTERANCE {
-        let cause = format!("\"{id}\" lasts {seconds:.0} s, and an utterance may last {LONGEST_UTTERANCE} s");
+    if seconds > MAX_UTTERANCE_SECONDS {
+        let cause = format!("\"{id}\" lasts {seconds:.0} s, and an utterance may last {MAX_UTTERANCE_SECONDS} s");
         return Err(Fault::new(cause).fix("mark its sentences in a TextGrid, or cut the recording"));
     }
     Ok(seconds)

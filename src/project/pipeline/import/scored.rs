@@ -1,11 +1,11 @@
 //! The segment table of a source that brings its own scores or posteriors.
 
 use crate::corpus::{Corpus, ScoreName, ScoreSource, Scores};
-use crate::learning::linalg::Matrix;
 use crate::phonology::Pack;
 use crate::segments::Segments;
 use crate::segments::build::{self, Measurements};
-use crate::segments::schema::{self, Pooling};
+use crate::segments::schema::Pooling;
+use crate::segments::schema::{Column, Score};
 use crate::{Result, storage};
 
 /// The segments and a fingerprint of their scores; `None` where they are to be scored from sound.
@@ -17,16 +17,16 @@ pub fn segments(pack: &Pack, corpus: &Corpus, evidence: ScoreSource) -> Result<O
         ScoreSource::Scores(scores) => {
             build::segments(pack, &utterances, measurements(pack, scores, utterances.len()))?
         }
-        ScoreSource::Posteriors(posteriors) => {
-            let columns = pack.phones.len();
-            let matrix =
-                |index| Ok(posteriors.of(index).map(|data| Matrix::new(data.len() / columns, columns, data))?);
-            crate::segments::measured::from_posteriors(pack, &utterances, matrix, posteriors.frame_seconds)?
-        }
+        ScoreSource::Posteriors(posteriors) => crate::segments::measured::from_posteriors(
+            pack,
+            &utterances,
+            |index| Ok(posteriors.of(index)?),
+            posteriors.frame_seconds,
+        )?,
     };
     let hash = |values: &[f32]| xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(values));
     let mut columns: Vec<_> = segments.score_names().map(|name| (name, segments.scores(name).map(hash))).collect();
-    for name in [schema::START, schema::END] {
+    for name in [Column::Start, Column::End].map(Column::name) {
         let times: Vec<f32> = segments.frame().column(name)?.f32()?.iter().map(|time| time.unwrap_or(-1.0)).collect();
         columns.push((name, Some(hash(&times))));
     }
@@ -36,15 +36,16 @@ pub fn segments(pack: &Pack, corpus: &Corpus, evidence: ScoreSource) -> Result<O
 
 fn measurements(pack: &Pack, scores: Scores, utterances: usize) -> Measurements {
     let name = |name| match name {
-        ScoreName::Attribute(id) => schema::attribute(Pooling::Mean, &pack.attribute(id).name),
-        ScoreName::Phone(id) => schema::phone(&pack.phone(id).name),
+        ScoreName::Attribute(id) => Score::Attribute(Pooling::Mean, &pack.attribute(id).name).name(),
+        ScoreName::Phone(id) => Score::Phone(&pack.phone(id).name).name(),
         ScoreName::Other(name) => name,
     };
     // Only a Parquet file that articula wrote has priors.
-    let own = scores.files.first().and_then(|file| Segments::read_columns(file, |name| name == schema::POSITION).ok());
+    let own =
+        scores.files.first().and_then(|file| Segments::read_columns(file, |name| name == Column::Position.name()).ok());
     Measurements {
         times: scores.times,
-        rejections: vec![None; utterances],
+        rejections: Vec::new(),
         stamps: vec![0; utterances],
         scores: scores.columns.into_iter().map(|(column, values)| (name(column), values)).collect(),
         priors: own.map(|segments| segments.priors().clone()).unwrap_or_default(),

@@ -99,9 +99,9 @@ impl Settings {
                 .into());
         }
         if settings.simulate_errors.is_some_and(|rate| !(0.0..=MAX_SIMULATED_RATE).contains(&rate)) {
-            return Err(Error::message(format!(
+            return Err(Error::Setting(Fault::new(format!(
                 "the share of simulated errors must lie between 0 and {MAX_SIMULATED_RATE}"
-            )));
+            ))));
         }
         let note = |source: &PathBuf| {
             format!(

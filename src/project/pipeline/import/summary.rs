@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::Survey;
 use crate::corpus::{Corpus, Label, Simulated, Split};
-use crate::error::Fault;
+use crate::error::{Fault, counted};
 use crate::phonology::{Pack, Script};
 use crate::project::exchange::Returned;
 
@@ -81,10 +81,6 @@ impl Summary {
         });
         faults.chain(self.notes.iter().map(|note| format!("note: {note}")))
     }
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl fmt::Display for Summary {

@@ -35,7 +35,7 @@ fn front_end(project: &Project, settings: &Settings) -> Result<FrontEndConfig> {
     layers.sort_unstable();
     layers.dedup();
     if layers.last().is_none_or(|&deepest| deepest > ENCODER_LAYERS) {
-        return Err(Error::message(format!("name one or more encoder layers from 0 to {ENCODER_LAYERS}")));
+        return Err(Error::Setting(Fault::new(format!("name one or more encoder layers from 0 to {ENCODER_LAYERS}"))));
     }
     Ok(FrontEndConfig { kind: settings.front_end, layers })
 }

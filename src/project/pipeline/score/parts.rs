@@ -12,12 +12,14 @@ use crate::acoustics::take::positional_units;
 use crate::acoustics::verification::Rejection;
 use crate::corpus::{Corpus, Utterance};
 use crate::error::AtPath;
+use crate::error::Fault;
 use crate::frontend::features::{FeatureExtractor, Features};
 use crate::progress::Progress;
 use crate::project::{Project, files};
 use crate::segments::build::{self, Measurements};
+use crate::segments::schema::Column;
 use crate::segments::scorer::{Scorer, load};
-use crate::segments::{Segments, measured, schema};
+use crate::segments::{Segments, measured};
 use crate::{Error, Result, storage};
 
 const FOLDER: &str = "parts";
@@ -44,8 +46,8 @@ fn sources(project: &Project) -> Vec<PathBuf> {
 fn stamps_in(path: &std::path::Path) -> HashSet<u64> {
     // A file that cannot be read has nothing to offer, and its utterances are scored again.
     let read = || -> Result<_> {
-        let segments = Segments::read_columns(path, |name| name == schema::STAMP)?;
-        Ok(segments.frame().column(schema::STAMP)?.u64()?.iter().flatten().collect())
+        let segments = Segments::read_columns(path, |name| name == Column::Stamp.name())?;
+        Ok(segments.u64(Column::Stamp)?.iter().flatten().collect())
     };
     read().unwrap_or_default()
 }
@@ -122,7 +124,7 @@ pub fn merge(project: &Project, corpus: &Corpus, scorer: &Scorer) -> Result<Segm
     let layout = scorer.segments(&[], &[])?;
     let mut merged = Measurements {
         times: vec![None; total],
-        rejections: vec![None; stamps.len()],
+        rejections: vec![Default::default(); stamps.len()],
         stamps,
         scores: layout.score_names().map(|name| (name.to_owned(), vec![0.0; total])).collect(),
         priors: layout.priors().clone(),
@@ -136,15 +138,18 @@ pub fn merge(project: &Project, corpus: &Corpus, scorer: &Scorer) -> Result<Segm
         let source = Segments::read(path)?;
         let frame = source.frame();
         let (stamps, starts, ends) = (
-            frame.column(schema::STAMP)?.u64()?,
-            frame.column(schema::START)?.f32()?,
-            frame.column(schema::END)?.f32()?,
+            frame.column(Column::Stamp.name())?.u64()?,
+            frame.column(Column::Start.name())?.f32()?,
+            frame.column(Column::End.name())?.f32()?,
         );
-        let (reasons, chosen) = (source.text(schema::REJECTION)?, source.text(schema::PHONE)?);
+        let (reasons, chosen) = (source.text(Column::Rejection)?, source.text(Column::Phone)?);
         let mut copies = Vec::new();
         for (_, rows) in source.utterance_rows()? {
             for (index, first) in stamps.get(rows.start).and_then(|stamp| wanted.remove(&stamp)).unwrap_or_default() {
-                merged.rejections[index] = reasons.get(rows.start).map(str::to_owned);
+                merged.rejections[index] = (
+                    source.text(Column::Status)?.get(rows.start).and_then(|it| it.parse().ok()).unwrap_or_default(),
+                    reasons.get(rows.start).map(str::to_owned),
+                );
                 for (to, from) in (first..).zip(rows.clone()) {
                     merged.times[to] = starts.get(from).zip(ends.get(from));
                     phones[to] = chosen.get(from).and_then(|name| names.get(name).copied()).unwrap_or_default();
@@ -153,15 +158,18 @@ pub fn merge(project: &Project, corpus: &Corpus, scorer: &Scorer) -> Result<Segm
             }
         }
         for (name, values) in &mut merged.scores {
-            let found =
-                source.scores(name).ok_or_else(|| Error::message(format!("{} lacks {name}", path.display())))?;
+            let found = source
+                .scores(name)
+                .ok_or_else(|| Error::Setting(Fault::new(format!("{} lacks {name}", path.display()))))?;
             copies
                 .iter()
                 .for_each(|(first, rows)| values[*first..][..rows.len()].copy_from_slice(&found[rows.clone()]));
         }
     }
     if !wanted.is_empty() {
-        return Err(Error::message("scores went missing while they were merged; run `articula score` again"));
+        return Err(Error::Setting(Fault::new(
+            "scores went missing while they were merged; run `articula score` again",
+        )));
     }
     let described: Vec<_> = corpus.utterances.iter().map(|utterance| (utterance, corpus.split_of(utterance))).collect();
     let mut segments = build::segments(scorer.pack, &described, merged)?;

@@ -97,10 +97,10 @@ impl Queue<'_> {
             Some(id) => Ok(id.to_owned()),
             None => {
                 let complaint = String::from_utf8_lossy(&output.stderr);
-                Err(Error::message(format!(
+                Err(Error::Setting(Fault::new(format!(
                     "Slurm refused the {name} job: {}",
                     [complaint.trim(), printed.trim()].concat()
-                )))
+                ))))
             }
         }
     }

@@ -1,0 +1,47 @@
+//! Whether a phone is wrong. `assess`, the workbench, the exports and the report all ask here.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Model, TreeKind};
+use crate::segments::schema::Status;
+
+/// The detectors that may give the verdict, the most accurate on speechocean762's training speakers first.
+const DECIDING: [&str; 4] = ["context", "combined-tree", "rps-svm", "gop"];
+
+/// A phone is wrong if any of these detectors flags it, or if the recording is not the prompt.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct DecisionRule {
+    /// Each with its threshold. The first is the main one.
+    pub detectors: Vec<(String, f32)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Decision {
+    /// From 0 to 1: the highest among the detectors that flag the phone, or else the main one's.
+    pub score: f32,
+    pub is_wrong: bool,
+}
+
+impl DecisionRule {
+    /// `models` is not empty.
+    pub(super) fn choose(models: &[Model]) -> Self {
+        let named = |name: &str| models.iter().find(|model| model.name == name);
+        let main = DECIDING.into_iter().find_map(named).or(models.first());
+        let tree = TreeKind::ADVISING.iter().find_map(|kind| named(kind.name()));
+        // Experts rarely fail a fluent speaker's phone, and a detector that learned so lets a plain slip through.
+        let second = tree.filter(|_| main.is_some_and(|main| main.fitted.trusts_good_speakers()));
+        Self { detectors: main.into_iter().chain(second).map(|it| (it.name.to_owned(), it.threshold)).collect() }
+    }
+
+    /// `score_of` gives a detector's score for the phone. `None` where the phone has not been scored.
+    pub fn decide(&self, status: Status, score_of: impl Fn(&str) -> Option<f32>) -> Option<Decision> {
+        let score_of = |name: &str| score_of(name).filter(|score| !score.is_nan());
+        let main = score_of(&self.detectors.first()?.0).filter(|_| status != Status::Unscored)?;
+        if status == Status::Rejected {
+            return Some(Decision { score: 1.0, is_wrong: true });
+        }
+        let flags = self.detectors.iter().filter_map(|(name, threshold)| score_of(name).filter(|it| it > threshold));
+        let flagged = flags.reduce(f32::max);
+        Some(Decision { score: flagged.unwrap_or(main), is_wrong: flagged.is_some() })
+    }
+}

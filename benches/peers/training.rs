@@ -8,7 +8,6 @@ use articula::internals::project::pipeline::train;
 use articula::internals::project::{Project, files};
 use articula::internals::segments::schema::Column;
 use articula::internals::segments::{Rows, Segments};
-use polars::prelude::*;
 
 use crate::measure::{ARTICULA, once, seconds};
 use crate::{Options, Result, page};

@@ -2,4 +2,7 @@
 
 pub mod pitch;
 pub mod sound;
+mod span;
 pub mod spectrum;
+
+pub use span::Span;

@@ -6,8 +6,8 @@ use std::path::Path;
 use rubato::audioadapter_buffers::direct::InterleavedSlice;
 use rubato::{Fft, FixedSync, Resampler};
 
+use super::Span;
 use crate::Result;
-use crate::corpus::Span;
 use crate::error::{AtPath, Fault};
 use crate::formats::audio::{self, Reader};
 

@@ -22,11 +22,12 @@ mod tables;
 mod timed;
 mod utterance_table;
 
+pub use crate::audio::Span;
 pub use assemble::{Options, ScoreSource, SourceData, read};
 pub use draft::read_lexicon;
 pub use paths::moved_along;
 pub use posteriors::Posteriors;
-pub use records::{Annotation, BEST_GRADE, Corpus, Label, Recording, Simulated, Span, Speaker, Split, Utterance};
+pub use records::{Annotation, BEST_GRADE, Corpus, Label, Recording, Simulated, Speaker, Split, Utterance};
 pub use role::{Quality, Role, Token};
 pub use scores::{ScoreName, Scores};
 pub use simulate::{MAX_SIMULATED_RATE, simulate_errors};

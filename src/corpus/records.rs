@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::audio::Span;
 use crate::phonology::{PhoneId, Prompt, Tone};
 
 /// Experts grade a phone from 0 to this.
@@ -56,13 +57,6 @@ pub struct Recording {
     pub span: Option<Span>,
     /// Hash of the file's content.
     pub fingerprint: u64,
-}
-
-/// Seconds from the start.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Span {
-    pub start: f64,
-    pub end: f64,
 }
 
 /// What people know about one prompt phone.

@@ -25,14 +25,23 @@ pub struct Options {
     pub phone_tier: Option<String>,
     pub word_tier: Option<String>,
     pub seed: u64,
-    /// The speaker of each utterance of an earlier import. Those keep their names, and so their edits.
-    pub earlier: HashMap<String, String>,
+    /// The splits that speakers have had under this seed. They stand unless the source gives one.
+    pub earlier_splits: BTreeMap<String, Split>,
+    /// The folder this many levels above a recording names its speaker; 1 is the recording's own folder.
+    pub speaker_level: Option<usize>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        let (lexicon, earlier) = Default::default();
-        Self { encoding: UTF_8, lexicon, phone_tier: None, word_tier: None, seed: 0, earlier }
+        Self {
+            encoding: UTF_8,
+            lexicon: Lexicon::default(),
+            phone_tier: None,
+            word_tier: None,
+            seed: 0,
+            earlier_splits: BTreeMap::new(),
+            speaker_level: None,
+        }
     }
 }
 
@@ -63,7 +72,7 @@ pub fn read(sources: &[PathBuf], pack: &Pack, options: &Options, progress: &dyn 
     sources::read(sources, Context { pack, options }, &mut found, progress)?;
     let mut drafts = std::mem::take(&mut found.drafts);
     merge_spellings(&mut drafts, &mut found);
-    make_names_unique(&mut drafts, &options.earlier, &mut found);
+    make_names_unique(&mut drafts, &mut found);
     let speakers = speakers(&drafts, options.seed, &mut found);
     let evidence = evidence(&mut drafts, &mut found)?;
     let utterances: Vec<_> = drafts.into_iter().map(|draft| draft.utterance).collect();
@@ -121,14 +130,14 @@ fn merge_spellings(drafts: &mut [Draft], found: &mut Found) {
 }
 
 /// Where speakers share a name for their utterances, as a class reading one list does, the speaker goes before it.
-fn make_names_unique(drafts: &mut Vec<Draft>, earlier: &HashMap<String, String>, found: &mut Found) {
+fn make_names_unique(drafts: &mut Vec<Draft>, found: &mut Found) {
     let pairs: HashSet<(&str, &str)> = drafts.iter().map(|it| (&*it.utterance.id, &*it.utterance.speaker)).collect();
     let shared: HashSet<String> = pairs.into_iter().map(|(id, _)| id).duplicates().map(String::from).collect();
     let mut taken = HashSet::new();
     drafts.retain_mut(|draft| {
         let (id, speaker) = (&draft.utterance.id, &draft.utterance.speaker);
         let long = format!("{speaker}_{id}");
-        if earlier.get(id) != Some(speaker) && (shared.contains(id) || earlier.get(&long) == Some(speaker)) {
+        if shared.contains(id) {
             draft.utterance.id = long;
         }
         let is_new = taken.insert(draft.utterance.id.clone());

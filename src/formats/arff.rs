@@ -3,6 +3,9 @@
 mod header;
 mod rows;
 mod tokens;
+mod write;
+
+pub use write::{Declaration, write};
 
 use crate::error::Fault;
 

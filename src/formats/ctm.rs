@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::table::number;
 use super::text::lines;
 use super::tiers::{Interval, Labelled, Tier};
@@ -48,4 +50,10 @@ pub fn parse(text: &str) -> Result<Vec<Labelled>, Fault> {
         Labelled { recording: recording.to_owned(), tiers: channels.into_iter().map(tier).collect() }
     };
     Ok(recordings.into_iter().map(labelled).collect())
+}
+
+/// One line, on channel 1. Times are in seconds. A space would end the recording's name, so it becomes `_`.
+pub fn write_line(recording: &str, start: f64, duration: f64, label: &str, confidence: f64) -> String {
+    let recording = recording.split_whitespace().join("_");
+    format!("{recording} 1 {start:.3} {duration:.3} {label} {confidence:.1}\n")
 }

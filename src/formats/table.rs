@@ -2,8 +2,10 @@
 
 mod delimited;
 mod numbers;
+mod write;
 
 use std::io::Cursor;
+pub use write::{Field, MAX_XLSX_ROWS, guard, unguard, write_csv, write_xlsx};
 
 use calamine::{Data, Reader};
 

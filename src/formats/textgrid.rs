@@ -1,5 +1,9 @@
 //! Praat's TextGrids, long and short. As in Praat, only numbers, quoted texts and flags count; the rest is comment.
 
+mod write;
+
+pub use write::{IntervalTier, Stretch, arrange, write};
+
 use super::table::number;
 use super::tiers::{Interval, Tier};
 use crate::error::Fault;

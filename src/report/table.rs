@@ -7,7 +7,8 @@ use minijinja::{Value, context};
 use unicode_width::UnicodeWidthStr;
 
 use crate::evaluation::{Estimate, UNDEFINED};
-use crate::formats::write::{Field, latex, sheet};
+use crate::formats::latex;
+use crate::formats::table::{Field, write_csv};
 
 /// A longer text may wrap in its cell.
 const LONGEST_UNBROKEN: usize = 32;
@@ -258,7 +259,7 @@ impl Table {
     pub fn csv(&self) -> Vec<u8> {
         let (keys, rows) = self.flat();
         let mut bytes = Vec::new();
-        sheet::csv(&mut bytes, &keys, rows).expect("writing to memory");
+        write_csv(&mut bytes, &keys, rows).expect("writing to memory");
         bytes
     }
 

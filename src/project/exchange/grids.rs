@@ -16,7 +16,7 @@ use crate::audio::sound;
 use crate::corpus::{Label, Recording};
 use crate::error::Fault;
 use crate::formats::text::{self, Encoding};
-use crate::formats::write::textgrid::{self, Stretch, Tier};
+use crate::formats::textgrid::{self, IntervalTier, Stretch};
 use crate::progress::Progress;
 use crate::segments::schema::Column;
 use crate::{Result, storage};
@@ -101,7 +101,7 @@ fn grid(
 
     let tier = |name, text: &dyn Fn(usize, &Key) -> Option<String>| {
         let texts = rows.clone().zip(&keys).map(|(row, key)| text(row, key).unwrap_or_default());
-        Tier { name, intervals: stretches.iter().copied().zip(texts).collect() }
+        IntervalTier { name, intervals: stretches.iter().copied().zip(texts).collect() }
     };
     let cell = |column: &str, row| segments.frame().column(column).ok()?.str().ok()?.get(row);
     let units = segments.u32(Column::Unit)?;
@@ -119,7 +119,7 @@ fn grid(
         Some(remarks.iter().filter(|(holds, _)| *holds).map(|(_, remark)| remark).join(", "))
     };
     let mut tiers = vec![
-        Tier { name: WORDS, intervals: words.collect() },
+        IntervalTier { name: WORDS, intervals: words.collect() },
         tier(PHONES, &|_, key| Some(key.phone.clone())),
         tier(LABELS, &|_, key| key.values.label.map(|label| Label::name(label).to_owned())),
         tier(HEARD, &|_, key| key.values.heard.clone()),
@@ -129,7 +129,10 @@ fn grid(
     tiers.push(tier(NOTES, &|row, _| cell(NOTE, row).map(str::to_owned)));
     tiers.push(tier(FLAGGED, &flag));
     let all = (whole.0, stretches.last().map_or(whole.1, |last| last.1.max(whole.1)));
-    tiers.push(Tier { name: KEYS, intervals: vec![(all, format!("{KEYS_NOTE}\n{}", keys.iter().format("\n")))] });
+    tiers.push(IntervalTier {
+        name: KEYS,
+        intervals: vec![(all, format!("{KEYS_NOTE}\n{}", keys.iter().format("\n")))],
+    });
     Ok(textgrid::write(&tiers, whole))
 }
 
@@ -138,7 +141,7 @@ type Interval<'a> = (Stretch, &'a str, usize);
 
 /// The phones of an exported TextGrid; `None` for any other file.
 pub fn read(bytes: &[u8], encoding: &'static Encoding) -> Option<Vec<Result<Row, Fault>>> {
-    let tiers = match text::decode(bytes, encoding).and_then(|text| crate::formats::textgrid::parse(&text)) {
+    let tiers = match text::decode(bytes, encoding).and_then(|text| textgrid::parse(&text)) {
         Ok(grid) => grid.tiers,
         Err(fault) => return Key::is_in(bytes).then(|| vec![Err(fault)]),
     };

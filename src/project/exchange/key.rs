@@ -6,7 +6,7 @@
 use std::fmt;
 
 use crate::corpus::Label;
-use crate::formats::write::textgrid::Stretch;
+use crate::formats::textgrid::Stretch;
 use crate::phonology::Tone;
 use crate::storage;
 

@@ -14,7 +14,7 @@ use crate::corpus::{Label, Span};
 use crate::error::{AtPath, Fault};
 use crate::formats::table;
 use crate::formats::text::Encoding;
-use crate::formats::write::textgrid::Stretch;
+use crate::formats::textgrid::Stretch;
 use crate::phonology::Pack;
 use crate::project::{Change, Edit, PhoneSequence, Project, annotator, files};
 use crate::{Error, Result};

@@ -13,9 +13,9 @@ use super::returned::Row;
 use super::snapshot::{KEY, NOTE, Snapshot, VERDICT};
 use crate::corpus::Label;
 use crate::error::{AtPath, Fault};
-use crate::formats::table;
+use crate::formats::table::{self, Field};
 use crate::formats::text::Encoding;
-use crate::formats::write::{Field, arff, sheet};
+use crate::formats::{arff, ctm};
 use crate::progress::Progress;
 use crate::segments::schema::Column;
 use crate::segments::{Segments, schema};
@@ -109,21 +109,21 @@ impl Sheet {
 
 pub fn csv(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<usize> {
     let table = Sheet::new(&keyed(snapshot)?)?;
-    storage::replace_with(out, |file| sheet::csv(file, &table.header, table.fields(progress)).at(out))?;
+    storage::replace_with(out, |file| table::write_csv(file, &table.header, table.fields(progress)).at(out))?;
     Ok(table.rows)
 }
 
 pub fn xlsx(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<usize> {
     let (rows, width) = snapshot.segments.frame().shape();
-    if rows > sheet::XLSX_ROWS || rows * width > MAX_XLSX_CELLS {
-        let limits = format!("{} rows and {MAX_XLSX_CELLS} cells", sheet::XLSX_ROWS);
+    if rows > table::MAX_XLSX_ROWS || rows * width > MAX_XLSX_CELLS {
+        let limits = format!("{} rows and {MAX_XLSX_CELLS} cells", table::MAX_XLSX_ROWS);
         let fault =
             Fault::new(format!("{rows} rows of {width} columns are too many for a workbook; the limits are {limits}"));
         return Err(fault.fix("narrow it with --split or --speaker, or export csv or parquet").into());
     }
     let table = Sheet::new(&keyed(snapshot)?)?;
     let labels = table.header.iter().position(|name| name == Column::Label.name()).unwrap_or(0) as u16;
-    let bytes = sheet::xlsx(&table.header, table.fields(progress), (labels, &LABELS.map(Label::name)));
+    let bytes = table::write_xlsx(&table.header, table.fields(progress), (labels, &LABELS.map(Label::name)));
     storage::replace(out, &bytes.map_err(Error::internal)?)?;
     Ok(rows)
 }
@@ -152,7 +152,7 @@ pub fn arff(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<
             (_, Cells::Text(text)) => Some(text.iter().flatten().unique().collect()),
             (_, Cells::Numbers(..)) => None,
         };
-        arff::Attribute { name, values }
+        arff::Declaration { name, values }
     });
     storage::replace_with(out, |file| {
         writeln!(file, "{ARFF_MARK}").at(out)?;
@@ -166,16 +166,15 @@ pub fn ctm(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<u
     let mut written = 0;
     storage::replace_with(out, |file| {
         for (name, rows) in snapshot.segments.utterance_rows()? {
-            let word = name.split_whitespace().join("_");
             for Key { phone, values, .. } in snapshot.keys(name, rows)? {
                 let Some((start, end)) = values.times.filter(|(start, end)| start <= end) else { continue };
                 let confidence = match values.label {
-                    Some(Label::Correct) => "1.0",
-                    Some(Label::Incorrect) => "0.0",
-                    _ => "0.5",
+                    Some(Label::Correct) => 1.0,
+                    Some(Label::Incorrect) => 0.0,
+                    _ => 0.5,
                 };
                 let [start, length] = [start, end - start].map(|time| time as f64 / 1000.0);
-                writeln!(file, "{word} 1 {start:.3} {length:.3} {phone} {confidence}").at(out)?;
+                file.write_all(ctm::write_line(name, start, length, &phone, confidence).as_bytes()).at(out)?;
                 written += 1;
             }
         }
@@ -241,7 +240,7 @@ fn rows<'a>(lines: impl Iterator<Item = (usize, [Option<&'a str>; 9])> + Clone) 
 }
 
 fn row(line: usize, cells: [Option<&str>; 9]) -> Result<Row, Fault> {
-    let [key, phone, position, label, heard, tone, note, start, end] = cells.map(|cell| cell.map(sheet::unguard));
+    let [key, phone, position, label, heard, tone, note, start, end] = cells.map(|cell| cell.map(table::unguard));
     let key = key.and_then(Key::parse).ok_or_else(|| {
         Fault::new("the row's key is missing or changed").fix("restore it, or delete the row; rows cannot be added")
     })?;

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::Request;
 use crate::detectors::{Counts, PhoneTree};
 use crate::error::Fault;
+use crate::formats::graphviz;
 use crate::phonology::{Pack, PhoneId};
 use crate::progress::Progress;
 use crate::project::Project;
@@ -70,32 +71,20 @@ fn examples(Counts { correct, errors, borrowed }: Counts) -> String {
 
 /// One graph per tree.
 pub fn dot(trees: &[Named]) -> String {
-    let quoted = |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"));
     let graph = |named: &Named| {
-        let nodes = named.tree.nodes.iter().enumerate().map(|(place, node)| match &node.split {
+        let nodes = named.tree.nodes.iter().map(|node| match &node.split {
             Some(split) => {
-                let edge = |child, sign| format!("  {place} -> {child} [label=\" {sign} {:.3}\"];\n", split.threshold);
-                let name = quoted(&split.feature.name(named.pack));
-                format!(
-                    "  {place} [label={name}, fillcolor=\"#e3ebf6\"];\n{}{}",
-                    edge(split.below, '≤'),
-                    edge(split.above, '>')
-                )
+                let edge = |to, sign| graphviz::Edge { to, label: format!("{sign} {:.3}", split.threshold) };
+                let edges = vec![edge(split.below, '≤'), edge(split.above, '>')];
+                graphviz::Node { label: split.feature.name(named.pack), fill: "#e3ebf6", edges }
             }
-            None => {
-                let label = quoted(&format!("{}\n{}", class(node.counts), examples(node.counts).replace(", ", "\n")));
-                format!(
-                    "  {place} [label={label}, fillcolor=\"{}\"];\n",
-                    if node.counts.is_error() { "#fbe0dc" } else { "#dff1e3" }
-                )
-            }
+            None => graphviz::Node {
+                label: format!("{}\n{}", class(node.counts), examples(node.counts).replace(", ", "\n")),
+                fill: if node.counts.is_error() { "#fbe0dc" } else { "#dff1e3" },
+                edges: Vec::new(),
+            },
         });
-        let title = quoted(&named.title());
-        format!(
-            "digraph {title} {{\n  graph [label={title}, labelloc=t, ordering=out, fontname=sans];\n  \
-             node [shape=box, style=filled, penwidth=0, fontname=sans];\n  edge [fontname=sans];\n{}}}\n",
-            nodes.format("")
-        )
+        graphviz::write(&named.title(), &nodes.collect_vec())
     };
     trees.iter().map(graph).join("\n")
 }

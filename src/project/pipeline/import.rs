@@ -101,7 +101,8 @@ fn survey(
         phone_tier: settings.phone_tier.clone(),
         word_tier: settings.word_tier.clone(),
         seed,
-        earlier: earlier.utterances.into_iter().map(|utterance| (utterance.id, utterance.speaker)).collect(),
+        earlier_splits: Default::default(),
+        speaker_level: None,
     };
     let mut reading = corpus::read(&settings.sources, &pack, &options, progress)?;
     reading.notes.append(&mut notes);

@@ -1,11 +1,11 @@
-//! Praat's long TextGrid.
+//! Writing Praat's long TextGrid.
 
 use std::fmt::Write;
 
 /// Milliseconds. Whole numbers keep neighbouring intervals exactly contiguous.
 pub type Stretch = (i64, i64);
 
-pub struct Tier<'a> {
+pub struct IntervalTier<'a> {
     pub name: &'a str,
     /// In order, each longer than zero and none overlapping: see [`arrange`]. Gaps are filled in.
     pub intervals: Vec<(Stretch, String)>,
@@ -26,7 +26,7 @@ pub fn arrange(times: &[Option<Stretch>], whole: Stretch) -> Vec<Stretch> {
 }
 
 /// The grid is widened where an interval ends after `whole`.
-pub fn write(tiers: &[Tier], whole: Stretch) -> String {
+pub fn write(tiers: &[IntervalTier], whole: Stretch) -> String {
     let ends = tiers.iter().filter_map(|tier| tier.intervals.last()).map(|((_, end), _)| *end);
     let whole = (whole.0, ends.fold(whole.1.max(whole.0 + 1), i64::max));
     let times = |(start, end): Stretch, indent: &str| {

@@ -1,12 +1,13 @@
-//! Weka's ARFF.
+//! Writing ARFF.
 
 use std::io::{self, Write};
 
 use itertools::Itertools;
 
-use super::Field;
+use crate::formats::table::Field;
 
-pub struct Attribute<'a> {
+/// An attribute as the header declares it.
+pub struct Declaration<'a> {
     pub name: &'a str,
     /// The values of a nominal attribute; `None` for a numeric one.
     pub values: Option<Vec<&'a str>>,
@@ -22,11 +23,11 @@ fn quoted(text: &str) -> String {
 pub fn write<'a>(
     mut sink: impl Write,
     relation: &str,
-    attributes: &[Attribute],
+    attributes: &[Declaration],
     rows: impl IntoIterator<Item = impl IntoIterator<Item = Field<'a>>>,
 ) -> io::Result<()> {
     writeln!(sink, "@relation {}\n", quoted(relation))?;
-    for Attribute { name, values } in attributes {
+    for Declaration { name, values } in attributes {
         let nominal = |values: &Vec<&str>| format!("{{{}}}", values.iter().map(|value| quoted(value)).join(","));
         writeln!(sink, "@attribute {} {}", quoted(name), values.as_ref().map_or("numeric".into(), nominal))?;
     }
@@ -54,7 +55,7 @@ mod tests {
     fn awkward_names_are_read_back() {
         let names = ["?", "a b", "it's", "50%", "{x}", "王,\\\n", ""];
         let mut bytes = Vec::new();
-        let attribute = Attribute { name: "first language", values: Some(names.into()) };
+        let attribute = Declaration { name: "first language", values: Some(names.into()) };
         write(&mut bytes, "r", &[attribute], names.map(|name| [Field::Text(name)])).unwrap();
         let read = parse(std::str::from_utf8(&bytes).unwrap()).unwrap().attributes.remove(0);
         assert_eq!(read.name, "first language");

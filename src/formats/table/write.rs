@@ -1,14 +1,20 @@
-//! Tables for spreadsheets: CSV and xlsx. Text never becomes a formula.
+//! Writing tables for spreadsheets: CSV and xlsx. Text never becomes a formula.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
 
 use rust_xlsxwriter::{DataValidation, Format, Workbook, XlsxError};
 
-use super::Field;
-
 /// The rows of an Excel sheet, less the header.
-pub const XLSX_ROWS: usize = 1_048_575;
+pub const MAX_XLSX_ROWS: usize = 1_048_575;
+
+/// One cell of a table.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Field<'a> {
+    Empty,
+    Number(f64),
+    Text(&'a str),
+}
 
 fn looks_like_formula(text: &str) -> bool {
     text.trim_start_matches('\'').trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r'])
@@ -25,7 +31,7 @@ pub fn unguard(text: &str) -> &str {
 }
 
 /// UTF-8 with a byte order mark, without which Excel guesses the encoding.
-pub fn csv<'a>(
+pub fn write_csv<'a>(
     mut sink: impl Write,
     header: &[String],
     rows: impl IntoIterator<Item = impl IntoIterator<Item = Field<'a>>>,
@@ -52,7 +58,7 @@ pub fn csv<'a>(
 }
 
 /// One sheet with a frozen, filterable header. `choices` gives one column a list to pick from.
-pub fn xlsx<'a>(
+pub fn write_xlsx<'a>(
     header: &[String],
     rows: impl IntoIterator<Item = impl IntoIterator<Item = Field<'a>>>,
     (choice_column, choices): (u16, &[&str]),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::calibration::{Calibration, Evidence};
 use super::{Fit, Fitted, Input, Predictions, ScoreColumns, Scores, Thresholds, Training};
+use crate::learning::folds::CrossFitted;
 use crate::phonology::PhoneId;
 use crate::progress::Progress;
 use crate::segments::training::Example;
@@ -39,15 +40,14 @@ pub fn fit<M: PhoneModel>(
 ) -> Result<Fit> {
     let (models, evidence) = for_each_phone(training, progress, |phone| {
         let examples = training.examples(phone, training.settings.borrowing, MAX_EXAMPLES);
-        let without = |group: usize| {
-            learn(phone, &examples.iter().copied().filter(|it| it.fold % FOLD_GROUPS != group).collect::<Vec<_>>())
-        };
-        let held_out = (0..FOLD_GROUPS.min(training.folds().count())).map(without).collect::<Result<Vec<M>>>()?;
-        let model = learn(phone, &examples)?;
+        let models = CrossFitted::fit(FOLD_GROUPS.min(training.folds().count()), |left_out| {
+            let seen = examples.iter().filter(|example| Some(example.fold % FOLD_GROUPS) != left_out);
+            learn(phone, &seen.copied().collect::<Vec<_>>())
+        })?;
         let evidence = Evidence::gather(training, phone, &examples, |fold, row| {
-            fold.map_or(&model, |fold| &held_out[fold % FOLD_GROUPS]).evidence(&training.input.columns, row)
+            models.for_fold(fold.map(|fold| fold % FOLD_GROUPS)).evidence(&training.input.columns, row)
         });
-        Ok((model, evidence))
+        Ok((models.general, evidence))
     })?;
     let calibration = Calibration::fit(training, &evidence, thresholds);
     let scores = calibration.scores(training, &evidence);
@@ -87,7 +87,7 @@ pub fn fallbacks(models: &[impl PhoneModel]) -> Vec<(PhoneId, String)> {
 impl<M: PhoneModel> Fitted for PerPhone<M> {
     fn score(&self, input: &Input, _earlier: &Predictions) -> Result<Scores> {
         let evidence = |phone: PhoneId, row| self.models[phone.index()].evidence(&input.columns, row);
-        Ok(apply(input, |phone, row| self.calibration.line(phone).score(evidence(phone, row))))
+        Ok(apply(input, |phone, row| self.calibration.score(phone, evidence(phone, row))))
     }
 
     fn save(&self) -> Result<Vec<u8>> {

@@ -7,7 +7,7 @@ use crate::evaluation::{Point, RocCurve};
 use crate::phonology::{Pack, PhoneId};
 use crate::segments::schema::Pooling;
 use crate::segments::schema::Score;
-use crate::segments::training::{Borrowing, Example, Folds, Pool};
+use crate::segments::training::{Borrowing, Example, Pool, RowFolds};
 use crate::segments::{Rows, Segments};
 use crate::{Error, Result};
 
@@ -96,7 +96,7 @@ impl<'a> Training<'a> {
         Ok(Self { pooling: settings.pooling.or(present).unwrap_or_default(), input, settings, seed, pool, truth })
     }
 
-    pub fn folds(&self) -> &Folds {
+    pub fn folds(&self) -> &RowFolds {
         self.pool.folds()
     }
 

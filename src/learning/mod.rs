@@ -1,4 +1,6 @@
 //! What the acoustic models and the detectors learn with. It knows nothing of speech.
 
+pub mod calibration;
+pub mod folds;
 pub mod linalg;
 pub mod mlp;

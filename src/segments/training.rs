@@ -1,44 +1,41 @@
 //! Folds by speaker, and borrowing inside them.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Rows;
 use crate::corpus::{Quality, Role, Split};
+use crate::learning::folds::SpeakerFolds;
 use crate::phonology::{Pack, PhoneId};
 
 const FOLDS: usize = 10;
 /// Below this many correct labels, a phone's unlabelled segments are taken as correct too.
 pub const MIN_LABELLED: usize = 30;
 
-/// Divides the training rows so that no speaker is in two folds. Labels play no part.
+/// The fold of each training row.
 #[derive(Debug, Clone)]
-pub struct Folds {
+pub struct RowFolds {
     of_row: Vec<Option<u8>>,
     count: usize,
     by_speaker: bool,
 }
 
-impl Folds {
+impl RowFolds {
     /// A lone training speaker is divided by utterance.
     pub fn new(rows: &Rows, seed: u64) -> Self {
         let training = || rows.utterances.iter().filter(|utterance| rows.split[utterance.start] == Split::Train);
-        let mut speakers: Vec<u32> = training().map(|utterance| rows.speaker[utterance.start]).collect();
-        speakers.sort_unstable();
-        speakers.dedup();
-        speakers.sort_by_key(|&speaker| xxh3_64_with_seed(rows.speakers[speaker as usize].as_bytes(), seed));
-        let mut turns = vec![0; rows.speakers.len()];
-        for (turn, &speaker) in speakers.iter().enumerate() {
-            turns[speaker as usize] = turn;
-        }
-        let by_speaker = speakers.len() > 1;
+        let speaker = |utterance: &Range<usize>| rows.speakers[rows.speaker[utterance.start] as usize].as_str();
+        let folds = SpeakerFolds::shuffled(training().map(speaker), FOLDS, seed);
+        let by_speaker = folds.speaker_count() > 1;
         let mut of_row = vec![None; rows.len()];
         for (number, utterance) in training().enumerate() {
-            let turn = if by_speaker { turns[rows.speaker[utterance.start] as usize] } else { number };
-            of_row[utterance.clone()].fill(Some((turn % FOLDS) as u8));
+            let fold = if by_speaker { folds.of(speaker(utterance)) } else { Some(number % FOLDS) };
+            of_row[utterance.clone()].fill(fold.map(|fold| fold as u8));
         }
-        Self { of_row, count: FOLDS.min(if by_speaker { speakers.len() } else { training().count() }), by_speaker }
+        let count = if by_speaker { folds.count() } else { training().count().min(FOLDS) };
+        Self { of_row, count, by_speaker }
     }
 
     /// `None` for a test row.
@@ -124,7 +121,7 @@ impl Example {
 #[derive(Debug, Clone)]
 pub struct Pool {
     phones: Vec<Lists>,
-    folds: Folds,
+    folds: RowFolds,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -138,7 +135,7 @@ struct Lists {
 impl Pool {
     /// Leaves out the rows that `is_usable` refuses.
     pub fn new(pack: &Pack, rows: &Rows, seed: u64, is_usable: impl Fn(usize) -> bool) -> Self {
-        let folds = Folds::new(rows, seed);
+        let folds = RowFolds::new(rows, seed);
         let mut order: Vec<u32> = (0..rows.len() as u32).filter(|&row| folds.of(row as usize).is_some()).collect();
         fastrand::Rng::with_seed(seed).shuffle(&mut order);
         order.retain(|&row| is_usable(row as usize));
@@ -164,7 +161,7 @@ impl Pool {
         Self { phones, folds }
     }
 
-    pub fn folds(&self) -> &Folds {
+    pub fn folds(&self) -> &RowFolds {
         &self.folds
     }
 

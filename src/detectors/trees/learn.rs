@@ -10,6 +10,7 @@ use crate::c45::{C45Tree, C45ValidParams, Classes, Column, Sample, Table, Test, 
 use crate::detectors::per_phone::MAX_EXAMPLES;
 use crate::detectors::{Overrides, Training};
 use crate::error::Fault;
+use crate::learning::folds::CrossFitted;
 use crate::phonology::PhoneId;
 use crate::segments::schema::Pooling;
 use crate::segments::training::{Example, Origin};
@@ -36,10 +37,9 @@ pub struct Lesson<'a> {
 }
 
 pub struct Learned {
-    pub tree: PhoneTree,
+    trees: CrossFitted<PhoneTree>,
+    /// The general tree as C4.5 left it, which knows each test's gain.
     grown: C45Tree,
-    /// The tree without each fold.
-    folds: Vec<PhoneTree>,
 }
 
 impl<'a> Lesson<'a> {
@@ -91,28 +91,25 @@ impl<'a> Lesson<'a> {
         let confidences = self.overrides.confidence.map_or(CONFIDENCES.into(), |confidence| vec![confidence]);
         let params = confidences.iter().map(|&confidence| self.params(confidence)).collect::<Result<Vec<_>>>()?;
         let (sample, folds) = (self.sample()?, self.training.folds().count());
-        // The last one leaves out no fold.
-        let grow = |fold: usize| {
-            let grown = params[0].grow(&sample.with_rows(|row| self.examples[row].fold != fold));
-            params.iter().map(|params| grown.clone().finish(params)).collect()
-        };
-        let mut pruned: Vec<Vec<C45Tree>> = (0..=folds).into_par_iter().map(grow).collect();
-        let chosen = self.hardest_pruning(&pruned[..folds], confidences.len());
-        let mut grown: Vec<C45Tree> = pruned.iter_mut().map(|trees| self.cut(trees.swap_remove(chosen))).collect();
-        let counted = |(fold, tree): (usize, &C45Tree)| {
-            let examples = self.examples.iter().filter(|example| example.fold != fold);
-            PhoneTree::new(&self.training.input.columns, self.pooling, self.phone, self.nodes(tree), examples)
-        };
-        let mut trees: Vec<PhoneTree> = grown.par_iter().enumerate().map(counted).collect();
-        let tree = PhoneTree {
+        let pruned = CrossFitted::fit(folds, |left_out| {
+            let grown = params[0].grow(&sample.with_rows(|row| Some(self.examples[row].fold) != left_out));
+            Ok(params.iter().map(|params| grown.clone().finish(params)).collect::<Vec<_>>())
+        })?;
+        let chosen = self.hardest_pruning(&pruned.held_out, confidences.len());
+        let mut trees = CrossFitted::fit(folds, |left_out| {
+            let nodes = self.nodes(&self.cut(pruned.for_fold(left_out)[chosen].clone()));
+            let seen = self.examples.iter().filter(|example| Some(example.fold) != left_out);
+            Ok(PhoneTree::new(&self.training.input.columns, self.pooling, self.phone, nodes, seen))
+        })?;
+        trees.general = PhoneTree {
             features: self.features.clone(),
             borrowing: self.overrides.borrowing.unwrap_or(self.training.settings.borrowing),
             confidence: confidences[chosen],
             min_leaf: self.min_leaf(),
             folds,
-            ..trees.swap_remove(folds)
+            ..trees.general
         };
-        Ok(Learned { tree, grown: grown.swap_remove(folds), folds: trees })
+        Ok(Learned { trees, grown: self.cut(pruned.general[chosen].clone()) })
     }
 
     /// The first confidence with the fewest held-out mistakes.
@@ -154,7 +151,7 @@ impl<'a> Lesson<'a> {
     /// For the phone's own rows, in their order. A training row is scored by the tree that left out its fold.
     pub fn scores(&self, learned: &Learned) -> Vec<f32> {
         let score = |&row: &u32| {
-            let tree = self.training.folds().of(row as usize).map_or(&learned.tree, |fold| &learned.folds[fold]);
+            let tree = learned.trees.for_fold(self.training.folds().of(row as usize));
             tree.score(&self.training.input.columns, row as usize)
         };
         self.training.input.rows_of(self.phone).par_iter().with_min_len(1024).map(score).collect()
@@ -162,7 +159,7 @@ impl<'a> Lesson<'a> {
 
     /// The tree with all that a phonetician reads at its nodes.
     pub fn explain(&self, learned: Learned) -> Result<PhoneTree> {
-        let Learned { mut tree, grown, folds } = learned;
+        let Learned { trees: CrossFitted { general: mut tree, held_out: folds }, grown } = learned;
         let columns = &self.training.input.columns;
         let mut members = vec![Vec::new(); tree.nodes.len()];
         for (row, example) in self.examples.iter().enumerate() {

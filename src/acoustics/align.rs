@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::states::{SILENCE, States};
 use super::viterbi::{Graph, START};
 use crate::corpus::{Annotation, Span, Utterance};
-use crate::learning::linalg::Matrix;
+use crate::learning::gemm::Matrix;
 use crate::phonology::{PhoneId, Unit};
 
 /// What a departure from the prompt costs, in log likelihood. Infinity forbids it.
@@ -24,7 +24,7 @@ impl Costs {
 
 /// Per frame of inserted speech, below the likeliest phone.
 const INSERTED_FRAME: f32 = 2.0;
-pub const SHORTEST_INSERTION: usize = 3;
+pub const MIN_INSERTION_FRAMES: usize = 3;
 /// Keeps the first reading unless another is clearly better.
 const OTHER_READING: f32 = 1.5;
 /// Per frame that disagrees with a supplied time: decisive, yet a path always remains.
@@ -127,7 +127,7 @@ impl AlignmentGraph {
         if costs.insert.is_finite() {
             let role = Role::Inserted { before_unit };
             let mut last = self.emitting(&[(from, costs.insert), (pause, costs.insert)], role);
-            for _ in 1..SHORTEST_INSERTION {
+            for _ in 1..MIN_INSERTION_FRAMES {
                 last = self.emitting(&[(last, 0.0)], role);
             }
             exits.extend([(last, 0.0), (self.emitting(&[(last, 0.0)], Role::Pause), 0.0)]);

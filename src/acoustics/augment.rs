@@ -9,13 +9,13 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use super::align::Alignment;
+use super::aligner::is_vowel;
 use super::frame_scores::highest;
-use super::locate::is_vowel;
 use super::states::{SILENCE, States};
-use super::take::Take;
+use super::take::TrainingUtterance;
 use crate::frontend::MEL_BANDS;
-use crate::frontend::features::{FeatureExtractor, Features, PlainFeatures, Stream};
-use crate::learning::linalg::Matrix;
+use crate::frontend::features::{FeatureExtractor, Features, FrameFeatures, PlainFeatures};
+use crate::learning::gemm::Matrix;
 use crate::phonology::Pack;
 
 /// The log-mel spectrum spans this much below its peak; a step of 1 is 40 dB.
@@ -26,12 +26,12 @@ const LINEAR_BANDS: f32 = 26.0;
 const VOCAL_TRACT: f32 = 0.1;
 /// The largest change of level, then of each cosine ripple across the spectrum.
 const COLOURING: [f32; 4] = [0.3, 0.12, 0.12, 0.12];
-const SLOWEST: f32 = 2.3;
+const MAX_SLOWNESS: f32 = 2.3;
 const NOISY_SHARE: f32 = 0.25;
 const CUT_SHARE: f32 = 0.7;
-const LONGEST_PIECE: usize = 5;
+const MAX_PIECE_UNITS: usize = 5;
 /// Frames of silence at either end of a piece.
-const LONGEST_PADDING: usize = 12;
+const MAX_PADDING_FRAMES: usize = 12;
 
 fn between(random: &mut Rng, low: f32, high: f32) -> f32 {
     low + (high - low) * random.f32()
@@ -57,7 +57,7 @@ impl Voice {
             ((band + band.min(LINEAR_BANDS) * stretch).min(MEL_BANDS as f32 - 1.0), gain)
         };
         let noise = if random.f32() < NOISY_SHARE { between(random, 0.9, 1.5) } else { f32::INFINITY };
-        let slowness = 1.0 + (SLOWEST - 1.0) * random.f32().powi(2);
+        let slowness = 1.0 + (MAX_SLOWNESS - 1.0) * random.f32().powi(2);
         Self { bands: (0..MEL_BANDS).map(band).collect(), noise, slowness }
     }
 }
@@ -69,12 +69,12 @@ fn at(position: f32, last: usize, value: impl Fn(usize) -> f32) -> f32 {
 }
 
 /// Runs of whole units, as frames.
-fn pieces(take: &Take, random: &mut Rng) -> Vec<Range<usize>> {
+fn pieces(take: &TrainingUtterance, random: &mut Rng) -> Vec<Range<usize>> {
     let units: Vec<_> = take.alignment.phones.chunk_by(|a, b| a.unit == b.unit).collect();
     if random.f32() >= CUT_SHARE {
         return std::iter::once(0..take.features.frames()).collect();
     }
-    let longest = random.usize(1..=LONGEST_PIECE);
+    let longest = random.usize(1..=MAX_PIECE_UNITS);
     let (mut pieces, mut rest) = (Vec::new(), units.as_slice());
     while !rest.is_empty() {
         let (piece, later) = rest.split_at(random.usize(1..=longest).min(rest.len()));
@@ -86,7 +86,12 @@ fn pieces(take: &Take, random: &mut Rng) -> Vec<Range<usize>> {
 }
 
 /// `None` without an encoder. The copy has the take's phones and tokens, in the same order.
-pub fn copy<'a>(pack: &Pack, extractor: &FeatureExtractor, take: &Take<'a>, random: &mut Rng) -> Option<Take<'a>> {
+pub fn copy<'a>(
+    pack: &Pack,
+    extractor: &FeatureExtractor,
+    take: &TrainingUtterance<'a>,
+    random: &mut Rng,
+) -> Option<TrainingUtterance<'a>> {
     let (states, voice) = (States::new(pack), Voice::random(random));
     let spectrum = take.plain.spectrum.rows();
     let peak = highest(&spectrum.data);
@@ -100,10 +105,10 @@ pub fn copy<'a>(pack: &Pack, extractor: &FeatureExtractor, take: &Take<'a>, rand
 
     // The frame of the take that each new frame shows; `None` for added silence.
     let mut origins: Vec<Option<usize>> = Vec::new();
-    let mut main = Stream::default();
+    let mut main = FrameFeatures::default();
     for piece in pieces(take, random) {
         let padding = |random: &mut Rng| -> Vec<(Option<usize>, f32)> {
-            let length = if random.bool() { random.usize(..=LONGEST_PADDING.min(pauses.len())) } else { 0 };
+            let length = if random.bool() { random.usize(..=MAX_PADDING_FRAMES.min(pauses.len())) } else { 0 };
             let first = random.usize(..=pauses.len() - length);
             pauses[first..first + length].iter().map(|&frame| (None, frame as f32)).collect()
         };
@@ -136,7 +141,7 @@ pub fn copy<'a>(pack: &Pack, extractor: &FeatureExtractor, take: &Take<'a>, rand
         aligned.frames = first..first + origins[first..].iter().take_while(|origin| is_own(origin)).count();
     }
     let states = origins.iter().map(|origin| origin.map_or(Some(SILENCE), state_at)).collect();
-    Some(Take {
+    Some(TrainingUtterance {
         utterance: take.utterance,
         units: take.units.clone(),
         features: Features { main, loudness: vec![0.0; origins.len()], ..Features::default() },

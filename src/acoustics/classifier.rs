@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::frame_scores::{FrameScores, attribute_posteriors, logarithm};
 use super::states::{SILENCE, States};
-use super::take::{Take, Token};
+use super::take::{Token, TrainingUtterance};
 use crate::Result;
 use crate::frontend::features::{FRAME_SECONDS, Features};
-use crate::learning::linalg::Matrix;
-use crate::learning::mlp::{Examples, Mlp, MlpConfig, class_gradient, softmax};
+use crate::learning::gemm::Matrix;
+use crate::learning::mlp::{Dataset, Mlp, MlpConfig, cross_entropy_gradient, softmax};
 use crate::phonology::{Pack, PhoneId};
 use crate::progress::Progress;
 
@@ -29,7 +29,7 @@ const SILENCE_STRIDE: usize = 4;
 /// A phone gets a model of its mispronounced tokens once there are this many.
 const MIN_VARIANT_TOKENS: usize = 25;
 /// A class with next to no frames must not become the likeliest by its tiny prior.
-const LEAST_PRIOR: f32 = 5e-4;
+const MIN_PRIOR: f32 = 5e-4;
 /// Small corpora are gone through more often, until a network has seen this many frames.
 const MIN_FRAMES_SEEN: usize = 200_000;
 
@@ -59,12 +59,12 @@ pub struct LabelledFrame {
 }
 
 struct Frames<'a> {
-    takes: &'a [Take<'a>],
+    takes: &'a [TrainingUtterance<'a>],
     frames: Vec<LabelledFrame>,
     classes: usize,
 }
 
-impl Examples for Frames<'_> {
+impl Dataset for Frames<'_> {
     fn count(&self) -> usize {
         self.frames.len()
     }
@@ -83,13 +83,18 @@ impl Examples for Frames<'_> {
     }
 
     fn gradient(&self, example: usize, outputs: &mut [f32]) {
-        class_gradient(outputs, self.frames[example].class.into());
+        cross_entropy_gradient(outputs, self.frames[example].class.into());
     }
 }
 
 impl Classes {
     /// The classes, and every frame that is an example of one. The takes after the `recorded` ones are copies.
-    pub fn of(pack: &Pack, takes: &[Take], recorded: usize, per_category: bool) -> (Self, Vec<LabelledFrame>) {
+    pub fn of(
+        pack: &Pack,
+        takes: &[TrainingUtterance],
+        recorded: usize,
+        per_category: bool,
+    ) -> (Self, Vec<LabelledFrame>) {
         let states = States::new(pack);
         let mut mispronounced = vec![0; pack.phones.len()];
         for (token, aligned) in takes[..recorded].iter().flat_map(|take| take.tokens.iter().zip(&take.alignment.phones))
@@ -109,7 +114,7 @@ impl Classes {
                 Some(LabelledFrame { take: index as u32, frame: frame as u32, class: class as u16 })
             }));
         }
-        let mut counts = vec![1.0 + frames.len() as f32 * LEAST_PRIOR; states.count() + variants.len()];
+        let mut counts = vec![1.0 + frames.len() as f32 * MIN_PRIOR; states.count() + variants.len()];
         frames.iter().for_each(|frame| counts[usize::from(frame.class)] += 1.0);
         let total: f32 = counts.iter().sum();
         (Self { variants, priors: counts.iter().map(|count| count / total).collect(), per_category }, frames)
@@ -129,7 +134,7 @@ impl Classes {
         priors.into_iter().map(f32::ln).collect()
     }
 
-    fn schedule(&self, frames: usize) -> MlpConfig {
+    fn config(&self, frames: usize) -> MlpConfig {
         let usual = if self.per_category { ON_CEPSTRA } else { ON_ENCODER };
         MlpConfig { epochs: usual.epochs.max(MIN_FRAMES_SEEN / frames.max(1)).min(12), ..usual }
     }
@@ -137,7 +142,7 @@ impl Classes {
     /// What training on this many frames adds to the progress.
     pub fn work(&self, pack: &Pack, frames: usize) -> usize {
         let categories = if self.per_category { pack.categories.len() } else { 0 };
-        frames * (self.schedule(frames).epochs + categories * PER_CATEGORY.epochs)
+        frames * (self.config(frames).epochs + categories * PER_CATEGORY.epochs)
     }
 }
 
@@ -151,7 +156,7 @@ impl FrameClassifier {
     pub fn train(
         pack: &Pack,
         classes: &Classes,
-        takes: &[Take],
+        takes: &[TrainingUtterance],
         frames: Vec<LabelledFrame>,
         seed: u64,
         progress: &dyn Progress,
@@ -169,8 +174,8 @@ impl FrameClassifier {
                 Frames { takes, frames: plain.map(relabel).collect(), classes: category.attributes.len() + 1 };
             categories.push(Mlp::train(&examples, PER_CATEGORY, seed, progress)?);
         }
-        let schedule = classes.schedule(frames.len());
-        let states = Mlp::train(&Frames { takes, frames, classes: classes.priors.len() }, schedule, seed, progress)?;
+        let config = classes.config(frames.len());
+        let states = Mlp::train(&Frames { takes, frames, classes: classes.priors.len() }, config, seed, progress)?;
         Ok(Self { states, categories })
     }
 

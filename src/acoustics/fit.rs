@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use rayon::prelude::*;
 
+use super::aligner::Aligner;
 use super::classifier::{Classes, FrameClassifier, LabelledFrame};
-use super::grader::{self, Described, Graded, Grader};
-use super::locate::Aligner;
+use super::grader::{self, Graded, Grader, SegmentFeatures};
 use super::model::{AcousticModel, FoldModel};
 use super::states::States;
-use super::take::{Take, Token, true_units};
+use super::take::{Token, TrainingUtterance, true_units};
 use super::tones::ToneModel;
 use super::verification::{Verifier, trials};
 use super::{augment, flat_start, mergers};
@@ -35,11 +35,11 @@ pub fn fit<'a>(
     material: Vec<Material<'a>>,
     seed: u64,
     progress: &dyn Progress,
-) -> Result<(AcousticModel, Vec<Take<'a>>)> {
+) -> Result<(AcousticModel, Vec<TrainingUtterance<'a>>)> {
     let (states, front_end) = (States::new(pack), extractor.front_end());
     let folds = assign_folds(&material);
     let fold_count = folds.values().max().map_or(0, |last| last + 1);
-    let mut takes: Vec<Take> = material.into_iter().filter_map(|it| take(&states, &folds, it)).collect();
+    let mut takes: Vec<TrainingUtterance> = material.into_iter().filter_map(|it| take(&states, &folds, it)).collect();
     if takes.is_empty() {
         return Err(Error::InsufficientData(Fault::new("no training recording is long enough for its prompt")));
     }
@@ -57,7 +57,7 @@ pub fn fit<'a>(
     let copies = copies(pack, extractor, &takes, seed, progress)?;
     takes.extend(copies);
     let (classes, frames) = Classes::of(pack, &takes, recorded, front_end.layers.is_empty());
-    let mut held_out = listeners(pack, &classes, &takes, &takes[..recorded], &frames, seed, progress)?;
+    let mut held_out = fold_models(pack, &classes, &takes, &takes[..recorded], &frames, seed, progress)?;
     let general = held_out.remove(0);
     takes.truncate(recorded);
     let tones = ToneModel::fit(pack, front_end, &takes, seed, progress)?;
@@ -94,7 +94,7 @@ fn assign_folds(material: &[Material]) -> BTreeMap<String, usize> {
     speakers.into_iter().map(place).collect()
 }
 
-fn take<'a>(states: &States, folds: &BTreeMap<String, usize>, material: Material<'a>) -> Option<Take<'a>> {
+fn take<'a>(states: &States, folds: &BTreeMap<String, usize>, material: Material<'a>) -> Option<TrainingUtterance<'a>> {
     let (utterance, features, plain) = material;
     let units = true_units(utterance);
     let needed: usize = units.iter().flat_map(|unit| &unit.phones).map(|&phone| states.of(phone).len()).sum();
@@ -103,16 +103,16 @@ fn take<'a>(states: &States, folds: &BTreeMap<String, usize>, material: Material
     }
     let alignment = flat_start::even_split(states, &units, &features.loudness);
     let tokens = utterance.annotations.iter().map(Token::of).collect();
-    Some(Take { utterance, units, features, plain, fold: folds[&utterance.speaker], alignment, tokens })
+    Some(TrainingUtterance { utterance, units, features, plain, fold: folds[&utterance.speaker], alignment, tokens })
 }
 
 fn copies<'a>(
     pack: &Pack,
     extractor: &FeatureExtractor,
-    takes: &[Take<'a>],
+    takes: &[TrainingUtterance<'a>],
     seed: u64,
     progress: &dyn Progress,
-) -> Result<Vec<Take<'a>>> {
+) -> Result<Vec<TrainingUtterance<'a>>> {
     if extractor.front_end().layers.is_empty() {
         return Ok(Vec::new());
     }
@@ -125,35 +125,35 @@ fn copies<'a>(
 }
 
 /// The listener for new speakers, then one without each fold. Grades are learned from the `recorded` takes alone.
-fn listeners(
+fn fold_models(
     pack: &Pack,
     classes: &Classes,
-    takes: &[Take],
-    recorded: &[Take],
+    takes: &[TrainingUtterance],
+    recorded: &[TrainingUtterance],
     frames: &[LabelledFrame],
     seed: u64,
     progress: &dyn Progress,
 ) -> Result<Vec<FoldModel>> {
     let folds = takes.iter().map(|take| take.fold + 1).max().unwrap_or(0);
-    let grades = |take: &Take| take.utterance.annotations.iter().map(|it| it.grade).collect::<Vec<_>>();
+    let grades = |take: &TrainingUtterance| take.utterance.annotations.iter().map(|it| it.grade).collect::<Vec<_>>();
     let has_grades = recorded.iter().flat_map(grades).flatten().count() >= grader::MIN_GRADES;
-    let describe =
-        |take: &Take| Described::new(&take.features.main.matrix(take.features.frames()), &take.alignment.phones);
-    let described: Vec<Described> = recorded.par_iter().filter(|_| has_grades).map(describe).collect();
+    let describe = |take: &TrainingUtterance| {
+        SegmentFeatures::new(&take.features.main.matrix(take.features.frames()), &take.alignment.phones)
+    };
+    let described: Vec<SegmentFeatures> = recorded.par_iter().filter(|_| has_grades).map(describe).collect();
 
     let left_out = std::iter::once(None).chain((0..folds).filter(|_| folds > 1).map(Some));
     let lessons: Vec<(Vec<LabelledFrame>, Vec<Graded>)> = left_out
         .map(|fold| {
-            let seen = |take: &Take| Some(take.fold) != fold;
+            let seen = |take: &TrainingUtterance| Some(take.fold) != fold;
             let graded = takes.iter().zip(&described).filter(|(take, _)| seen(take)).flat_map(|(take, described)| {
                 grades(take).into_iter().enumerate().filter_map(move |(at, grade)| Some((described, at, grade?)))
             });
             (frames.iter().copied().filter(|frame| seen(&takes[frame.take()])).collect(), graded.collect())
         })
         .collect();
-    let work = lessons
-        .iter()
-        .map(|(frames, graded)| classes.work(pack, frames.len()) + graded.len() * grader::SCHEDULE.epochs);
+    let work =
+        lessons.iter().map(|(frames, graded)| classes.work(pack, frames.len()) + graded.len() * grader::NETWORK.epochs);
     progress.start("Training the frame classifiers", work.sum::<usize>() as u64);
     let train = |(frames, graded): (Vec<LabelledFrame>, Vec<Graded>)| {
         let (classifier, grader) = rayon::join(
@@ -168,19 +168,19 @@ fn listeners(
 fn verifier(
     pack: &Pack,
     model: &AcousticModel,
-    takes: &[Take],
+    takes: &[TrainingUtterance],
     seed: u64,
     progress: &dyn Progress,
 ) -> Result<Option<Verifier>> {
-    let sample: Vec<&Take> = takes.iter().step_by(takes.len().div_ceil(VERIFIER_UTTERANCES)).collect();
+    let sample: Vec<&TrainingUtterance> = takes.iter().step_by(takes.len().div_ceil(VERIFIER_UTTERANCES)).collect();
     progress.start("Learning to tell other sentences", sample.len() as u64);
     let aligner = Aligner::new(pack);
-    let try_prompts = |(index, take): (usize, &&Take)| {
+    let try_prompts = |(index, take): (usize, &&TrainingUtterance)| {
         let mut random = Rng::with_seed(seed ^ crate::storage::fingerprint(&index));
-        let listener = model.held_out.get(take.fold).unwrap_or(&model.general);
+        let fold_model = model.held_out.get(take.fold).unwrap_or(&model.general);
         let inputs = take.features.main.matrix(take.features.frames());
-        let scores = listener.classifier.scores(pack, &model.classes, &take.features, &inputs);
-        let mut others: Vec<&Take> = (0..8).map(|_| &takes[random.usize(..takes.len())]).collect();
+        let scores = fold_model.classifier.scores(pack, &model.classes, &take.features, &inputs);
+        let mut others: Vec<&TrainingUtterance> = (0..8).map(|_| &takes[random.usize(..takes.len())]).collect();
         others.retain(|other| other.utterance.prompt.text != take.utterance.prompt.text && other.units != take.units);
         // Any one, and the hardest: the closest in length.
         let closest = others.iter().min_by_key(|other| other.tokens.len().abs_diff(take.tokens.len()));

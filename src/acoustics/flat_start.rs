@@ -6,10 +6,10 @@ use rayon::prelude::*;
 
 use super::align::{AlignedPhone, Alignment, Costs, align, supplied_frames};
 use super::states::{SILENCE, States};
-use super::take::Take;
+use super::take::TrainingUtterance;
 use crate::frontend::ENCODER_WIDTH;
 use crate::frontend::features::{FRAME_SECONDS, quantile};
-use crate::learning::linalg::{Matrix, Packed, product_into};
+use crate::learning::gemm::{Matrix, PackedMatrix, matmul_into};
 use crate::phonology::Unit;
 use crate::progress::Progress;
 use crate::{Error, Result};
@@ -49,7 +49,12 @@ pub fn even_split(states: &States, units: &[Unit], loudness: &[f32]) -> Alignmen
 }
 
 /// Realigns the takes in rounds: on cepstra, then with the encoder's features beside them.
-pub fn refine(states: &States, takes: &mut [Take], has_encoder: bool, progress: &dyn Progress) -> Result<()> {
+pub fn refine(
+    states: &States,
+    takes: &mut [TrainingUtterance],
+    has_encoder: bool,
+    progress: &dyn Progress,
+) -> Result<()> {
     let encoder_rounds = if has_encoder { ENCODER_ROUNDS } else { 0 };
     progress.start("Aligning from a flat start", (CEPSTRAL_ROUNDS + ENCODER_ROUNDS) as u64);
     for (rounds, with_encoder) in [(CEPSTRAL_ROUNDS + ENCODER_ROUNDS - encoder_rounds, false), (encoder_rounds, true)] {
@@ -69,7 +74,7 @@ pub fn refine(states: &States, takes: &mut [Take], has_encoder: bool, progress: 
 }
 
 /// Cepstra, and the deepest layer that is read: the others add little to alignment.
-fn observations(take: &Take, with_encoder: bool) -> Matrix {
+fn observations(take: &TrainingUtterance, with_encoder: bool) -> Matrix {
     let (cepstra, main) = (&take.plain.cepstra, &take.features.main);
     let added = if with_encoder { ENCODER_WIDTH } else { 0 };
     let mut matrix = Matrix::zeros(take.features.frames(), cepstra.width() + added);
@@ -87,15 +92,15 @@ fn observations(take: &Take, with_encoder: bool) -> Matrix {
 
 /// With one covariance, each state's log likelihood is linear in the frame, up to a term that all share.
 struct Gaussians {
-    weights: Packed,
+    weights: PackedMatrix,
     offsets: Vec<f32>,
 }
 
 impl Gaussians {
-    fn fit(states: &States, takes: &[Take], with_encoder: bool) -> Result<Self> {
+    fn fit(states: &States, takes: &[TrainingUtterance], with_encoder: bool) -> Result<Self> {
         let width = observations(&takes[0], with_encoder).cols;
-        let sum_groups = |shape: (usize, usize), add: &(dyn Fn(usize, &Take, &mut Matrix) + Sync)| {
-            let group_sum = |group: &[Take]| {
+        let sum_groups = |shape: (usize, usize), add: &(dyn Fn(usize, &TrainingUtterance, &mut Matrix) + Sync)| {
+            let group_sum = |group: &[TrainingUtterance]| {
                 let mut sums = Matrix::zeros(shape.0, shape.1);
                 group.iter().enumerate().for_each(|(index, take)| add(index, take, &mut sums));
                 sums
@@ -128,7 +133,7 @@ impl Gaussians {
                         .zip(centres.row(state.unwrap_or(SILENCE)))
                         .for_each(|(value, mean)| *value -= mean);
                 }
-                product_into(&mut sums.data, residuals.t(), &residuals, 1.0);
+                matmul_into(&mut sums.data, residuals.t(), &residuals, 1.0);
             }
         }) / frames as f64;
         // Shrinking towards the diagonal keeps a small corpus's covariance invertible.
@@ -136,7 +141,9 @@ impl Gaussians {
         let weights = covariance.solvec(&means).map_err(Error::internal)?;
         let offsets: Array1<f64> = (&weights * &means).sum_axis(ndarray::Axis(0)) * -0.5;
         Ok(Self {
-            weights: Packed::new(&Matrix::from_fn(width, states.count(), |col, state| weights[(col, state)] as f32)),
+            weights: PackedMatrix::new(&Matrix::from_fn(width, states.count(), |col, state| {
+                weights[(col, state)] as f32
+            })),
             offsets: offsets.iter().map(|&offset| offset as f32).collect(),
         })
     }

@@ -3,11 +3,11 @@
 use rten_simd::SimdUnaryOp;
 
 use super::states::{SILENCE, States};
-use crate::learning::linalg::Matrix;
+use crate::learning::gemm::Matrix;
 use crate::phonology::{Pack, PhoneId};
 
 /// Keeps one hopeless frame from outweighing the rest of its segment.
-const SMALLEST_POSTERIOR: f32 = 1e-7;
+const MIN_POSTERIOR: f32 = 1e-7;
 
 /// Logarithms, with a row per frame.
 pub struct FrameScores {
@@ -68,7 +68,7 @@ pub fn attribute_posteriors(pack: &Pack, phones: &Matrix) -> Matrix {
 }
 
 pub fn logarithm(mut posteriors: Matrix) -> Matrix {
-    posteriors.data.iter_mut().for_each(|posterior| *posterior = posterior.max(SMALLEST_POSTERIOR));
+    posteriors.data.iter_mut().for_each(|posterior| *posterior = posterior.max(MIN_POSTERIOR));
     rten_vecmath::Ln {}.map_mut(&mut posteriors.data);
     posteriors
 }

@@ -6,11 +6,11 @@ use super::align::AlignedPhone;
 use crate::Result;
 use crate::corpus::BEST_GRADE;
 use crate::frontend::features::mean_row;
-use crate::learning::linalg::Matrix;
-use crate::learning::mlp::{Examples, Mlp, MlpConfig};
+use crate::learning::gemm::Matrix;
+use crate::learning::mlp::{Dataset, Mlp, MlpConfig};
 use crate::progress::Progress;
 
-pub const SCHEDULE: MlpConfig = MlpConfig {
+pub const NETWORK: MlpConfig = MlpConfig {
     hidden: &[192],
     epochs: 5,
     batch: 256,
@@ -22,7 +22,7 @@ pub const SCHEDULE: MlpConfig = MlpConfig {
 pub const MIN_GRADES: usize = 2000;
 
 /// One utterance's phones, as the grader reads them.
-pub struct Described {
+pub struct SegmentFeatures {
     phones: Vec<usize>,
     /// The mean features of each phone.
     segments: Matrix,
@@ -30,7 +30,7 @@ pub struct Described {
     utterance: Vec<f32>,
 }
 
-impl Described {
+impl SegmentFeatures {
     pub fn new(frames: &Matrix, phones: &[AlignedPhone]) -> Self {
         let means = phones.iter().flat_map(|aligned| mean_row(frames, aligned.frames.clone())).collect();
         let segments = Matrix::new(phones.len(), frames.cols, means);
@@ -58,7 +58,7 @@ impl Described {
 }
 
 /// A phone's position in an utterance, and its grade.
-pub type Graded<'a> = (&'a Described, usize, f32);
+pub type Graded<'a> = (&'a SegmentFeatures, usize, f32);
 
 struct Grades<'a> {
     graded: &'a [Graded<'a>],
@@ -70,7 +70,7 @@ fn predicted_share(outputs: &[f32], phone: usize) -> f32 {
     1.0 / (1.0 + (-outputs[phone] - outputs[outputs.len() - 1]).exp())
 }
 
-impl Examples for Grades<'_> {
+impl Dataset for Grades<'_> {
     fn count(&self) -> usize {
         self.graded.len()
     }
@@ -106,10 +106,10 @@ pub struct Grader {
 
 impl Grader {
     pub fn train(graded: &[Graded], inventory: usize, seed: u64, progress: &dyn Progress) -> Result<Self> {
-        Ok(Self { network: Mlp::train(&Grades { graded, inventory }, SCHEDULE, seed, progress)?, inventory })
+        Ok(Self { network: Mlp::train(&Grades { graded, inventory }, NETWORK, seed, progress)?, inventory })
     }
 
-    pub fn grades(&self, described: &Described) -> Vec<f32> {
+    pub fn grades(&self, described: &SegmentFeatures) -> Vec<f32> {
         let mut inputs = Matrix::zeros(described.phones.len(), described.width(self.inventory));
         inputs.iter_rows_mut().enumerate().for_each(|(position, input)| described.write(position, input));
         let outputs = self.network.apply(inputs);

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::aligner::{Alignments, is_vowel};
 use super::frame_scores::{FrameScores, highest};
-use super::locate::{Located, is_vowel};
 use super::pooling::{best_stretch, landmark_frames, mean};
 use super::states::SILENCE;
 use crate::frontend::features::{mean_row, quantile};
@@ -27,8 +27,8 @@ pub struct PhoneScores {
 
 pub const CUES: [&str; 8] = ["duration", "pause", "level", "silence", "peak", "nearby", "fit", "omitted"];
 
-pub fn phone_scores(pack: &Pack, scores: &FrameScores, located: &Located) -> Vec<Option<PhoneScores>> {
-    let phones = &located.scoring.phones;
+pub fn phone_scores(pack: &Pack, scores: &FrameScores, alignments: &Alignments) -> Vec<Option<PhoneScores>> {
+    let phones = &alignments.scoring.phones;
     let loudest = if scores.loudness.is_empty() { f32::NAN } else { quantile(&scores.loudness, 0.95) };
     let measure = |position: usize| {
         let (phone, frames) = (phones[position].phone, &phones[position].frames);
@@ -44,8 +44,8 @@ pub fn phone_scores(pack: &Pack, scores: &FrameScores, located: &Located) -> Vec
             average(&|frame| below_best(frame, SILENCE)),
             peak(frames.clone()),
             peak(frames.start.saturating_sub(NEARBY)..(frames.end + NEARBY).min(scores.frames())),
-            average(&|frame| below_best(frame, located.scoring.states[frame].unwrap_or(SILENCE))),
-            f32::from(frames.len() <= SQUEEZED && located.lenient.phones[position].frames.is_empty()),
+            average(&|frame| below_best(frame, alignments.scoring.states[frame].unwrap_or(SILENCE))),
+            f32::from(frames.len() <= SQUEEZED && alignments.lenient.phones[position].frames.is_empty()),
         ];
         let columns = 0..pack.attributes.len();
         let at_landmark = |column: usize| {

@@ -7,15 +7,15 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::take::{Take, Token};
+use super::take::{Token, TrainingUtterance};
 use crate::Result;
 use crate::frontend::features::{mean_row, part_of, quantile};
-use crate::learning::linalg::Matrix;
-use crate::learning::mlp::{Classified, Mlp, MlpConfig};
+use crate::learning::gemm::Matrix;
+use crate::learning::mlp::{ClassificationSet, Mlp, MlpConfig};
 use crate::phonology::{AttributeId, Pack, PhoneId};
 use crate::progress::Progress;
 
-const SCHEDULE: MlpConfig = MlpConfig {
+const NETWORK: MlpConfig = MlpConfig {
     hidden: &[256],
     epochs: 6,
     batch: 256,
@@ -67,7 +67,7 @@ fn shifts(pack: &Pack) -> Vec<Shift<'_>> {
 }
 
 /// The spectrum along each phone of a take, beside the take's mean, which tells the voice and the microphone.
-fn describe(take: &Take) -> Vec<Vec<f32>> {
+fn describe(take: &TrainingUtterance) -> Vec<Vec<f32>> {
     let spectrum = take.plain.spectrum.matrix(take.features.frames());
     let voice = mean_row(&spectrum, take.alignment.phones.iter().flat_map(|aligned| aligned.frames.clone()));
     let phones = take.alignment.phones.iter().map(|aligned| {
@@ -86,7 +86,7 @@ fn describe(take: &Take) -> Vec<Vec<f32>> {
 /// Marks the merged phones' tokens unusable, and lists the speakers.
 pub fn filter(
     pack: &Pack,
-    takes: &mut [Take],
+    takes: &mut [TrainingUtterance],
     folds: usize,
     seed: u64,
     progress: &dyn Progress,
@@ -102,14 +102,14 @@ pub fn filter(
         let values = tokens.iter().flat_map(|&(take, position)| &described[take][position]).copied().collect();
         Matrix::new(tokens.len(), described[0][0].len(), values)
     };
-    progress.start("Looking for speakers who merge phones", (good.len() * (folds - 1) * SCHEDULE.epochs) as u64);
+    progress.start("Looking for speakers who merge phones", (good.len() * (folds - 1) * NETWORK.epochs) as u64);
     let judge_fold = |fold: usize| {
         let (held_out, seen): (Vec<_>, Vec<_>) = good.iter().partition(|&&(take, _)| takes[take].fold == fold);
         let classes: Vec<usize> = seen.iter().map(|token| phone(token).index()).collect();
         let mut counts = vec![1.0_f32; pack.phones.len()];
         classes.iter().for_each(|&class| counts[class] += 1.0);
-        let examples = Classified { inputs: inputs(&seen), classes, class_count: counts.len() };
-        let mut scores = Mlp::train(&examples, SCHEDULE, seed + fold as u64, progress)?.apply(inputs(&held_out));
+        let examples = ClassificationSet { inputs: inputs(&seen), classes, class_count: counts.len() };
+        let mut scores = Mlp::train(&examples, NETWORK, seed + fold as u64, progress)?.apply(inputs(&held_out));
         for row in scores.iter_rows_mut() {
             row.iter_mut().zip(&counts).for_each(|(score, count)| *score -= count.ln());
         }

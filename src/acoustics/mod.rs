@@ -1,13 +1,13 @@
 //! From sound to segment scores: features, alignment, frame classifiers and pooling.
 
 pub mod align;
+pub mod aligner;
 mod augment;
 mod classifier;
 pub mod fit;
 mod flat_start;
 pub mod frame_scores;
 mod grader;
-pub mod locate;
 pub mod measure;
 pub mod mergers;
 pub mod model;

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::align::supplied_frames;
+use super::aligner::{Aligner, Alignments, inserted_phones};
 use super::classifier::{Classes, FrameClassifier};
 use super::frame_scores::FrameScores;
-use super::grader::{Described, Grader};
-use super::locate::{Aligner, Located, inserted_phones};
+use super::grader::{Grader, SegmentFeatures};
 use super::measure::{PhoneScores, phone_scores};
 use super::mergers::Merger;
 use super::tones::ToneModel;
-use super::verification::{Fit, Rejection, Verifier, lacks_speech, partial};
+use super::verification::{MatchFeatures, Rejection, Verifier, lacks_speech, partial};
 use crate::corpus::Utterance;
 use crate::frontend::features::{Features, FrontEndConfig};
 use crate::phonology::{Pack, PhoneId, Unit};
@@ -51,7 +51,7 @@ pub struct UtteranceScores {
     pub insertions: Vec<Insertion>,
     pub rejection: Option<Rejection>,
     /// The log odds that the sound is the prompt.
-    pub matching: Option<f32>,
+    pub match_logit: Option<f32>,
     /// For each unit that was said, the log posteriors of the pack's tones. Empty without a model of tones.
     pub tones: Vec<Option<Vec<f32>>>,
 }
@@ -88,31 +88,31 @@ impl UtteranceScores {
         utterance: &Utterance,
         units: &[Unit],
         scores: &FrameScores,
-    ) -> (Self, Option<Located>) {
+    ) -> (Self, Option<Alignments>) {
         let supplied = supplied_frames(utterance, scores.frames(), scores.frame_seconds);
         // Where a person has marked phones, there is something to score.
         let no_speech = lacks_speech(scores).filter(|_| scores.frames() == 0 || supplied.iter().all(Option::is_none));
         if let Some(rejection) = no_speech {
             return (Self::rejected(units, rejection), None);
         }
-        let Some(located) = aligner.locate(scores, units, &supplied) else {
+        let Some(alignments) = aligner.align(scores, units, &supplied) else {
             return (Self::rejected(units, Rejection::OtherSentence), None);
         };
         let seconds = |frames: &std::ops::Range<usize>| {
             ((frames.start as f64 * scores.frame_seconds) as f32, (frames.end as f64 * scores.frame_seconds) as f32)
         };
-        let measured = located.scoring.phones.iter().zip(phone_scores(pack, scores, &located)).enumerate();
+        let measured = alignments.scoring.phones.iter().zip(phone_scores(pack, scores, &alignments)).enumerate();
         let phones = measured.map(|(position, (aligned, measured))| {
             let supplied = utterance.annotations.get(position).and_then(|annotation| annotation.span);
             let times = supplied.map(|span| (span.start as f32, span.end as f32));
             let times = times.or(measured.is_some().then(|| seconds(&aligned.frames)));
             ScoredPhone { unit: aligned.unit, phone: aligned.phone, times, scores: measured, grade: None }
         });
-        let inserted = inserted_phones(pack, scores, &located.lenient);
+        let inserted = inserted_phones(pack, scores, &alignments.lenient);
         let insertions =
             inserted.map(|(units_before, heard, frames)| Insertion { units_before, heard, times: seconds(&frames) });
         let (phones, insertions) = (phones.collect(), insertions.collect());
-        (Self { phones, insertions, rejection: partial(&located), ..Self::default() }, Some(located))
+        (Self { phones, insertions, rejection: partial(&alignments), ..Self::default() }, Some(alignments))
     }
 }
 
@@ -127,7 +127,7 @@ impl AcousticModel {
         Self { held_out: Vec::new(), folds: BTreeMap::new(), mergers: Vec::new(), tones, ..self }
     }
 
-    fn listener(&self, speaker: &str) -> &FoldModel {
+    fn fold_model(&self, speaker: &str) -> &FoldModel {
         self.folds.get(speaker).and_then(|&fold| self.held_out.get(fold)).unwrap_or(&self.general)
     }
 
@@ -143,26 +143,27 @@ impl AcousticModel {
         if features.frames() == 0 {
             return UtteranceScores::rejected(units, Rejection::Silence);
         }
-        let listener = self.listener(&utterance.speaker);
+        let fold_model = self.fold_model(&utterance.speaker);
         let inputs = features.main.matrix(features.frames());
-        let scores = listener.classifier.scores(pack, &self.classes, features, &inputs);
-        let (mut hearing, located) = UtteranceScores::of_frames(pack, aligner, utterance, units, &scores);
-        let Some(located) = located else { return hearing };
-        if let Some(grader) = &listener.grader {
-            let grades = grader.grades(&Described::new(&inputs, &located.scoring.phones));
-            hearing.phones.iter_mut().zip(grades).for_each(|(phone, grade)| phone.grade = Some(grade));
+        let scores = fold_model.classifier.scores(pack, &self.classes, features, &inputs);
+        let (mut utterance_scores, alignments) = UtteranceScores::of_frames(pack, aligner, utterance, units, &scores);
+        let Some(alignments) = alignments else { return utterance_scores };
+        if let Some(grader) = &fold_model.grader {
+            let grades = grader.grades(&SegmentFeatures::new(&inputs, &alignments.scoring.phones));
+            utterance_scores.phones.iter_mut().zip(grades).for_each(|(phone, grade)| phone.grade = Some(grade));
         }
         if let Some(tones) = &self.tones {
             let fold = self.folds.get(&utterance.speaker).copied();
-            hearing.tones = tones.hear(pack, fold, features, &located.scoring.phones, units.len());
+            utterance_scores.tones =
+                tones.log_posteriors(pack, fold, features, &alignments.scoring.phones, units.len());
         }
         if let Some(verifier) = &self.verifier {
-            let matching = verifier.matching(&Fit::new(aligner, &scores, units, &located));
-            hearing.matching = Some(matching);
-            if verifier.rejects(matching, &located) {
-                hearing.rejection = Some(Rejection::OtherSentence);
+            let match_logit = verifier.match_logit(&MatchFeatures::new(aligner, &scores, units, &alignments));
+            utterance_scores.match_logit = Some(match_logit);
+            if verifier.rejects(match_logit, &alignments) {
+                utterance_scores.rejection = Some(Rejection::OtherSentence);
             }
         }
-        hearing
+        utterance_scores
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::frontend::features::part_of;
-use crate::learning::linalg::Matrix;
+use crate::learning::gemm::Matrix;
 use crate::phonology::Landmark;
 
 /// Li's Eq. 1: the mean log posterior.

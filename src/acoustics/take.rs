@@ -13,7 +13,7 @@ pub enum Token {
     Unusable,
 }
 
-pub struct Take<'a> {
+pub struct TrainingUtterance<'a> {
     pub utterance: &'a Utterance,
     /// The true prompt: simulated errors are undone.
     pub units: Vec<Unit>,

@@ -1,24 +1,24 @@
 //! Which tone each syllable had. The model never sees the tone that the prompt asks for; only [`judge`] does.
 
+mod classifier;
 mod contour;
-mod course;
-mod ear;
+mod dataset;
 mod inputs;
-mod usage;
+mod prior;
 mod verdict;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use self::classifier::ToneClassifier;
 use self::contour::Syllable;
-use self::course::Lesson;
-use self::ear::Ear;
+use self::dataset::ToneUtterance;
 use self::inputs::Inventory;
-use self::verdict::LEAST_LIKELY;
+use self::verdict::MIN_RIGHT_POSTERIOR;
 pub use self::verdict::{ToneVerdict, judge};
 use super::align::AlignedPhone;
-use super::locate::is_vowel;
-use super::take::Take;
+use super::aligner::is_vowel;
+use super::take::TrainingUtterance;
 use crate::Result;
 use crate::frontend::features::{Features, FrontEndConfig};
 use crate::learning::mlp::softmax;
@@ -26,7 +26,7 @@ use crate::phonology::Pack;
 use crate::progress::Progress;
 
 /// Deeper layers hear the word that was meant, whatever its pitch.
-const DEEPEST_LAYER: usize = 3;
+const MAX_TONE_LAYER: usize = 3;
 /// With fewer training examples there is no model of tones.
 const MIN_EXAMPLES: usize = 100;
 /// The share of held-out training syllables that are judged wrong.
@@ -34,11 +34,12 @@ const FLAGGED: f32 = 0.05;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ToneModel {
-    general: Ear,
+    general: ToneClassifier,
     /// Each was trained without one fold of the training speakers.
-    held_out: Vec<Ear>,
+    held_out: Vec<ToneClassifier>,
     /// Multiplies the log odds, so that one fixed threshold suits every model.
-    sharpness: f32,
+    #[serde(rename = "sharpness")]
+    inverse_temperature: f32,
 }
 
 impl ToneModel {
@@ -46,29 +47,36 @@ impl ToneModel {
     pub fn fit(
         pack: &Pack,
         front_end: &FrontEndConfig,
-        takes: &[Take],
+        takes: &[TrainingUtterance],
         seed: u64,
         progress: &dyn Progress,
     ) -> Result<Option<Self>> {
-        let lessons: Vec<Lesson> = takes.iter().map(|take| lesson(pack, take)).filter(|it| it.examples() > 0).collect();
-        let without = |fold| lessons.iter().filter(|lesson| Some(lesson.fold) != fold).collect::<Vec<_>>();
-        let is_enough = |course: &Vec<&Lesson>| course.iter().map(|it| it.examples()).sum::<usize>() >= MIN_EXAMPLES;
+        let utterances: Vec<ToneUtterance> =
+            takes.iter().map(|take| utterance(pack, take)).filter(|it| it.examples() > 0).collect();
+        let without = |fold| utterances.iter().filter(|utterance| Some(utterance.fold) != fold).collect::<Vec<_>>();
+        let is_enough =
+            |dataset: &Vec<&ToneUtterance>| dataset.iter().map(|it| it.examples()).sum::<usize>() >= MIN_EXAMPLES;
         let folds = takes.iter().map(|take| take.fold + 1).max().unwrap_or(0);
-        let mut courses: Vec<_> = std::iter::once(None).chain((0..folds).map(Some)).map(without).collect();
-        if !is_enough(&courses[0]) {
+        let mut datasets: Vec<_> = std::iter::once(None).chain((0..folds).map(Some)).map(without).collect();
+        if !is_enough(&datasets[0]) {
             return Ok(None);
         }
-        if !courses.iter().all(is_enough) {
-            courses.truncate(1);
+        if !datasets.iter().all(is_enough) {
+            datasets.truncate(1);
         }
 
         let inventory = Inventory { tones: pack.tones.len(), phones: pack.phones.len() };
-        let reads_encoder = front_end.layers.iter().max().is_some_and(|&deepest| deepest <= DEEPEST_LAYER);
-        progress.start("Learning the tones", courses.iter().map(|it| Ear::work(it, reads_encoder) as u64).sum());
-        let train = |course: &Vec<&Lesson>| Ear::train(inventory, course, reads_encoder, seed, progress);
-        let mut held_out: Vec<Ear> = courses.par_iter().with_max_len(1).map(train).collect::<Result<_>>()?;
+        let reads_encoder = front_end.layers.iter().max().is_some_and(|&deepest| deepest <= MAX_TONE_LAYER);
+        progress.start(
+            "Learning the tones",
+            datasets.iter().map(|it| ToneClassifier::work(it, reads_encoder) as u64).sum(),
+        );
+        let train =
+            |dataset: &Vec<&ToneUtterance>| ToneClassifier::train(inventory, dataset, reads_encoder, seed, progress);
+        let mut held_out: Vec<ToneClassifier> =
+            datasets.par_iter().with_max_len(1).map(train).collect::<Result<_>>()?;
         let general = held_out.remove(0);
-        Ok(Some(Self { general, sharpness: sharpness(&held_out, &lessons), held_out }))
+        Ok(Some(Self { general, inverse_temperature: inverse_temperature(&held_out, &utterances), held_out }))
     }
 
     pub fn for_new_speakers(self) -> Self {
@@ -77,7 +85,7 @@ impl ToneModel {
 
     /// For each of `units`, the log posteriors of the pack's tones; `None` where no vowel was said.
     /// A training speaker has a `fold`.
-    pub fn hear(
+    pub fn log_posteriors(
         &self,
         pack: &Pack,
         fold: Option<usize>,
@@ -86,17 +94,17 @@ impl ToneModel {
         units: usize,
     ) -> Vec<Option<Vec<f32>>> {
         let (said, syllables) = syllables(pack, phones);
-        let ear = fold.and_then(|fold| self.held_out.get(fold)).unwrap_or(&self.general);
+        let classifier = fold.and_then(|fold| self.held_out.get(fold)).unwrap_or(&self.general);
         let mut heard = vec![None; units];
-        for (unit, odds) in said.into_iter().zip(ear.hear(features, &syllables).iter_rows()) {
-            heard[unit] = Some(posteriors(odds, self.sharpness).iter().map(|it| it.ln()).collect());
+        for (unit, logits) in said.into_iter().zip(classifier.logits(features, &syllables).iter_rows()) {
+            heard[unit] = Some(posteriors(logits, self.inverse_temperature).iter().map(|it| it.ln()).collect());
         }
         heard
     }
 }
 
-fn posteriors(odds: &[f32], sharpness: f32) -> Vec<f32> {
-    let mut posteriors: Vec<f32> = odds.iter().map(|odds| odds * sharpness).collect();
+fn posteriors(logits: &[f32], inverse_temperature: f32) -> Vec<f32> {
+    let mut posteriors: Vec<f32> = logits.iter().map(|logits| logits * inverse_temperature).collect();
     softmax(&mut posteriors);
     posteriors
 }
@@ -113,7 +121,7 @@ fn syllables(pack: &Pack, phones: &[AlignedPhone]) -> (Vec<usize>, Vec<Syllable>
 }
 
 /// Takes a tone that an annotator heard, or else the prompt's, as said.
-fn lesson<'a>(pack: &Pack, take: &'a Take) -> Lesson<'a> {
+fn utterance<'a>(pack: &Pack, take: &'a TrainingUtterance) -> ToneUtterance<'a> {
     let (said, syllables) = syllables(pack, &take.alignment.phones);
     let right = |unit: usize| {
         let heard = take.utterance.heard_tones.get(unit).and_then(Option::as_ref);
@@ -121,21 +129,23 @@ fn lesson<'a>(pack: &Pack, take: &'a Take) -> Lesson<'a> {
         tones.iter().filter_map(|&tone| pack.tones.iter().position(|it| it.number == tone)).collect()
     };
     let tones = said.into_iter().map(right).collect();
-    Lesson { speaker: &take.utterance.speaker, fold: take.fold, features: &take.features, syllables, tones }
+    ToneUtterance { speaker: &take.utterance.speaker, fold: take.fold, features: &take.features, syllables, tones }
 }
 
 /// The sharpest setting that flags no more than [`FLAGGED`] of the syllables of speakers whom an ear did not hear.
-fn sharpness(held_out: &[Ear], lessons: &[Lesson]) -> f32 {
-    let hear = |lesson: &Lesson| Some(held_out.get(lesson.fold)?.hear(lesson.features, &lesson.syllables));
-    let odds: Vec<_> = lessons.par_iter().map(hear).collect();
-    let syllables: Vec<(&[f32], &Vec<usize>)> = (odds.iter().zip(lessons))
-        .flat_map(|(odds, lesson)| odds.iter().flat_map(|odds| odds.iter_rows().zip(&lesson.tones)))
+fn inverse_temperature(held_out: &[ToneClassifier], utterances: &[ToneUtterance]) -> f32 {
+    let logits = |utterance: &ToneUtterance| {
+        Some(held_out.get(utterance.fold)?.logits(utterance.features, &utterance.syllables))
+    };
+    let logits: Vec<_> = utterances.par_iter().map(logits).collect();
+    let syllables: Vec<(&[f32], &Vec<usize>)> = (logits.iter().zip(utterances))
+        .flat_map(|(logits, utterance)| logits.iter().flat_map(|logits| logits.iter_rows().zip(&utterance.tones)))
         .filter(|(_, right)| !right.is_empty())
         .collect();
-    let is_mild = |&sharpness: &f32| {
-        let flagged = syllables.iter().filter(|(odds, right)| {
-            let posteriors = posteriors(odds, sharpness);
-            right.iter().map(|&tone| posteriors[tone]).sum::<f32>() < LEAST_LIKELY
+    let is_mild = |&inverse_temperature: &f32| {
+        let flagged = syllables.iter().filter(|(logits, right)| {
+            let posteriors = posteriors(logits, inverse_temperature);
+            right.iter().map(|&tone| posteriors[tone]).sum::<f32>() < MIN_RIGHT_POSTERIOR
         });
         flagged.count() as f32 <= FLAGGED * syllables.len() as f32
     };

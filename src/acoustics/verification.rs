@@ -6,12 +6,12 @@ use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
 use super::align::{Costs, align};
+use super::aligner::{Aligner, Alignments, chosen_readings, is_partial};
 use super::frame_scores::{FrameScores, highest};
-use super::locate::{Aligner, Located, chosen_readings, is_partial};
 use crate::Result;
 use crate::frontend::features::quantile;
-use crate::learning::linalg::Matrix;
-use crate::learning::mlp::{Classified, Mlp, MlpConfig};
+use crate::learning::gemm::Matrix;
+use crate::learning::mlp::{ClassificationSet, Mlp, MlpConfig};
 use crate::phonology::{Pack, Unit};
 use crate::progress::Silent;
 
@@ -27,7 +27,7 @@ const WORST_FRAME: f32 = 8.0;
 const TOLERATED: f32 = 0.005;
 /// The share of phones that a simulated heavy accent changes.
 const ACCENT: f32 = 0.35;
-const SCHEDULE: MlpConfig = MlpConfig {
+const NETWORK: MlpConfig = MlpConfig {
     hidden: &[16],
     epochs: 40,
     batch: 64,
@@ -74,12 +74,12 @@ pub fn lacks_speech(scores: &FrameScores) -> Option<Rejection> {
 }
 
 /// How well the spoken part of a prompt fits the sound.
-pub struct Fit([f32; 8]);
+pub struct MatchFeatures([f32; 8]);
 
-impl Fit {
-    pub fn new(aligner: &Aligner, scores: &FrameScores, units: &[Unit], located: &Located) -> Self {
-        let phones = &located.coverage.phones;
-        let mut spoken = chosen_readings(units, &located.coverage);
+impl MatchFeatures {
+    pub fn new(aligner: &Aligner, scores: &FrameScores, units: &[Unit], alignments: &Alignments) -> Self {
+        let phones = &alignments.coverage.phones;
+        let mut spoken = chosen_readings(units, &alignments.coverage);
         phones.iter().filter(|it| it.frames.is_empty()).for_each(|it| spoken[it.unit].phones.clear());
         spoken.retain(|unit| !unit.phones.is_empty());
         let mut shortfall = scores.states.clone();
@@ -104,7 +104,7 @@ impl Fit {
             .collect();
         let count = peaks.len().max(1) as f32;
         let found = peaks.iter().filter(|&&peak| peak > -1.0).count() as f32;
-        let said = located.coverage.spoken() as f32;
+        let said = alignments.coverage.spoken() as f32;
         let depth = peaks.iter().sum::<f32>() + WORST_FRAME * (count - said);
         let said = said.max(1.0);
         Self([forced, chance, forced - chance, found / said, depth / said, said.ln(), speech.ln(), said / count])
@@ -119,7 +119,7 @@ pub fn trials(
     own: &[Unit],
     others: &[&[Unit]],
     random: &mut Rng,
-) -> Vec<(Fit, Trial)> {
+) -> Vec<(MatchFeatures, Trial)> {
     let mut accented = own.to_vec();
     for phone in accented.iter_mut().flat_map(|unit| &mut unit.phones) {
         if random.f32() < ACCENT {
@@ -132,8 +132,8 @@ pub fn trials(
     let long_enough = prompts.filter(|(units, _)| units.iter().map(|it| it.phones.len()).sum::<usize>() >= MIN_PHONES);
     long_enough
         .filter_map(|(units, trial)| {
-            let located = aligner.locate(scores, units, &[])?;
-            Some((Fit::new(aligner, scores, units, &located), trial))
+            let alignments = aligner.align(scores, units, &[])?;
+            Some((MatchFeatures::new(aligner, scores, units, &alignments), trial))
         })
         .collect()
 }
@@ -155,20 +155,20 @@ pub struct Verifier {
 
 impl Verifier {
     /// `None` where the corpus has too few different prompts to learn from.
-    pub fn train(trials: &[(Fit, Trial)], seed: u64) -> Result<Option<Self>> {
+    pub fn train(trials: &[(MatchFeatures, Trial)], seed: u64) -> Result<Option<Self>> {
         let count = |kind| trials.iter().filter(|(_, trial)| *trial == kind).count();
         if count(Trial::Own).min(count(Trial::Other)) < 30 {
             return Ok(None);
         }
         let values: Vec<f32> = trials.iter().flat_map(|(fit, _)| fit.0).collect();
-        let examples = Classified {
+        let examples = ClassificationSet {
             inputs: Matrix::new(trials.len(), values.len() / trials.len(), values),
             classes: trials.iter().map(|(_, trial)| usize::from(*trial != Trial::Other)).collect(),
             class_count: 2,
         };
-        let mut verifier = Self { network: Mlp::train(&examples, SCHEDULE, seed, &Silent)?, threshold: 0.0 };
+        let mut verifier = Self { network: Mlp::train(&examples, NETWORK, seed, &Silent)?, threshold: 0.0 };
         let matches = |kind| -> Vec<f32> {
-            trials.iter().filter(|(_, trial)| *trial == kind).map(|(fit, _)| verifier.matching(fit)).collect()
+            trials.iter().filter(|(_, trial)| *trial == kind).map(|(fit, _)| verifier.match_logit(fit)).collect()
         };
         let (own, other) = (matches(Trial::Own), matches(Trial::Other));
         verifier.threshold = quantile(&other, 1.0 - TOLERATED).min(quantile(&own, 1.5 * TOLERATED));
@@ -176,18 +176,18 @@ impl Verifier {
     }
 
     /// The log odds that the sound is the prompt.
-    pub fn matching(&self, fit: &Fit) -> f32 {
+    pub fn match_logit(&self, fit: &MatchFeatures) -> f32 {
         let outputs = self.network.apply(Matrix::new(1, fit.0.len(), fit.0.to_vec()));
         outputs.data[1] - outputs.data[0]
     }
 
-    pub fn rejects(&self, matching: f32, located: &Located) -> bool {
-        located.scoring.phones.len() >= MIN_PHONES && matching < self.threshold
+    pub fn rejects(&self, match_logit: f32, alignments: &Alignments) -> bool {
+        alignments.scoring.phones.len() >= MIN_PHONES && match_logit < self.threshold
     }
 }
 
 /// Rejects a reading that leaves out much of the prompt.
-pub fn partial(located: &Located) -> Option<Rejection> {
-    let coverage = &located.coverage;
+pub fn partial(alignments: &Alignments) -> Option<Rejection> {
+    let coverage = &alignments.coverage;
     is_partial(coverage).then(|| Rejection::Partial { spoken: coverage.spoken(), of: coverage.phones.len() })
 }

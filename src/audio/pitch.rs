@@ -5,10 +5,10 @@
 
 use super::sound::RATE;
 use super::spectrum::HOP;
-use crate::learning::linalg::vectorised;
+use crate::learning::gemm::vectorised;
 
-pub const LOWEST_HERTZ: f32 = 55.0;
-pub const HIGHEST_HERTZ: f32 = 600.0;
+pub const MIN_HERTZ: f32 = 55.0;
+pub const MAX_HERTZ: f32 = 600.0;
 
 /// The search runs on the band under 1.2 kHz, at a quarter of the sample rate.
 const DECIMATION: usize = 4;
@@ -61,8 +61,8 @@ pub fn track(samples: &[f32]) -> Track {
     let loudest = level.iter().copied().fold(-70.0, f32::max);
     level.iter_mut().for_each(|level| *level -= loudest);
 
-    let mut course = likeliest_course(&candidates, &level, None);
-    let mut loud: Vec<f32> = course
+    let mut path = best_path(&candidates, &level, None);
+    let mut loud: Vec<f32> = path
         .iter()
         .zip(&level)
         .filter(|(_, level)| **level > -20.0)
@@ -70,11 +70,11 @@ pub fn track(samples: &[f32]) -> Track {
         .collect();
     if !loud.is_empty() {
         let middle = loud.len() / 2;
-        course = likeliest_course(&candidates, &level, Some(*loud.select_nth_unstable_by(middle, f32::total_cmp).1));
+        path = best_path(&candidates, &level, Some(*loud.select_nth_unstable_by(middle, f32::total_cmp).1));
     }
     let best = |candidates: &Vec<Candidate>| candidates.iter().map(|it| it.strength).fold(0.0, f32::max).min(1.0);
     Track {
-        hertz: course.iter().map(|chosen| chosen.map_or(0.0, |it| it.octave.exp2())).collect(),
+        hertz: path.iter().map(|chosen| chosen.map_or(0.0, |it| it.octave.exp2())).collect(),
         clarity: candidates.iter().map(best).collect(),
         level,
     }
@@ -154,7 +154,7 @@ fn peaks(correlations: &[f32; LAGS]) -> Vec<Candidate> {
         if at > 0.2 && at > before && at >= after {
             let shift = 0.5 * (before - after) / (before - 2.0 * at + after);
             let hertz = SEARCH_RATE / (lag as f32 + shift);
-            if (LOWEST_HERTZ..=HIGHEST_HERTZ).contains(&hertz) {
+            if (MIN_HERTZ..=MAX_HERTZ).contains(&hertz) {
                 peaks.push(Candidate { octave: hertz.log2(), strength: at - 0.25 * (before - after) * shift });
             }
         }
@@ -165,7 +165,7 @@ fn peaks(correlations: &[f32; LAGS]) -> Vec<Candidate> {
 }
 
 /// Each frame's chosen candidate, or `None` for no voice.
-fn likeliest_course(candidates: &[Vec<Candidate>], level: &[f32], median: Option<f32>) -> Vec<Option<Candidate>> {
+fn best_path(candidates: &[Vec<Candidate>], level: &[f32], median: Option<f32>) -> Vec<Option<Candidate>> {
     // The state past a frame's last candidate is the voiceless one.
     let mut came_from = vec![[0u8; CANDIDATES + 1]; candidates.len()];
     let (mut costs, mut previous): ([f32; CANDIDATES + 1], &[Candidate]) = ([0.0; CANDIDATES + 1], &[]);
@@ -182,7 +182,7 @@ fn likeliest_course(candidates: &[Vec<Candidate>], level: &[f32], median: Option
             let own = match current.get(state) {
                 Some(Candidate { octave, strength }) => {
                     let stray = median.map_or(0.0, |median| ((octave - median).abs() - USUAL_RANGE).max(0.0));
-                    LOW_PITCH * (HIGHEST_HERTZ.log2() - octave) + OUT_OF_RANGE * stray - strength
+                    LOW_PITCH * (MAX_HERTZ.log2() - octave) + OUT_OF_RANGE * stray - strength
                 }
                 // Hum in a pause is periodic too, but faint.
                 None => -VOICING_THRESHOLD - (-30.0 - level).max(0.0) * 0.04,
@@ -193,12 +193,12 @@ fn likeliest_course(candidates: &[Vec<Candidate>], level: &[f32], median: Option
         (costs, previous) = (next.map(|cost| cost - voiceless), current);
     }
     let mut state = (0..=previous.len()).min_by(|&a, &b| costs[a].total_cmp(&costs[b])).unwrap_or(0);
-    let mut course = vec![None; candidates.len()];
+    let mut path = vec![None; candidates.len()];
     for frame in (0..candidates.len()).rev() {
-        course[frame] = candidates[frame].get(state).copied();
+        path[frame] = candidates[frame].get(state).copied();
         state = came_from[frame][state].into();
     }
-    course
+    path
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ use crate::formats::audio::{self, Reader};
 
 pub const RATE: u32 = 16_000;
 /// The most that is held in memory at once. A longer file can still be used in spans.
-pub const LONGEST_HOURS: u64 = 4;
+pub const MAX_HOURS: u64 = 4;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Sound {
@@ -107,8 +107,8 @@ fn read(reader: Reader, span: Option<Span>) -> Result<Sound, Fault> {
     let mut resampling = Resampling::new(source_rate);
     reader.read(wanted, |piece| {
         resampling.push(piece);
-        if resampling.output.len() as u64 > LONGEST_HOURS * 3600 * u64::from(RATE) {
-            return Err(Fault::new(format!("the recording is longer than {LONGEST_HOURS} hours"))
+        if resampling.output.len() as u64 > MAX_HOURS * 3600 * u64::from(RATE) {
+            return Err(Fault::new(format!("the recording is longer than {MAX_HOURS} hours"))
                 .fix("cut it, or give the utterances' times in a TextGrid or a segments file"));
         }
         Ok(())

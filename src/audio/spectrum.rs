@@ -6,17 +6,17 @@ use std::sync::Arc;
 use realfft::{RealFftPlanner, RealToComplex};
 
 use super::sound::RATE;
-use crate::learning::linalg::Matrix;
+use crate::learning::gemm::Matrix;
 
 /// Samples from one frame to the next: 10 ms.
 pub const HOP: usize = 160;
 
-pub struct Analyser {
+pub struct Stft {
     window: Vec<f32>,
     fft: Arc<dyn RealToComplex<f32>>,
 }
 
-impl Analyser {
+impl Stft {
     /// A raised-cosine window of `length` samples, `edge` high at its ends (0 is Hann's, 0.08 Hamming's), padded to
     /// `size`.
     pub fn new(length: usize, edge: f64, size: usize) -> Self {
@@ -60,29 +60,29 @@ impl Analyser {
 
 /// Energies in frequency bands, every 10 ms.
 pub struct FilterBank {
-    analyser: Analyser,
+    stft: Stft,
     /// Each band's first bin, and its weights from there.
     bands: Vec<(usize, Vec<f32>)>,
 }
 
 impl FilterBank {
     /// `response(band, hertz)` is a band's weight at a frequency.
-    pub fn new(analyser: Analyser, bands: usize, response: impl Fn(usize, f64) -> f64) -> Self {
-        let frequencies = analyser.frequencies();
+    pub fn new(stft: Stft, bands: usize, response: impl Fn(usize, f64) -> f64) -> Self {
+        let frequencies = stft.frequencies();
         let band = |band| {
             let weights: Vec<f32> = frequencies.iter().map(|&hertz| response(band, hertz) as f32).collect();
             let first = weights.iter().position(|&weight| weight > 0.0).unwrap_or(0);
             let last = weights.iter().rposition(|&weight| weight > 0.0).unwrap_or(0);
             (first, weights[first..=last].to_vec())
         };
-        Self { analyser, bands: (0..bands).map(band).collect() }
+        Self { stft, bands: (0..bands).map(band).collect() }
     }
 
     /// No energy is less than a hundred-millionth of the greatest, so digital silence looks like a quiet room.
     pub fn energies(&self, samples: &[f32]) -> Matrix {
         let mut energies = Matrix::zeros(samples.len() / HOP, self.bands.len());
         let mut greatest = 0.0f32;
-        self.analyser.scan(samples, (0..energies.rows).map(|frame| frame * HOP), |frame, power| {
+        self.stft.scan(samples, (0..energies.rows).map(|frame| frame * HOP), |frame, power| {
             for (energy, (first, weights)) in energies.row_mut(frame).iter_mut().zip(&self.bands) {
                 *energy = weights.iter().zip(&power[*first..]).map(|(weight, power)| weight * power).sum();
                 greatest = if *energy > greatest { *energy } else { greatest };
@@ -104,13 +104,13 @@ pub fn triangle(corners: &[f64], at: f64) -> f64 {
 pub fn spectrogram(samples: &[f32], columns: usize, bands: usize) -> Vec<Vec<f32>> {
     const RANGE_DB: f32 = 60.0;
     const BINS: usize = 128;
-    let analyser = Analyser::new(128, 0.0, 2 * BINS);
-    let lift: Vec<f32> = analyser.frequencies().iter().map(|hertz| (1.0 + (hertz / 500.0).powi(2)) as f32).collect();
+    let stft = Stft::new(128, 0.0, 2 * BINS);
+    let lift: Vec<f32> = stft.frequencies().iter().map(|hertz| (1.0 + (hertz / 500.0).powi(2)) as f32).collect();
     // Several windows to a column, or the picture would flicker with the glottal pulses.
     let looks = (samples.len() / columns.max(1) / 32).clamp(1, 16);
     let centres = (0..columns * looks).map(|look| (2 * look + 1) * samples.len() / (2 * columns * looks));
     let mut cells = Matrix::zeros(columns, bands);
-    analyser.scan(samples, centres, |look, power| {
+    stft.scan(samples, centres, |look, power| {
         for (band, cell) in cells.row_mut(look / looks).iter_mut().enumerate() {
             let first = band * BINS / bands;
             let bins = first..((band + 1) * BINS / bands).max(first + 1);

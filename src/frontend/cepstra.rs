@@ -3,8 +3,8 @@
 use std::f64::consts::PI;
 use std::sync::LazyLock;
 
-use crate::audio::spectrum::{Analyser, FilterBank, triangle};
-use crate::learning::linalg::{Matrix, Packed};
+use crate::audio::spectrum::{FilterBank, Stft, triangle};
+use crate::learning::gemm::{Matrix, PackedMatrix};
 
 const CEPSTRA: usize = 13;
 pub const CEPSTRAL_FEATURES: usize = 3 * CEPSTRA;
@@ -12,7 +12,7 @@ pub const CEPSTRAL_FEATURES: usize = 3 * CEPSTRA;
 /// Mel-frequency cepstra, one row per 10 ms. The first column follows the loudness.
 pub fn mfcc(samples: &[f32]) -> Matrix {
     const BANDS: usize = 26;
-    static STAGES: LazyLock<(FilterBank, Packed)> = LazyLock::new(|| {
+    static STAGES: LazyLock<(FilterBank, PackedMatrix)> = LazyLock::new(|| {
         let mel = |hertz: f64| (hertz / 700.0).ln_1p();
         let corner = |at: usize| mel(20.0) + (mel(7800.0) - mel(20.0)) * at as f64 / (BANDS + 1) as f64;
         let corners: Vec<f64> = (0..BANDS + 2).map(corner).collect();
@@ -22,18 +22,18 @@ pub fn mfcc(samples: &[f32]) -> Matrix {
         let cosines = Matrix::from_fn(BANDS, CEPSTRA, |band, order| {
             ((2.0 / BANDS as f64).sqrt() * (PI * order as f64 * (band as f64 + 0.5) / BANDS as f64).cos()) as f32
         });
-        (FilterBank::new(hamming(), BANDS, response), Packed::new(&cosines))
+        (FilterBank::new(hamming(), BANDS, response), PackedMatrix::new(&cosines))
     });
     let (bank, cosines) = &*STAGES;
     let mut energies = bank.energies(samples);
     energies.data.iter_mut().for_each(|energy| *energy = energy.ln());
-    with_differences(cosines.apply(&energies))
+    add_deltas(cosines.apply(&energies))
 }
 
 /// Cepstra of Hermansky's perceptual linear prediction, one row per 10 ms. The first column follows the loudness.
 pub fn plp(samples: &[f32]) -> Matrix {
     const BANDS: usize = 21;
-    static STAGES: LazyLock<(FilterBank, Packed)> = LazyLock::new(|| {
+    static STAGES: LazyLock<(FilterBank, PackedMatrix)> = LazyLock::new(|| {
         let bark = |hertz: f64| 6.0 * (hertz / 600.0).asinh();
         let response = |band: usize, hertz: f64| {
             let centre = bark(8000.0) * (band as f64 + 0.5) / BANDS as f64;
@@ -48,18 +48,18 @@ pub fn plp(samples: &[f32]) -> Matrix {
         let autocorrelation = Matrix::from_fn(BANDS, CEPSTRA, |band, lag| {
             ((PI * lag as f64 * (band as f64 + 0.5) / BANDS as f64).cos() / BANDS as f64) as f32
         });
-        (FilterBank::new(hamming(), BANDS, response), Packed::new(&autocorrelation))
+        (FilterBank::new(hamming(), BANDS, response), PackedMatrix::new(&autocorrelation))
     });
     let (bank, autocorrelation) = &*STAGES;
     let mut loudness = bank.energies(samples);
     loudness.data.iter_mut().for_each(|energy| *energy = energy.cbrt());
     let mut cepstra = autocorrelation.apply(&loudness);
     cepstra.iter_rows_mut().for_each(all_pole_cepstra);
-    with_differences(cepstra)
+    add_deltas(cepstra)
 }
 
-fn hamming() -> Analyser {
-    Analyser::new(400, 0.08, 512)
+fn hamming() -> Stft {
+    Stft::new(400, 0.08, 512)
 }
 
 /// Replaces an autocorrelation by the cepstra of its all-pole model (Levinson and Durbin's recursion).
@@ -82,7 +82,7 @@ fn all_pole_cepstra(row: &mut [f32]) {
 }
 
 /// Removes the utterance's mean, and appends the slopes over five frames and the slopes of those.
-fn with_differences(cepstra: Matrix) -> Matrix {
+fn add_deltas(cepstra: Matrix) -> Matrix {
     let frames = cepstra.rows;
     let mut mean = [0.0f64; CEPSTRA];
     for row in cepstra.iter_rows() {
@@ -118,7 +118,7 @@ mod tests {
 
     #[test]
     fn a_steady_rise_has_its_slope_and_no_curvature() {
-        let features = with_differences(Matrix::from_fn(11, CEPSTRA, |frame, order| (frame * order) as f32 + 7.0));
+        let features = add_deltas(Matrix::from_fn(11, CEPSTRA, |frame, order| (frame * order) as f32 + 7.0));
         let middle = features.row(5);
         assert!(
             (0..CEPSTRA)

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Encoder, FrontEndKind};
 use crate::audio::pitch;
-use crate::learning::linalg::Matrix;
+use crate::learning::gemm::Matrix;
 use crate::phonology::Pack;
 use crate::progress::Progress;
 use crate::{Result, frontend};
@@ -19,7 +19,7 @@ const FRAME_SAMPLES: usize = 320;
 /// Li's window: this many 10 ms frames on each side of the centre.
 const CEPSTRAL_REACH: usize = 5;
 /// In frames of 10 ms.
-const SHORTEST_VOICE: usize = 7;
+const MIN_VOICED_FRAMES: usize = 7;
 
 /// Which features a model was trained on.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -37,7 +37,7 @@ pub struct FeatureExtractor {
 
 /// Rows of half precision, which halves the memory that fitting takes.
 #[derive(Default)]
-pub struct Stream {
+pub struct FrameFeatures {
     cols: usize,
     rows_per_frame: usize,
     /// Rows on each side of a frame that are read with it.
@@ -48,7 +48,7 @@ pub struct Stream {
 #[derive(Default)]
 pub struct Features {
     /// The frame classifiers' input.
-    pub main: Stream,
+    pub main: FrameFeatures,
     /// Each frame's level in decibels below full scale.
     pub loudness: Vec<f32>,
     /// Empty in a language without tones.
@@ -59,8 +59,8 @@ pub struct Features {
 /// Views of the sound that no encoder has interpreted. Only fitting reads them.
 #[derive(Default)]
 pub struct PlainFeatures {
-    pub cepstra: Stream,
-    pub spectrum: Stream,
+    pub cepstra: FrameFeatures,
+    pub spectrum: FrameFeatures,
 }
 
 impl FeatureExtractor {
@@ -91,8 +91,8 @@ impl FeatureExtractor {
     }
 
     /// The main features of a log-mel spectrum, where the front end has an encoder.
-    pub fn encoded(&self, mel: &Matrix) -> Option<Stream> {
-        Some(Stream::new(&self.encoder.as_ref()?.encode(mel, &self.front_end.layers), 1, 0))
+    pub fn encoded(&self, mel: &Matrix) -> Option<FrameFeatures> {
+        Some(FrameFeatures::new(&self.encoder.as_ref()?.encode(mel, &self.front_end.layers), 1, 0))
     }
 
     fn extract(&self, samples: &[f32], encode: fn(&Encoder, &Matrix, &[usize]) -> Vec<Matrix>) -> Features {
@@ -101,12 +101,12 @@ impl FeatureExtractor {
         };
         let loudness: Vec<f32> = samples.chunks_exact(FRAME_SAMPLES).map(level).collect();
         let main = match (&self.encoder, self.front_end.kind) {
-            _ if loudness.is_empty() => Stream::default(),
+            _ if loudness.is_empty() => FrameFeatures::default(),
             (Some(encoder), _) => {
-                Stream::new(&encode(encoder, &frontend::log_mel(samples), &self.front_end.layers), 1, 0)
+                FrameFeatures::new(&encode(encoder, &frontend::log_mel(samples), &self.front_end.layers), 1, 0)
             }
-            (None, FrontEndKind::Plp) => Stream::new(&[frontend::plp(samples)], 2, CEPSTRAL_REACH),
-            (None, _) => Stream::new(&[frontend::mfcc(samples)], 2, CEPSTRAL_REACH),
+            (None, FrontEndKind::Plp) => FrameFeatures::new(&[frontend::plp(samples)], 2, CEPSTRAL_REACH),
+            (None, _) => FrameFeatures::new(&[frontend::mfcc(samples)], 2, CEPSTRAL_REACH),
         };
         let pitch = if self.has_tones { pitch::track(samples) } else { pitch::Track::default() };
         Features { main, has_voice: has_voice(samples, &loudness), loudness, pitch }
@@ -116,7 +116,7 @@ impl FeatureExtractor {
 /// Whether a pitch is held anywhere, which no noise does however it swells.
 fn has_voice(samples: &[f32], loudness: &[f32]) -> bool {
     let holds_pitch = |samples: &[f32]| {
-        pitch::track(samples).hertz.split(|&hertz| hertz == 0.0).any(|voiced| voiced.len() >= SHORTEST_VOICE)
+        pitch::track(samples).hertz.split(|&hertz| hertz == 0.0).any(|voiced| voiced.len() >= MIN_VOICED_FRAMES)
     };
     // The loudest stretch nearly always is a vowel, which spares tracking the rest.
     let loudest = (0..loudness.len()).max_by(|&a, &b| loudness[a].total_cmp(&loudness[b])).unwrap_or(0);
@@ -127,8 +127,8 @@ fn has_voice(samples: &[f32], loudness: &[f32]) -> bool {
 impl PlainFeatures {
     pub fn new(samples: &[f32]) -> Self {
         Self {
-            cepstra: Stream::new(&[frontend::mfcc(samples)], 2, 0),
-            spectrum: Stream::new(&[frontend::log_mel(samples)], 2, 0),
+            cepstra: FrameFeatures::new(&[frontend::mfcc(samples)], 2, 0),
+            spectrum: FrameFeatures::new(&[frontend::log_mel(samples)], 2, 0),
         }
     }
 }
@@ -139,7 +139,7 @@ impl Features {
     }
 }
 
-impl Stream {
+impl FrameFeatures {
     /// Joins matrices of equal height side by side.
     fn new(parts: &[Matrix], rows_per_frame: usize, reach: usize) -> Self {
         let cols = parts.iter().map(|part| part.cols).sum();

@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use crate::audio::spectrum::{Analyser, FilterBank, triangle};
-use crate::learning::linalg::Matrix;
+use crate::audio::spectrum::{FilterBank, Stft, triangle};
+use crate::learning::gemm::Matrix;
 
 pub const MEL_BANDS: usize = 80;
 
@@ -12,7 +12,7 @@ static BANK: LazyLock<FilterBank> = LazyLock::new(|| {
     let top = 15.0 + 27.0 * 8f64.log(6.4);
     let hertz = |mel: f64| if mel < 15.0 { mel * 1000.0 / 15.0 } else { 1000.0 * 6.4f64.powf((mel - 15.0) / 27.0) };
     let corners: Vec<f64> = (0..MEL_BANDS + 2).map(|at| hertz(top * at as f64 / (MEL_BANDS + 1) as f64)).collect();
-    FilterBank::new(Analyser::new(400, 0.0, 400), MEL_BANDS, |band, at| {
+    FilterBank::new(Stft::new(400, 0.0, 400), MEL_BANDS, |band, at| {
         triangle(&corners[band..], at) * 2.0 / (corners[band + 2] - corners[band])
     })
 });

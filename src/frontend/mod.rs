@@ -4,6 +4,7 @@
 
 mod cepstra;
 pub mod features;
+mod hub;
 mod mel;
 mod whisper;
 

@@ -5,7 +5,6 @@
 
 mod attention;
 mod forward;
-mod hub;
 mod int8;
 mod kernels;
 mod pointwise;
@@ -19,7 +18,7 @@ use self::forward::{Pass, Threads};
 use self::store::Stored;
 use crate::Result;
 use crate::error::Fault;
-use crate::learning::linalg::{Matrix, Packed, View, pieces};
+use crate::learning::gemm::{Matrix, PackedMatrix, View, pieces};
 use crate::progress::Progress;
 
 pub const ENCODER_WIDTH: usize = 512;
@@ -32,7 +31,7 @@ const MARGIN: usize = 150;
 
 pub struct Encoder {
     stored: Stored,
-    first_convolution: Packed,
+    conv1: PackedMatrix,
     depth: usize,
 }
 
@@ -46,9 +45,9 @@ impl Encoder {
             ))));
         }
         let stored = Stored::open(folder, progress)?;
-        let taps = &stored.weights().first_convolution;
-        let first_convolution = Packed::new(View::new(taps.len(), ENCODER_WIDTH, taps.as_flattened()));
-        Ok(Self { stored, first_convolution, depth })
+        let taps = &stored.weights().conv1;
+        let conv1 = PackedMatrix::new(View::new(taps.len(), ENCODER_WIDTH, taps.as_flattened()));
+        Ok(Self { stored, conv1, depth })
     }
 
     /// The outputs of `layers`, in that order: one row per 20 ms, layer-normalised without gain. Layer 0 is the
@@ -68,15 +67,16 @@ impl Encoder {
         let frames = log_mel.rows.div_ceil(2);
         let empty = |_| Matrix { rows: frames, cols: ENCODER_WIDTH, data: Vec::with_capacity(frames * ENCODER_WIDTH) };
         let mut outputs: Vec<Matrix> = layers.iter().map(empty).collect();
-        for (heard, kept) in windows(frames) {
-            let bands = &log_mel.data[2 * heard.start * log_mel.cols..log_mel.rows.min(2 * heard.end) * log_mel.cols];
-            let mut pass = Pass::new(self.stored.weights(), &self.first_convolution, bands, threads);
+        for (context, kept) in windows(frames) {
+            let bands =
+                &log_mel.data[2 * context.start * log_mel.cols..log_mel.rows.min(2 * context.end) * log_mel.cols];
+            let mut pass = Pass::new(self.stored.weights(), &self.conv1, bands, threads);
             for layer in 0..=deepest {
                 if layer > 0 {
                     pass.apply_layer(layer - 1);
                 }
                 for (output, _) in outputs.iter_mut().zip(layers).filter(|(_, wanted)| **wanted == layer) {
-                    pass.append_normalised(kept.start - heard.start..kept.end - heard.start, &mut output.data);
+                    pass.append_normalised(kept.start - context.start..kept.end - context.start, &mut output.data);
                 }
             }
         }
@@ -99,8 +99,8 @@ mod tests {
     fn windows_give_each_frame_once_and_fit_the_positions() {
         for frames in [0, 1, 1500, 1501, 2400, 2401, 180_000] {
             assert!(windows(frames).flat_map(|(_, kept)| kept).eq(0..frames));
-            assert!(windows(frames).all(|(heard, _)| heard.len() <= POSITIONS));
-            assert!(windows(frames).map(|(heard, _)| heard.len()).sum::<usize>() <= frames * 4 / 3);
+            assert!(windows(frames).all(|(context, _)| context.len() <= POSITIONS));
+            assert!(windows(frames).map(|(context, _)| context.len()).sum::<usize>() <= frames * 4 / 3);
         }
     }
 }

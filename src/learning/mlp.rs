@@ -6,12 +6,12 @@ use fastrand::Rng;
 use rten_simd::SimdOp;
 use serde::{Deserialize, Serialize};
 
-use super::linalg::{Matrix, Packed, product, product_into, vectorised};
+use super::gemm::{Matrix, PackedMatrix, matmul, matmul_into, vectorised};
 use crate::Result;
 use crate::progress::Progress;
 
 /// What a network learns from.
-pub trait Examples {
+pub trait Dataset {
     fn count(&self) -> usize;
     fn inputs(&self) -> usize;
     fn outputs(&self) -> usize;
@@ -40,7 +40,7 @@ pub struct Mlp {
     scale: Vec<f32>,
     layers: Vec<Layer>,
     #[serde(skip)]
-    packed: OnceLock<Vec<Packed>>,
+    packed: OnceLock<Vec<PackedMatrix>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -60,24 +60,24 @@ impl Layer {
 
 impl Mlp {
     /// Advances `progress` by one for each example in each epoch.
-    pub fn train(examples: &dyn Examples, schedule: MlpConfig, seed: u64, progress: &dyn Progress) -> Result<Self> {
+    pub fn train(examples: &dyn Dataset, config: MlpConfig, seed: u64, progress: &dyn Progress) -> Result<Self> {
         let mut random = Rng::with_seed(seed);
-        let mut network = Self::untrained(examples, schedule.hidden, &mut random);
+        let mut network = Self::untrained(examples, config.hidden, &mut random);
         let mut moments: Vec<_> = network
             .layers
             .iter()
             .map(|it| (Moments::new(it.weights.data.len()), Moments::new(it.bias.len())))
             .collect();
         let mut order: Vec<u32> = (0..examples.count() as u32).collect();
-        let steps = schedule.epochs * order.len().div_ceil(schedule.batch);
+        let steps = config.epochs * order.len().div_ceil(config.batch);
         let mut step = 0;
         let mut weight_gradient = Vec::new();
-        for _ in 0..schedule.epochs {
+        for _ in 0..config.epochs {
             random.shuffle(&mut order);
-            for batch in order.chunks(schedule.batch) {
+            for batch in order.chunks(config.batch) {
                 step += 1;
-                let update = Update::at(step, steps, schedule.rate, batch.len());
-                let mut activations = network.forward_with_dropout(examples, batch, schedule, &mut random);
+                let update = Update::at(step, steps, config.rate, batch.len());
+                let mut activations = network.forward_with_dropout(examples, batch, config, &mut random);
                 let mut gradient = activations.pop().expect("the outputs");
                 for (row, &example) in gradient.iter_rows_mut().zip(batch) {
                     examples.gradient(example as usize, row);
@@ -85,15 +85,15 @@ impl Mlp {
                 for (index, input) in activations.iter().enumerate().rev() {
                     let layer = &mut network.layers[index];
                     weight_gradient.resize(layer.weights.data.len(), 0.0);
-                    product_into(&mut weight_gradient, input.t(), &gradient, 0.0);
+                    matmul_into(&mut weight_gradient, input.t(), &gradient, 0.0);
                     let bias_gradient = column_sums(&gradient);
                     if index > 0 {
-                        gradient = product(&gradient, layer.weights.t());
-                        let kept = 1.0 / (1.0 - schedule.hidden_dropout);
+                        gradient = matmul(&gradient, layer.weights.t());
+                        let kept = 1.0 / (1.0 - config.hidden_dropout);
                         let pairs = gradient.data.iter_mut().zip(&input.data);
                         pairs.for_each(|(slope, &active)| *slope *= if active > 0.0 { kept } else { 0.0 });
                     }
-                    moments[index].0.descend(&mut layer.weights.data, &weight_gradient, update, schedule.weight_decay);
+                    moments[index].0.descend(&mut layer.weights.data, &weight_gradient, update, config.weight_decay);
                     moments[index].1.descend(&mut layer.bias, &bias_gradient, update, 0.0);
                 }
                 progress.advance(batch.len() as u64)?;
@@ -105,7 +105,7 @@ impl Mlp {
         Ok(network)
     }
 
-    fn untrained(examples: &dyn Examples, hidden: &[usize], random: &mut Rng) -> Self {
+    fn untrained(examples: &dyn Dataset, hidden: &[usize], random: &mut Rng) -> Self {
         let mut sample = Matrix::zeros(examples.count().min(4096), examples.inputs());
         sample.iter_rows_mut().for_each(|row| examples.write_input(random.usize(..examples.count()), row));
         let size = sample.rows.max(1) as f32;
@@ -134,9 +134,9 @@ impl Mlp {
     /// Every layer's input, then the outputs.
     fn forward_with_dropout(
         &self,
-        examples: &dyn Examples,
+        examples: &dyn Dataset,
         batch: &[u32],
-        schedule: MlpConfig,
+        config: MlpConfig,
         random: &mut Rng,
     ) -> Vec<Matrix> {
         let mut inputs = Matrix::zeros(batch.len(), examples.inputs());
@@ -145,12 +145,8 @@ impl Mlp {
         let mut activations = vec![inputs];
         for (index, layer) in self.layers.iter().enumerate() {
             let input = &mut activations[index];
-            drop_out(
-                &mut input.data,
-                if index == 0 { schedule.input_dropout } else { schedule.hidden_dropout },
-                random,
-            );
-            let mut sums = product(&*input, &layer.weights);
+            drop_out(&mut input.data, if index == 0 { config.input_dropout } else { config.hidden_dropout }, random);
+            let mut sums = matmul(&*input, &layer.weights);
             layer.activate(&mut sums, index + 1 < self.layers.len());
             activations.push(sums);
         }
@@ -160,7 +156,8 @@ impl Mlp {
     /// A row of outputs for each row of inputs.
     pub fn apply(&self, mut inputs: Matrix) -> Matrix {
         self.standardise(&mut inputs);
-        let packed = self.packed.get_or_init(|| self.layers.iter().map(|layer| Packed::new(&layer.weights)).collect());
+        let packed =
+            self.packed.get_or_init(|| self.layers.iter().map(|layer| PackedMatrix::new(&layer.weights)).collect());
         self.layers.iter().zip(packed).enumerate().fold(inputs, |input, (index, (layer, weights))| {
             let mut sums = weights.apply(&input);
             layer.activate(&mut sums, index + 1 < self.layers.len());
@@ -240,20 +237,20 @@ pub fn softmax(outputs: &mut [f32]) {
     outputs.iter_mut().for_each(|posterior| *posterior = posterior.max(1e-12));
 }
 
-/// [`Examples::gradient`] for the cross-entropy of a classifier.
-pub fn class_gradient(outputs: &mut [f32], class: usize) {
+/// [`Dataset::gradient`] for the cross-entropy of a classifier.
+pub fn cross_entropy_gradient(outputs: &mut [f32], class: usize) {
     softmax(outputs);
     outputs[class] -= 1.0;
 }
 
 /// Rows of inputs, each with its class.
-pub struct Classified {
+pub struct ClassificationSet {
     pub inputs: Matrix,
     pub classes: Vec<usize>,
     pub class_count: usize,
 }
 
-impl Examples for Classified {
+impl Dataset for ClassificationSet {
     fn count(&self) -> usize {
         self.classes.len()
     }
@@ -271,7 +268,7 @@ impl Examples for Classified {
     }
 
     fn gradient(&self, example: usize, outputs: &mut [f32]) {
-        class_gradient(outputs, self.classes[example]);
+        cross_entropy_gradient(outputs, self.classes[example]);
     }
 }
 
@@ -281,16 +278,16 @@ mod tests {
     use crate::progress::Silent;
 
     /// Points far from the origin, classed by whether their coordinates agree in sign about the centre.
-    fn quadrants(seed: u64) -> Classified {
+    fn quadrants(seed: u64) -> ClassificationSet {
         let mut random = Rng::with_seed(seed);
         let inputs = Matrix::from_fn(600, 2, |_, _| 40.0 + 20.0 * random.f32());
         let classes = inputs.iter_rows().map(|point| usize::from((point[0] > 50.0) == (point[1] > 50.0))).collect();
-        Classified { inputs, classes, class_count: 2 }
+        ClassificationSet { inputs, classes, class_count: 2 }
     }
 
     #[test]
     fn learns_what_no_line_separates_and_survives_storage() {
-        let schedule = MlpConfig {
+        let config = MlpConfig {
             hidden: &[16, 16],
             epochs: 20,
             batch: 32,
@@ -299,7 +296,7 @@ mod tests {
             input_dropout: 0.0,
             hidden_dropout: 0.1,
         };
-        let trained = Mlp::train(&quadrants(1), schedule, 0, &Silent).unwrap();
+        let trained = Mlp::train(&quadrants(1), config, 0, &Silent).unwrap();
         let stored: Mlp = crate::storage::decode(&crate::storage::encode(&trained).unwrap()).unwrap();
         let unseen = quadrants(2);
         let outputs = stored.apply(unseen.inputs.clone());

@@ -2,5 +2,5 @@
 
 pub mod calibration;
 pub mod folds;
-pub mod linalg;
+pub mod gemm;
 pub mod mlp;

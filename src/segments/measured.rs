@@ -8,13 +8,13 @@ use super::build::{self, Measurements};
 use super::schema::Pooling;
 use super::{Priors, Segments};
 use crate::Result;
+use crate::acoustics::aligner::Aligner;
 use crate::acoustics::frame_scores::FrameScores;
-use crate::acoustics::locate::Aligner;
 use crate::acoustics::measure::{CUES, PhoneScores};
 use crate::acoustics::model::{AcousticModel, ScoredPhone, UtteranceScores};
 use crate::acoustics::take::positional_units;
 use crate::corpus::{Split, Utterance};
-use crate::learning::linalg::Matrix;
+use crate::learning::gemm::Matrix;
 use crate::phonology::Pack;
 use crate::segments::schema::{Column, Score, Status};
 
@@ -22,14 +22,17 @@ pub fn segments(
     pack: &Pack,
     model: Option<&AcousticModel>,
     utterances: &[(&Utterance, Split)],
-    hearings: &[UtteranceScores],
+    scored: &[UtteranceScores],
     stamps: Vec<u64>,
 ) -> Result<Segments> {
-    let rows: Vec<(&UtteranceScores, &ScoredPhone)> =
-        hearings.iter().flat_map(|hearing| hearing.phones.iter().map(move |phone| (hearing, phone))).collect();
+    let rows: Vec<(&UtteranceScores, &ScoredPhone)> = scored
+        .iter()
+        .flat_map(|utterance_scores| utterance_scores.phones.iter().map(move |phone| (utterance_scores, phone)))
+        .collect();
     // Half precision is finer than the scores mean anything, and halves the file.
     let column = |value: &dyn Fn(&UtteranceScores, &ScoredPhone, &PhoneScores) -> Option<f32>| -> Vec<f32> {
-        let values = rows.iter().map(|(hearing, phone)| value(hearing, phone, phone.scores.as_ref()?));
+        let values =
+            rows.iter().map(|(utterance_scores, phone)| value(utterance_scores, phone, phone.scores.as_ref()?));
         values.map(|value| value.map_or(f32::NAN, |value| f16::from_f32(value).to_f32())).collect()
     };
     let mut scores = Vec::new();
@@ -52,29 +55,33 @@ pub fn segments(
         scores.push((Score::Cue(name).name(), column(&|_, _, it| Some(it.cues[index]))));
     }
     if model.is_some_and(|model| model.verifier.is_some()) {
-        scores.push((Score::Cue("match").name(), column(&|hearing, _, _| hearing.matching)));
+        scores.push((Score::Cue("match").name(), column(&|utterance_scores, _, _| utterance_scores.match_logit)));
     }
     if model.is_some_and(|model| model.general.grader.is_some()) {
         scores.push((Score::Cue("grade").name(), column(&|_, phone, _| phone.grade)));
     }
     for (index, tone) in pack.tones.iter().enumerate().filter(|_| model.is_some_and(|it| it.tones.is_some())) {
-        let heard =
-            |(hearing, phone): &(&UtteranceScores, &ScoredPhone)| Some(hearing.tones.get(phone.unit)?.as_ref()?[index]);
+        let heard = |(utterance_scores, phone): &(&UtteranceScores, &ScoredPhone)| {
+            Some(utterance_scores.tones.get(phone.unit)?.as_ref()?[index])
+        };
         let rounded = rows.iter().map(|row| f16::from_f32(heard(row).unwrap_or(f32::NAN)).to_f32());
         scores.push((Score::Tone(tone.number).name(), rounded.collect()));
     }
     if let Some(model) = model.filter(|model| !model.mergers.is_empty()) {
-        let merged = utterances.iter().zip(hearings).flat_map(|((utterance, _), hearing)| {
+        let merged = utterances.iter().zip(scored).flat_map(|((utterance, _), utterance_scores)| {
             let mergers: Vec<_> = model.mergers.iter().filter(|merger| merger.speaker == utterance.speaker).collect();
-            hearing.phones.iter().map(move |heard| f32::from(mergers.iter().any(|it| it.phones.contains(&heard.phone))))
+            utterance_scores
+                .phones
+                .iter()
+                .map(move |heard| f32::from(mergers.iter().any(|it| it.phones.contains(&heard.phone))))
         });
         scores.push((Score::Merged.name(), merged.collect()));
     }
     let measured = Measurements {
         times: rows.iter().map(|(_, phone)| phone.times).collect(),
-        rejections: hearings
+        rejections: scored
             .iter()
-            .map(|hearing| hearing.rejection.as_ref())
+            .map(|utterance_scores| utterance_scores.rejection.as_ref())
             .map(|it| (Status::of(it), it.map(ToString::to_string)))
             .collect(),
         stamps,
@@ -113,6 +120,6 @@ pub fn from_posteriors(
             FrameScores::from_phone_posteriors(pack, Matrix::new(values.len() / phones, phones, values), frame_seconds);
         Ok(UtteranceScores::of_frames(pack, &aligner, utterance, &positional_units(utterance), &scores).0)
     };
-    let hearings: Vec<UtteranceScores> = utterances.par_iter().enumerate().map(hear).collect::<Result<_>>()?;
-    segments(pack, None, utterances, &hearings, vec![0; utterances.len()])
+    let scored: Vec<UtteranceScores> = utterances.par_iter().enumerate().map(hear).collect::<Result<_>>()?;
+    segments(pack, None, utterances, &scored, vec![0; utterances.len()])
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Segments, measured};
-use crate::acoustics::locate::Aligner;
+use crate::acoustics::aligner::Aligner;
 use crate::acoustics::model::{AcousticModel, UtteranceScores};
 use crate::acoustics::take::positional_units;
 use crate::acoustics::verification::Rejection;
@@ -61,8 +61,8 @@ impl<'a> Scorer<'a> {
     }
 
     /// The rows of utterances, each with what was heard in it.
-    pub fn segments(&self, utterances: &[(&Utterance, Split)], hearings: &[UtteranceScores]) -> Result<Segments> {
+    pub fn segments(&self, utterances: &[(&Utterance, Split)], scored: &[UtteranceScores]) -> Result<Segments> {
         let stamps = utterances.iter().map(|(utterance, _)| self.stamp(utterance)).collect();
-        measured::segments(self.pack, Some(&self.model), utterances, hearings, stamps)
+        measured::segments(self.pack, Some(&self.model), utterances, scored, stamps)
     }
 }

@@ -84,15 +84,15 @@ fn average(points: &[Point]) -> Point {
 
 /// Changes a passage as another speaker might, for training.
 #[derive(Clone, Copy)]
-pub struct Manner {
+pub struct Perturbation {
     /// Multiplies every step of pitch.
     pub range: f32,
     /// Multiplies every duration.
     pub slowness: f32,
 }
 
-impl Manner {
-    pub const AS_SPOKEN: Self = Self { range: 1.0, slowness: 1.0 };
+impl Perturbation {
+    pub const NONE: Self = Self { range: 1.0, slowness: 1.0 };
 }
 
 const TIMING: usize = 6;
@@ -102,24 +102,24 @@ const FAR: usize = 3 * 2 + TIMING;
 pub const INPUTS: usize = OWN + 2 * NEAR + 4 * FAR;
 
 /// Writes [`INPUTS`] numbers that describe one syllable of a passage, with three neighbours on each side.
-pub fn describe(passage: &[Contour], at: usize, manner: Manner, inputs: &mut [f32]) {
+pub fn describe(passage: &[Contour], at: usize, perturbation: Perturbation, inputs: &mut [f32]) {
     let around = &passage[at.saturating_sub(REACH)..passage.len().min(at + REACH + 1)];
     let count = around.len() as f32;
     let mean = |value: &dyn Fn(&Contour) -> f32| around.iter().map(value).sum::<f32>() / count;
     let [weight, sum, squares] = [0, 1, 2].map(|power| mean(&|it| it.moments[power]));
     let (centre, usual_level, usual_length) = (sum / weight, mean(&|it| it.level), mean(&|it| it.log_frames));
     // A few syllables do not show a speaker's range, so it is drawn towards a usual 3 semitones.
-    let variance = (squares / weight - centre * centre).max(0.0) * manner.range * manner.range;
+    let variance = (squares / weight - centre * centre).max(0.0) * perturbation.range * perturbation.range;
     let spread = ((variance * count + 3.0 * 9.0) / (count + 3.0)).sqrt();
-    let height = |semitones: f32| ((semitones - centre) * manner.range / spread).clamp(-4.0, 4.0);
+    let height = |semitones: f32| ((semitones - centre) * perturbation.range / spread).clamp(-4.0, 4.0);
     let read = |[pitch, voiced, clarity, level, slope]: Point| {
-        [height(pitch), voiced, clarity, level - usual_level, slope * manner.range / manner.slowness]
+        [height(pitch), voiced, clarity, level - usual_level, slope * perturbation.range / perturbation.slowness]
     };
     let timing = |index: usize| -> [f32; TIMING] {
         let it = &passage[index];
         let pause = |before: Option<&Contour>| before.map_or(1.0, |it| (it.pause_before / LONG_PAUSE).min(1.0));
-        let length = (it.log_frames + manner.slowness.ln()).min(3.4) - 2.0;
-        let onset = (it.onset_frames * manner.slowness / 5.0).min(3.0);
+        let length = (it.log_frames + perturbation.slowness.ln()).min(3.4) - 2.0;
+        let onset = (it.onset_frames * perturbation.slowness / 5.0).min(3.0);
         [1.0, length, it.log_frames - usual_length, onset, pause(Some(it)), pause(passage.get(index + 1))]
     };
 

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::contour::{self, Contour, Manner, Syllable, describe};
-use crate::frontend::features::{Stream, part_of};
+use super::contour::{self, Contour, Perturbation, Syllable, describe};
+use crate::frontend::features::{FrameFeatures, part_of};
 
 /// How many tones and phones the language has.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -18,8 +18,14 @@ impl Inventory {
     }
 }
 
-pub fn write_pitch(passage: &[Contour], at: usize, manner: Manner, syllable: &Syllable, inputs: &mut [f32]) {
-    describe(passage, at, manner, inputs);
+pub fn write_pitch(
+    passage: &[Contour],
+    at: usize,
+    perturbation: Perturbation,
+    syllable: &Syllable,
+    inputs: &mut [f32],
+) {
+    describe(passage, at, perturbation, inputs);
     // Consonants and vowels bend the pitch in ways of their own.
     syllable.phones.iter().for_each(|phone| inputs[contour::INPUTS + phone.index()] = 1.0);
 }
@@ -27,7 +33,7 @@ pub fn write_pitch(passage: &[Contour], at: usize, manner: Manner, syllable: &Sy
 pub const ENCODER_PARTS: usize = 5;
 
 /// Means over the moment before the syllable, each third of its rime, and the moment after, where a tone often ends.
-pub fn write_encoder(stream: &Stream, Syllable { start, rime, .. }: &Syllable, inputs: &mut [f32]) {
+pub fn write_encoder(stream: &FrameFeatures, Syllable { start, rime, .. }: &Syllable, inputs: &mut [f32]) {
     let third = |index| part_of(rime, index, 3);
     let parts: [_; ENCODER_PARTS] =
         [start.saturating_sub(4)..start + 1, third(0), third(1), third(2), rime.end + 1..rime.end + 8];

@@ -4,7 +4,7 @@ use crate::phonology::{Pack, Tone, ToneShape};
 
 /// A tone is wrong when the right ones together are less likely than this. Among five tones, the likeliest is then a
 /// wrong one.
-pub const LEAST_LIKELY: f32 = 0.2;
+pub const MIN_RIGHT_POSTERIOR: f32 = 0.2;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct ToneVerdict {
@@ -26,7 +26,7 @@ pub fn judge(pack: &Pack, right: &[Tone], log_posteriors: &[f32]) -> Option<Tone
     let is_said = log_posteriors.iter().all(|it| !it.is_nan());
     let likely: f32 = tones().filter(|(tone, _)| right.contains(&tone.number)).map(|(_, it)| it.exp()).sum();
     let score = if is_said { (1.0 - likely).clamp(0.0, 1.0) } else { 1.0 };
-    let is_wrong = !is_said || (likely < LEAST_LIKELY && !right.contains(&heard.number));
+    let is_wrong = !is_said || (likely < MIN_RIGHT_POSTERIOR && !right.contains(&heard.number));
     let advice = is_wrong.then(|| match contrast(expected, heard).filter(|_| is_said) {
         Some(contrast) => format!("{contrast} {}", expected.advice),
         None => expected.advice.clone(),

@@ -9,7 +9,7 @@ use crate::detectors::Input;
 use crate::detectors::calibration::squash;
 use crate::detectors::columns::highest;
 use crate::frontend::features::mean_row;
-use crate::learning::linalg::Matrix;
+use crate::learning::gemm::Matrix;
 use crate::phonology::PhoneId;
 use crate::segments::schema::Pooling;
 use crate::segments::schema::{Column, Score};

@@ -13,13 +13,13 @@ use crate::Result;
 use crate::corpus::BEST_GRADE;
 use crate::detectors::calibration::probability;
 use crate::detectors::{Input, Scores, Training};
-use crate::learning::linalg::Matrix;
-use crate::learning::mlp::{Examples, Mlp, MlpConfig};
+use crate::learning::gemm::Matrix;
+use crate::learning::mlp::{Dataset, Mlp, MlpConfig};
 use crate::phonology::PhoneId;
 use crate::progress::Silent;
 
 const NETWORKS: usize = 5;
-const SCHEDULE: MlpConfig = MlpConfig {
+const NETWORK: MlpConfig = MlpConfig {
     hidden: &[64],
     epochs: 6,
     batch: 256,
@@ -38,16 +38,16 @@ pub struct Networks {
     predicts_grades: bool,
 }
 
-struct Lesson {
+struct Example {
     input: Vec<f32>,
     group: usize,
     /// Whether it is an error, and the share of the best grade that it lost. NaN where unknown.
     targets: [f32; 2],
 }
 
-struct Lessons<'a>(Vec<&'a Lesson>);
+struct TrainingSet<'a>(Vec<&'a Example>);
 
-impl Examples for Lessons<'_> {
+impl Dataset for TrainingSet<'_> {
     fn count(&self) -> usize {
         self.0.len()
     }
@@ -75,18 +75,18 @@ fn group_of(training: &Training, row: usize) -> Option<usize> {
     Some(training.folds().of(row)? % NETWORKS)
 }
 
-fn lessons(training: &Training, describer: &Describer) -> Vec<Lesson> {
+fn examples(training: &Training, describer: &Describer) -> Vec<Example> {
     let rows = &training.input.rows;
     let is_taught = |utterance: &&Range<usize>| (*utterance).clone().any(|row| training.is_error(row).is_some());
     let utterances: Vec<_> = rows.utterances.iter().filter(is_taught).collect();
     let stride = utterances.iter().map(|rows| rows.len()).sum::<usize>().div_ceil(MAX_EXAMPLES).max(1);
     let of_utterance = |utterance: &&Range<usize>| {
         let inputs = describer.describe((*utterance).clone());
-        let lesson = |(row, input): (usize, &[f32])| {
+        let example = |(row, input): (usize, &[f32])| {
             let targets = [f32::from(training.is_error(row)?), 1.0 - rows.grade[row] / BEST_GRADE];
-            Some(Lesson { input: input.to_vec(), group: group_of(training, row)?, targets })
+            Some(Example { input: input.to_vec(), group: group_of(training, row)?, targets })
         };
-        (*utterance).clone().zip(inputs.iter_rows()).filter_map(lesson).collect::<Vec<_>>()
+        (*utterance).clone().zip(inputs.iter_rows()).filter_map(example).collect::<Vec<_>>()
     };
     utterances.par_iter().step_by(stride).flat_map_iter(of_utterance).collect()
 }
@@ -94,18 +94,18 @@ fn lessons(training: &Training, describer: &Describer) -> Vec<Lesson> {
 impl Networks {
     /// With the held-out scores of every row.
     pub fn fit(training: &Training, rivals: &[Vec<PhoneId>]) -> Result<(Self, Scores)> {
-        let lessons = lessons(training, &Describer::new(&training.input, rivals));
+        let examples = examples(training, &Describer::new(&training.input, rivals));
         let train = |group: usize| {
-            let mut seen: Vec<&Lesson> = lessons.iter().filter(|lesson| lesson.group != group).collect();
+            let mut seen: Vec<&Example> = examples.iter().filter(|example| example.group != group).collect();
             if seen.is_empty() {
-                seen = lessons.iter().collect();
+                seen = examples.iter().collect();
             }
             // A small corpus needs as many steps as a large one.
-            let epochs = (SCHEDULE.epochs * 30_000 / seen.len()).clamp(SCHEDULE.epochs, 40);
-            Mlp::train(&Lessons(seen), MlpConfig { epochs, ..SCHEDULE }, training.seed + group as u64, &Silent)
+            let epochs = (NETWORK.epochs * 30_000 / seen.len()).clamp(NETWORK.epochs, 40);
+            Mlp::train(&TrainingSet(seen), MlpConfig { epochs, ..NETWORK }, training.seed + group as u64, &Silent)
         };
         let networks = (0..NETWORKS).into_par_iter().map(train).collect::<Result<_>>()?;
-        let predicts_grades = lessons.iter().filter(|lesson| !lesson.targets[1].is_nan()).count() >= MIN_GRADES;
+        let predicts_grades = examples.iter().filter(|example| !example.targets[1].is_nan()).count() >= MIN_GRADES;
         let fitted = Self { networks, predicts_grades };
         let scores = fitted.scores(&training.input, rivals, |row| group_of(training, row));
         Ok((fitted, scores))
@@ -129,9 +129,9 @@ impl Networks {
                     .zip(outputs.data)
                     .for_each(|(mean, output)| *mean += output / networks.len() as f32);
             }
-            let judged = rows.clone().zip(mean.iter_rows()).map(|(row, log_odds)| match input.columns.is_silent(row) {
+            let judged = rows.clone().zip(mean.iter_rows()).map(|(row, logits)| match input.columns.is_silent(row) {
                 true => (1.0, 0.0),
-                false => (probability(log_odds[0].into()), BEST_GRADE * (1.0 - probability(log_odds[1].into()))),
+                false => (probability(logits[0].into()), BEST_GRADE * (1.0 - probability(logits[1].into()))),
             });
             judged.collect::<Vec<_>>()
         };

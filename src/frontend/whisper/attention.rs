@@ -1,10 +1,10 @@
 //! One head of self-attention.
 
 use super::ENCODER_WIDTH;
-use super::int8::{Columns, Levels, Panels, Write, multiply, pack};
-use super::kernels::{Line, PANEL};
+use super::int8::{Columns, Panels, QuantizedRows, Write, multiply, pack};
+use super::kernels::{PANEL, PackedLine};
 use super::pointwise::{LANES, Row};
-use crate::learning::linalg::vectorised;
+use crate::learning::gemm::vectorised;
 
 /// A head is as wide as a panel.
 pub const HEADS: usize = ENCODER_WIDTH / PANEL;
@@ -15,18 +15,18 @@ const QUERIES: usize = 24;
 #[derive(Default)]
 pub struct Head {
     first_column: usize,
-    key_lines: Vec<Line>,
+    key_lines: Vec<PackedLine>,
     key_columns: Vec<Columns>,
-    value_lines: Vec<Line>,
+    value_lines: Vec<PackedLine>,
     value_columns: Vec<Columns>,
 }
 
 impl Head {
-    pub fn remember(&mut self, head: usize, keys: &[&Row], values: &[&Row]) {
+    pub fn set_keys_and_values(&mut self, head: usize, keys: &[&Row], values: &[&Row]) {
         self.first_column = head * PANEL;
         let depth = values.len().next_multiple_of(LANES);
-        self.key_lines.resize(keys.len().div_ceil(PANEL) * PANEL / 4, Line([0; PANEL]));
-        self.value_lines.resize(depth / 4, Line([0; PANEL]));
+        self.key_lines.resize(keys.len().div_ceil(PANEL) * PANEL / 4, PackedLine([0; PANEL]));
+        self.value_lines.resize(depth / 4, PackedLine([0; PANEL]));
         self.key_columns.clear();
         let mut centred = vec![[0.0; PANEL]; depth];
         vectorised(
@@ -52,7 +52,7 @@ impl Head {
     }
 
     /// Replaces this head's part of each query by what it attends to.
-    pub fn attend(&self, queries: &mut [Row], levels: &mut Levels, scores: &mut Vec<f32>) {
+    pub fn attend(&self, queries: &mut [Row], quantized: &mut QuantizedRows, scores: &mut Vec<f32>) {
         let keys = Panels { lines: &self.key_lines, columns: &self.key_columns };
         let values = Panels { lines: &self.value_lines, columns: &self.value_columns };
         let (stride, depth) = (self.key_columns.len() * PANEL, self.value_lines.len() * 4);
@@ -62,17 +62,17 @@ impl Head {
             || {
                 for queries in queries.chunks_mut(QUERIES) {
                     let rows = 0..queries.len();
-                    levels.reset(rows.end, PANEL);
+                    quantized.reset(rows.end, PANEL);
                     for (row, query) in queries.iter().enumerate() {
-                        levels.set(row, &query[self.first_column..][..PANEL]);
+                        quantized.set(row, &query[self.first_column..][..PANEL]);
                     }
-                    multiply(levels, rows.clone(), keys, scores, stride, Write::Over);
-                    levels.reset(rows.end, depth);
+                    multiply(quantized, rows.clone(), keys, scores, stride, Write::Over);
+                    quantized.reset(rows.end, depth);
                     for row in rows.clone() {
-                        levels.set_softmax(row, &mut scores[row * stride..][..depth]);
+                        quantized.set_softmax(row, &mut scores[row * stride..][..depth]);
                     }
                     let out = &mut queries.as_flattened_mut()[self.first_column..];
-                    multiply(levels, rows, values, out, ENCODER_WIDTH, Write::Over);
+                    multiply(quantized, rows, values, out, ENCODER_WIDTH, Write::Over);
                 }
             },
         );

@@ -6,12 +6,12 @@ use rayon::prelude::*;
 
 use super::ENCODER_WIDTH;
 use super::attention::{HEADS, Head};
-use super::int8::{Levels, Write, multiply};
+use super::int8::{QuantizedRows, Write, multiply};
 use super::kernels::TILE_ROWS;
 use super::pointwise::{Row, gelu, normalise, rotate};
 use super::weights::{Dense, Layer, Weights};
 use crate::frontend::MEL_BANDS;
-use crate::learning::linalg::{Packed, View, pieces, vectorised};
+use crate::learning::gemm::{PackedMatrix, View, pieces, vectorised};
 
 /// The most frames whose rows stay in a core's own cache beside the weights.
 const BLOCK: usize = 126;
@@ -49,19 +49,19 @@ struct Block {
     state: Vec<Row>,
     /// Queries, keys and values. Once used, they serve as scratch space.
     projected: [Vec<Row>; 3],
-    levels: [Levels; 2],
+    quantized: [QuantizedRows; 2],
     scores: Vec<f32>,
 }
 
 impl<'a> Pass<'a> {
     /// Runs the convolutions over log-mel rows.
-    pub fn new(weights: &'a Weights, first_convolution: &Packed, bands: &[f32], threads: Threads) -> Self {
+    pub fn new(weights: &'a Weights, conv1: &PackedMatrix, bands: &[f32], threads: Threads) -> Self {
         let frames = (bands.len() / MEL_BANDS).div_ceil(2);
         let count = frames.div_ceil(BLOCK).next_multiple_of(threads.count());
         let size = frames.div_ceil(count).next_multiple_of(TILE_ROWS).max(4 * TILE_ROWS);
         let mut blocks: Vec<Block> = pieces(frames, size).map(|frames| Block { frames, ..Block::default() }).collect();
         let padded = [&[0.0; 2 * MEL_BANDS][..], bands, &[0.0; 2 * MEL_BANDS]].concat();
-        threads.each(&mut blocks, |(_, block)| block.convolve(weights, first_convolution, &padded));
+        threads.each(&mut blocks, |(_, block)| block.convolve(weights, conv1, &padded));
         Self { weights, threads, blocks, heads: Default::default() }
     }
 
@@ -78,7 +78,7 @@ impl<'a> Pass<'a> {
         });
         let [keys, values] =
             [1, 2].map(|part| blocks.iter().flat_map(|block| &block.projected[part]).collect::<Vec<&Row>>());
-        threads.each(heads, |(index, head)| head.remember(index, &keys, &values));
+        threads.each(heads, |(index, head)| head.set_keys_and_values(index, &keys, &values));
         threads.each(blocks, |(_, block)| block.attend_and_feed_forward(layer, heads));
     }
 
@@ -98,31 +98,31 @@ impl<'a> Pass<'a> {
 
 impl Block {
     /// `padded` has two rows of zeros at each end.
-    fn convolve(&mut self, weights: &Weights, first_convolution: &Packed, padded: &[f32]) {
+    fn convolve(&mut self, weights: &Weights, conv1: &PackedMatrix, padded: &[f32]) {
         let (first, count) = (self.frames.start, self.frames.len());
         let rows = || vec![[0.0; ENCODER_WIDTH]; count + 1];
         (self.state, self.projected) = (rows(), [rows(), rows(), rows()]);
         // The second convolution has stride 2: frame t hears the first one's frames 2t - 1, 2t and 2t + 1.
-        let [between, centres] = &mut self.levels;
-        for (levels, parity) in [(&mut *between, 0), (&mut *centres, 1)] {
-            let heard = &mut self.projected[0][..count + 1 - parity];
+        let [between, centres] = &mut self.quantized;
+        for (quantized, parity) in [(&mut *between, 0), (&mut *centres, 1)] {
+            let context = &mut self.projected[0][..count + 1 - parity];
             let taps = &padded[(2 * first + parity) * MEL_BANDS..];
-            heard.fill(weights.first_bias);
-            let taps = View::strided(heard.len(), 3 * MEL_BANDS, 2 * MEL_BANDS, taps);
-            first_convolution.apply_into(heard.as_flattened_mut(), taps, 1.0);
+            context.fill(weights.conv1_bias);
+            let taps = View::strided(context.len(), 3 * MEL_BANDS, 2 * MEL_BANDS, taps);
+            conv1.apply_into(context.as_flattened_mut(), taps, 1.0);
             let inside = 1..=padded.len() / MEL_BANDS - 4;
-            for edge in [0, heard.len() - 1] {
+            for edge in [0, context.len() - 1] {
                 if !inside.contains(&(2 * (first + edge) + parity)) {
-                    heard[edge].fill(0.0);
+                    context[edge].fill(0.0);
                 }
             }
-            prepare(heard, Before::Gelu, &weights.second_convolution.emphasis, levels);
+            quantize(context, Before::Gelu, &weights.conv2.input_scale, quantized);
         }
         self.projected.iter_mut().chain([&mut self.state]).for_each(|rows| rows.truncate(count));
         let taps = [(&*between, 0), (&*centres, 0), (&*between, 1)];
-        for (dense, (levels, shift)) in weights.second_convolution.parts.iter().zip(taps) {
+        for (dense, (quantized, shift)) in weights.conv2.parts.iter().zip(taps) {
             let out = self.state.as_flattened_mut();
-            multiply(levels, shift..count + shift, dense.panels(), out, ENCODER_WIDTH, Write::Add);
+            multiply(quantized, shift..count + shift, dense.panels(), out, ENCODER_WIDTH, Write::Add);
         }
         vectorised(
             #[inline(always)]
@@ -135,27 +135,27 @@ impl Block {
     }
 
     fn project(&mut self, layer: &Layer) {
-        let [levels, _] = &mut self.levels;
-        prepare(&self.state, Before::Normalise, &layer.attention.emphasis, levels);
+        let [quantized, _] = &mut self.quantized;
+        quantize(&self.state, Before::Normalise, &layer.attention.input_scale, quantized);
         for (dense, out) in layer.attention.parts.iter().zip(&mut self.projected) {
-            apply(dense, levels, out, Write::Over);
+            apply(dense, quantized, out, Write::Over);
         }
     }
 
     fn attend_and_feed_forward(&mut self, layer: &Layer, heads: &[Head]) {
-        let ([levels, hidden_levels], [rows, ..]) = (&mut self.levels, &mut self.projected);
+        let ([quantized, hidden], [rows, ..]) = (&mut self.quantized, &mut self.projected);
         for head in heads {
-            head.attend(rows, levels, &mut self.scores);
+            head.attend(rows, quantized, &mut self.scores);
         }
-        prepare(rows, Before::Nothing, &layer.merge.emphasis, levels);
-        apply(&layer.merge.parts[0], levels, &mut self.state, Write::Add);
+        quantize(rows, Before::Nothing, &layer.out_proj.input_scale, quantized);
+        apply(&layer.out_proj.parts[0], quantized, &mut self.state, Write::Add);
 
         // A quarter of the hidden units at a time.
-        prepare(&self.state, Before::Normalise, &layer.widen.emphasis, levels);
-        for (widen, narrow) in layer.widen.parts.iter().zip(&layer.narrow) {
-            apply(widen, levels, rows, Write::Over);
-            prepare(rows, Before::Gelu, &narrow.emphasis, hidden_levels);
-            apply(&narrow.parts[0], hidden_levels, &mut self.state, Write::Add);
+        quantize(&self.state, Before::Normalise, &layer.fc1.input_scale, quantized);
+        for (fc1, fc2) in layer.fc1.parts.iter().zip(&layer.fc2) {
+            apply(fc1, quantized, rows, Write::Over);
+            quantize(rows, Before::Gelu, &fc2.input_scale, hidden);
+            apply(&fc2.parts[0], hidden, &mut self.state, Write::Add);
         }
     }
 }
@@ -168,11 +168,11 @@ enum Before {
 }
 
 /// Makes rows the left factor for a projection with this emphasis.
-fn prepare(rows: &[Row], before: Before, emphasis: &Row, levels: &mut Levels) {
+fn quantize(rows: &[Row], before: Before, input_scale: &Row, quantized: &mut QuantizedRows) {
     #[repr(align(64))]
     struct Aligned(Row);
 
-    levels.reset(rows.len(), ENCODER_WIDTH);
+    quantized.reset(rows.len(), ENCODER_WIDTH);
     vectorised(
         #[inline(always)]
         || {
@@ -183,16 +183,16 @@ fn prepare(rows: &[Row], before: Before, emphasis: &Row, levels: &mut Levels) {
                     Before::Normalise => normalise(row),
                     Before::Gelu => gelu(row),
                 }
-                for (value, emphasis) in row.iter_mut().zip(emphasis) {
-                    *value *= emphasis;
+                for (value, input_scale) in row.iter_mut().zip(input_scale) {
+                    *value *= input_scale;
                 }
                 rotate(row);
-                levels.set(index, row);
+                quantized.set(index, row);
             }
         },
     );
 }
 
-fn apply(dense: &Dense, levels: &Levels, out: &mut [Row], write: Write) {
-    multiply(levels, 0..out.len(), dense.panels(), out.as_flattened_mut(), ENCODER_WIDTH, write);
+fn apply(dense: &Dense, quantized: &QuantizedRows, out: &mut [Row], write: Write) {
+    multiply(quantized, 0..out.len(), dense.panels(), out.as_flattened_mut(), ENCODER_WIDTH, write);
 }

@@ -3,15 +3,15 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::kernels::{Kernel, Line, PANEL, TILE_ROWS, Tile};
+use super::kernels::{Kernel, PANEL, PackedLine, TILE_ROWS, Tile};
 use super::pointwise::{ROUNDER, exp2, larger, reduce};
-use crate::learning::linalg::vectorised;
+use crate::learning::gemm::vectorised;
 
 static KERNEL: LazyLock<Kernel> = LazyLock::new(|| Kernel::available()[0]);
 
 /// The left factor.
 #[derive(Default)]
-pub struct Levels {
+pub struct QuantizedRows {
     bytes: Vec<u8>,
     scales: Vec<f32>,
     stride: usize,
@@ -19,7 +19,7 @@ pub struct Levels {
     zero: i32,
 }
 
-impl Levels {
+impl QuantizedRows {
     /// Makes room for rows of `depth` values, a multiple of 16.
     pub fn reset(&mut self, rows: usize, depth: usize) {
         self.stride = depth;
@@ -61,11 +61,11 @@ pub struct Columns {
 
 /// Rounds one panel of the right factor, four of its rows to a line.
 #[inline(always)]
-pub fn pack(rows: &[[f32; PANEL]], lines: &mut [Line]) -> Columns {
+pub fn pack(rows: &[[f32; PANEL]], lines: &mut [PackedLine]) -> Columns {
     let mut peaks = [1e-20; PANEL];
     for [a, b] in rows.as_chunks().0 {
         for at in 0..PANEL {
-            // Bounding the pair's sum too keeps the promise that `Line` makes.
+            // Bounding the pair's sum too keeps the promise that `PackedLine` makes.
             peaks[at] = larger(larger(peaks[at], (a[at] + b[at]).abs()), larger(a[at].abs(), b[at].abs()));
         }
     }
@@ -88,7 +88,7 @@ pub fn pack(rows: &[[f32; PANEL]], lines: &mut [Line]) -> Columns {
 /// The right factor: panel after panel, each with the same number of lines.
 #[derive(Clone, Copy)]
 pub struct Panels<'a> {
-    pub lines: &'a [Line],
+    pub lines: &'a [PackedLine],
     pub columns: &'a [Columns],
 }
 
@@ -99,7 +99,7 @@ pub enum Write {
 }
 
 /// Writes `left[rows] · right + bias` to rows of `out` that are `stride` apart.
-pub fn multiply(left: &Levels, rows: Range<usize>, right: Panels, out: &mut [f32], stride: usize, write: Write) {
+pub fn multiply(left: &QuantizedRows, rows: Range<usize>, right: Panels, out: &mut [f32], stride: usize, write: Write) {
     let kernel = *KERNEL;
     let depth = right.lines.len() / right.columns.len();
     vectorised(
@@ -140,16 +140,16 @@ mod tests {
         // All of one sign, which is where 16-bit pairs would overflow.
         let left: Vec<[f32; 32]> = (0..7).map(|row| std::array::from_fn(|_| rng.f32() * scale(row))).collect();
         let right: Vec<[f32; PANEL]> = (0..32).map(|_| std::array::from_fn(|at| rng.f32() * scale(at))).collect();
-        let mut lines = [Line([0; PANEL]); 8];
+        let mut lines = [PackedLine([0; PANEL]); 8];
         let columns = pack(&right, &mut lines);
         let pair_fits = |pair: &[u8]| (i32::from(pair[0] as i8) + i32::from(pair[1] as i8)).abs() <= 128;
         assert!(lines.iter().flat_map(|line| line.0).all(|word| word.to_le_bytes().chunks(2).all(pair_fits)));
 
-        let mut levels = Levels::default();
-        levels.reset(7, 32);
-        left.iter().enumerate().for_each(|(row, values)| levels.set(row, values));
+        let mut quantized = QuantizedRows::default();
+        quantized.reset(7, 32);
+        left.iter().enumerate().for_each(|(row, values)| quantized.set(row, values));
         let mut out = vec![0.0; 7 * PANEL];
-        multiply(&levels, 0..7, Panels { lines: &lines, columns: &[columns] }, &mut out, PANEL, Write::Over);
+        multiply(&quantized, 0..7, Panels { lines: &lines, columns: &[columns] }, &mut out, PANEL, Write::Over);
         for (at, found) in out.iter().enumerate() {
             let exact: f32 = left[at / PANEL].iter().zip(&right).map(|(a, b)| a * b[at % PANEL]).sum();
             assert!((found / exact - 1.0).abs() < 0.01, "{found} for {exact}");

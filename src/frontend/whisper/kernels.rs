@@ -9,7 +9,7 @@ pub const PANEL: usize = 64;
 /// 16 bits through which AVX2 passes each pair.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-pub struct Line(pub [u32; PANEL]);
+pub struct PackedLine(pub [u32; PANEL]);
 
 #[repr(C, align(64))]
 pub struct Tile(pub [[i32; PANEL]; TILE_ROWS]);
@@ -19,7 +19,7 @@ pub struct Tile(pub [[i32; PANEL]; TILE_ROWS]);
 pub struct Kernel {
     /// What the kernel subtracts from each byte of the left factor.
     pub zero: i32,
-    run: unsafe fn(left: *const u8, stride: usize, right: &[Line], tile: &mut Tile),
+    run: unsafe fn(left: *const u8, stride: usize, right: &[PackedLine], tile: &mut Tile),
 }
 
 impl Kernel {
@@ -46,7 +46,7 @@ impl Kernel {
 
     /// Multiplies [`TILE_ROWS`] rows of unsigned bytes, `stride` apart, by one panel.
     #[inline(always)]
-    pub fn multiply(self, left: &[u8], stride: usize, right: &[Line], tile: &mut Tile) {
+    pub fn multiply(self, left: &[u8], stride: usize, right: &[PackedLine], tile: &mut Tile) {
         assert!(left.len() >= (TILE_ROWS - 1) * stride + 4 * right.len());
         // SAFETY: the kernel reads no further than was just checked, and its instructions are available.
         unsafe { (self.run)(left.as_ptr(), stride, right, tile) }
@@ -57,7 +57,7 @@ impl Kernel {
 macro_rules! kernel {
     ($(#[$features:meta])? $name:ident, $rows:literal x $vectors:literal of $vector:ty, $spread:expr, $add_products:expr) => {
         $(#[$features])?
-        pub unsafe fn $name(left: *const u8, stride: usize, right: &[Line], tile: &mut Tile) {
+        pub unsafe fn $name(left: *const u8, stride: usize, right: &[PackedLine], tile: &mut Tile) {
             type Sums = [$vector; $vectors];
             for first_column in (0..PANEL).step_by(size_of::<Sums>() / 4) {
                 for first_row in (0..TILE_ROWS).step_by($rows) {
@@ -69,9 +69,9 @@ macro_rules! kernel {
                             let weights = line.0.as_ptr().add(first_column).cast::<Sums>().read();
                             for (row, sums) in sums.iter_mut().enumerate() {
                                 let word = left.add((first_row + row) * stride + 4 * depth).cast::<i32>();
-                                let levels = $spread(word.read_unaligned());
+                                let quantized = $spread(word.read_unaligned());
                                 for vector in 0..$vectors {
-                                    sums[vector] = $add_products(sums[vector], levels, weights[vector]);
+                                    sums[vector] = $add_products(sums[vector], quantized, weights[vector]);
                                 }
                             }
                         }
@@ -85,22 +85,22 @@ macro_rules! kernel {
     };
 }
 
-kernel!(portable, 1 x 64 of i32, i32::to_le_bytes, |sum: i32, levels: [u8; 4], weights: i32| {
-    sum + levels.iter().zip(weights.to_le_bytes()).map(|(a, b)| i32::from(*a) * i32::from(b as i8)).sum::<i32>()
+kernel!(portable, 1 x 64 of i32, i32::to_le_bytes, |sum: i32, quantized: [u8; 4], weights: i32| {
+    sum + quantized.iter().zip(weights.to_le_bytes()).map(|(a, b)| i32::from(*a) * i32::from(b as i8)).sum::<i32>()
 });
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use std::arch::x86_64::*;
 
-    use super::{Line, PANEL, TILE_ROWS, Tile};
+    use super::{PANEL, PackedLine, TILE_ROWS, Tile};
 
     kernel!(#[target_feature(enable = "avx512f,avx512vnni")] avx512_vnni, 6 x 4 of __m512i,
         _mm512_set1_epi32, _mm512_dpbusd_epi32);
     kernel!(#[target_feature(enable = "avx2,avxvnni")] avx_vnni, 6 x 2 of __m256i,
         _mm256_set1_epi32, _mm256_dpbusd_avx_epi32);
-    kernel!(#[target_feature(enable = "avx2")] avx2, 2 x 4 of __m256i, _mm256_set1_epi32, |sums, levels, weights| {
-        _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_maddubs_epi16(levels, weights), _mm256_set1_epi16(1)))
+    kernel!(#[target_feature(enable = "avx2")] avx2, 2 x 4 of __m256i, _mm256_set1_epi32, |sums, quantized, weights| {
+        _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_maddubs_epi16(quantized, weights), _mm256_set1_epi16(1)))
     });
 }
 
@@ -108,7 +108,7 @@ mod x86 {
 mod arm {
     use std::arch::aarch64::*;
 
-    use super::{Line, PANEL, TILE_ROWS, Tile};
+    use super::{PANEL, PackedLine, TILE_ROWS, Tile};
 
     /// Arm multiplies signed by signed bytes, so 128 is taken from each.
     #[inline]
@@ -118,15 +118,15 @@ mod arm {
     }
 
     kernel!(#[target_feature(enable = "neon,dotprod")] dot_product, 2 x 8 of int32x4_t, spread,
-    |mut sums: int32x4_t, levels: int8x16_t, weights: int32x4_t| {
+    |mut sums: int32x4_t, quantized: int8x16_t, weights: int32x4_t| {
         // The intrinsic for this instruction is not stable.
-        std::arch::asm!("sdot {0:v}.4s, {1:v}.16b, {2:v}.16b", inout(vreg) sums, in(vreg) levels, in(vreg) weights,
+        std::arch::asm!("sdot {0:v}.4s, {1:v}.16b, {2:v}.16b", inout(vreg) sums, in(vreg) quantized, in(vreg) weights,
             options(pure, nomem, nostack));
         sums
     });
-    kernel!(#[target_feature(enable = "neon")] neon, 3 x 4 of int32x4_t, spread, |sums, levels, weights| {
+    kernel!(#[target_feature(enable = "neon")] neon, 3 x 4 of int32x4_t, spread, |sums, quantized, weights| {
         let weights = vreinterpretq_s8_s32(weights);
-        let pairs = vpaddq_s16(vmull_s8(vget_low_s8(levels), vget_low_s8(weights)), vmull_high_s8(levels, weights));
+        let pairs = vpaddq_s16(vmull_s8(vget_low_s8(quantized), vget_low_s8(weights)), vmull_high_s8(quantized, weights));
         vpadalq_s16(sums, pairs)
     });
 }
@@ -143,7 +143,8 @@ mod tests {
         let weight = |depth: usize, column: usize| -> i8 { pairs[(depth / 2 * 3 + column) % pairs.len()][depth % 2] };
         let left: Vec<u8> = (0..TILE_ROWS * STRIDE).map(|at| [255, 0, (at * 37) as u8][at / 30 % 3]).collect();
         let word = |line: usize, column| u32::from_le_bytes([0, 1, 2, 3].map(|at| weight(4 * line + at, column) as u8));
-        let right: Vec<Line> = (0..DEPTH / 4).map(|line| Line(std::array::from_fn(|at| word(line, at)))).collect();
+        let right: Vec<PackedLine> =
+            (0..DEPTH / 4).map(|line| PackedLine(std::array::from_fn(|at| word(line, at)))).collect();
         for (rank, kernel) in Kernel::available().into_iter().enumerate() {
             let mut tile = Tile([[7; PANEL]; TILE_ROWS]);
             kernel.multiply(&left, STRIDE, &right, &mut tile);

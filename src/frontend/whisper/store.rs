@@ -6,9 +6,9 @@ use std::path::Path;
 use memmap2::{Mmap, MmapMut};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::hub::{Hub, WEIGHTS, WHISPER_BASE};
 use super::weights::{LAYOUT, Weights};
 use crate::error::{AtPath, Fault};
+use crate::frontend::hub::{Hub, WEIGHTS, WHISPER_BASE};
 use crate::progress::Progress;
 use crate::{Result, storage};
 

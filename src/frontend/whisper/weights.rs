@@ -5,7 +5,7 @@ use safetensors::{Dtype, SafeTensors};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::int8::{Columns, Panels, pack};
-use super::kernels::{Line, PANEL};
+use super::kernels::{PANEL, PackedLine};
 use super::pointwise::{ROTATION_GAIN, Row, butterflies, rotate};
 use super::{ENCODER_LAYERS, ENCODER_WIDTH as WIDTH, POSITIONS};
 use crate::error::Fault;
@@ -20,10 +20,10 @@ const CHECKSUM: u64 = 0xb3e5_52c7_7a0b_4da0;
 #[repr(C)]
 pub struct Weights {
     /// One row per tap and band. This small product stays in `f32`.
-    pub first_convolution: [Row; 3 * MEL_BANDS],
-    pub first_bias: Row,
+    pub conv1: [Row; 3 * MEL_BANDS],
+    pub conv1_bias: Row,
     /// One part per tap.
-    pub second_convolution: Projection<3>,
+    pub conv2: Projection<3>,
     pub positions: [Row; POSITIONS],
     pub layers: [Layer; ENCODER_LAYERS],
 }
@@ -38,9 +38,9 @@ unsafe impl bytemuck::Pod for Weights {}
 pub struct Layer {
     /// Queries, keys and values.
     pub attention: Projection<3>,
-    pub merge: Projection<1>,
-    pub widen: Projection<4>,
-    pub narrow: [Projection<1>; 4],
+    pub out_proj: Projection<1>,
+    pub fc1: Projection<4>,
+    pub fc2: [Projection<1>; 4],
 }
 
 /// Square matrices that take the same input.
@@ -49,14 +49,14 @@ pub struct Layer {
 pub struct Projection<const PARTS: usize> {
     /// Multiplies the input before it is rotated and rounded: a layer norm's gain, and more precision for the inputs
     /// that have large weights.
-    pub emphasis: Row,
+    pub input_scale: Row,
     pub parts: [Dense; PARTS],
 }
 
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Dense {
-    lines: [Line; WIDTH / PANEL * WIDTH / 4],
+    lines: [PackedLine; WIDTH / PANEL * WIDTH / 4],
     columns: [Columns; WIDTH / PANEL],
 }
 
@@ -85,14 +85,14 @@ impl Weights {
         let mut source = Source { tensors, checksum: Xxh3::new() };
 
         let taps = source.values("conv1.weight", WIDTH * MEL_BANDS * 3)?;
-        for (at, row) in self.first_convolution.iter_mut().enumerate() {
+        for (at, row) in self.conv1.iter_mut().enumerate() {
             *row = std::array::from_fn(|output| taps[(output * MEL_BANDS + at % MEL_BANDS) * 3 + at / MEL_BANDS]);
         }
-        self.first_bias.copy_from_slice(&source.values("conv1.bias", WIDTH)?);
+        self.conv1_bias.copy_from_slice(&source.values("conv1.bias", WIDTH)?);
         let taps = source.values("conv2.weight", WIDTH * WIDTH * 3)?;
         let row = |at: usize| std::array::from_fn(|input| taps[(at % WIDTH * WIDTH + input) * 3 + at / WIDTH]);
         let bias = source.values("conv2.bias", WIDTH)?;
-        self.second_convolution.fill(Affine { weights: (0..3 * WIDTH).map(row).collect(), bias }, None);
+        self.conv2.fill(Affine { weights: (0..3 * WIDTH).map(row).collect(), bias }, None);
         self.positions.as_flattened_mut().copy_from_slice(&source.values("embed_positions.weight", POSITIONS * WIDTH)?);
 
         for (index, layer) in self.layers.iter_mut().enumerate() {
@@ -121,15 +121,15 @@ impl Layer {
             all.bias.extend(part.bias);
         }
         self.attention.fill(all, Some(source.norm(&format!("{name}.self_attn_layer_norm"))?));
-        self.merge.fill(source.affine(&format!("{name}.self_attn.out_proj"), WIDTH)?, None);
+        self.out_proj.fill(source.affine(&format!("{name}.self_attn.out_proj"), WIDTH)?, None);
 
         let norm = source.norm(&format!("{name}.final_layer_norm"))?;
-        self.widen.fill(source.affine(&format!("{name}.fc1"), 4 * WIDTH)?, Some(norm));
+        self.fc1.fill(source.affine(&format!("{name}.fc1"), 4 * WIDTH)?, Some(norm));
         let quarters = source.rows(&format!("{name}.fc2.weight"), 4 * WIDTH)?;
         let mut bias = source.values(&format!("{name}.fc2.bias"), WIDTH)?;
-        for (quarter, narrow) in self.narrow.iter_mut().enumerate() {
+        for (quarter, fc2) in self.fc2.iter_mut().enumerate() {
             let weights = quarters.iter().skip(quarter).step_by(4).copied().collect();
-            narrow.fill(Affine { weights, bias: std::mem::take(&mut bias) }, None);
+            fc2.fill(Affine { weights, bias: std::mem::take(&mut bias) }, None);
         }
         Ok(())
     }
@@ -162,9 +162,9 @@ impl<const PARTS: usize> Projection<PARTS> {
             squares.iter_mut().zip(row).for_each(|(sum, weight)| *sum += weight * weight);
         }
         let moved = squares.map(|sum: f32| sum.sqrt().sqrt());
-        self.emphasis = moved;
+        self.input_scale = moved;
         if let Some(Norm { gain, shift }) = norm {
-            self.emphasis.iter_mut().zip(gain).for_each(|(emphasis, gain)| *emphasis *= gain);
+            self.input_scale.iter_mut().zip(gain).for_each(|(input_scale, gain)| *input_scale *= gain);
             for (bias, row) in bias.iter_mut().zip(&weights) {
                 *bias += row.iter().zip(&shift).map(|(weight, shift)| weight * shift).sum::<f32>();
             }

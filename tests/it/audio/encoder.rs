@@ -2,7 +2,7 @@
 
 use articula::internals::audio::sound;
 use articula::internals::frontend::{Encoder, log_mel};
-use articula::internals::learning::linalg::Matrix;
+use articula::internals::learning::gemm::Matrix;
 use articula::internals::progress::Silent;
 
 use crate::support::{Scratch, shared};

@@ -140,13 +140,13 @@ thread_local!(static GEMM: GemmExecutor = GemmExecutor::new());
 
 /// A right-hand factor laid out for the processor, for use in many products.
 #[derive(Clone)]
-pub struct Packed {
+pub struct PackedMatrix {
     rows: usize,
     cols: usize,
     panels: Vec<PackedBMatrix<f32>>,
 }
 
-impl Packed {
+impl PackedMatrix {
     pub fn new<'a>(b: impl Into<View<'a>>) -> Self {
         let b = b.into();
         let cols = if b.rows == 0 { 0 } else { b.cols };
@@ -202,14 +202,14 @@ impl Packed {
     }
 }
 
-/// `a · b`. Transposes cost nothing: `product(a.t(), &b)`, `product(&a, b.t())`.
-pub fn product<'a, 'b>(a: impl Into<View<'a>>, b: impl Into<View<'b>>) -> Matrix {
-    Packed::new(b).apply(a)
+/// `a · b`. Transposes cost nothing: `matmul(a.t(), &b)`, `matmul(&a, b.t())`.
+pub fn matmul<'a, 'b>(a: impl Into<View<'a>>, b: impl Into<View<'b>>) -> Matrix {
+    PackedMatrix::new(b).apply(a)
 }
 
 /// `out = a · b + keep × out`, where `out` is row-major.
-pub fn product_into<'a, 'b>(out: &mut [f32], a: impl Into<View<'a>>, b: impl Into<View<'b>>, keep: f32) {
-    Packed::new(b).apply_into(out, a, keep);
+pub fn matmul_into<'a, 'b>(out: &mut [f32], a: impl Into<View<'a>>, b: impl Into<View<'b>>, keep: f32) {
+    PackedMatrix::new(b).apply_into(out, a, keep);
 }
 
 /// `0..total` in consecutive ranges of at most `size`.
@@ -263,9 +263,9 @@ mod tests {
             let (a, b) = (random(rows, depth, &mut rng), random(depth, cols, &mut rng));
             let expected = Matrix::from_fn(rows, cols, |i, j| (0..depth).map(|k| a.row(i)[k] * b.row(k)[j]).sum());
             let mut doubled = expected.clone();
-            product_into(&mut doubled.data, &a, &b, 1.0);
+            matmul_into(&mut doubled.data, &a, &b, 1.0);
             doubled.data.iter_mut().for_each(|value| *value /= 2.0);
-            for found in [product(&a, &b), product(transposed(&a).t(), &b), product(&a, transposed(&b).t()), doubled] {
+            for found in [matmul(&a, &b), matmul(transposed(&a).t(), &b), matmul(&a, transposed(&b).t()), doubled] {
                 assert_eq!((found.rows, found.cols), (rows, cols));
                 assert!(found.data.iter().zip(&expected.data).all(|(x, y)| (x - y).abs() < 1e-4));
             }
@@ -276,13 +276,13 @@ mod tests {
     fn a_row_is_the_same_alone_and_in_a_batch() {
         let mut rng = fastrand::Rng::with_seed(2);
         let (a, b) = (random(70, 300, &mut rng), random(300, 140, &mut rng));
-        assert_eq!(product(a.view().rows(65..66), &b).data, product(&a, &b).row(65));
+        assert_eq!(matmul(a.view().rows(65..66), &b).data, matmul(&a, &b).row(65));
     }
 
     #[test]
     fn overlapping_rows_stack_frames() {
         let frames = [1.0, 2.0, 3.0, 4.0];
-        let sums = product(View::strided(3, 2, 1, &frames), View::new(2, 1, &[1.0, 10.0]));
+        let sums = matmul(View::strided(3, 2, 1, &frames), View::new(2, 1, &[1.0, 10.0]));
         assert_eq!(sums.data, [21.0, 32.0, 43.0]);
     }
 

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::align::{Alignment, Costs, SHORTEST_INSERTION, Supplied, align};
+use super::align::{Alignment, Costs, MIN_INSERTION_FRAMES, Supplied, align};
 use super::frame_scores::{FrameScores, highest};
 use super::states::States;
-use crate::learning::linalg::Matrix;
+use crate::learning::gemm::Matrix;
 use crate::phonology::{Pack, PhoneClass, PhoneId, Unit};
 
 /// Per frame: a phone may sound like a usual confusion, or at a higher cost like any phone of its class.
@@ -31,7 +31,7 @@ pub struct Aligner {
     classes: Vec<Vec<PhoneId>>,
 }
 
-pub struct Located {
+pub struct Alignments {
     pub coverage: Alignment,
     pub scoring: Alignment,
     /// Of the readings that `scoring` chose.
@@ -71,13 +71,13 @@ impl Aligner {
     }
 
     /// `supplied` is as for [`align`]. There is at least one frame.
-    pub fn locate(&self, scores: &FrameScores, units: &[Unit], supplied: &[Option<Supplied>]) -> Option<Located> {
+    pub fn align(&self, scores: &FrameScores, units: &[Unit], supplied: &[Option<Supplied>]) -> Option<Alignments> {
         let tolerant = self.tolerant(&scores.states);
         let coverage = align(&self.states, &tolerant, units, supplied, COVERAGE)?;
         let costs = if is_partial(&coverage) { COVERAGE } else { SCORING };
         let scoring = align(&self.states, &tolerant, units, supplied, costs)?;
         let lenient = align(&self.states, &tolerant, &chosen_readings(units, &scoring), supplied, LENIENT)?;
-        Some(Located { coverage, scoring, lenient })
+        Some(Alignments { coverage, scoring, lenient })
     }
 }
 
@@ -109,7 +109,7 @@ pub fn inserted_phones<'a>(
             // A neighbour that is drawn out is no new sound, nor is what stands in for one that is missing.
             let phone = phone
                 .filter(|&phone| !beside.iter().any(|it| it.frames.is_empty() || pack.same_sound(it.phone, phone)))?;
-            (length >= SHORTEST_INSERTION).then_some((*units_before, phone, start..start + length))
+            (length >= MIN_INSERTION_FRAMES).then_some((*units_before, phone, start..start + length))
         })
     })
 }

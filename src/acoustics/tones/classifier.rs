@@ -2,17 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::contour::{Manner, Syllable, contours};
-use super::course::{Course, EncoderExamples, Lesson, PitchExamples, SHOWINGS};
+use super::contour::{Perturbation, Syllable, contours};
+use super::dataset::{EncoderDataset, PERTURBATIONS, PitchDataset, ToneDataset, ToneUtterance};
 use super::inputs::{ENCODER_PARTS, Inventory, write_encoder, write_pitch};
-use super::usage::Usage;
+use super::prior::TonePrior;
 use crate::Result;
 use crate::frontend::features::Features;
-use crate::learning::linalg::Matrix;
+use crate::learning::gemm::Matrix;
 use crate::learning::mlp::{Mlp, MlpConfig};
 use crate::progress::Progress;
 
-const PITCH_SCHEDULE: MlpConfig = MlpConfig {
+const PITCH_NETWORK: MlpConfig = MlpConfig {
     hidden: &[192, 96],
     epochs: 1,
     batch: 256,
@@ -21,7 +21,7 @@ const PITCH_SCHEDULE: MlpConfig = MlpConfig {
     input_dropout: 0.1,
     hidden_dropout: 0.2,
 };
-const ENCODER_SCHEDULE: MlpConfig = MlpConfig {
+const ENCODER_NETWORK: MlpConfig = MlpConfig {
     hidden: &[128],
     epochs: 6,
     batch: 256,
@@ -32,45 +32,46 @@ const ENCODER_SCHEDULE: MlpConfig = MlpConfig {
 };
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Ear {
+pub struct ToneClassifier {
     inventory: Inventory,
-    usage: Usage,
+    #[serde(rename = "usage")]
+    prior: TonePrior,
     pitch: Mlp,
     encoder: Option<Mlp>,
 }
 
-impl Ear {
+impl ToneClassifier {
     /// The progress that [`Self::train`] reports.
-    pub fn work(lessons: &[&Lesson], reads_encoder: bool) -> usize {
-        let passes = SHOWINGS + usize::from(reads_encoder) * ENCODER_SCHEDULE.epochs;
-        passes * lessons.iter().map(|lesson| lesson.examples()).sum::<usize>()
+    pub fn work(utterances: &[&ToneUtterance], reads_encoder: bool) -> usize {
+        let passes = PERTURBATIONS + usize::from(reads_encoder) * ENCODER_NETWORK.epochs;
+        passes * utterances.iter().map(|utterance| utterance.examples()).sum::<usize>()
     }
 
     pub fn train(
         inventory: Inventory,
-        lessons: &[&Lesson],
+        utterances: &[&ToneUtterance],
         reads_encoder: bool,
         seed: u64,
         progress: &dyn Progress,
     ) -> Result<Self> {
-        let course = Course::new(inventory, lessons, seed);
+        let dataset = ToneDataset::new(inventory, utterances, seed);
         let (pitch, encoder) = rayon::join(
-            || Mlp::train(&PitchExamples(&course), PITCH_SCHEDULE, seed, progress),
-            || reads_encoder.then(|| Mlp::train(&EncoderExamples(&course), ENCODER_SCHEDULE, seed, progress)),
+            || Mlp::train(&PitchDataset(&dataset), PITCH_NETWORK, seed, progress),
+            || reads_encoder.then(|| Mlp::train(&EncoderDataset(&dataset), ENCODER_NETWORK, seed, progress)),
         );
-        Ok(Self { inventory, pitch: pitch?, encoder: encoder.transpose()?, usage: course.usage })
+        Ok(Self { inventory, pitch: pitch?, encoder: encoder.transpose()?, prior: dataset.prior })
     }
 
     /// A row of log odds for each syllable, with a column for each tone.
-    pub fn hear(&self, features: &Features, syllables: &[Syllable]) -> Matrix {
+    pub fn logits(&self, features: &Features, syllables: &[Syllable]) -> Matrix {
         let passage = contours(&features.pitch, syllables);
         let apply = |network: &Mlp, width: usize, write: &dyn Fn(usize, &mut [f32])| {
             let mut inputs = Matrix::zeros(syllables.len(), width);
             inputs.iter_rows_mut().enumerate().for_each(|(at, row)| write(at, row));
             network.apply(inputs)
         };
-        let mut odds = apply(&self.pitch, self.inventory.pitch_inputs(), &|at, row| {
-            write_pitch(&passage, at, Manner::AS_SPOKEN, &syllables[at], row);
+        let mut logits = apply(&self.pitch, self.inventory.pitch_inputs(), &|at, row| {
+            write_pitch(&passage, at, Perturbation::NONE, &syllables[at], row);
         });
         if let Some(network) = &self.encoder {
             let second = apply(network, ENCODER_PARTS * features.main.width(), &|at, row| {
@@ -78,15 +79,19 @@ impl Ear {
             });
             // The encoder's network has heard few voices say a syllable alone.
             let trust = if syllables.len() == 1 { 0.2 } else { 0.5 };
-            odds.data.iter_mut().zip(second.data).for_each(|(odds, second)| *odds = 0.6 * *odds + trust * second);
+            logits
+                .data
+                .iter_mut()
+                .zip(second.data)
+                .for_each(|(logits, second)| *logits = 0.6 * *logits + trust * second);
         }
-        for (row, syllable) in odds.iter_rows_mut().zip(syllables) {
+        for (row, syllable) in logits.iter_rows_mut().zip(syllables) {
             // A hurried syllable hardly carries its tone, so habit helps to name it. A slow one is judged by its sound.
             let weight = (1.1 - 0.06 * syllable.rime.len() as f32).clamp(0.0, 1.0);
-            let habits = self.usage.habit(&syllable.phones, None);
-            row.iter_mut().zip(habits).for_each(|(odds, habit)| *odds += weight * habit);
+            let log_ratios = self.prior.log_ratios(&syllable.phones, None);
+            row.iter_mut().zip(log_ratios).for_each(|(logits, log_ratios)| *logits += weight * log_ratios);
         }
-        odds
+        logits
     }
 }
 
@@ -125,22 +130,23 @@ mod tests {
         };
         let texts: Vec<Vec<_>> = (0..60).map(|_| (0..6).map(|_| habitual()).collect()).collect();
         let said: Vec<_> = texts.iter().map(|text| spoken(text, &mut random)).collect();
-        let lessons: Vec<Lesson> = (texts.iter().zip(&said))
+        let utterances: Vec<ToneUtterance> = (texts.iter().zip(&said))
             .map(|(text, (features, syllables))| {
                 let tones = text.iter().map(|(_, tone)| vec![*tone]).collect();
-                Lesson { speaker: "", fold: 0, features, syllables: syllables.clone(), tones }
+                ToneUtterance { speaker: "", fold: 0, features, syllables: syllables.clone(), tones }
             })
             .collect();
-        let lessons: Vec<&Lesson> = lessons.iter().collect();
-        let ear = Ear::train(Inventory { tones: 3, phones: 3 }, &lessons, false, 0, &Silent).unwrap();
+        let utterances: Vec<&ToneUtterance> = utterances.iter().collect();
+        let classifier =
+            ToneClassifier::train(Inventory { tones: 3, phones: 3 }, &utterances, false, 0, &Silent).unwrap();
 
         for text in [&[(0, 2), (1, 0), (2, 1), (0, 0), (1, 2)][..], &[(2, 1)], &[]] {
             let (features, syllables) = spoken(text, &mut random);
-            let odds = ear.hear(&features, &syllables);
-            assert_eq!(odds.rows, text.len());
+            let logits = classifier.logits(&features, &syllables);
+            assert_eq!(logits.rows, text.len());
             assert!(
-                odds.iter_rows().zip(text).all(|(row, (_, tone))| row.iter().all(|it| *it <= row[*tone])),
-                "{odds:?}"
+                logits.iter_rows().zip(text).all(|(row, (_, tone))| row.iter().all(|it| *it <= row[*tone])),
+                "{logits:?}"
             );
         }
     }

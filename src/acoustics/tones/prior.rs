@@ -10,13 +10,13 @@ use serde::{Deserialize, Serialize};
 use crate::phonology::PhoneId;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Usage {
+pub struct TonePrior {
     /// Each tone's share of all syllables.
     overall: Vec<f32>,
     counts: BTreeMap<Vec<PhoneId>, Vec<f32>>,
 }
 
-impl Usage {
+impl TonePrior {
     pub fn count<'a>(tones: usize, syllables: impl Iterator<Item = (&'a [PhoneId], usize)>) -> Self {
         let (mut overall, mut counts) = (vec![1.0; tones], BTreeMap::new());
         for (phones, tone) in syllables {
@@ -33,7 +33,7 @@ impl Usage {
 
     /// For each tone, the log of how much more often this syllable has it than syllables at large.
     /// A training example leaves out its own tone, which it must not count on.
-    pub fn habit(&self, phones: &[PhoneId], own: Option<usize>) -> Vec<f32> {
+    pub fn log_ratios(&self, phones: &[PhoneId], own: Option<usize>) -> Vec<f32> {
         let Some(counts) = self.counts.get(phones) else { return vec![0.0; self.tones()] };
         let total = counts.iter().sum::<f32>() - f32::from(own.is_some());
         // However often a syllable was seen, a learner may give it any tone.

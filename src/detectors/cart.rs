@@ -7,14 +7,14 @@ use ndarray::{Array1, Array2};
 
 use super::per_phone;
 use super::trees::lacks_attribute_scores;
-use super::{Detector, Feature, Fit, Fitted, PhoneTree, Predictions, Thresholds, Training};
+use super::{Detector, Feature, FitOutput, Fitted, PhoneTree, Predictions, Thresholds, Training};
 use super::{TreeKind, TreeNode, TreeSplit};
 use crate::phonology::PhoneId;
 use crate::progress::Progress;
 use crate::segments::training::Example;
 use crate::{Error, Result};
 
-const DEPTH: usize = 4;
+const MAX_DEPTH: usize = 4;
 const MAX_ROWS: usize = 1024;
 /// linfa-trees settles a tie between classes by the order of a hash map. With this weight for errors, no set of
 /// [`MAX_ROWS`] rows can tie, and every sum is exact in 32 bits.
@@ -31,7 +31,7 @@ impl Detector for Cart {
         lacks_attribute_scores(training)
     }
 
-    fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<Fit> {
+    fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<FitOutput> {
         per_phone::fit(training, Thresholds::PerPhone, progress, |phone, examples| learn(training, phone, examples))
     }
 
@@ -56,7 +56,7 @@ fn learn(training: &Training, phone: PhoneId, examples: &[Example]) -> Result<Ph
         let records = Array2::from_shape_fn(shape, |(row, column)| f64::from(value(features[column], sample[row])));
         let classes: Array1<bool> = sample.iter().map(|example| example.is_error()).collect();
         let weights = classes.mapv(|is_error| if is_error { ERROR_WEIGHT } else { 1.0 });
-        let params = DecisionTree::params().max_depth(Some(DEPTH)).min_weight_leaf(5.0).min_weight_split(10.0);
+        let params = DecisionTree::params().max_depth(Some(MAX_DEPTH)).min_weight_leaf(5.0).min_weight_split(10.0);
         let tree = params.fit(&Dataset::new(records, classes).with_weights(weights)).map_err(Error::internal)?;
         // The tree is copied because linfa-trees splits with `<=` but predicts with `<`, and gives no score.
         let mut waiting = vec![(0, tree.root_node())];

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rivals::lacks_phone_scores;
 use super::training::MIN_ERRORS;
-use super::{Detector, Fit, Fitted, Input, Predictions, Rivals, Scores, Training};
+use super::{Detector, FitOutput, Fitted, Input, Predictions, Rivals, Scores, Training};
 use crate::corpus::{Label, Split};
 use crate::evaluation::RocCurve;
 use crate::phonology::PhoneId;
@@ -42,7 +42,7 @@ impl Detector for Context {
         lacks_phone_scores(training)
     }
 
-    fn fit(&self, training: &Training, _earlier: &Predictions, _progress: &dyn Progress) -> Result<Fit> {
+    fn fit(&self, training: &Training, _earlier: &Predictions, _progress: &dyn Progress) -> Result<FitOutput> {
         let (input, rows) = (&training.input, &training.input.rows);
         let rivals: Vec<_> = input.pack.phone_ids().map(|phone| Rivals::new(training, phone).phones()).collect();
         let is_real_error = |&row: &usize| training.is_error(row) == Some(true) && rows.simulated[row].is_none();
@@ -59,7 +59,7 @@ impl Detector for Context {
             let threshold = RocCurve::new(passing).threshold_for(training.settings.flag_rate.unwrap_or(FLAG_RATE));
             (None, scores, (threshold.unwrap_or(0.5) as f32).clamp(0.0, 1.0_f32.next_down()))
         };
-        Ok(Fit { model: Box::new(Model { rivals, networks }), scores, threshold, unborrowed: None })
+        Ok(FitOutput { model: Box::new(Model { rivals, networks }), scores, threshold, unborrowed: None })
     }
 
     fn load(&self, bytes: &[u8]) -> Result<Box<dyn Fitted>> {

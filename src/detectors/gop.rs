@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::calibration::squash;
 use super::per_phone::{self, PhoneModel};
 use super::rivals::lacks_phone_scores;
-use super::{Detector, Fit, Fitted, Predictions, ScoreColumns, Training};
+use super::{Detector, FitOutput, Fitted, Predictions, ScoreColumns, Training};
 use crate::Result;
 use crate::phonology::PhoneId;
 use crate::progress::Progress;
@@ -16,7 +16,7 @@ pub struct Gop;
 struct Target(PhoneId);
 
 impl PhoneModel for Target {
-    fn evidence(&self, columns: &ScoreColumns, row: usize) -> f32 {
+    fn raw_score(&self, columns: &ScoreColumns, row: usize) -> f32 {
         -squash(columns.goodness(self.0, row))
     }
 }
@@ -30,7 +30,7 @@ impl Detector for Gop {
         lacks_phone_scores(training)
     }
 
-    fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<Fit> {
+    fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<FitOutput> {
         per_phone::fit(training, training.settings.thresholds, progress, |phone, _| Ok(Target(phone)))
     }
 

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::calibration::squash;
 use super::per_phone::{self, PhoneModel};
-use super::rivals::{Space, lacks_phone_scores};
-use super::{Detector, Fit, Fitted, Predictions, Rivals, ScoreColumns, Training};
+use super::rivals::{ModelSet, lacks_phone_scores};
+use super::{Detector, FitOutput, Fitted, Predictions, Rivals, ScoreColumns, Training};
 use crate::Result;
 use crate::phonology::PhoneId;
 use crate::progress::Progress;
@@ -15,25 +15,25 @@ use crate::segments::training::{Example, Origin};
 pub struct Lpp;
 pub struct Rlpp;
 
-impl PhoneModel for Space {
-    fn evidence(&self, columns: &ScoreColumns, row: usize) -> f32 {
+impl PhoneModel for ModelSet {
+    fn raw_score(&self, columns: &ScoreColumns, row: usize) -> f32 {
         squash(self.deficit(columns, row))
     }
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Restricted(pub Space);
+pub(super) struct Restricted(pub ModelSet);
 
 impl Restricted {
     pub fn learn(training: &Training, phone: PhoneId, examples: &[Example]) -> Self {
         let errors = examples.iter().filter(|example| example.origin == Origin::Error).map(|example| example.row);
-        Self(Space::restricted(&training.input.columns, phone, &Rivals::mined_from(training, phone, errors)))
+        Self(ModelSet::restricted(&training.input.columns, phone, &Rivals::mined_from(training, phone, errors)))
     }
 }
 
 impl PhoneModel for Restricted {
-    fn evidence(&self, columns: &ScoreColumns, row: usize) -> f32 {
-        self.0.evidence(columns, row)
+    fn raw_score(&self, columns: &ScoreColumns, row: usize) -> f32 {
+        self.0.raw_score(columns, row)
     }
 
     fn fallback(&self) -> Option<String> {
@@ -50,13 +50,13 @@ impl Detector for Lpp {
         lacks_phone_scores(training)
     }
 
-    fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<Fit> {
-        let learn = |phone, _: &[Example]| Ok(Space::whole(&training.input.columns, phone));
+    fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<FitOutput> {
+        let learn = |phone, _: &[Example]| Ok(ModelSet::whole(&training.input.columns, phone));
         per_phone::fit(training, training.settings.thresholds, progress, learn)
     }
 
     fn load(&self, bytes: &[u8]) -> Result<Box<dyn Fitted>> {
-        per_phone::load::<Space>(bytes)
+        per_phone::load::<ModelSet>(bytes)
     }
 }
 
@@ -69,7 +69,7 @@ impl Detector for Rlpp {
         lacks_phone_scores(training)
     }
 
-    fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<Fit> {
+    fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<FitOutput> {
         let learn = |phone, examples: &[Example]| Ok(Restricted::learn(training, phone, examples));
         per_phone::fit(training, training.settings.thresholds, progress, learn)
     }

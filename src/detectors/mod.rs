@@ -56,7 +56,7 @@ pub trait Detector: Sync {
     fn lacks(&self, training: &Training) -> Option<String>;
 
     /// May count one unit of progress for each phone of the pack.
-    fn fit(&self, training: &Training, earlier: &Predictions, progress: &dyn Progress) -> Result<Fit>;
+    fn fit(&self, training: &Training, earlier: &Predictions, progress: &dyn Progress) -> Result<FitOutput>;
 
     /// Reads what [`Fitted::save`] wrote.
     fn load(&self, bytes: &[u8]) -> Result<Box<dyn Fitted>>;
@@ -90,7 +90,7 @@ pub struct Scores {
     pub grades: Option<Vec<f32>>,
 }
 
-pub struct Fit {
+pub struct FitOutput {
     pub model: Box<dyn Fitted>,
     /// For every row. A training row is scored by a model that did not see its speaker.
     pub scores: Scores,

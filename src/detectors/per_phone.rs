@@ -4,8 +4,8 @@ use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::calibration::{Calibration, Evidence};
-use super::{Fit, Fitted, Input, Predictions, ScoreColumns, Scores, Thresholds, Training};
+use super::calibration::{Calibration, RawScores};
+use super::{FitOutput, Fitted, Input, Predictions, ScoreColumns, Scores, Thresholds, Training};
 use crate::learning::folds::CrossFitted;
 use crate::phonology::PhoneId;
 use crate::progress::Progress;
@@ -19,7 +19,7 @@ const FOLD_GROUPS: usize = 3;
 
 pub trait PhoneModel: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Higher for a likelier error, and of the order of 1.
-    fn evidence(&self, columns: &ScoreColumns, row: usize) -> f32;
+    fn raw_score(&self, columns: &ScoreColumns, row: usize) -> f32;
 
     fn fallback(&self) -> Option<String> {
         None
@@ -37,21 +37,21 @@ pub fn fit<M: PhoneModel>(
     thresholds: Thresholds,
     progress: &dyn Progress,
     learn: impl Fn(PhoneId, &[Example]) -> Result<M> + Sync,
-) -> Result<Fit> {
-    let (models, evidence) = for_each_phone(training, progress, |phone| {
+) -> Result<FitOutput> {
+    let (models, raw_score) = for_each_phone(training, progress, |phone| {
         let examples = training.examples(phone, training.settings.borrowing, MAX_EXAMPLES);
         let models = CrossFitted::fit(FOLD_GROUPS.min(training.folds().count()), |left_out| {
             let seen = examples.iter().filter(|example| Some(example.fold % FOLD_GROUPS) != left_out);
             learn(phone, &seen.copied().collect::<Vec<_>>())
         })?;
-        let evidence = Evidence::gather(training, phone, &examples, |fold, row| {
-            models.for_fold(fold.map(|fold| fold % FOLD_GROUPS)).evidence(&training.input.columns, row)
+        let raw_score = RawScores::gather(training, phone, &examples, |fold, row| {
+            models.for_fold(fold.map(|fold| fold % FOLD_GROUPS)).raw_score(&training.input.columns, row)
         });
-        Ok((models.general, evidence))
+        Ok((models.general, raw_score))
     })?;
-    let calibration = Calibration::fit(training, &evidence, thresholds);
-    let scores = calibration.scores(training, &evidence);
-    Ok(Fit {
+    let calibration = Calibration::fit(training, &raw_score, thresholds);
+    let scores = calibration.scores(training, &raw_score);
+    Ok(FitOutput {
         model: Box::new(PerPhone { models, calibration }),
         threshold: training.threshold(&scores),
         scores: Scores { scores, grades: None },
@@ -66,7 +66,7 @@ pub fn for_each_phone<M: Send, E: Send>(
     learn: impl Fn(PhoneId) -> Result<(M, E)> + Sync,
 ) -> Result<(Vec<M>, Vec<E>)> {
     let phones: Vec<PhoneId> = training.input.pack.phone_ids().collect();
-    let learn = |phone| learn(phone).and_then(|learned| progress.advance(1).map(|()| learned));
+    let learn = |phone| learn(phone).and_then(|fitted| progress.advance(1).map(|()| fitted));
     phones.into_par_iter().with_max_len(1).map(learn).collect()
 }
 
@@ -86,8 +86,8 @@ pub fn fallbacks(models: &[impl PhoneModel]) -> Vec<(PhoneId, String)> {
 
 impl<M: PhoneModel> Fitted for PerPhone<M> {
     fn score(&self, input: &Input, _earlier: &Predictions) -> Result<Scores> {
-        let evidence = |phone: PhoneId, row| self.models[phone.index()].evidence(&input.columns, row);
-        Ok(apply(input, |phone, row| self.calibration.score(phone, evidence(phone, row))))
+        let raw_score = |phone: PhoneId, row| self.models[phone.index()].raw_score(&input.columns, row);
+        Ok(apply(input, |phone, row| self.calibration.score(phone, raw_score(phone, row))))
     }
 
     fn save(&self) -> Result<Vec<u8>> {

@@ -9,7 +9,7 @@ use crate::phonology::PhoneId;
 
 /// A substitution is a pattern if it makes up this many of a phone's errors, and this share of them.
 const MIN_CASES: usize = 2;
-const LEAST_SHARE: f64 = 0.03;
+const MIN_SHARE: f64 = 0.03;
 /// A phone outside the restricted space must win by this much more. Without them, an error that no pattern
 /// foresees would pass however plain it is.
 const HANDICAP: f32 = 1.0;
@@ -36,7 +36,7 @@ impl Rivals {
         };
         let real = errors.filter(|&row| rows.simulated[row].is_none());
         let counts = real.filter_map(|row| rows.heard[row].or_else(|| likeliest(row))).counts();
-        let least = MIN_CASES.max((LEAST_SHARE * counts.values().sum::<usize>() as f64).ceil() as usize);
+        let least = MIN_CASES.max((MIN_SHARE * counts.values().sum::<usize>() as f64).ceil() as usize);
         let mut known = pack.confusions(phone);
         known.retain(|&other| !pack.same_sound(phone, other));
         let is_new = |other: PhoneId| !known.contains(&other) && !pack.same_sound(phone, other);
@@ -53,7 +53,7 @@ impl Rivals {
 
 /// The models that a target's likelihood is compared with.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Space {
+pub(super) struct ModelSet {
     target: PhoneId,
     phones: Vec<PhoneId>,
     has_variant: bool,
@@ -61,7 +61,7 @@ pub(super) struct Space {
     outside: Vec<PhoneId>,
 }
 
-impl Space {
+impl ModelSet {
     pub fn whole(columns: &ScoreColumns, target: PhoneId) -> Self {
         Self { target, phones: columns.others(target).collect(), has_variant: false, outside: Vec::new() }
     }

@@ -10,7 +10,7 @@ use super::calibration::squash;
 use super::lpp::Restricted;
 use super::per_phone::{self, PhoneModel};
 use super::rivals::lacks_phone_scores;
-use super::{Detector, Fit, Fitted, Predictions, ScoreColumns, Thresholds, Training};
+use super::{Detector, FitOutput, Fitted, Predictions, ScoreColumns, Thresholds, Training};
 use crate::phonology::PhoneId;
 use crate::progress::Progress;
 use crate::segments::training::{Example, Origin};
@@ -19,7 +19,7 @@ use crate::{Error, Result};
 /// linfa-svm holds a kernel value for every pair of rows, so each class gives at most this many.
 pub const MAX_PER_CLASS: usize = 300;
 /// Borrowed errors only make up this number: they are plainer than real ones, and pull the boundary away from them.
-const ENOUGH_ERRORS: usize = 60;
+const MAX_WITH_BORROWED: usize = 60;
 const MIN_PER_CLASS: usize = 5;
 /// The price of a margin violation.
 pub const C: f32 = 1.0;
@@ -74,7 +74,7 @@ impl RbfSvm {
 }
 
 #[derive(Serialize, Deserialize)]
-struct PhoneSpace {
+struct PhoneSvm {
     space: Restricted,
     machine: Option<RbfSvm>,
 }
@@ -95,10 +95,10 @@ pub fn vectors<'a>(
     move |row| vector(&space, columns, row)
 }
 
-impl PhoneModel for PhoneSpace {
-    fn evidence(&self, columns: &ScoreColumns, row: usize) -> f32 {
+impl PhoneModel for PhoneSvm {
+    fn raw_score(&self, columns: &ScoreColumns, row: usize) -> f32 {
         let decision = self.machine.as_ref().map(|machine| machine.decide(&vector(&self.space, columns, row)));
-        decision.filter(|decision| !decision.is_nan()).unwrap_or_else(|| self.space.evidence(columns, row))
+        decision.filter(|decision| !decision.is_nan()).unwrap_or_else(|| self.space.raw_score(columns, row))
     }
 
     fn fallback(&self) -> Option<String> {
@@ -116,19 +116,19 @@ impl Detector for RpsSvm {
         lacks_phone_scores(training)
     }
 
-    fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<Fit> {
+    fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<FitOutput> {
         per_phone::fit(training, Thresholds::PerPhone, progress, |phone, examples: &[Example]| {
             let space = Restricted::learn(training, phone, examples);
             let real = examples.iter().filter(|it| it.origin == Origin::Error).count();
             let (own, borrowed): (Vec<&Example>, Vec<_>) =
                 examples.iter().partition(|it| it.origin != Origin::Borrowed);
-            let examples = own.into_iter().chain(borrowed.into_iter().take(ENOUGH_ERRORS.saturating_sub(real)));
+            let examples = own.into_iter().chain(borrowed.into_iter().take(MAX_WITH_BORROWED.saturating_sub(real)));
             let rows = examples.map(|it| (vector(&space, &training.input.columns, it.row), it.is_error()));
-            Ok(PhoneSpace { machine: RbfSvm::learn(rows)?, space })
+            Ok(PhoneSvm { machine: RbfSvm::learn(rows)?, space })
         })
     }
 
     fn load(&self, bytes: &[u8]) -> Result<Box<dyn Fitted>> {
-        per_phone::load::<PhoneSpace>(bytes)
+        per_phone::load::<PhoneSvm>(bytes)
     }
 }

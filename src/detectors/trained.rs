@@ -83,8 +83,8 @@ impl Trained {
         progress.start("Training detectors", phones * (offered.len() + detectors.len()) as u64);
 
         let trial = |pooling| {
-            let ranking = training.ranking(&TreeKind::KnowledgeGuided.trial(&training, pooling, progress)?);
-            Ok(PoolingTrial { pooling, auc: ranking.auc(), missed: ranking.missed_at(LI_FRR) })
+            let roc = training.roc(&TreeKind::KnowledgeGuided.trial(&training, pooling, progress)?);
+            Ok(PoolingTrial { pooling, auc: roc.auc(), missed: roc.missed_at(LI_FRR) })
         };
         let poolings = offered.into_iter().map(trial).collect::<Result<Vec<_>>>()?;
         let best = poolings.iter().reduce(|best, next| if next.auc > best.auc { next } else { best });
@@ -95,7 +95,7 @@ impl Trained {
         let silent = silent_rows(&training.input);
         let (mut models, mut predictions) = (Vec::new(), Predictions::new(training.input.segments)?);
         for detector in detectors {
-            let share = Share { progress, left: phones.into() };
+            let share = BoundedProgress { progress, left: phones.into() };
             let fit = detector.fit(&training, &predictions, &share)?;
             share.advance(phones)?;
             let (name, (unborrowed, unborrowed_threshold)) = (detector.name(), fit.unborrowed.unzip());
@@ -180,12 +180,12 @@ fn notes(training: &Training) -> Vec<String> {
 }
 
 /// One detector's part of the progress, which it cannot overrun.
-struct Share<'a> {
+struct BoundedProgress<'a> {
     progress: &'a dyn Progress,
     left: AtomicU64,
 }
 
-impl Progress for Share<'_> {
+impl Progress for BoundedProgress<'_> {
     fn start(&self, _step: &str, _total: u64) {}
 
     fn advance(&self, units: u64) -> Result<()> {

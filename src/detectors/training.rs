@@ -7,7 +7,7 @@ use crate::evaluation::{Point, RocCurve};
 use crate::phonology::{Pack, PhoneId};
 use crate::segments::schema::Pooling;
 use crate::segments::schema::Score;
-use crate::segments::training::{Borrowing, Example, Pool, RowFolds};
+use crate::segments::training::{Borrowing, Example, ExamplePool, RowFolds};
 use crate::segments::{Rows, Segments};
 use crate::{Error, Result};
 
@@ -16,7 +16,7 @@ pub(super) const MIN_ERRORS: usize = 20;
 /// The share of correct phones that is flagged then.
 const DEFAULT_FLAG_RATE: f64 = 0.05;
 /// A threshold minimises FAR plus this many times FRR: a false flag discourages a learner (Li, section 4.6).
-const FALSE_FLAG_COST: f64 = 2.0;
+const FRR_WEIGHT: f64 = 2.0;
 
 pub struct Input<'a> {
     pub pack: &'a Pack,
@@ -61,7 +61,7 @@ pub struct Training<'a> {
     pub seed: u64,
     /// The pooling that the detectors read attribute scores from.
     pub pooling: Pooling,
-    pub pool: Pool,
+    pub pool: ExamplePool,
     /// Per row: whether it is learned from as an error, as correct, or not at all.
     truth: Vec<Option<bool>>,
 }
@@ -75,7 +75,7 @@ impl<'a> Training<'a> {
         let is_real_error = |row| input.rows.is_error(row) == Some(true) && input.rows.simulated[row].is_none();
         // A speaker who says z for zh must not teach that this is right.
         let is_doubtful = |row| merged.is_some_and(|merged: &[f32]| merged[row] > 0.0) && !is_real_error(row);
-        let pool = Pool::new(pack, &input.rows, seed, |row| !input.columns.is_silent(row) && !is_doubtful(row));
+        let pool = ExamplePool::new(pack, &input.rows, seed, |row| !input.columns.is_silent(row) && !is_doubtful(row));
         let mut truth = vec![None; input.rows.len()];
         for phone in pack.phone_ids() {
             pool.correct(phone).iter().for_each(|&row| truth[row as usize] = Some(false));
@@ -115,23 +115,23 @@ impl<'a> Training<'a> {
     }
 
     /// Ranks the training rows by one score per row.
-    pub fn ranking(&self, scores: &[f32]) -> RocCurve {
+    pub fn roc(&self, scores: &[f32]) -> RocCurve {
         RocCurve::new(scores.iter().zip(&self.truth).filter_map(|(&score, &truth)| Some((score.into(), truth?))))
     }
 
     /// The threshold for held-out scores, by the settings' flag rate or else by the cost of both kinds of mistake.
     pub fn threshold(&self, scores: &[f32]) -> f32 {
         let cost = |point: &Point| {
-            point.counts.far().unwrap_or_default() + FALSE_FLAG_COST * point.counts.frr().unwrap_or_default()
+            point.counts.far().unwrap_or_default() + FRR_WEIGHT * point.counts.frr().unwrap_or_default()
         };
-        self.threshold_by(scores, |ranking| ranking.points().min_by(|a, b| cost(a).total_cmp(&cost(b))))
+        self.threshold_by(scores, |roc| roc.points().min_by(|a, b| cost(a).total_cmp(&cost(b))))
     }
 
     /// As [`Self::threshold`], with another way to choose where no flag rate is set and errors are enough.
     pub fn threshold_by(&self, scores: &[f32], best: impl Fn(&RocCurve) -> Option<Point>) -> f32 {
-        let ranking = self.ranking(scores);
+        let roc = self.roc(scores);
         let rate = self.settings.flag_rate.or((!self.has_enough_errors()).then_some(DEFAULT_FLAG_RATE));
-        let point = rate.map_or_else(|| best(&ranking), |rate| ranking.at_frr(rate));
+        let point = rate.map_or_else(|| best(&roc), |rate| roc.at_frr(rate));
         // Rounding up could pass the lowest flagged score, and a score of 1 must always be flagged.
         let exact = point.map_or(0.5, |point| point.threshold);
         let rounded = if f64::from(exact as f32) > exact { (exact as f32).next_down() } else { exact as f32 };

@@ -5,14 +5,14 @@
 //! A measure that the data leave undefined is `None`.
 
 mod agreement;
+mod bootstrap;
 mod confusion;
-mod ranking;
-mod resampling;
+mod roc;
 
 pub use agreement::{Moments, correlation, kappa};
+pub use bootstrap::{Bootstrap, DRAWS, Estimate, MIN_SPEAKERS};
 pub use confusion::Confusion;
-pub use ranking::{Pairs, Point, RocCurve, auc, auc_within};
-pub use resampling::{DRAWS, Estimate, MIN_SPEAKERS, Resampling};
+pub use roc::{Pairs, Point, RocCurve, auc, auc_within};
 
 /// The share of correct phones that Li's knowledge-guided tree flags.
 pub const LI_FRR: f64 = 0.078;

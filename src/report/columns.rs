@@ -1,6 +1,6 @@
 //! The columns that several tables share, so that a measure has one name everywhere.
 
-use super::results::Results;
+use super::metrics::Metrics;
 use super::table::Better::{Higher, Lower};
 use super::table::Format::{Count, Decimal, Percent, Text};
 use super::table::{Column, Row};
@@ -25,16 +25,16 @@ pub const fn text(key: &'static str, heading: &'static str) -> Column {
 }
 
 /// A row that names the detector and a group of segments, and gives the usual measures.
-pub fn group_row(group: impl IntoIterator<Item = <Row as IntoIterator>::Item>, results: &Results) -> Row {
+pub fn group_row(group: impl IntoIterator<Item = <Row as IntoIterator>::Item>, metrics: &Metrics) -> Row {
     let measures = [
-        SEGMENTS.of(results.segments),
-        ERRORS.of(results.counts.errors() as usize),
-        FLAGGED.of(results.flagged),
-        AUC.of(&results.auc),
-        MISSED.of(&results.missed),
-        FAR.of(&results.far),
-        FRR.of(&results.frr),
-        F1.of(&results.f1),
+        SEGMENTS.of(metrics.segments),
+        ERRORS.of(metrics.counts.errors() as usize),
+        FLAGGED.of(metrics.flagged),
+        AUC.of(&metrics.auc),
+        MISSED.of(&metrics.missed),
+        FAR.of(&metrics.far),
+        FRR.of(&metrics.frr),
+        F1.of(&metrics.f1),
     ];
-    [DETECTOR.of(results.detector.name)].into_iter().chain(group).chain(measures).collect()
+    [DETECTOR.of(metrics.detector.name)].into_iter().chain(group).chain(measures).collect()
 }

@@ -2,23 +2,23 @@
 
 mod columns;
 mod document;
+mod experiment;
 mod figures;
 mod handout;
+mod metrics;
 mod predictions;
-mod results;
 mod sections;
-mod study;
 mod table;
 
 use itertools::Itertools;
 
+pub use experiment::Experiment;
 pub use handout::handout;
 pub use predictions::write_predictions;
-pub use study::Experiment;
 
 use crate::{Error, Result, storage};
 use document::Section;
-use results::Findings;
+use metrics::Evaluation;
 
 pub const PAGE: &str = "index.html";
 pub const METRICS: &str = "metrics.json";
@@ -35,12 +35,12 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(study: &Experiment) -> Result<Self> {
-        let findings = Findings::new(study)?;
-        let sections = sections::all(&findings)?;
-        let (subtitle, notices) = (sections::subtitle(&findings), sections::notices(&findings));
-        let page = document::page(&title(study), &subtitle, &sections)?;
-        let mut files = vec![(PAGE.into(), page.into()), (METRICS.into(), metrics(study, &sections)?.into())];
+    pub fn new(experiment: &Experiment) -> Result<Self> {
+        let evaluation = Evaluation::new(experiment)?;
+        let sections = sections::all(&evaluation)?;
+        let (subtitle, notices) = (sections::subtitle(&evaluation), sections::notices(&evaluation));
+        let page = document::page(&title(experiment), &subtitle, &sections)?;
+        let mut files = vec![(PAGE.into(), page.into()), (METRICS.into(), metrics_json(experiment, &sections)?.into())];
         for table in sections.iter().flat_map(Section::tables) {
             files.push((format!("tables/{}.csv", table.name), table.csv()));
             files.push((format!("tables/{}.tex", table.name), table.latex().into()));
@@ -49,26 +49,29 @@ impl Report {
             files.push((format!("{}.svg", picture.name), picture.svg.clone().into()));
             files.push((format!("{}.png", picture.name), picture.png.clone()));
         }
-        let parts = [subtitle, sections::headline(&findings).text()].into_iter().chain(notices);
+        let parts = [subtitle, sections::headline(&evaluation).text()].into_iter().chain(notices);
         Ok(Self { files, headline: parts.filter(|part| !part.is_empty()).join("\n") })
     }
 }
 
-fn title(study: &Experiment) -> String {
-    let mut letters = study.pack.name.chars();
+fn title(experiment: &Experiment) -> String {
+    let mut letters = experiment.pack.name.chars();
     let language: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
-    format!("Mispronunciation detection: {language}{}", if study.is_simulated() { ", simulated errors" } else { "" })
+    format!(
+        "Mispronunciation detection: {language}{}",
+        if experiment.is_simulated() { ", simulated errors" } else { "" }
+    )
 }
 
 /// Every table under its name, one row a line, so that two reports can be compared with `diff`.
-fn metrics(study: &Experiment, sections: &[Section]) -> Result<String> {
+fn metrics_json(experiment: &Experiment, sections: &[Section]) -> Result<String> {
     let about = [
         ("format", storage::FORMAT.into()),
         ("version", env!("CARGO_PKG_VERSION").into()),
-        ("language", study.pack.name.as_str().into()),
-        ("seed", study.seed.into()),
-        ("simulated", study.is_simulated().into()),
-        ("settings", serde_json::to_value(study.settings).map_err(Error::internal)?),
+        ("language", experiment.pack.name.as_str().into()),
+        ("seed", experiment.seed.into()),
+        ("simulated", experiment.is_simulated().into()),
+        ("settings", serde_json::to_value(experiment.settings).map_err(Error::internal)?),
     ];
     let about = about.map(|(key, value): (&str, serde_json::Value)| (key, value.to_string()));
     let tables = sections.iter().flat_map(Section::tables).map(|table| (table.name.as_str(), table.json()));

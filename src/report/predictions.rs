@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::study::Experiment;
+use super::experiment::Experiment;
 use crate::assessment::Verdict;
 use crate::corpus::Split;
 use crate::segments::schema::Column;
@@ -10,16 +10,16 @@ use crate::segments::schema::Column;
 const HEADER: [&str; 9] =
     ["utterance", "speaker", "position", "phone", "label", "verdict", "detector", "score", "grade"];
 
-pub fn write_predictions(study: &Experiment, sink: impl Write) -> io::Result<()> {
-    let (rows, detectors) = (study.rows, study.detectors());
-    let names = study.segments.text(Column::Utterance).map_err(io::Error::other)?;
+pub fn write_predictions(experiment: &Experiment, sink: impl Write) -> io::Result<()> {
+    let (rows, detectors) = (experiment.rows, experiment.detectors());
+    let names = experiment.segments.text(Column::Utterance).map_err(io::Error::other)?;
     let mut writer = csv::Writer::from_writer(sink);
     writer.write_record(HEADER)?;
     for utterance in rows.utterances.iter().filter(|utterance| rows.split[utterance.start] == Split::Test) {
         let name = names.get(utterance.start).unwrap_or_default();
         for (position, row) in utterance.clone().enumerate() {
             let (speaker, phone) =
-                (&rows.speakers[rows.speaker[row] as usize], &study.pack.phone(rows.phone[row]).name);
+                (&rows.speakers[rows.speaker[row] as usize], &experiment.pack.phone(rows.phone[row]).name);
             let label = rows.is_error(row).map(|is_error| Verdict::of(is_error).name());
             for detector in &detectors {
                 let verdict = Verdict::of(detector.flags(row)).name();

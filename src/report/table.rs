@@ -11,7 +11,7 @@ use crate::formats::latex;
 use crate::formats::table::{Field, write_csv};
 
 /// A longer text may wrap in its cell.
-const LONGEST_UNBROKEN: usize = 32;
+const MAX_UNBROKEN: usize = 32;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -208,7 +208,7 @@ impl Table {
             let class = match self.shade(index, cell) {
                 Some(shade) => format!("s{shade}"),
                 None if self.is_best(index, cell) => "best".into(),
-                None if format == Format::Text => if text.len() > LONGEST_UNBROKEN { "t long" } else { "t" }.into(),
+                None if format == Format::Text => if text.len() > MAX_UNBROKEN { "t long" } else { "t" }.into(),
                 None => String::new(),
             };
             context! { text, interval, class }
@@ -278,7 +278,7 @@ impl Table {
 
     pub fn latex(&self) -> String {
         let alignment = self.columns.iter().enumerate().map(|(index, column)| match column.format {
-            Format::Text if self.rows.iter().any(|row| column.format.show(&row[index]).0.len() > LONGEST_UNBROKEN) => {
+            Format::Text if self.rows.iter().any(|row| column.format.show(&row[index]).0.len() > MAX_UNBROKEN) => {
                 "p{0.38\\linewidth}"
             }
             Format::Text => "l",

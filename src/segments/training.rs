@@ -119,20 +119,20 @@ impl Example {
 /// The training rows by phone and label. Each list is in a random order that an edit to one label leaves alone,
 /// so its start is a fair and steady sample.
 #[derive(Debug, Clone)]
-pub struct Pool {
-    phones: Vec<Lists>,
+pub struct ExamplePool {
+    phones: Vec<PhoneRows>,
     folds: RowFolds,
 }
 
 #[derive(Debug, Clone, Default)]
-struct Lists {
+struct PhoneRows {
     correct: Vec<u32>,
     errors: Vec<u32>,
     lendable: Vec<u32>,
     is_presumed: bool,
 }
 
-impl Pool {
+impl ExamplePool {
     /// Leaves out the rows that `is_usable` refuses.
     pub fn new(pack: &Pack, rows: &Rows, seed: u64, is_usable: impl Fn(usize) -> bool) -> Self {
         let folds = RowFolds::new(rows, seed);
@@ -143,7 +143,7 @@ impl Pool {
         for &row in &order {
             labelled[rows.phone[row as usize].index()] += usize::from(rows.is_error(row as usize) == Some(false));
         }
-        let mut phones = vec![Lists::default(); pack.phones.len()];
+        let mut phones = vec![PhoneRows::default(); pack.phones.len()];
         for row in order {
             let (at, phone) = (row as usize, rows.phone[row as usize].index());
             let lists = &mut phones[phone];

@@ -10,9 +10,9 @@ use crate::detectors::{Input, Scores};
 use crate::phonology::PhoneId;
 
 /// A phone outside the known confusions has to win by this much more, so that any error can still be found.
-const UNEXPECTED: f32 = 3.0;
+const OUTSIDE_PENALTY: f32 = 3.0;
 /// A margin of this size scores one half.
-const EVEN: f32 = 1.0;
+const NEUTRAL_MARGIN: f32 = 1.0;
 
 pub fn scores(input: &Input, rivals: &[Vec<PhoneId>]) -> Scores {
     let (pack, columns) = (input.pack, &input.columns);
@@ -20,7 +20,7 @@ pub fn scores(input: &Input, rivals: &[Vec<PhoneId>]) -> Scores {
     let margin = |row: usize| {
         let target = input.rows.phone[row];
         let best = |phones: &[PhoneId]| highest(phones.iter().map(|&phone| columns.likelihood(phone, row)));
-        let rival = best(&rivals[target.index()]).max(best(&others[target.index()]) - UNEXPECTED);
+        let rival = best(&rivals[target.index()]).max(best(&others[target.index()]) - OUTSIDE_PENALTY);
         rival - columns.target_likelihood(target, row)
     };
     let of_utterance = |rows: &Range<usize>| {
@@ -28,8 +28,8 @@ pub fn scores(input: &Input, rivals: &[Vec<PhoneId>]) -> Scores {
         let winners = rows.clone().map(|row| highest(pack.phone_ids().map(|phone| columns.goodness(phone, row))));
         let winners: Vec<f32> = winners.filter(|score| !score.is_nan()).collect();
         let clarity = winners.iter().sum::<f32>() / winners.len().max(1) as f32;
-        rows.clone().map(move |row| (margin(row) + clarity - EVEN) / 2.0)
+        rows.clone().map(move |row| (margin(row) + clarity - NEUTRAL_MARGIN) / 2.0)
     };
-    let log_odds = input.rows.utterances.par_iter().flat_map_iter(of_utterance);
-    Scores { scores: log_odds.map(|it| if it.is_nan() { it } else { probability(it.into()) }).collect(), grades: None }
+    let logits = input.rows.utterances.par_iter().flat_map_iter(of_utterance);
+    Scores { scores: logits.map(|it| if it.is_nan() { it } else { probability(it.into()) }).collect(), grades: None }
 }

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::learn::Lesson;
+use super::learn::TreeDataset;
 use super::tree::LEAF_THRESHOLD;
 use super::{PhoneTree, TreeKind};
 use crate::detectors::per_phone::{self, for_each_phone};
-use crate::detectors::{Fit, Fitted, Input, Overrides, Predictions, Scores, Training};
+use crate::detectors::{FitOutput, Fitted, Input, Overrides, Predictions, Scores, Training};
 use crate::evaluation::Confusion;
 use crate::phonology::PhoneId;
 use crate::progress::{Progress, Silent};
@@ -31,7 +31,7 @@ pub struct Retrained {
 }
 
 impl Forest {
-    pub(super) fn fit(kind: TreeKind, training: &Training, progress: &dyn Progress) -> Result<Fit> {
+    pub(super) fn fit(kind: TreeKind, training: &Training, progress: &dyn Progress) -> Result<FitOutput> {
         let overrides = |phone| training.settings.overrides(kind.name(), &training.input.pack.phone(phone).name);
         let learn = |phone| grow(training, kind, training.pooling, phone, overrides(phone));
         let (mut trees, scores) = for_each_phone(training, progress, learn)?;
@@ -46,7 +46,7 @@ impl Forest {
             .then(|| kind.scores(training, training.pooling, without, &Silent))
             .transpose()?;
         let unborrowed_threshold = unborrowed.as_ref().map(|scores| threshold_for(training, scores));
-        Ok(Fit {
+        Ok(FitOutput {
             model: Box::new(Self { kind, trees, threshold }),
             scores: Scores { scores, grades: None },
             threshold,
@@ -81,10 +81,10 @@ fn grow(
     phone: PhoneId,
     overrides: Overrides,
 ) -> Result<(PhoneTree, Vec<f32>)> {
-    let lesson = Lesson::new(training, kind, pooling, phone, overrides)?;
-    let learned = lesson.learn()?;
-    let scores = lesson.scores(&learned);
-    Ok((lesson.explain(learned)?, scores))
+    let dataset = TreeDataset::new(training, kind, pooling, phone, overrides)?;
+    let fitted = dataset.learn()?;
+    let scores = dataset.scores(&fitted);
+    Ok((dataset.explain(fitted)?, scores))
 }
 
 /// A verdict is the class of the leaf, as a person reads it off the tree, unless a flag rate is asked for.
@@ -116,8 +116,8 @@ impl TreeKind {
         progress: &dyn Progress,
     ) -> Result<Vec<f32>> {
         let (_, scores) = for_each_phone(training, progress, |phone| {
-            let lesson = Lesson::new(training, self, pooling, phone, overrides(phone))?;
-            Ok(((), lesson.scores(&lesson.learn()?)))
+            let dataset = TreeDataset::new(training, self, pooling, phone, overrides(phone))?;
+            Ok(((), dataset.scores(&dataset.learn()?)))
         })?;
         Ok(training.input.interleave(scores))
     }

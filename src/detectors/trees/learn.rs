@@ -22,10 +22,10 @@ const CONFIDENCES: [f32; 4] = [1e-5, 1e-3, 0.05, 0.25];
 const LEAF_DIVISOR: usize = 100;
 /// The top levels test attributes. A test of the whole phone would else take the root, and say nothing of the mouth.
 const NAMED_LEVELS: usize = 2;
-const RUNNERS_UP: usize = 3;
+const MAX_RUNNERS_UP: usize = 3;
 
 /// One phone's examples as a table.
-pub struct Lesson<'a> {
+pub struct TreeDataset<'a> {
     training: &'a Training<'a>,
     phone: PhoneId,
     pooling: Pooling,
@@ -36,13 +36,13 @@ pub struct Lesson<'a> {
     classes: Classes,
 }
 
-pub struct Learned {
+pub struct CrossValidatedTree {
     trees: CrossFitted<PhoneTree>,
     /// The general tree as C4.5 left it, which knows each test's gain.
     grown: C45Tree,
 }
 
-impl<'a> Lesson<'a> {
+impl<'a> TreeDataset<'a> {
     pub fn new(
         training: &'a Training,
         kind: TreeKind,
@@ -87,7 +87,7 @@ impl<'a> Lesson<'a> {
         Ok(Sample::new(&self.table, &self.classes).map_err(Error::internal)?.with_least_depths(levels))
     }
 
-    pub fn learn(&self) -> Result<Learned> {
+    pub fn learn(&self) -> Result<CrossValidatedTree> {
         let confidences = self.overrides.confidence.map_or(CONFIDENCES.into(), |confidence| vec![confidence]);
         let params = confidences.iter().map(|&confidence| self.params(confidence)).collect::<Result<Vec<_>>>()?;
         let (sample, folds) = (self.sample()?, self.training.folds().count());
@@ -109,7 +109,7 @@ impl<'a> Lesson<'a> {
             folds,
             ..trees.general
         };
-        Ok(Learned { trees, grown: self.cut(pruned.general[chosen].clone()) })
+        Ok(CrossValidatedTree { trees, grown: self.cut(pruned.general[chosen].clone()) })
     }
 
     /// The first confidence with the fewest held-out mistakes.
@@ -149,17 +149,17 @@ impl<'a> Lesson<'a> {
     }
 
     /// For the phone's own rows, in their order. A training row is scored by the tree that left out its fold.
-    pub fn scores(&self, learned: &Learned) -> Vec<f32> {
+    pub fn scores(&self, fitted: &CrossValidatedTree) -> Vec<f32> {
         let score = |&row: &u32| {
-            let tree = learned.trees.for_fold(self.training.folds().of(row as usize));
+            let tree = fitted.trees.for_fold(self.training.folds().of(row as usize));
             tree.score(&self.training.input.columns, row as usize)
         };
         self.training.input.rows_of(self.phone).par_iter().with_min_len(1024).map(score).collect()
     }
 
     /// The tree with all that a phonetician reads at its nodes.
-    pub fn explain(&self, learned: Learned) -> Result<PhoneTree> {
-        let Learned { trees: CrossFitted { general: mut tree, held_out: folds }, grown } = learned;
+    pub fn explain(&self, fitted: CrossValidatedTree) -> Result<PhoneTree> {
+        let CrossValidatedTree { trees: CrossFitted { general: mut tree, held_out: folds }, grown } = fitted;
         let columns = &self.training.input.columns;
         let mut members = vec![Vec::new(); tree.nodes.len()];
         for (row, example) in self.examples.iter().enumerate() {
@@ -176,7 +176,7 @@ impl<'a> Lesson<'a> {
                 // A raised test was chosen for other rows, and keeps the ratio from its counts.
                 if (feature, threshold) == (split.feature, split.threshold) {
                     split.gain_ratio = gain_ratio;
-                } else if feature != split.feature && split.runners_up.len() < RUNNERS_UP {
+                } else if feature != split.feature && split.runners_up.len() < MAX_RUNNERS_UP {
                     split.runners_up.push(RunnerUp { feature, threshold, gain_ratio });
                 }
             }

@@ -13,7 +13,7 @@ pub use tree::{Counts, PhoneTree, RunnerUp, TreeNode, TreeSplit};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Detector, Fit, Fitted, Predictions, Training};
+use super::{Detector, FitOutput, Fitted, Predictions, Training};
 use crate::progress::Progress;
 use crate::{Result, storage};
 
@@ -54,7 +54,7 @@ impl Detector for TreeKind {
         lacks_attribute_scores(training)
     }
 
-    fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<Fit> {
+    fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<FitOutput> {
         Forest::fit(*self, training, progress)
     }
 

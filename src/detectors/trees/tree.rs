@@ -20,7 +20,7 @@ pub const LEAF_THRESHOLD: f32 = 0.5;
 /// Without a tree, an attribute this improbable marks an error, unless correct segments of the phone often go lower.
 const WEAKEST_LIMIT: f32 = -3.0;
 /// Keeps a value that equals a threshold on its own side.
-const LEAST_MARGIN: f32 = 1e-4;
+const MIN_MARGIN: f32 = 1e-4;
 
 /// Training examples at a node. One that lacks a tested value is counted down to that test.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -195,7 +195,7 @@ impl PhoneTree {
 
     /// Above [`LEAF_THRESHOLD`] exactly where the row's leaf says "incorrect", and further from it for a clearer case.
     pub fn score(&self, columns: &ScoreColumns, row: usize) -> f32 {
-        if columns.is_silent(row) { 1.0 } else { probability(2.0 * f64::from(self.evidence(columns, row))) }
+        if columns.is_silent(row) { 1.0 } else { probability(2.0 * f64::from(self.raw_score(columns, row))) }
     }
 
     /// The features that it tests, each with its share of the bits that the tree saves, the largest first.
@@ -228,7 +228,7 @@ pub(super) fn routes(pack: &Pack, nodes: &[TreeNode]) -> Vec<String> {
 impl PhoneModel for PhoneTree {
     /// The margin: how far the segment is from a leaf of the other class, positive in an error leaf. The distance to
     /// a leaf is that of the test on the way there which the segment misses by most.
-    fn evidence(&self, columns: &ScoreColumns, row: usize) -> f32 {
+    fn raw_score(&self, columns: &ScoreColumns, row: usize) -> f32 {
         if let Some(limit) = self.weakest_limit {
             let spread = |value| Feature::Goodness.spread(value);
             return Some(spread(limit) - spread(self.weakest(columns, row))).filter(|it| !it.is_nan()).unwrap_or(0.0);
@@ -247,7 +247,7 @@ impl PhoneModel for PhoneTree {
                 None => (std::cmp::max_by_key(split.below, split.above, |&it| self.nodes[it].counts.total()), 1.0),
             };
             distances[taken] = distances[place];
-            distances[split.below + split.above - taken] = distances[place].max(gap).max(LEAST_MARGIN);
+            distances[split.below + split.above - taken] = distances[place].max(gap).max(MIN_MARGIN);
         }
         nearest[0] - nearest[1]
     }

@@ -11,7 +11,7 @@ use super::{Area, GRID, INK, MUTED, SMALL_TEXT, TEXT, font};
 pub struct Axis {
     /// The first and the last are the axis's ends.
     ticks: Vec<f64>,
-    log_odds: bool,
+    is_logit: bool,
     percent: bool,
 }
 
@@ -28,7 +28,7 @@ impl Axis {
     }
 
     pub fn at(ticks: &[f64]) -> Self {
-        Self { ticks: ticks.to_vec(), log_odds: false, percent: true }
+        Self { ticks: ticks.to_vec(), is_logit: false, percent: true }
     }
 
     pub fn in_decimals(self) -> Self {
@@ -36,8 +36,8 @@ impl Axis {
     }
 
     /// Stretches small shares, so that good detectors can be told apart.
-    pub fn in_log_odds(self) -> Self {
-        Self { log_odds: true, ..self }
+    pub fn on_logit_scale(self) -> Self {
+        Self { is_logit: true, ..self }
     }
 
     pub fn low(&self) -> f64 {
@@ -58,7 +58,7 @@ impl Ranged for Axis {
     type ValueType = f64;
 
     fn map(&self, value: &f64, (from, to): (i32, i32)) -> i32 {
-        let place = |share: f64| if self.log_odds { (share / (1.0 - share)).ln() } else { share };
+        let place = |share: f64| if self.is_logit { (share / (1.0 - share)).ln() } else { share };
         let [low, value, high] = [self.low(), value.clamp(self.low(), self.high()), self.high()].map(place);
         from + ((value - low) / (high - low) * f64::from(to - from)).round() as i32
     }

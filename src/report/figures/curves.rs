@@ -51,7 +51,7 @@ impl Figure for Curves {
         let tallest = operating().map(|(_, far)| far).chain(published).fold(0.3, f64::max);
         let plain = (Axis::percent(0.0, widest), Axis::percent(0.0, (tallest + 0.15).min(1.0)));
         let ticks = [0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8];
-        let stretched = (Axis::at(&ticks[..9]).in_log_odds(), Axis::at(&ticks).in_log_odds());
+        let stretched = (Axis::at(&ticks[..9]).on_logit_scale(), Axis::at(&ticks).on_logit_scale());
         for (area, (x, y)) in charts.split_evenly((1, 2)).iter().zip([plain, stretched]) {
             let mut chart = chart(area, (&x, X_TITLE), (&y, Y_TITLE))?;
             draw_curves(&mut chart, (&x, &y), &self.curves, 4)?;

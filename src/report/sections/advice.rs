@@ -8,8 +8,8 @@ use crate::evaluation::{Estimate, mean};
 use crate::phonology::PhoneId;
 use crate::report::columns::DETECTOR;
 use crate::report::document::{Block, Section};
-use crate::report::results::Findings;
-use crate::report::study::Scored;
+use crate::report::experiment::DetectorScores;
+use crate::report::metrics::Evaluation;
 use crate::report::table::{Column, Format, Row, Table};
 
 struct Case {
@@ -22,46 +22,46 @@ struct Case {
 
 /// The errors that a detector flags and whose heard phone is known.
 pub struct Diagnoses<'a> {
-    findings: &'a Findings<'a>,
+    evaluation: &'a Evaluation<'a>,
     cases: Vec<Case>,
 }
 
 impl<'a> Diagnoses<'a> {
-    pub fn new(findings: &'a Findings<'a>, detector: Scored) -> Self {
-        let study = findings.study;
-        let evidence = Evidence::new(study.pack, study.segments);
-        let forest = study.trained.forest(detector.name).or(advising_forest(study.trained));
-        let found = findings.test.labelled().filter(|&(token, is_error)| is_error && detector.flags(token.row));
-        let cases = found.filter_map(|(token, _)| {
-            let (row, target) = (token.row, study.rows.phone[token.row]);
-            let heard = study.rows.heard[row].filter(|&heard| !study.pack.same_sound(heard, target))?;
+    pub fn new(evaluation: &'a Evaluation<'a>, detector: DetectorScores) -> Self {
+        let experiment = evaluation.experiment;
+        let evidence = Evidence::new(experiment.pack, experiment.segments);
+        let forest = experiment.trained.forest(detector.name).or(advising_forest(experiment.trained));
+        let found = evaluation.test.labelled().filter(|&(segment, is_error)| is_error && detector.flags(segment.row));
+        let cases = found.filter_map(|(segment, _)| {
+            let (row, target) = (segment.row, experiment.rows.phone[segment.row]);
+            let heard = experiment.rows.heard[row].filter(|&heard| !experiment.pack.same_sound(heard, target))?;
             let rival = evidence.rival(row, target);
             let [diagnosis, by_path] = [rival, None].map(|rival| Diagnosis {
                 target,
                 heard,
                 advice: evidence.advise(row, target, rival, forest).first().map(|it| it.id),
             });
-            Some(Case { speaker: token.speaker, diagnosis, by_path, rival })
+            Some(Case { speaker: segment.speaker, diagnosis, by_path, rival })
         });
-        Self { findings, cases: cases.collect() }
+        Self { evaluation, cases: cases.collect() }
     }
 
     /// From one outcome per case.
     fn rate(&self, outcomes: impl Iterator<Item = bool>) -> Estimate {
-        self.findings.test.rate(self.cases.iter().map(|case| case.speaker).zip(outcomes))
+        self.evaluation.test.rate(self.cases.iter().map(|case| case.speaker).zip(outcomes))
     }
 
     pub fn accuracy(&self) -> Estimate {
-        self.rate(self.cases.iter().map(|case| case.diagnosis.is_right(self.findings.study.pack)))
+        self.rate(self.cases.iter().map(|case| case.diagnosis.is_right(self.evaluation.experiment.pack)))
     }
 
     pub fn accuracy_for(&self, phone: PhoneId) -> Option<f64> {
         let own = self.cases.iter().filter(|case| case.diagnosis.target == phone);
-        mean(own.map(|case| Some(case.diagnosis.is_right(self.findings.study.pack).into())))
+        mean(own.map(|case| Some(case.diagnosis.is_right(self.evaluation.experiment.pack).into())))
     }
 
-    fn row(&self, detector: Scored) -> Row {
-        let pack = self.findings.study.pack;
+    fn row(&self, detector: DetectorScores) -> Row {
+        let pack = self.evaluation.experiment.pack;
         let baseline = commonest_advice(&self.cases.iter().map(|case| case.diagnosis).collect::<Vec<_>>());
         let is_heard = |case: &Case| case.rival.is_some_and(|rival| pack.same_sound(rival, case.diagnosis.heard));
         let has_rivals = self.cases.iter().any(|case| case.rival.is_some());
@@ -80,8 +80,8 @@ impl<'a> Diagnoses<'a> {
     }
 }
 
-pub fn section(findings: &Findings) -> Result<Option<Section>> {
-    if findings.test.errors() == 0 {
+pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
+    if evaluation.test.errors() == 0 {
         return Ok(None);
     }
     let mut blocks = vec![Block::text(
@@ -90,11 +90,16 @@ pub fn section(findings: &Findings) -> Result<Option<Section>> {
          which compares the advice with annotators' own. Advice follows the failed tests of the phone's tree from the \
          root down, kept to those that separate the target from its likeliest rival.",
     )];
-    if findings.test.labelled().any(|(token, is_error)| is_error && findings.study.rows.heard[token.row].is_some()) {
-        let rows: Vec<Row> = findings.detectors.par_iter().map(|&it| Diagnoses::new(findings, it).row(it)).collect();
-        let borrowed = advising_forest(findings.study.trained)
+    if evaluation
+        .test
+        .labelled()
+        .any(|(segment, is_error)| is_error && evaluation.experiment.rows.heard[segment.row].is_some())
+    {
+        let rows: Vec<Row> =
+            evaluation.detectors.par_iter().map(|&it| Diagnoses::new(evaluation, it).row(it)).collect();
+        let borrowed = advising_forest(evaluation.experiment.trained)
             .map(|forest| format!(" A detector without C4.5 trees takes its advice from {}.", forest.kind.name()));
-        let caption = findings.caption(&format!("Diagnostic accuracy.{}", borrowed.unwrap_or_default()));
+        let caption = evaluation.caption(&format!("Diagnostic accuracy.{}", borrowed.unwrap_or_default()));
         blocks.push(Block::Table(Table::new("advice", caption, rows)));
     } else {
         blocks.push(Block::text("The labels of this project do not say which phone was heard, so DA is undefined."));

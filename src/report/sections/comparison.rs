@@ -8,7 +8,7 @@ use crate::evaluation::Estimate;
 use crate::report::columns::{self, AUC, DETECTOR, F1, FAR, FLAGGED, FRR, MISSED, PRECISION, RECALL};
 use crate::report::document::{Block, Section};
 use crate::report::figures::{Curves, Intervals, Picture, Strip};
-use crate::report::results::{Findings, Results};
+use crate::report::metrics::{Evaluation, Metrics};
 use crate::report::table::{Better, Column, Format, Layout, Table};
 
 const WITHIN: Column =
@@ -42,13 +42,14 @@ const PAIRS: [(&str, &str); 10] = [
     ("context", "combined-tree"),
 ];
 
-pub fn section(findings: &Findings) -> Result<Option<Section>> {
-    if findings.test.tokens.is_empty() {
+pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
+    if evaluation.test.segments.is_empty() {
         return Ok(None);
     }
-    let within: Vec<Estimate> = findings.detectors.par_iter().map(|&it| findings.auc_within_utterances(it)).collect();
+    let within: Vec<Estimate> =
+        evaluation.detectors.par_iter().map(|&it| evaluation.auc_within_utterances(it)).collect();
     let methods =
-        findings.detectors.iter().filter_map(|detector| METHODS.iter().find(|(name, _)| *name == detector.name));
+        evaluation.detectors.iter().filter_map(|detector| METHODS.iter().find(|(name, _)| *name == detector.name));
     let methods = methods.map(|&(name, method)| vec![DETECTOR.of(name), columns::text("method", "Method").of(method)]);
     let mut blocks = vec![
         Block::Table(Table::new("methods", "The detectors.", methods)),
@@ -58,50 +59,51 @@ pub fn section(findings: &Findings) -> Result<Option<Section>> {
              utterances pairs each error only with correct phones of the same recording, so it gives no credit for \
              telling weak speakers from strong ones. Small figures are 95% intervals.",
         ),
-        Block::Table(detectors(findings, &within)),
+        Block::Table(detectors(evaluation, &within)),
     ];
-    if findings.can_compare() {
+    if evaluation.can_compare() {
         let curves =
-            Curves { curves: findings.overall.iter().map(Results::curve).collect(), published: PUBLISHED.into() };
-        let caption = findings.caption(
+            Curves { curves: evaluation.overall.iter().map(Metrics::curve).collect(), published: PUBLISHED.into() };
+        let caption = evaluation.caption(
             "FA/FR curves; lower left is better. The right chart stretches small rates. Dots are the detectors' own \
              thresholds, and crosses the papers' results on their own corpora.",
         );
         blocks.push(Block::Picture(Picture::new("figures/curves", caption, &curves)?));
-        blocks.push(Block::Picture(intervals(findings, &within)?));
-        blocks.push(Block::Table(differences(findings)));
+        blocks.push(Block::Picture(intervals(evaluation, &within)?));
+        blocks.push(Block::Table(differences(evaluation)));
     }
     Ok(Some(Section::new("detectors", "Detectors", blocks)))
 }
 
-fn detectors(findings: &Findings, within: &[Estimate]) -> Table {
-    let is_graded = findings.test.tokens.iter().any(|token| !findings.study.rows.grade[token.row].is_nan());
-    let is_labelled = findings.test.labelled().next().is_some();
-    let row = |(results, within): (&Results, &Estimate)| {
+fn detectors(evaluation: &Evaluation, within: &[Estimate]) -> Table {
+    let is_graded =
+        evaluation.test.segments.iter().any(|segment| !evaluation.experiment.rows.grade[segment.row].is_nan());
+    let is_labelled = evaluation.test.labelled().next().is_some();
+    let row = |(metrics, within): (&Metrics, &Estimate)| {
         let mut row = vec![
-            DETECTOR.of(results.detector.name),
-            AUC.of(&results.auc),
+            DETECTOR.of(metrics.detector.name),
+            AUC.of(&metrics.auc),
             WITHIN.of(within),
-            MISSED.of(&results.missed),
-            FAR.of(&results.far),
-            FRR.of(&results.frr),
-            PRECISION.of(&results.precision),
-            RECALL.of(&results.recall),
-            F1.of(&results.f1),
+            MISSED.of(&metrics.missed),
+            FAR.of(&metrics.far),
+            FRR.of(&metrics.frr),
+            PRECISION.of(&metrics.precision),
+            RECALL.of(&metrics.recall),
+            F1.of(&metrics.f1),
         ];
-        row.extend(is_graded.then(|| CORRELATION.of(&findings.grade_correlation(results.detector))));
-        row.extend((!is_labelled).then(|| FLAGGED.of(results.flagged)));
+        row.extend(is_graded.then(|| CORRELATION.of(&evaluation.grade_correlation(metrics.detector))));
+        row.extend((!is_labelled).then(|| FLAGGED.of(metrics.flagged)));
         row
     };
     let grades = if is_graded { " r uses the predicted grade where there is one, and else the score." } else { "" };
-    let caption = findings.caption(&format!("Results on the test speakers.{grades}"));
-    Table::new("detectors", caption, findings.overall.iter().zip(within).map(row)).laid_out(Layout::MarkBest)
+    let caption = evaluation.caption(&format!("Results on the test speakers.{grades}"));
+    Table::new("detectors", caption, evaluation.overall.iter().zip(within).map(row)).laid_out(Layout::MarkBest)
 }
 
-fn intervals(findings: &Findings, within: &[Estimate]) -> Result<Picture> {
-    let all = || findings.overall.iter();
+fn intervals(evaluation: &Evaluation, within: &[Estimate]) -> Result<Picture> {
+    let all = || evaluation.overall.iter();
     let figure = Intervals {
-        names: findings.detectors.iter().map(|detector| (detector.name, detector.colour())).collect(),
+        names: evaluation.detectors.iter().map(|detector| (detector.name, detector.colour())).collect(),
         strips: vec![
             Strip {
                 title: "Errors missed at 7.8% FRR",
@@ -113,12 +115,12 @@ fn intervals(findings: &Findings, within: &[Estimate]) -> Result<Picture> {
         ],
     };
     let caption = "Estimates with 95% intervals. Two intervals can overlap although the paired difference is clear.";
-    Picture::new("figures/intervals", findings.caption(caption), &figure)
+    Picture::new("figures/intervals", evaluation.caption(caption), &figure)
 }
 
-fn differences(findings: &Findings) -> Table {
+fn differences(evaluation: &Evaluation) -> Table {
     let row = |(first, second): (&str, &str)| {
-        let (a, b) = (findings.of(first)?, findings.of(second)?);
+        let (a, b) = (evaluation.of(first)?, evaluation.of(second)?);
         let missed = a.missed.minus(&b.missed);
         let verdict = match missed.interval() {
             Some((_, high)) if high < 0.0 => first,
@@ -136,5 +138,5 @@ fn differences(findings: &Findings) -> Table {
     };
     let caption = "Paired differences, from the same draws of speakers. The intervals are not widened for the number \
                    of comparisons.";
-    Table::new("differences", findings.caption(caption), PAIRS.into_iter().filter_map(row))
+    Table::new("differences", evaluation.caption(caption), PAIRS.into_iter().filter_map(row))
 }

@@ -9,9 +9,9 @@ use crate::evaluation::{correlation, decimal, share};
 use crate::phonology::PhoneId;
 use crate::report::columns::{self, AUC, ERRORS, IPA, PHONE, SEGMENTS, SPEAKERS, group_row};
 use crate::report::document::{Block, Section};
+use crate::report::experiment::Sample;
 use crate::report::figures::{Curve, Panels, Picture, Scatter};
-use crate::report::results::{Breakdown, Findings, Results};
-use crate::report::study::Sample;
+use crate::report::metrics::{Breakdown, Evaluation, Metrics};
 use crate::report::table::{Layout, Table};
 
 /// A phone with fewer test errors has a curve of too few steps to draw.
@@ -21,68 +21,71 @@ const MIN_ERRORS: u64 = 5;
 const MAX_VALUES: usize = 12;
 const RANGES: usize = 4;
 
-pub fn phones(findings: &Findings) -> Result<Option<Section>> {
-    if findings.test.tokens.is_empty() {
+pub fn phones(evaluation: &Evaluation) -> Result<Option<Section>> {
+    if evaluation.test.segments.is_empty() {
         return Ok(None);
     }
-    let study = findings.study;
-    let names = |phone: PhoneId| [PHONE.of(&*study.pack.phone(phone).name), IPA.of(&*study.pack.phone(phone).ipa)];
+    let experiment = evaluation.experiment;
+    let names =
+        |phone: PhoneId| [PHONE.of(&*experiment.pack.phone(phone).name), IPA.of(&*experiment.pack.phone(phone).ipa)];
     let mut blocks = Vec::new();
 
-    let measured = findings.phones.0.iter().filter(|(_, all)| all.iter().any(|results| results.auc.value.is_some()));
+    let measured = evaluation.phones.0.iter().filter(|(_, all)| all.iter().any(|metrics| metrics.auc.value.is_some()));
     let aucs = measured.clone().map(|(phone, all)| {
         let counts = [SEGMENTS.of(all[0].segments), ERRORS.of(all[0].counts.errors() as usize)];
         let aucs = all.iter().map(|it| AUC.renamed(it.detector.name, it.detector.name).of(&it.auc));
         names(*phone).into_iter().chain(counts).chain(aucs).collect()
     });
-    let caption = findings.caption("AUC for each phone that has test errors; darker is worse.");
+    let caption = evaluation.caption("AUC for each phone that has test errors; darker is worse.");
     blocks.push(Block::Table(Table::new("phone_auc", caption, aucs).laid_out(Layout::Shaded)));
 
-    let panel = |(phone, all): &(PhoneId, Vec<Results>)| {
-        let curves = all.iter().map(|results| Curve { operating: None, ..results.curve() });
-        (format!("{}, {} errors", study.phone_label(*phone), all[0].counts.errors()), curves.collect())
+    let panel = |(phone, all): &(PhoneId, Vec<Metrics>)| {
+        let curves = all.iter().map(|metrics| Curve { operating: None, ..metrics.curve() });
+        (format!("{}, {} errors", experiment.phone_label(*phone), all[0].counts.errors()), curves.collect())
     };
     let panels: Vec<_> = measured.filter(|(_, all)| all[0].counts.errors() >= MIN_ERRORS).map(panel).collect();
     if !panels.is_empty() {
-        let caption = findings.caption(&format!("FA/FR curves of the phones with at least {MIN_ERRORS} test errors."));
+        let caption =
+            evaluation.caption(&format!("FA/FR curves of the phones with at least {MIN_ERRORS} test errors."));
         blocks.push(Block::Picture(Picture::new("figures/phone_curves", caption, &Panels(panels))?));
     }
 
-    let rows = findings.phones.by_detector().map(|(&phone, results)| group_row(names(phone), results));
-    blocks
-        .push(Block::Table(Table::new("phones", findings.caption("Results per phone."), rows).laid_out(Layout::Tabs)));
+    let rows = evaluation.phones.by_detector().map(|(&phone, metrics)| group_row(names(phone), metrics));
+    blocks.push(Block::Table(
+        Table::new("phones", evaluation.caption("Results per phone."), rows).laid_out(Layout::Tabs),
+    ));
     Ok(Some(Section::new("phones", "Phones", blocks)))
 }
 
-pub fn speakers(findings: &Findings) -> Result<Option<Section>> {
-    if findings.test.tokens.is_empty() {
+pub fn speakers(evaluation: &Evaluation) -> Result<Option<Section>> {
+    if evaluation.test.segments.is_empty() {
         return Ok(None);
     }
-    let rows = findings.study.rows;
-    let mut groups = findings.test.grouped(|row| Some(rows.speaker[row] as usize));
+    let rows = evaluation.experiment.rows;
+    let mut groups = evaluation.test.grouped(|row| Some(rows.speaker[row] as usize));
     groups.sort_by_key(|(speaker, _)| &rows.speakers[*speaker]);
-    let speakers = Breakdown::new(&findings.detectors, groups, Sample::plain);
-    let mut blocks: Vec<Block> = scatter(findings, &speakers)?.map(Block::Picture).into_iter().collect();
-    blocks.push(Block::Table(fields(findings, &speakers.0.iter().map(|(speaker, _)| *speaker).collect_vec())));
+    let speakers = Breakdown::new(&evaluation.detectors, groups, Sample::plain);
+    let mut blocks: Vec<Block> = scatter(evaluation, &speakers)?.map(Block::Picture).into_iter().collect();
+    blocks.push(Block::Table(fields(evaluation, &speakers.0.iter().map(|(speaker, _)| *speaker).collect_vec())));
     let name = |speaker: usize| columns::text("speaker", "Speaker").of(rows.speakers[speaker].as_str());
-    let table = speakers.by_detector().map(|(&speaker, results)| group_row([name(speaker)], results));
+    let table = speakers.by_detector().map(|(&speaker, metrics)| group_row([name(speaker)], metrics));
     blocks.push(Block::Table(
-        Table::new("speakers", findings.caption("Results per speaker."), table).laid_out(Layout::Tabs),
+        Table::new("speakers", evaluation.caption("Results per speaker."), table).laid_out(Layout::Tabs),
     ));
     Ok(Some(Section::new("speakers", "Speakers", blocks)))
 }
 
-fn scatter(findings: &Findings, speakers: &Breakdown<usize>) -> Result<Option<Picture>> {
-    let last = findings.detectors.last().map(|detector| detector.name);
+fn scatter(evaluation: &Evaluation, speakers: &Breakdown<usize>) -> Result<Option<Picture>> {
+    let last = evaluation.detectors.last().map(|detector| detector.name);
     let shown =
-        findings.detectors.iter().positions(|it| ["gop", "kg-tree"].contains(&it.name) || Some(it.name) == last);
+        evaluation.detectors.iter().positions(|it| ["gop", "kg-tree"].contains(&it.name) || Some(it.name) == last);
     let chart = |index: usize| {
-        let dot = |(_, all): &(usize, Vec<Results>)| {
+        let dot = |(_, all): &(usize, Vec<Metrics>)| {
             let counts = all[index].counts;
             let labelled = (counts.errors() + counts.correct()) as f64;
             share(counts.errors() as f64, labelled).zip(share(counts.flagged() as f64, labelled))
         };
-        let (detector, dots) = (findings.detectors[index], speakers.0.iter().filter_map(dot).collect_vec());
+        let (detector, dots) = (evaluation.detectors[index], speakers.0.iter().filter_map(dot).collect_vec());
         let r = correlation(dots.iter().copied()).filter(|_| dots.len() > 2)?;
         Some((
             (format!("Flagged by {}", detector.name), detector.colour(), dots),
@@ -96,13 +99,14 @@ fn scatter(findings: &Findings, speakers: &Breakdown<usize>) -> Result<Option<Pi
     );
     let figure = Scatter { x_title: "Phones labelled as errors", charts };
     (!figure.charts.is_empty())
-        .then(|| Picture::new("figures/speakers", findings.caption(&caption), &figure))
+        .then(|| Picture::new("figures/speakers", evaluation.caption(&caption), &figure))
         .transpose()
 }
 
-fn fields(findings: &Findings, speakers: &[usize]) -> Table {
-    let study = findings.study;
-    let known = |speaker: usize| study.corpus.speakers.get(&study.rows.speakers[speaker]).map(|it| &it.fields);
+fn fields(evaluation: &Evaluation, speakers: &[usize]) -> Table {
+    let experiment = evaluation.experiment;
+    let known =
+        |speaker: usize| experiment.corpus.speakers.get(&experiment.rows.speakers[speaker]).map(|it| &it.fields);
     let mut groups = Vec::new();
     for field in
         speakers.iter().filter_map(|&speaker| known(speaker)).flat_map(|fields| fields.keys()).unique().sorted()
@@ -114,17 +118,20 @@ fn fields(findings: &Findings, speakers: &[usize]) -> Table {
             values.iter().map(|(speaker, _)| *speaker).zip(&classes).collect();
         if !classes.iter().all_equal() {
             let sizes = classes.iter().counts();
-            let by_class = findings.test.grouped(|row| class_of.get(&(study.rows.speaker[row] as usize)).copied());
-            groups.extend(by_class.into_iter().map(|(class, tokens)| ((field, class.1.clone(), sizes[class]), tokens)));
+            let by_class =
+                evaluation.test.grouped(|row| class_of.get(&(experiment.rows.speaker[row] as usize)).copied());
+            groups.extend(
+                by_class.into_iter().map(|(class, segments)| ((field, class.1.clone(), sizes[class]), segments)),
+            );
         }
     }
-    let breakdown = Breakdown::new(&findings.detectors, groups, |tokens| study.resampled(tokens));
-    let rows = breakdown.by_detector().map(|((field, value, speakers), results)| {
+    let breakdown = Breakdown::new(&evaluation.detectors, groups, |segments| experiment.resampled(segments));
+    let rows = breakdown.by_detector().map(|((field, value, speakers), metrics)| {
         let (field, value) =
             (columns::text("field", "Field").of(field.as_str()), columns::text("value", "Value").of(value.as_str()));
-        group_row([field, value, SPEAKERS.of(*speakers)], results)
+        group_row([field, value, SPEAKERS.of(*speakers)], metrics)
     });
-    Table::new("speaker_fields", findings.caption("Results by what the source says of the speakers."), rows)
+    Table::new("speaker_fields", evaluation.caption("Results by what the source says of the speakers."), rows)
         .laid_out(Layout::Tabs)
 }
 

@@ -17,11 +17,11 @@ pub use provenance::subtitle;
 pub use summary::{headline, notices};
 
 use super::document::Section;
-use super::results::Findings;
+use super::metrics::Evaluation;
 use crate::Result;
 
 /// A section gives `None` where the project has nothing for it.
-type Writer = fn(&Findings) -> Result<Option<Section>>;
+type Writer = fn(&Evaluation) -> Result<Option<Section>>;
 
 const WRITERS: [Writer; 12] = [
     summary::section,
@@ -38,6 +38,6 @@ const WRITERS: [Writer; 12] = [
     provenance::section,
 ];
 
-pub fn all(findings: &Findings) -> Result<Vec<Section>> {
-    WRITERS.par_iter().filter_map(|write| write(findings).transpose()).collect()
+pub fn all(evaluation: &Evaluation) -> Result<Vec<Section>> {
+    WRITERS.par_iter().filter_map(|write| write(evaluation).transpose()).collect()
 }

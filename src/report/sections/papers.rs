@@ -7,7 +7,7 @@ use crate::phonology::PhoneClass;
 use crate::report::columns::{self, DETECTOR, FAR, FRR};
 use crate::report::document::{Block, Section};
 use crate::report::figures::Published;
-use crate::report::results::{Findings, Results};
+use crate::report::metrics::{Evaluation, Metrics};
 use crate::report::table::{Cell, Column, Format, Row, Table};
 
 /// FAR, FRR and DA on iCALL.
@@ -23,7 +23,7 @@ pub const PUBLISHED: [Published; 2] =
 const CORPUS: Column = columns::text("corpus", "Corpus");
 const HERE: &str = "this project";
 
-pub fn section(findings: &Findings) -> Result<Option<Section>> {
+pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
     let blocks = || {
         [
             Block::text(
@@ -31,15 +31,15 @@ pub fn section(findings: &Findings) -> Result<Option<Section>> {
                  iCALL for Li et al. (2016), and Putonghua test words for Xu et al. (2009). They give a sense of scale \
                  and rank nothing. This report uses Li's names: Xu's FA is FRR here, and Xu's FR is FAR.",
             ),
-            Block::Table(li(findings)),
-            Block::Table(xu(findings)),
+            Block::Table(li(evaluation)),
+            Block::Table(xu(evaluation)),
         ]
     };
-    Ok(findings.can_compare().then(|| Section::new("papers", "Beside the papers", blocks())))
+    Ok(evaluation.can_compare().then(|| Section::new("papers", "Beside the papers", blocks())))
 }
 
-fn li(findings: &Findings) -> Table {
-    let pack = findings.study.pack;
+fn li(evaluation: &Evaluation) -> Table {
+    let pack = evaluation.experiment.pack;
     let classes = [(PhoneClass::Initial, "initials"), (PhoneClass::Consonant, "consonants")];
     let class = classes.into_iter().find(|(class, _)| pack.phones.iter().any(|phone| phone.class == *class));
     let row = |name: &str, corpus: &str, average: &str, [far, frr, da]: [Cell; 3]| -> Row {
@@ -54,21 +54,21 @@ fn li(findings: &Findings) -> Table {
         ]
     };
     let mut rows = Vec::new();
-    for (index, results) in findings.overall.iter().enumerate() {
-        let name = results.detector.name;
-        if findings.study.trained.forest(name).is_none() {
+    for (index, metrics) in evaluation.overall.iter().enumerate() {
+        let name = metrics.detector.name;
+        if evaluation.experiment.trained.forest(name).is_none() {
             continue;
         }
-        let diagnoses = Diagnoses::new(findings, results.detector);
+        let diagnoses = Diagnoses::new(evaluation, metrics.detector);
         rows.push(row(
             name,
             HERE,
             "all segments pooled",
-            [&results.far, &results.frr, &diagnoses.accuracy()].map(Cell::from),
+            [&metrics.far, &metrics.frr, &diagnoses.accuracy()].map(Cell::from),
         ));
         if let Some((class, plural)) = class {
-            let phones = || findings.phones.0.iter().filter(|(phone, _)| pack.phone(*phone).class == class);
-            let rate = |of: fn(&Results) -> Option<f64>| mean(phones().map(|(_, results)| of(&results[index])));
+            let phones = || evaluation.phones.0.iter().filter(|(phone, _)| pack.phone(*phone).class == class);
+            let rate = |of: fn(&Metrics) -> Option<f64>| mean(phones().map(|(_, metrics)| of(&metrics[index])));
             let da = mean(phones().map(|(phone, _)| diagnoses.accuracy_for(*phone)));
             let means = [rate(|it| it.far.value), rate(|it| it.frr.value), da];
             rows.push(row(name, HERE, &format!("mean over {} {plural}", phones().count()), means.map(Cell::from)));
@@ -79,18 +79,18 @@ fn li(findings: &Findings) -> Table {
     }
     let caption = "Li's Table 2, at the trees' own thresholds. A mean leaves out the phones for which a rate is \
                    undefined. DA is looser here than in Li, and undefined without heard phones.";
-    Table::new("li_table_2", findings.caption(caption), rows)
+    Table::new("li_table_2", evaluation.caption(caption), rows)
 }
 
-fn xu(findings: &Findings) -> Table {
+fn xu(evaluation: &Evaluation) -> Table {
     let row = |name: &str, corpus: &str, missed: [Cell; 3]| -> Row {
         let keys = [("missed_at_5", "5% FRR"), ("missed_at_4", "4% FRR"), ("missed_at_3", "3% FRR")];
         let column = |(key, heading)| Column::new(key, heading, "errors missed", Format::Percent);
         let cells = keys.into_iter().map(column).zip(missed);
         [DETECTOR.of(name), CORPUS.of(corpus)].into_iter().chain(cells).collect()
     };
-    let here = findings.overall.iter().map(|it| row(it.detector.name, HERE, it.missed_xu.each_ref().map(Cell::from)));
+    let here = evaluation.overall.iter().map(|it| row(it.detector.name, HERE, it.missed_xu.each_ref().map(Cell::from)));
     let there = XU.map(|(name, missed)| row(name, "Xu et al., Putonghua test", missed.map(|it| Some(it).into())));
     let caption = "Xu's Table 2: errors missed with 5%, 4% and 3% of correct phones flagged.";
-    Table::new("xu_table_2", findings.caption(caption), here.chain(there))
+    Table::new("xu_table_2", evaluation.caption(caption), here.chain(there))
 }

@@ -9,7 +9,7 @@ use crate::corpus::{Label, Split};
 use crate::evaluation::DRAWS;
 use crate::report::columns::{self, DETECTOR, ERRORS, PHONE, SEGMENTS, SPEAKERS};
 use crate::report::document::{Block, Section};
-use crate::report::results::Findings;
+use crate::report::metrics::Evaluation;
 use crate::report::table::{Column, Format, Table, thousands};
 use crate::segments::schema;
 
@@ -20,33 +20,33 @@ const PAPERS: [&str; 2] = [
      and pronunciation space.",
 ];
 
-pub fn subtitle(findings: &Findings) -> String {
-    let test = &findings.test;
-    let sources = findings.study.settings.get("import").and_then(|import| import.get("sources")?.as_array());
+pub fn subtitle(evaluation: &Evaluation) -> String {
+    let test = &evaluation.test;
+    let sources = evaluation.experiment.settings.get("import").and_then(|import| import.get("sources")?.as_array());
     let sources = sources.into_iter().flatten().filter_map(|source| source.as_str()).join(", ");
     format!(
         "{sources}{}{} segments from {} test speaker{}, {} labelled as errors",
         if sources.is_empty() { "" } else { ": " },
-        thousands(test.tokens.len()),
+        thousands(test.segments.len()),
         thousands(test.speakers),
         if test.speakers == 1 { "" } else { "s" },
         thousands(test.errors()),
     )
 }
 
-pub fn section(findings: &Findings) -> Result<Option<Section>> {
-    let (study, trained) = (findings.study, findings.study.trained);
+pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
+    let (experiment, trained) = (evaluation.experiment, evaluation.experiment.trained);
     let left_out = trained
         .left_out
         .iter()
         .map(|(name, reason)| vec![DETECTOR.of(name.as_str()), columns::text("reason", "Reason").of(reason.as_str())]);
-    let thresholds = findings.detectors.iter().map(|detector| {
+    let thresholds = evaluation.detectors.iter().map(|detector| {
         let threshold =
             Column::new("threshold", "Threshold", "", Format::Decimal).of(Some(f64::from(detector.threshold)));
         vec![DETECTOR.of(detector.name), threshold]
     });
     let blocks = [
-        Block::Table(data(findings)?),
+        Block::Table(data(evaluation)?),
         Block::Text(format!(
             "Detectors and thresholds come from the training speakers alone. Segments marked unsure are left out of \
              all results. An interval holds the middle 95% of {} draws of the test speakers with replacement. It shows \
@@ -56,23 +56,23 @@ pub fn section(findings: &Findings) -> Result<Option<Section>> {
         )),
         Block::List(trained.notes.clone()),
         Block::Table(Table::new("left_out", "Detectors that were left out.", left_out)),
-        Block::Table(fallbacks(findings)),
-        Block::Table(mined(findings)),
+        Block::Table(fallbacks(evaluation)),
+        Block::Table(mined(evaluation)),
         Block::Table(Table::new("thresholds", "A score above the threshold is flagged.", thresholds)),
         Block::Text(format!(
             "Made by articula {} with seed {} and these settings:",
             env!("CARGO_PKG_VERSION"),
-            study.seed
+            experiment.seed
         )),
-        Block::Verbatim(study.settings.to_string()),
+        Block::Verbatim(experiment.settings.to_string()),
         Block::text("The two papers:"),
         Block::List(PAPERS.map(String::from).into()),
     ];
     Ok(Some(Section::new("data", "Data and settings", blocks)))
 }
 
-fn data(findings: &Findings) -> Result<Table> {
-    let (segments, rows) = (findings.study.segments, findings.study.rows);
+fn data(evaluation: &Evaluation) -> Result<Table> {
+    let (segments, rows) = (evaluation.experiment.segments, evaluation.experiment.rows);
     let rejections = segments.text(schema::Column::Rejection)?;
     let row = |split: Split| {
         let utterances = || rows.utterances.iter().filter(move |range| rows.split[range.start] == split);
@@ -89,15 +89,15 @@ fn data(findings: &Findings) -> Result<Table> {
             column("simulated", "Simulated", "errors").of(count(&|row| rows.simulated[row].is_some())),
             column("unsure", "Unsure", "").of(count(&|row| rows.label[row] == Some(Label::Unsure))),
             column("unlabelled", "Unlabelled", "").of(count(&|row| rows.label[row].is_none())),
-            column("edited", "Edited", "test labels").of((split == Split::Test).then_some(findings.edited as f64)),
+            column("edited", "Edited", "test labels").of((split == Split::Test).then_some(evaluation.edited as f64)),
         ]
     };
     Ok(Table::new("data", "The data.", [Split::Train, Split::Test].map(row)))
 }
 
-fn fallbacks(findings: &Findings) -> Table {
-    let pack = findings.study.pack;
-    let rows = findings.study.trained.models.iter().flat_map(|model| {
+fn fallbacks(evaluation: &Evaluation) -> Table {
+    let pack = evaluation.experiment.pack;
+    let rows = evaluation.experiment.trained.models.iter().flat_map(|model| {
         let mut by_reason: BTreeMap<String, Vec<&str>> = BTreeMap::new();
         for (phone, reason) in model.fitted.fallbacks() {
             by_reason.entry(reason).or_default().push(&pack.phone(phone).name);
@@ -110,9 +110,10 @@ fn fallbacks(findings: &Findings) -> Table {
     Table::new("fallbacks", "Phones with too little training data for the usual method.", rows)
 }
 
-fn mined(findings: &Findings) -> Table {
-    let pack = findings.study.pack;
-    let mined = pack.phones.iter().zip(&findings.study.trained.rivals).filter(|(_, rivals)| !rivals.mined.is_empty());
+fn mined(evaluation: &Evaluation) -> Table {
+    let pack = evaluation.experiment.pack;
+    let mined =
+        pack.phones.iter().zip(&evaluation.experiment.trained.rivals).filter(|(_, rivals)| !rivals.mined.is_empty());
     let rows = mined.map(|(phone, rivals)| {
         vec![
             PHONE.of(phone.name.as_str()),

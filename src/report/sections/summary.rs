@@ -6,27 +6,28 @@ use crate::Result;
 use crate::evaluation::{Estimate, MIN_SPEAKERS, decimal, percent};
 use crate::report::columns::{AUC, DETECTOR, F1, FAR, FLAGGED, FRR, MISSED};
 use crate::report::document::{Block, Section};
-use crate::report::results::{Findings, Results};
+use crate::report::metrics::{Evaluation, Metrics};
 use crate::report::table::{Table, thousands};
 
 /// With fewer, a single error moves a rate by several points.
 const FEW_ERRORS: usize = 30;
 
-pub fn section(findings: &Findings) -> Result<Option<Section>> {
-    let sentences = [best(findings), trees(findings), xus_order(findings), super::method::borrowing_sentence(findings)];
-    let mut blocks: Vec<Block> = notices(findings).into_iter().map(Block::Notice).collect();
+pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
+    let sentences =
+        [best(evaluation), trees(evaluation), xus_order(evaluation), super::method::borrowing_sentence(evaluation)];
+    let mut blocks: Vec<Block> = notices(evaluation).into_iter().map(Block::Notice).collect();
     blocks.push(Block::List(sentences.into_iter().flatten().collect()));
     Ok(Some(Section::new("summary", "Summary", blocks)))
 }
 
 /// What limits the meaning of every figure.
-pub fn notices(findings: &Findings) -> Vec<String> {
-    let (test, rows) = (&findings.test, findings.study.rows);
+pub fn notices(evaluation: &Evaluation) -> Vec<String> {
+    let (test, rows) = (&evaluation.test, evaluation.experiment.rows);
     let (labelled, errors) = (test.labelled().count(), test.errors());
     let simulated =
-        test.labelled().filter(|&(token, is_error)| is_error && rows.simulated[token.row].is_some()).count();
+        test.labelled().filter(|&(segment, is_error)| is_error && rows.simulated[segment.row].is_some()).count();
     let scarcity = match errors {
-        _ if test.tokens.is_empty() => Some("The project has no test speaker, so nothing is measured.".into()),
+        _ if test.segments.is_empty() => Some("The project has no test speaker, so nothing is measured.".into()),
         _ if labelled == 0 => Some(
             "No test segment has a label, so the report shows what was flagged but not whether that is right. \
              Label some with `articula open`."
@@ -49,32 +50,32 @@ pub fn notices(findings: &Findings) -> Vec<String> {
     });
     let few_speakers = (labelled > 0 && test.speakers < MIN_SPEAKERS)
         .then(|| format!("Intervals need {MIN_SPEAKERS} test speakers, and the project has {}.", test.speakers));
-    let edits = (findings.edited > 0).then(|| {
+    let edits = (evaluation.edited > 0).then(|| {
         format!(
             "Test labels edited since the import: {}. The report also measures on the original ones.",
-            thousands(findings.edited)
+            thousands(evaluation.edited)
         )
     });
     [simulation, scarcity, few_speakers, edits].into_iter().flatten().collect()
 }
 
 /// The table that the command prints.
-pub fn headline(findings: &Findings) -> Table {
-    let row = |results: &Results| {
-        let name = DETECTOR.of(results.detector.name);
-        if findings.test.labelled().next().is_none() {
-            return vec![name, FLAGGED.of(results.flagged)];
+pub fn headline(evaluation: &Evaluation) -> Table {
+    let row = |metrics: &Metrics| {
+        let name = DETECTOR.of(metrics.detector.name);
+        if evaluation.test.labelled().next().is_none() {
+            return vec![name, FLAGGED.of(metrics.flagged)];
         }
         vec![
             name,
-            AUC.of(&results.auc),
-            MISSED.renamed("missed", "Missed at 7.8% FRR").of(&results.missed),
-            FAR.renamed("far", "FAR (missed)").of(&results.far),
-            FRR.renamed("frr", "FRR (false flags)").of(&results.frr),
-            F1.of(&results.f1),
+            AUC.of(&metrics.auc),
+            MISSED.renamed("missed", "Missed at 7.8% FRR").of(&metrics.missed),
+            FAR.renamed("far", "FAR (missed)").of(&metrics.far),
+            FRR.renamed("frr", "FRR (false flags)").of(&metrics.frr),
+            F1.of(&metrics.f1),
         ]
     };
-    Table::new("headline", "", findings.overall.iter().filter(|results| results.segments > 0).map(row))
+    Table::new("headline", "", evaluation.overall.iter().filter(|metrics| metrics.segments > 0).map(row))
 }
 
 fn with_interval(estimate: &Estimate) -> String {
@@ -82,10 +83,10 @@ fn with_interval(estimate: &Estimate) -> String {
     percent(estimate.value) + &estimate.interval().map(interval).unwrap_or_default()
 }
 
-fn best(findings: &Findings) -> Option<String> {
-    let measured = findings.overall.iter().filter(|results| results.missed.value.is_some());
+fn best(evaluation: &Evaluation) -> Option<String> {
+    let measured = evaluation.overall.iter().filter(|metrics| metrics.missed.value.is_some());
     let best = measured.reduce(|best, next| if next.missed.value < best.missed.value { next } else { best })?;
-    let baseline = findings.of("gop").filter(|gop| gop.detector.name != best.detector.name).map(|gop| {
+    let baseline = evaluation.of("gop").filter(|gop| gop.detector.name != best.detector.name).map(|gop| {
         let is_unclear = best.missed.minus(&gop.missed).interval().is_some_and(|(_, high)| high >= 0.0);
         let caveat = if is_unclear { ", a difference that chance could explain" } else { "" };
         format!(" The gop baseline misses {}{caveat}.", percent(gop.missed.value))
@@ -99,18 +100,18 @@ fn best(findings: &Findings) -> Option<String> {
     ))
 }
 
-fn trees(findings: &Findings) -> Option<String> {
-    let trees = findings.overall.iter().filter(|it| findings.study.trained.forest(it.detector.name).is_some());
-    let rates = |it: &Results| format!("{} {} and {}", it.detector.name, percent(it.far.value), percent(it.frr.value));
-    let listed = Some(trees.map(rates).join("; ")).filter(|listed| !listed.is_empty() && findings.can_compare())?;
+fn trees(evaluation: &Evaluation) -> Option<String> {
+    let trees = evaluation.overall.iter().filter(|it| evaluation.experiment.trained.forest(it.detector.name).is_some());
+    let rates = |it: &Metrics| format!("{} {} and {}", it.detector.name, percent(it.far.value), percent(it.frr.value));
+    let listed = Some(trees.map(rates).join("; ")).filter(|listed| !listed.is_empty() && evaluation.can_compare())?;
     Some(format!(
         "Errors let through (FAR) and correct phones flagged (FRR) by the trees at their own thresholds: {listed}. \
          Li et al. report 17.7% and 7.8% for the knowledge-guided tree, on another corpus."
     ))
 }
 
-fn xus_order(findings: &Findings) -> Option<String> {
-    let missed = |name| findings.of(name)?.missed_xu[0].value;
+fn xus_order(evaluation: &Evaluation) -> Option<String> {
+    let missed = |name| evaluation.of(name)?.missed_xu[0].value;
     let (svm, rlpp, lpp) = (missed("rps-svm")?, missed("rlpp")?, missed("lpp")?);
     Some(format!(
         "Xu et al.'s order, rps-svm before rlpp before lpp, {} here: with 5% of correct phones flagged they miss {}, {} and {}.",

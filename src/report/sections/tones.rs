@@ -11,8 +11,8 @@ use crate::evaluation::{Estimate, share};
 use crate::phonology::{Pack, Tone};
 use crate::report::columns::{self, AUC, ERRORS, F1, FAR, FRR};
 use crate::report::document::{Block, Section};
-use crate::report::results::{Findings, Results};
-use crate::report::study::{Experiment, Scored, Token};
+use crate::report::experiment::{DetectorScores, Experiment, TestSegment};
+use crate::report::metrics::{Evaluation, Metrics};
 use crate::report::table::{Column, Format, Row, Table};
 use crate::segments::schema::{self, Score};
 
@@ -38,33 +38,38 @@ impl Syllable<'_> {
     }
 }
 
-pub fn section(findings: &Findings) -> Result<Option<Section>> {
-    let study = findings.study;
-    let syllables = syllables(study)?;
+pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
+    let experiment = evaluation.experiment;
+    let syllables = syllables(experiment)?;
     let text = "The tone said is the one that an annotator heard or, without that, the prompt's after sandhi; where a \
                 prompt allows two, either counts. A simulated tone error keeps the sound and asks for another tone, each \
                 in turn. Tone 5 is the neutral tone.";
-    let blocks =
-        || [Block::text(text), Block::Table(heard(study, &syllables)), Block::Table(annotated(study, &syllables))];
+    let blocks = || {
+        [
+            Block::text(text),
+            Block::Table(heard(experiment, &syllables)),
+            Block::Table(annotated(experiment, &syllables)),
+        ]
+    };
     Ok((!syllables.is_empty()).then(|| Section::new("tones", "Tones", blocks())))
 }
 
-fn syllables<'a>(study: &Experiment<'a>) -> Result<Vec<Syllable<'a>>> {
+fn syllables<'a>(experiment: &Experiment<'a>) -> Result<Vec<Syllable<'a>>> {
     let columns: Option<Vec<_>> =
-        study.pack.tones.iter().map(|tone| study.segments.find_score(Score::Tone(tone.number))).collect();
+        experiment.pack.tones.iter().map(|tone| experiment.segments.find_score(Score::Tone(tone.number))).collect();
     let Some(columns) = columns else { return Ok(Vec::new()) };
-    let utterances: HashMap<&str, _> = study.corpus.utterances.iter().map(|it| (it.id.as_str(), it)).collect();
-    let units = study.segments.u32(schema::Column::Unit)?;
+    let utterances: HashMap<&str, _> = experiment.corpus.utterances.iter().map(|it| (it.id.as_str(), it)).collect();
+    let units = experiment.segments.u32(schema::Column::Unit)?;
     let mut syllables = Vec::new();
-    for (name, rows) in study.segments.utterance_rows()? {
-        let Some(&utterance) = utterances.get(name).filter(|_| study.rows.split[rows.start] == Split::Test) else {
+    for (name, rows) in experiment.segments.utterance_rows()? {
+        let Some(&utterance) = utterances.get(name).filter(|_| experiment.rows.split[rows.start] == Split::Test) else {
             continue;
         };
         syllables.extend(rows.dedup_by(|&a, &b| units.get(a) == units.get(b)).filter_map(|row| {
             let unit = units.get(row)? as usize;
             let right = &utterance.prompt.units.get(unit)?.tones;
             let log_posteriors = columns.iter().map(|column| column[row]).collect_vec();
-            let verdict = judge(study.pack, right, &log_posteriors)?;
+            let verdict = judge(experiment.pack, right, &log_posteriors)?;
             Some(Syllable {
                 row,
                 right,
@@ -77,13 +82,16 @@ fn syllables<'a>(study: &Experiment<'a>) -> Result<Vec<Syllable<'a>>> {
     Ok(syllables)
 }
 
-fn heard(study: &Experiment, syllables: &[Syllable]) -> Table {
-    let pack = study.pack;
+fn heard(experiment: &Experiment, syllables: &[Syllable]) -> Table {
+    let pack = experiment.pack;
     let row = |name: String, syllables: Vec<&Syllable>| -> Row {
-        let sample = study.resampled(syllables.iter().map(|it| Token { row: it.row, is_error: None, speaker: 0 }));
+        let sample =
+            experiment.resampled(syllables.iter().map(|it| TestSegment { row: it.row, is_error: None, speaker: 0 }));
         let rate = |outcomes: &dyn Fn(&Syllable) -> Vec<bool>| -> Estimate {
-            let each = sample.tokens.iter().zip(&syllables);
-            sample.rate(each.flat_map(|(token, syllable)| outcomes(syllable).into_iter().map(|it| (token.speaker, it))))
+            let each = sample.segments.iter().zip(&syllables);
+            sample.rate(
+                each.flat_map(|(segment, syllable)| outcomes(syllable).into_iter().map(|it| (segment.speaker, it))),
+            )
         };
         let changed = |syllable: &Syllable| {
             let others = pack.tones.iter().filter(|tone| !syllable.said().contains(&tone.number));
@@ -113,22 +121,24 @@ fn heard(study: &Experiment, syllables: &[Syllable]) -> Table {
     Table::new("tones", "The tones of the test speakers' syllables.", rows)
 }
 
-fn annotated(study: &Experiment, syllables: &[Syllable]) -> Table {
-    let token =
-        |it: &Syllable| Some(Token { row: it.row, is_error: Some(!it.right.contains(&it.annotated?)), speaker: 0 });
-    let sample = study.resampled(syllables.iter().filter_map(token));
+fn annotated(experiment: &Experiment, syllables: &[Syllable]) -> Table {
+    let segment = |it: &Syllable| {
+        Some(TestSegment { row: it.row, is_error: Some(!it.right.contains(&it.annotated?)), speaker: 0 })
+    };
+    let sample = experiment.resampled(syllables.iter().filter_map(segment));
     let row = (sample.errors() > 0).then(|| {
         // The verdict is no plain threshold on the score, so flagged syllables are lifted above all others.
-        let mut scores = vec![0.0; study.rows.len()];
+        let mut scores = vec![0.0; experiment.rows.len()];
         syllables.iter().for_each(|it| scores[it.row] = it.verdict.score + 2.0 * f32::from(it.verdict.is_wrong));
-        let results = Results::new(Scored { name: "tones", scores: &scores, threshold: 1.5, grades: None }, &sample);
+        let metrics =
+            Metrics::new(DetectorScores { name: "tones", scores: &scores, threshold: 1.5, grades: None }, &sample);
         vec![
-            SYLLABLES.of(results.segments),
+            SYLLABLES.of(metrics.segments),
             ERRORS.of(sample.errors()),
-            AUC.of(&results.auc),
-            FAR.of(&results.far),
-            FRR.of(&results.frr),
-            F1.of(&results.f1),
+            AUC.of(&metrics.auc),
+            FAR.of(&metrics.far),
+            FRR.of(&metrics.frr),
+            F1.of(&metrics.f1),
         ]
     });
     Table::new("tone_errors", "Real tone errors, in the syllables whose tone an annotator heard.", row)

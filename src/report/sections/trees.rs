@@ -9,34 +9,41 @@ use crate::phonology::{Pack, PhoneId};
 use crate::report::columns::{self, DETECTOR, FAR, FRR, IPA, PHONE};
 use crate::report::document::{Block, Section};
 use crate::report::figures::{Node, Picture, TreeFigure};
-use crate::report::results::Findings;
+use crate::report::metrics::Evaluation;
 use crate::report::table::{Column, Format, Layout, Table};
 
 /// A larger tree is drawn with its least used branches folded.
 const MAX_TESTS: usize = 11;
 const RANKED: usize = 4;
 
-pub fn section(findings: &Findings) -> Result<Option<Section>> {
-    let study = findings.study;
-    let forests: Vec<&Forest> = study.trained.models.iter().filter_map(|model| model.fitted.forest()).collect();
+pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
+    let experiment = evaluation.experiment;
+    let forests: Vec<&Forest> = experiment.trained.models.iter().filter_map(|model| model.fitted.forest()).collect();
     if forests.is_empty() {
         return Ok(None);
     }
     let is_grown = |phone: &PhoneId| forests.iter().any(|forest| forest.tree(*phone).leaves() > 1);
-    let phones = study.pack.phone_ids().filter(is_grown).collect_vec();
+    let phones = experiment.pack.phone_ids().filter(is_grown).collect_vec();
     let galleries = phones.par_iter().enumerate().map(|(index, &phone)| {
         let trees = forests.iter().map(|forest| (forest.kind.name(), forest.tree(phone)));
-        let pictures = trees.filter(|(_, tree)| tree.leaves() > 1).map(|(name, tree)| picture(study.pack, name, tree));
+        let pictures =
+            trees.filter(|(_, tree)| tree.leaves() > 1).map(|(name, tree)| picture(experiment.pack, name, tree));
         Ok(Block::Folded {
-            title: study.phone_label(phone),
-            summary: study.pack.phone(phone).attributes.iter().map(|&it| &study.pack.attribute(it).name).join(", "),
+            title: experiment.phone_label(phone),
+            summary: experiment
+                .pack
+                .phone(phone)
+                .attributes
+                .iter()
+                .map(|&it| &experiment.pack.attribute(it).name)
+                .join(", "),
             open: index == 0,
             pictures: pictures.collect::<Result<_>>()?,
         })
     });
     let mut blocks = vec![
         Block::Table(sizes(&forests)),
-        Block::Table(rankings(findings, &forests)),
+        Block::Table(rankings(evaluation, &forests)),
         Block::text(
             "Open a phone to see its trees. A test compares a score with a threshold: an attribute's score is its log \
              posterior, at most 0, and \"a vs b\" or \"lead over\" is a difference of two scores. A leaf counts its \
@@ -63,13 +70,13 @@ fn sizes(forests: &[&Forest]) -> Table {
     Table::new("tree_sizes", "The size of the trees.", forests.iter().map(row))
 }
 
-fn ranking(pack: &Pack, tree: &PhoneTree) -> String {
+fn importances(pack: &Pack, tree: &PhoneTree) -> String {
     let ranked = tree.ranking().into_iter().take(RANKED);
     ranked.map(|(feature, share)| format!("{} {:.0}%", feature.name(pack), 100.0 * share)).join(", ")
 }
 
-fn rankings(findings: &Findings, forests: &[&Forest]) -> Table {
-    let pack = findings.study.pack;
+fn rankings(evaluation: &Evaluation, forests: &[&Forest]) -> Table {
+    let pack = evaluation.experiment.pack;
     let trees = forests.iter().flat_map(|forest| forest.trees.iter().map(|tree| (forest.kind.name(), tree)));
     let rows = trees.filter(|(_, tree)| tree.nodes[0].counts.total() > 0).map(|(name, tree)| {
         vec![
@@ -79,33 +86,33 @@ fn rankings(findings: &Findings, forests: &[&Forest]) -> Table {
             Column::new("leaves", "Leaves", "", Format::Count).of(tree.leaves()),
             FAR.of(tree.cross_validated.far()),
             FRR.of(tree.cross_validated.frr()),
-            columns::text("ranking", "Attributes, ranked").of(ranking(pack, tree)),
+            columns::text("ranking", "Attributes, ranked").of(importances(pack, tree)),
         ]
     });
     let caption = "Each tree's attributes by their share of the information that it gains. FAR and FRR are \
                    cross-validated on the training speakers.";
-    Table::new("tree_attributes", findings.caption(caption), rows).laid_out(Layout::TabsFromFirst)
+    Table::new("tree_attributes", evaluation.caption(caption), rows).laid_out(Layout::TabsFromFirst)
 }
 
 fn picture(pack: &Pack, detector: &str, tree: &PhoneTree) -> Result<Picture> {
     // A parent has more examples than its children, so the busiest tests hang together.
     let tests = tree.nodes.iter().positions(|node| node.split.is_some());
     let drawn = tests.sorted_by_key(|&node| std::cmp::Reverse(tree.nodes[node].counts.total())).take(MAX_TESTS);
-    let figure = TreeFigure::new(Sketch { pack, tree, drawn: drawn.collect() }.node(0, None));
+    let figure = TreeFigure::new(TreeDrawing { pack, tree, drawn: drawn.collect() }.node(0, None));
     // Phones may differ by case alone, or have names that no file may have.
     let plain: String = pack.phone(tree.phone).name.chars().filter(|character| character.is_alphanumeric()).collect();
     let name = format!("trees/{:02}-{plain}-{detector}", tree.phone.index() + 1);
-    Picture::new(name, format!("{detector}: {}.", ranking(pack, tree)), &figure)
+    Picture::new(name, format!("{detector}: {}.", importances(pack, tree)), &figure)
 }
 
-struct Sketch<'a> {
+struct TreeDrawing<'a> {
     pack: &'a Pack,
     tree: &'a PhoneTree,
     /// The tests that are not folded.
     drawn: Vec<usize>,
 }
 
-impl Sketch<'_> {
+impl TreeDrawing<'_> {
     /// `reason` is the highest failed test above the node.
     fn node(&self, place: usize, reason: Option<String>) -> Node {
         let node = &self.tree.nodes[place];

@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use super::ranking::{Item, allowed_flags};
+use super::roc::{Item, allowed_flags};
 use super::{Confusion, RocCurve, share};
 
 pub const DRAWS: usize = 1000;
@@ -32,7 +32,7 @@ impl Estimate {
         (20 * values.len() >= 19 * DRAWS).then(|| (values[tail], values[values.len() - 1 - tail]))
     }
 
-    /// The paired difference. Both estimates must come from one [`Resampling`].
+    /// The paired difference. Both estimates must come from one [`Bootstrap`].
     pub fn minus(&self, other: &Self) -> Self {
         let difference = |a: Option<f64>, b: Option<f64>| Some(a? - b?);
         Self {
@@ -43,13 +43,13 @@ impl Estimate {
 }
 
 #[derive(Debug, Clone)]
-pub struct Resampling {
+pub struct Bootstrap {
     groups: usize,
     /// How often each group was drawn, per draw.
     draws: Vec<Vec<f64>>,
 }
 
-impl Resampling {
+impl Bootstrap {
     /// Speakers are numbered from 0 without gaps.
     pub fn new(speakers: usize, seed: u64) -> Self {
         let groups = speakers.clamp(1, MAX_GROUPS);
@@ -96,12 +96,12 @@ impl Resampling {
         })
     }
 
-    pub fn auc(&self, ranking: &RocCurve) -> Estimate {
+    pub fn auc(&self, roc: &RocCurve) -> Estimate {
         let zeros = vec![0.0; self.groups];
         // `lost[a][b]` counts the pairs in which an error of group a scores under a correct phone of group b.
         let mut lost = vec![zeros.clone(); self.groups];
         let (mut errors, mut correct) = (zeros.clone(), zeros);
-        for tie in ranking.ties() {
+        for tie in roc.ties() {
             let pass_half = |correct: &mut [f64]| {
                 tie.iter().filter(|item| !item.is_error).for_each(|item| correct[self.group(item)] += 0.5);
             };
@@ -121,8 +121,8 @@ impl Resampling {
     }
 
     /// [`RocCurve::missed_at`] for each rate, with the threshold found anew in each draw.
-    pub fn missed_at<const N: usize>(&self, ranking: &RocCurve, rates: [f64; N]) -> [Estimate; N] {
-        let marks = self.marks(ranking);
+    pub fn missed_at<const N: usize>(&self, roc: &RocCurve, rates: [f64; N]) -> [Estimate; N] {
+        let marks = self.marks(roc);
         let total = &marks[marks.len() - 1];
         rates.map(|frr| {
             self.weighted(|weights| {
@@ -130,7 +130,7 @@ impl Resampling {
                 let allowed = allowed_flags(frr, correct);
                 let mark = &marks[marks.partition_point(|mark| dot(weights, &mark.correct) <= allowed).max(1) - 1];
                 let (mut found, mut false_flags) = (dot(weights, &mark.errors), dot(weights, &mark.correct));
-                for tie in ranking.items[mark.flagged..mark.walk_to].chunk_by(|a, b| a.score == b.score) {
+                for tie in roc.items[mark.flagged..mark.walk_to].chunk_by(|a, b| a.score == b.score) {
                     let weight = |is_error: bool| -> f64 {
                         tie.iter().filter(|item| item.is_error == is_error).map(|it| weights[self.group(it)]).sum()
                     };
@@ -146,17 +146,17 @@ impl Resampling {
     }
 
     /// Running counts at spaced places in the ranking, the first before any item and the last after all.
-    fn marks(&self, ranking: &RocCurve) -> Vec<Mark> {
+    fn marks(&self, roc: &RocCurve) -> Vec<Mark> {
         let zeros = vec![0.0; self.groups];
         let mut running = Mark { flagged: 0, walk_to: 0, errors: zeros.clone(), correct: zeros };
         let mut marks = vec![running.clone()];
-        for tie in ranking.ties() {
+        for tie in roc.ties() {
             for item in tie {
                 (if item.is_error { &mut running.errors } else { &mut running.correct })[self.group(item)] += 1.0;
             }
             running.flagged += tie.len();
             let last = marks.last_mut().expect("the first mark");
-            if running.flagged - last.flagged > self.groups.max(32) || running.flagged == ranking.items.len() {
+            if running.flagged - last.flagged > self.groups.max(32) || running.flagged == roc.items.len() {
                 last.walk_to = running.flagged - tie.len();
                 marks.push(Mark { walk_to: running.flagged, ..running.clone() });
             }
@@ -196,10 +196,10 @@ mod tests {
     fn a_draw_equals_repeating_the_speakers_segments() {
         for levels in [3.0, 40.0, 1e9] {
             let items = speech(7, 400, levels, 1);
-            let (ranking, resampling) = (RocCurve::with_speakers(items.clone()), Resampling::new(7, 2));
-            let (auc, [missed]) = (resampling.auc(&ranking), resampling.missed_at(&ranking, [0.2]));
-            assert_eq!((auc.value, missed.value), (ranking.auc(), ranking.missed_at(0.2)));
-            for (draw, weights) in resampling.draws.iter().enumerate().take(30) {
+            let (roc, bootstrap) = (RocCurve::with_speakers(items.clone()), Bootstrap::new(7, 2));
+            let (auc, [missed]) = (bootstrap.auc(&roc), bootstrap.missed_at(&roc, [0.2]));
+            assert_eq!((auc.value, missed.value), (roc.auc(), roc.missed_at(0.2)));
+            for (draw, weights) in bootstrap.draws.iter().enumerate().take(30) {
                 let copies = |item: &(f64, bool, u32)| std::iter::repeat_n(*item, weights[item.2 as usize] as usize);
                 let repeated = RocCurve::with_speakers(items.iter().flat_map(copies));
                 assert_eq!((auc.draws[draw], missed.draws[draw]), (repeated.auc(), repeated.missed_at(0.2)));
@@ -211,7 +211,7 @@ mod tests {
     fn the_interval_of_a_mean_has_the_textbook_width() {
         // 100 speakers, half at 0 and half at 1: the standard error is 0.05.
         let per_speaker = (0..100).map(|speaker| [f64::from(speaker % 2), 1.0]);
-        let estimate = Resampling::new(100, 0).sums(per_speaker, |[sum, count]| share(sum, count));
+        let estimate = Bootstrap::new(100, 0).sums(per_speaker, |[sum, count]| share(sum, count));
         let (low, high) = estimate.interval().unwrap();
         assert!((low - 0.402).abs() < 0.015 && (high - 0.598).abs() < 0.015, "{low} to {high}");
         assert_eq!(estimate.minus(&estimate).interval(), Some((0.0, 0.0)));
@@ -219,8 +219,8 @@ mod tests {
 
     #[test]
     fn few_speakers_give_a_value_without_an_interval() {
-        let estimate = Resampling::new(2, 0).auc(&RocCurve::with_speakers(speech(2, 50, 9.0, 0)));
+        let estimate = Bootstrap::new(2, 0).auc(&RocCurve::with_speakers(speech(2, 50, 9.0, 0)));
         assert!(estimate.value.is_some() && estimate.interval().is_none());
-        assert_eq!(Resampling::new(0, 0).missed_at(&RocCurve::default(), [0.1])[0].value, None);
+        assert_eq!(Bootstrap::new(0, 0).missed_at(&RocCurve::default(), [0.1])[0].value, None);
     }
 }

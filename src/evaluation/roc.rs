@@ -36,7 +36,7 @@ impl RocCurve {
         Self::with_speakers(scores.into_iter().map(|(score, is_error)| (score, is_error, 0)))
     }
 
-    /// From `(score, is_error, speaker)`, for [`super::Resampling`].
+    /// From `(score, is_error, speaker)`, for [`super::Bootstrap`].
     pub fn with_speakers(scores: impl IntoIterator<Item = (f64, bool, u32)>) -> Self {
         let item = |(score, is_error, speaker): (f64, _, _)| Item {
             score: if score.is_nan() { f64::INFINITY } else { score },
@@ -180,28 +180,28 @@ mod tests {
     #[test]
     fn each_threshold_gives_its_counts_and_the_one_for_a_rate_is_the_best_allowed() {
         for scores in (0..200).map(tied_scores) {
-            let ranking = RocCurve::new(scores.clone());
-            for point in ranking.points() {
+            let roc = RocCurve::new(scores.clone());
+            for point in roc.points() {
                 assert_eq!(flag_above(&scores, point.threshold), point.counts);
             }
             let all = (-9..9).map(|threshold| flag_above(&scores, f64::from(threshold)));
             let allowed = all.filter(|counts| counts.frr().is_some_and(|frr| frr <= 0.25));
-            assert_eq!(ranking.missed_at(0.25), allowed.filter_map(Confusion::far).reduce(f64::min));
+            assert_eq!(roc.missed_at(0.25), allowed.filter_map(Confusion::far).reduce(f64::min));
         }
     }
 
     #[test]
     fn a_missing_score_is_the_worst_and_zero_has_no_sign() {
-        let ranking = RocCurve::new([(f64::NAN, true), (0.0, true), (-0.0, false), (-1.0, false)]);
-        assert_eq!(ranking.auc(), Some(3.5 / 4.0));
-        assert_eq!(ranking.threshold_for(0.0), Some(0.0));
+        let roc = RocCurve::new([(f64::NAN, true), (0.0, true), (-0.0, false), (-1.0, false)]);
+        assert_eq!(roc.auc(), Some(3.5 / 4.0));
+        assert_eq!(roc.threshold_for(0.0), Some(0.0));
     }
 
     #[test]
     fn one_class_alone_leaves_the_measures_undefined() {
-        let ranking = RocCurve::new([(1.0, false), (2.0, false)]);
-        assert_eq!((ranking.auc(), ranking.missed_at(0.5), ranking.best_f1()), (None, None, None));
-        assert_eq!(ranking.threshold_for(0.5), Some(1.5));
+        let roc = RocCurve::new([(1.0, false), (2.0, false)]);
+        assert_eq!((roc.auc(), roc.missed_at(0.5), roc.best_f1()), (None, None, None));
+        assert_eq!(roc.threshold_for(0.5), Some(1.5));
         assert_eq!(RocCurve::new([(1.0, true)]).threshold_for(0.5), None);
     }
 
@@ -215,8 +215,8 @@ mod tests {
 
     #[test]
     fn a_thinned_curve_keeps_its_ends() {
-        let ranking = RocCurve::new((0..10_000).map(|score| (f64::from(score), score % 7 == 0)));
-        let curve = ranking.curve(0.01);
+        let roc = RocCurve::new((0..10_000).map(|score| (f64::from(score), score % 7 == 0)));
+        let curve = roc.curve(0.01);
         assert!((100..=210).contains(&curve.len()), "{}", curve.len());
         assert_eq!((curve[0].counts.flagged(), curve[curve.len() - 1].counts.flagged()), (0, 10_000));
     }

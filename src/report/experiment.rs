@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::corpus::{Corpus, Split};
 use crate::detectors::{ALL, Model, Predictions, Trained};
-use crate::evaluation::{Estimate, Resampling, share};
+use crate::evaluation::{Bootstrap, Estimate, share};
 use crate::phonology::{Pack, PhoneId};
 use crate::segments::{Rows, Segments};
 
@@ -24,14 +24,14 @@ pub struct Experiment<'a> {
 
 /// One detector's scores for every row.
 #[derive(Clone, Copy)]
-pub struct Scored<'a> {
+pub struct DetectorScores<'a> {
     pub name: &'static str,
     pub scores: &'a [f32],
     pub threshold: f32,
     pub grades: Option<&'a [f32]>,
 }
 
-impl Scored<'_> {
+impl DetectorScores<'_> {
     pub fn flags(&self, row: usize) -> bool {
         self.scores[row] > self.threshold
     }
@@ -43,7 +43,7 @@ impl Scored<'_> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Token {
+pub struct TestSegment {
     pub row: usize,
     /// `None` without a label.
     pub is_error: Option<bool>,
@@ -53,21 +53,21 @@ pub struct Token {
 
 /// Some test segments, in the frame's order.
 pub struct Sample {
-    pub tokens: Vec<Token>,
+    pub segments: Vec<TestSegment>,
     pub speakers: usize,
-    pub resampling: Resampling,
+    pub bootstrap: Bootstrap,
 }
 
 impl Sample {
     /// Measured without intervals.
-    pub fn plain(tokens: impl IntoIterator<Item = Token>) -> Self {
-        let tokens = tokens.into_iter().map(|token| Token { speaker: 0, ..token }).collect();
-        Self { tokens, speakers: 1, resampling: Resampling::new(1, 0) }
+    pub fn plain(segments: impl IntoIterator<Item = TestSegment>) -> Self {
+        let segments = segments.into_iter().map(|segment| TestSegment { speaker: 0, ..segment }).collect();
+        Self { segments, speakers: 1, bootstrap: Bootstrap::new(1, 0) }
     }
 
     /// Each token that has a label, with that label.
-    pub fn labelled(&self) -> impl Iterator<Item = (Token, bool)> + '_ {
-        self.tokens.iter().filter_map(|&token| Some((token, token.is_error?)))
+    pub fn labelled(&self) -> impl Iterator<Item = (TestSegment, bool)> + '_ {
+        self.segments.iter().filter_map(|&segment| Some((segment, segment.is_error?)))
     }
 
     pub fn errors(&self) -> usize {
@@ -81,21 +81,24 @@ impl Sample {
             let [successes, all] = &mut per_speaker[speaker as usize];
             (*successes, *all) = (*successes + f64::from(is_success), *all + 1.0);
         }
-        self.resampling.sums(per_speaker, |[successes, all]| share(successes, all))
+        self.bootstrap.sums(per_speaker, |[successes, all]| share(successes, all))
     }
 
     /// The tokens by key, in the keys' order.
-    pub fn grouped<Key: Ord + std::hash::Hash>(&self, key: impl Fn(usize) -> Option<Key>) -> Vec<(Key, Vec<Token>)> {
-        let groups = self.tokens.iter().filter_map(|&token| Some((key(token.row)?, token))).into_group_map();
+    pub fn grouped<Key: Ord + std::hash::Hash>(
+        &self,
+        key: impl Fn(usize) -> Option<Key>,
+    ) -> Vec<(Key, Vec<TestSegment>)> {
+        let groups = self.segments.iter().filter_map(|&segment| Some((key(segment.row)?, segment))).into_group_map();
         groups.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)).collect()
     }
 }
 
 impl<'a> Experiment<'a> {
-    pub fn detectors(&self) -> Vec<Scored<'a>> {
+    pub fn detectors(&self) -> Vec<DetectorScores<'a>> {
         let scored = |model: &Model| {
             let (name, threshold) = (model.name, model.threshold);
-            Some(Scored {
+            Some(DetectorScores {
                 name,
                 scores: self.predictions.scores(name)?,
                 threshold,
@@ -107,18 +110,18 @@ impl<'a> Experiment<'a> {
 
     pub fn test(&self) -> Sample {
         let rows = (0..self.rows.len()).filter(|&row| self.rows.split[row] == Split::Test);
-        self.resampled(rows.map(|row| Token { row, is_error: self.rows.is_error(row), speaker: 0 }))
+        self.resampled(rows.map(|row| TestSegment { row, is_error: self.rows.is_error(row), speaker: 0 }))
     }
 
     /// Measured with intervals, from draws of the tokens' speakers.
-    pub fn resampled(&self, tokens: impl IntoIterator<Item = Token>) -> Sample {
+    pub fn resampled(&self, segments: impl IntoIterator<Item = TestSegment>) -> Sample {
         let mut numbers = HashMap::new();
-        let renumbered = tokens.into_iter().map(|token| {
+        let renumbered = segments.into_iter().map(|segment| {
             let next = numbers.len() as u32;
-            Token { speaker: *numbers.entry(self.rows.speaker[token.row]).or_insert(next), ..token }
+            TestSegment { speaker: *numbers.entry(self.rows.speaker[segment.row]).or_insert(next), ..segment }
         });
-        let tokens = renumbered.collect();
-        Sample { tokens, speakers: numbers.len(), resampling: Resampling::new(numbers.len(), self.seed) }
+        let segments = renumbered.collect();
+        Sample { segments, speakers: numbers.len(), bootstrap: Bootstrap::new(numbers.len(), self.seed) }
     }
 
     /// `zh [ʈʂ]`

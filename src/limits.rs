@@ -4,3 +4,20 @@
 /// both limits, so what is imported can be scored.
 pub const MAX_UTTERANCE_SECONDS: f64 = 600.0;
 pub const MAX_UTTERANCE_PHONES: usize = 10_000;
+/// The longest utterance has this many frames at Kaldi's rate of 100 a second.
+pub const MAX_POSTERIOR_FRAMES: usize = MAX_UTTERANCE_SECONDS as usize * 100;
+/// This is some ten minutes of English.
+pub const MAX_PROMPT_CHARACTERS: usize = 10_000;
+
+/// A text file, table or workbook is read whole, and a table's cells are addressed by 32-bit offsets.
+pub const MAX_FILE_BYTES: usize = 2 << 30;
+pub const MAX_TABLE_COLUMNS: usize = 100_000;
+/// Sparse and short rows are held in full, so a small file could otherwise ask for any amount of memory.
+pub const MAX_TABLE_CELLS: usize = 500_000_000;
+/// Parquet packs a run of one value into a few bytes. A file with more cells than this must have a byte for each.
+pub const MAX_PARQUET_CELLS: usize = 1_000_000_000;
+
+pub const MAX_SOURCE_FILES: usize = 5_000_000;
+pub const MAX_FOLDER_DEPTH: usize = 32;
+/// An ELAN annotation may refer to one that refers to another. The limit also ends a circle of them.
+pub const MAX_ELAN_REFERENCE_DEPTH: usize = 64;

@@ -11,10 +11,8 @@ use super::{Annotation, Options, Recording, Span, Split, Utterance, posteriors};
 use crate::error::Fault;
 use crate::formats::table;
 use crate::formats::text::{self, Encoding};
+use crate::limits::MAX_FILE_BYTES;
 use crate::phonology::{Lexicon, Pack, Prompt};
-
-/// Label files of the longest recordings are a hundredth of this.
-const LARGEST_FILE: u64 = 2 << 30;
 
 /// An utterance as its source gives it, before names are made unique and speakers are split.
 #[derive(Debug, Clone, Default)]
@@ -113,8 +111,10 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Fault> {
     if !facts.is_file() {
         return Err(Fault::new("not a plain file").in_file(path));
     }
-    if facts.len() > LARGEST_FILE {
-        return Err(Fault::new("the file is larger than 2 GiB").in_file(path).fix("divide it into several"));
+    if facts.len() > MAX_FILE_BYTES as u64 {
+        return Err(Fault::new(format!("the file is larger than {} GiB", MAX_FILE_BYTES >> 30))
+            .in_file(path)
+            .fix("divide it into several"));
     }
     std::fs::read(path).map_err(unreadable)
 }

@@ -12,9 +12,8 @@ use super::kinds::{self, Kind};
 use crate::Result;
 use crate::error::{AtPath, Fault};
 use crate::formats::text::Encoding;
+use crate::limits::{MAX_FOLDER_DEPTH, MAX_SOURCE_FILES};
 
-const DEEPEST_FOLDER: usize = 32;
-const MAX_FILES: usize = 5_000_000;
 /// Where a file that is named alone may have its audio, from its own folder.
 const NEARBY: [&str; 4] = [".", "../wav", "../audio", "../wavs"];
 
@@ -60,7 +59,7 @@ fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = Result<DirEntry, wa
 
 /// The audio files a few folders down, for a list that gives no paths.
 pub fn audio_under(folder: &Path) -> Vec<PathBuf> {
-    let files = walk(folder, 4).take(MAX_FILES).flatten().filter(|entry| entry.file_type().is_file());
+    let files = walk(folder, 4).take(MAX_SOURCE_FILES).flatten().filter(|entry| entry.file_type().is_file());
     files.map(DirEntry::into_path).filter(|path| kinds::has_audio_ending(path)).collect()
 }
 
@@ -100,7 +99,7 @@ impl Inventory {
 
     fn add_folder(&mut self, folder: &Path, paths: &mut BTreeMap<PathBuf, Origin>, found: &mut Found) -> Result<()> {
         self.roots.push(folder.to_owned());
-        for entry in walk(folder, DEEPEST_FOLDER) {
+        for entry in walk(folder, MAX_FOLDER_DEPTH) {
             match entry {
                 Err(cause) => {
                     let reason =
@@ -110,10 +109,10 @@ impl Inventory {
                 Ok(entry) if entry.file_type().is_file() => {
                     paths.entry(entry.into_path()).or_insert(Origin::Inside);
                 }
-                Ok(entry) if entry.depth() == DEEPEST_FOLDER => {
+                Ok(entry) if entry.depth() == MAX_FOLDER_DEPTH => {
                     found
                         .faults
-                        .push(Fault::new(format!("more than {DEEPEST_FOLDER} folders deep")).in_file(entry.path()));
+                        .push(Fault::new(format!("more than {MAX_FOLDER_DEPTH} folders deep")).in_file(entry.path()));
                 }
                 // Kaldi copies a data folder into split4/1 and so on, one for each job.
                 Ok(entry) if kaldi::is_data_folder(entry.path()) => {
@@ -123,8 +122,8 @@ impl Inventory {
                 }
                 Ok(_) => {}
             }
-            if paths.len() > MAX_FILES {
-                let fault = Fault::new(format!("the sources hold more than {MAX_FILES} files")).in_file(folder);
+            if paths.len() > MAX_SOURCE_FILES {
+                let fault = Fault::new(format!("the sources hold more than {MAX_SOURCE_FILES} files")).in_file(folder);
                 return Err(fault.fix("name the corpus's own folder").into());
             }
         }

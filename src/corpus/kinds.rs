@@ -89,7 +89,7 @@ fn by_mark(bytes: &[u8], text: &str, ending: &str) -> Option<Kind> {
         () if audio_marks.iter().any(|&(at, mark)| marked(at, mark)) && (is_binary || marked(0, b"NIST")) => {
             Kind::Audio
         }
-        () if marked(0, parquet::MARK) => Kind::Table(TableFormat::Parquet),
+        () if marked(0, parquet::MAGIC) => Kind::Table(TableFormat::Parquet),
         () if table::is_workbook(bytes)
             && !["zip", "doc", "docx", "ppt", "pptx", "odt", "db", "npz", "pt"].contains(&ending) =>
         {

@@ -15,12 +15,11 @@ use crate::error::Fault;
 use crate::formats::kaldi::{self, Value};
 use crate::formats::table::number;
 use crate::formats::text::lines;
+use crate::limits::MAX_POSTERIOR_FRAMES;
 use crate::phonology::{Pack, PhoneId, is_silence};
 
 /// Kaldi's, unless the data folder has a file named `frame_shift`.
 const FRAME_SECONDS: f64 = 0.01;
-/// Ten minutes at that rate. Alignment takes memory by the product of frames and phones.
-const MAX_FRAMES: usize = 60_000;
 const EXPECTED: &str = "give posteriors of phones, with a row per frame and a column per phone of phones.txt";
 
 #[derive(Debug)]
@@ -152,8 +151,8 @@ impl Model {
                 .for_each(|(phone, weight)| phone.into_iter().for_each(|phone| table[start + phone.index()] += weight));
         };
         match value {
-            Value::Matrix { columns, values } if values.is_empty() || values.len() / columns > MAX_FRAMES => {
-                return Err(unfit(&format!("but an utterance has from 1 to {MAX_FRAMES} frames")));
+            Value::Matrix { columns, values } if values.is_empty() || values.len() / columns > MAX_POSTERIOR_FRAMES => {
+                return Err(unfit(&format!("but an utterance has from 1 to {MAX_POSTERIOR_FRAMES} frames")));
             }
             Value::Matrix { columns, values } => {
                 let listed = || unfit(&format!("but {} lists {} phones", self.list.display(), self.sounds.len()));
@@ -170,7 +169,7 @@ impl Model {
                     add(&mut phones.iter().zip(row).map(|(&phone, value)| (phone, weight(value) / total)));
                 }
             }
-            Value::Posteriors(frames) if frames.len() <= MAX_FRAMES => {
+            Value::Posteriors(frames) if frames.len() <= MAX_POSTERIOR_FRAMES => {
                 let phone = |number: u32| self.by_number.get(&(number as usize));
                 if let Some((number, _)) = frames
                     .iter()

@@ -35,7 +35,7 @@ fn read(file: &File, split: Option<Split>, pool: &Pool, context: Context, found:
     let mut faults = Vec::new();
     let (table, numbers) = match file.kind {
         Kind::Table(TableFormat::Parquet) => {
-            parquet::read(std::fs::File::open(&file.path).map_err(Fault::new)?, is_score)?
+            parquet::read_table(std::fs::File::open(&file.path).map_err(Fault::new)?, is_score)?
         }
         Kind::Table(TableFormat::Arff) => of_relation(arff::parse(&context.text(&file.path)?)?, is_score),
         _ => {

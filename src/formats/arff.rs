@@ -11,8 +11,6 @@ use crate::error::Fault;
 
 /// The code of a nominal value that is not known.
 pub const MISSING: u32 = u32::MAX;
-/// Sparse rows are held in full, so a small file could otherwise ask for any amount of memory.
-pub const MAX_CELLS: usize = 500_000_000;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Relation {

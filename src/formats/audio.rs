@@ -21,7 +21,7 @@ const CONVERT: &str = "save it as WAV, FLAC, MP3, Ogg Vorbis or M4A, for example
 /// Lossy decoders need this many frames before a seek's target to reach their steady state.
 const WARM_UP: u64 = 8192;
 /// A cut MP3 begins with a few packets that refer to lost ones. More than this is damage.
-const FORGIVEN_PACKETS: usize = 4;
+const MAX_BAD_PACKETS: usize = 4;
 
 /// An open sound file.
 pub struct Reader {
@@ -58,7 +58,7 @@ impl Reader {
         if start.is_empty() {
             return Err(Fault::new("the file is empty").fix("record or copy it again"));
         }
-        let layout = if start.starts_with(sphere::MARK) {
+        let layout = if start.starts_with(sphere::MAGIC) {
             Some(sphere::layout(&mut source)?)
         } else {
             wave::layout(&mut source)?
@@ -114,7 +114,7 @@ impl Reader {
                     sound.copy_to_vecs_planar(&mut channels);
                     mix(&channels, &mut mono);
                 }
-                Err(_) if bad_packets < FORGIVEN_PACKETS => {
+                Err(_) if bad_packets < MAX_BAD_PACKETS => {
                     bad_packets += usize::from(reached >= wanted.start);
                     mono.clear();
                     mono.resize(covered.end.saturating_sub(covered.start).clamp(0, WARM_UP as i64) as usize, 0.0);

@@ -7,9 +7,7 @@ use quick_xml::{Reader, XmlVersion, escape};
 
 use super::tiers::{Interval, Tier};
 use crate::error::Fault;
-
-/// ELAN's own hierarchies are a few tiers deep.
-const DEEPEST_REFERENCE: usize = 64;
+use crate::limits::MAX_ELAN_REFERENCE_DEPTH;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Document {
@@ -164,7 +162,7 @@ impl Parts {
         let times = |mut index: usize| {
             // The annotation's part of the one reached so far.
             let (mut from, mut to) = (0.0, 1.0);
-            for _ in 0..DEEPEST_REFERENCE {
+            for _ in 0..MAX_ELAN_REFERENCE_DEPTH {
                 let annotation = &self.annotations[index];
                 match &annotation.anchor {
                     Anchor::Slots(start, end) => {

@@ -8,7 +8,7 @@ use crate::error::Fault;
 const MASTER_MARK: &str = "#!MLF!#";
 const UNITS_PER_SECOND: f64 = 1e7;
 /// Labels that all end sooner were written in another unit, such as samples or milliseconds.
-const SHORTEST_SECONDS: f64 = 0.05;
+const MIN_SECONDS: f64 = 0.05;
 
 pub fn is_master(text: &str) -> bool {
     text.trim_start().starts_with(MASTER_MARK)
@@ -89,7 +89,7 @@ fn tiers(lines: &[(usize, &str)], encoding: &'static Encoding) -> Result<Vec<Tie
             (None, None) => {}
         }
     }
-    if labels.iter().all(|label| label.end < SHORTEST_SECONDS) {
+    if labels.iter().all(|label| label.end < MIN_SECONDS) {
         let fault = Fault::new("the times are too small for HTK's units of 100 ns").at_line(first_line);
         return Err(fault.fix("write them in those units, or in seconds with a decimal point"));
     }

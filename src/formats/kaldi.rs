@@ -2,8 +2,8 @@
 
 use crate::error::Fault;
 
-const BINARY_MARK: &[u8] = b"\0B";
-const LONGEST_KEY: usize = 4096;
+const BINARY_MAGIC: &[u8] = b"\0B";
+const MAX_KEY_BYTES: usize = 4096;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Value {
@@ -44,11 +44,11 @@ pub struct Entry {
 pub fn is_archive(bytes: &[u8]) -> bool {
     let Some((_, value)) = key(bytes.trim_ascii_start()) else { return false };
     let inside = value.trim_ascii_start().strip_prefix(b"[").map(<[u8]>::trim_ascii_start);
-    value.starts_with(BINARY_MARK) || inside.is_some_and(|it| matches!(it.first(), Some(b'-' | b'0'..=b'9')))
+    value.starts_with(BINARY_MAGIC) || inside.is_some_and(|it| matches!(it.first(), Some(b'-' | b'0'..=b'9')))
 }
 
 fn key(bytes: &[u8]) -> Option<(&str, &[u8])> {
-    let end = bytes.iter().take(LONGEST_KEY).position(|byte| matches!(byte, b' ' | b'\t'))?;
+    let end = bytes.iter().take(MAX_KEY_BYTES).position(|byte| matches!(byte, b' ' | b'\t'))?;
     let key = str::from_utf8(&bytes[..end]).ok().filter(|key| !key.is_empty() && !key.contains(char::is_control))?;
     Some((key.trim_start_matches('\u{feff}'), &bytes[end + 1..]))
 }
@@ -116,7 +116,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn value(&mut self) -> Option<Value> {
-        if !self.skip(BINARY_MARK) {
+        if !self.skip(BINARY_MAGIC) {
             return self.text();
         }
         if self.0.first() == Some(&4) {

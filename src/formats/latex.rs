@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 /// A longer table breaks across pages.
-const LONGEST_FLOAT: usize = 30;
+const MAX_FLOAT_ROWS: usize = 30;
 
 /// Text that LaTeX prints as it is.
 pub fn text(text: &str) -> String {
@@ -40,7 +40,7 @@ pub fn table(caption: &str, alignment: &str, headings: &[String], rows: &[Vec<St
     let (head, body) = (format!("\\toprule\n{}\\midrule\n", line(headings)), rows.iter().map(|row| line(row)).join(""));
     let size = "\\footnotesize\\setlength{\\tabcolsep}{3pt}";
     let fonts = "IPA and Chinese need XeLaTeX or LuaLaTeX, with a font that has them.";
-    if rows.len() > LONGEST_FLOAT {
+    if rows.len() > MAX_FLOAT_ROWS {
         format!(
             "% Needs booktabs, longtable and two runs. {fonts}\n{{{size}\n\\begin{{longtable}}{{{alignment}}}\n\
              \\caption{{{caption}}}\\\\\n{head}\\endfirsthead\n{head}\\endhead\n{body}\\bottomrule\n\\end{{longtable}}}}\n"

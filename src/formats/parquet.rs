@@ -1,30 +1,86 @@
-//! Parquet files from any program, as a table of text beside the columns that are wanted as numbers.
+//! Parquet files from any program. All of them are read here, so that a damaged one gives a fault and never a panic.
 
-use std::panic::AssertUnwindSafe;
+use std::collections::BTreeMap;
+use std::io::Cursor;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use polars::io::mmap::MmapBytesReader;
-use polars::io::parquet::read::infer_schema;
+use polars::io::mmap::{MmapBytesReader, ReaderBytes};
+use polars::io::parquet::read::{FileMetadata, infer_schema};
 use polars::prelude::*;
+use polars_parquet::parquet::page::CompressedPage;
+use polars_parquet::parquet::read::PageReader;
 
 use super::table::Table;
 use crate::error::Fault;
+use crate::limits::MAX_PARQUET_CELLS;
 
-pub const MARK: &[u8] = b"PAR1";
-/// Runs of one value pack into a few bytes, so the file's size says nothing of the table's.
-const MAX_CELLS: usize = 1_000_000_000;
+pub const MAGIC: &[u8] = b"PAR1";
 
 /// Columns by name, with NaN for a missing value.
 pub type Numbers = Vec<(String, Vec<f32>)>;
 
-/// Rows are counted from 1 in place of lines. Columns of lists, dates and the like are passed over.
-pub fn read(source: impl MmapBytesReader, is_numeric: impl Fn(&str) -> bool) -> Result<(Table, Numbers), Fault> {
-    let damaged = |cause: &dyn std::fmt::Display| {
-        Fault::new(format!("the Parquet file cannot be read ({cause})"))
-            .fix("save it again with plain text and number columns, or as CSV")
+pub struct Contents {
+    pub frame: DataFrame,
+    /// The file's keys and values.
+    pub metadata: BTreeMap<String, String>,
+    /// The wanted columns that hold lists, dates and the like. The frame lacks them.
+    pub skipped: Vec<String>,
+}
+
+/// Reads the columns that `is_wanted` accepts. `source` is a file, or bytes in a `Cursor`.
+pub fn read_frame(source: impl MmapBytesReader, is_wanted: impl Fn(&str) -> bool) -> Result<Contents, Fault> {
+    guarded(|| decode(source, is_wanted))
+}
+
+/// Reads a table of text beside the columns that are wanted as numbers. Rows are counted from 1 in place of lines.
+pub fn read_table(source: impl MmapBytesReader, is_numeric: impl Fn(&str) -> bool) -> Result<(Table, Numbers), Fault> {
+    guarded(|| {
+        let Contents { frame, skipped, .. } = decode(source, |_| true)?;
+        if let Some(name) = skipped.iter().find(|name| is_numeric(name)) {
+            polars_bail!(ComputeError: "the column \"{}\" is not of 32 or 64-bit numbers", name);
+        }
+        let (mut table, mut numbers) = (Table::with_lines(1..frame.height() + 1), Numbers::new());
+        for column in frame.into_columns() {
+            if is_numeric(column.name()) {
+                let floats = column.strict_cast(&DataType::Float32)?;
+                let values = floats.f32()?.iter().map(|value| value.unwrap_or(f32::NAN));
+                numbers.push((column.name().to_string(), values.collect()));
+            } else {
+                let texts = column.cast(&DataType::String)?;
+                table.add_column(column.name(), texts.str()?.iter().map(Option::unwrap_or_default));
+            }
+        }
+        Ok((table, numbers))
+    })
+}
+
+/// polars panics on some damaged files. This makes a fault of that, and keeps the panic's report off the screen.
+fn guarded<T>(read: impl FnOnce() -> PolarsResult<T>) -> Result<T, Fault> {
+    // The count is shared, because the panic may arise on one of polars' own threads.
+    static READS_UNDER_WAY: AtomicUsize = AtomicUsize::new(0);
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            // A dependency's source has an absolute path. Other threads' own panics are still reported.
+            let is_ours = info.location().is_some_and(|place| std::path::Path::new(place.file()).is_relative());
+            if is_ours || READS_UNDER_WAY.load(Ordering::SeqCst) == 0 {
+                report(info);
+            }
+        }));
+    });
+    READS_UNDER_WAY.fetch_add(1, Ordering::SeqCst);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(read));
+    READS_UNDER_WAY.fetch_sub(1, Ordering::SeqCst);
+    let cause = match outcome {
+        Ok(Ok(value)) => return Ok(value),
+        Ok(Err(cause)) => cause.to_string(),
+        Err(_) => "it is damaged".to_owned(),
     };
-    // polars panics on some damaged files.
-    let outcome = std::panic::catch_unwind(AssertUnwindSafe(|| columns(source, is_numeric)));
-    outcome.map_err(|_| damaged(&"it is damaged"))?.map_err(|cause| damaged(&cause))
+    Err(Fault::new(format!("the Parquet file cannot be read ({cause})"))
+        .fix("save it again with plain text and number columns, or as CSV"))
 }
 
 /// The type to decode a column as, if it holds plain values. This build of polars has only the common types.
@@ -41,36 +97,56 @@ fn widened(stored: &ArrowDataType) -> Option<ArrowDataType> {
     }
 }
 
-fn columns(source: impl MmapBytesReader, is_numeric: impl Fn(&str) -> bool) -> PolarsResult<(Table, Numbers)> {
-    let mut reader = ParquetReader::new(source);
-    let metadata = reader.get_metadata()?.clone();
-    let mut schema = ArrowSchema::default();
-    for field in infer_schema(&metadata)?.iter_values() {
-        let dtype = widened(field.dtype());
-        let is_usable = dtype.is_some() || !is_numeric(&field.name);
-        polars_ensure!(is_usable, ComputeError: "the column \"{}\" is not of 32 or 64-bit numbers", field.name);
-        schema.extend(
-            dtype.map(|dtype| (field.name.clone(), ArrowField::new(field.name.clone(), dtype, field.is_nullable))),
-        );
-    }
-    let cells = metadata.num_rows.saturating_mul(schema.len());
-    polars_ensure!(cells <= MAX_CELLS, ComputeError: "it has more than {} cells", MAX_CELLS);
-    // The reader takes a column's type from us only where it knows none, so it is first shown a file without columns.
-    reader.set_metadata(Arc::new(metadata.pruned(&[], &[])?));
-    let mut reader = reader.with_arrow_schema_projection(&Arc::new(schema), None, true)?;
-    reader.set_metadata(metadata);
-    let frame = reader.finish()?;
-    let (mut table, mut numbers) = (Table::with_lines(1..frame.height() + 1), Vec::new());
-    for column in frame.into_columns() {
-        if is_numeric(column.name()) {
-            let values = column.strict_cast(&DataType::Float32)?;
-            numbers.push((column.name().to_string(), values.f32()?.iter().map(|it| it.unwrap_or(f32::NAN)).collect()));
-        } else {
-            table.add_column(
-                column.name(),
-                column.cast(&DataType::String)?.str()?.iter().map(Option::unwrap_or_default),
-            );
+fn decode(mut source: impl MmapBytesReader, is_wanted: impl Fn(&str) -> bool) -> PolarsResult<Contents> {
+    let footer = ParquetReader::new(&mut source).get_metadata()?.clone();
+    let (mut schema, mut skipped) = (ArrowSchema::default(), Vec::new());
+    for field in infer_schema(&footer)?.iter_values().filter(|field| is_wanted(&field.name)) {
+        match widened(field.dtype()) {
+            Some(dtype) => {
+                schema.insert(field.name.clone(), ArrowField::new(field.name.clone(), dtype, field.is_nullable));
+            }
+            None => skipped.push(field.name.to_string()),
         }
     }
-    Ok((table, numbers))
+    check_counts(&footer, &schema, ReaderBytes::from(&mut source))?;
+    let pairs = footer.key_value_metadata().iter().flatten();
+    let metadata = pairs.filter_map(|pair| Some((pair.key.clone(), pair.value.clone()?))).collect();
+
+    // The reader takes a column's type from us only where it knows none, so it is first shown a file without columns.
+    let mut reader = ParquetReader::new(source);
+    reader.set_metadata(Arc::new(footer.pruned(&[], &[])?));
+    let mut reader = reader.with_arrow_schema_projection(&Arc::new(schema), None, true)?;
+    reader.set_metadata(footer);
+    Ok(Contents { frame: reader.finish()?, metadata, skipped })
+}
+
+/// polars reserves memory for as many rows as the footer and each page claim. A reservation that fails is no panic:
+/// it ends the process. So the claims are compared first.
+fn check_counts(footer: &FileMetadata, schema: &ArrowSchema, file: ReaderBytes) -> PolarsResult<()> {
+    let disagree = || polars_err!(ComputeError: "its counts of rows disagree");
+    let rows = footer.row_groups.iter().try_fold(0_usize, |rows, group| rows.checked_add(group.num_rows()));
+    let cells = rows.filter(|&rows| rows == footer.num_rows).ok_or_else(disagree)?.saturating_mul(schema.len().max(1));
+    if cells > MAX_PARQUET_CELLS.max(file.len()) {
+        polars_bail!(ComputeError: "it has more than {} cells", MAX_PARQUET_CELLS);
+    }
+    let file = match file {
+        ReaderBytes::Owned(mapped) => mapped,
+        ReaderBytes::Borrowed(bytes) => bytes.to_vec().into(),
+    };
+    for group in &footer.row_groups {
+        for chunk in schema.iter_names().filter_map(|name| group.columns_under_root_iter(name)).flatten() {
+            let range = chunk.byte_range();
+            let bytes = file.clone().sliced(range.start as usize..range.end as usize);
+            let mut values = 0_usize;
+            for page in PageReader::new(Cursor::new(bytes), chunk, Vec::new(), file.len()) {
+                if let CompressedPage::Data(page) = page? {
+                    values = values.saturating_add(page.num_values());
+                }
+            }
+            if values != group.num_rows() || chunk.num_values() != values as i64 {
+                return Err(disagree());
+            }
+        }
+    }
+    Ok(())
 }

@@ -5,19 +5,17 @@ mod numbers;
 mod write;
 
 use std::io::Cursor;
-pub use write::{Field, MAX_XLSX_ROWS, guard, unguard, write_csv, write_xlsx};
 
 use calamine::{Data, Reader};
 
 pub use numbers::{Cells, is_missing, number};
+pub use write::{Field, MAX_XLSX_ROWS, unguard, write_csv, write_xlsx};
 
 use super::text::{self, Encoding};
 use crate::error::Fault;
+use crate::limits::{MAX_FILE_BYTES, MAX_TABLE_CELLS, MAX_TABLE_COLUMNS};
 
-/// Cells are addressed by 32-bit offsets.
-pub const MAX_TABLE_BYTES: usize = 2 << 30;
-const MAX_COLUMNS: usize = 100_000;
-const MAX_CELLS: usize = 500_000_000;
+pub const MAX_TABLE_BYTES: usize = MAX_FILE_BYTES;
 /// The header is sought in this many rows.
 const OPENING_ROWS: usize = 50;
 
@@ -50,8 +48,9 @@ pub fn read(bytes: &[u8], encoding: &'static Encoding) -> Result<Table, Fault> {
 
 /// Reads the rows that fit the header, and a fault for each of the others.
 pub fn read_rows(bytes: &[u8], encoding: &'static Encoding, is_header: IsHeader) -> Result<(Table, Vec<Fault>), Fault> {
-    if bytes.len() > MAX_TABLE_BYTES {
-        return Err(Fault::new("the table is larger than 2 GiB").fix("divide it, or save it as Parquet"));
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(Fault::new(format!("the table is larger than {} GiB", MAX_FILE_BYTES >> 30))
+            .fix("divide it, or save it as Parquet"));
     }
     let builder = if is_workbook(bytes) {
         workbook(bytes, is_header)?
@@ -130,9 +129,9 @@ impl<'a> Builder<'a> {
         if !self.table.header.is_empty() {
             return self.add_row(line, cells);
         }
-        let cells: Vec<String> = cells.take(MAX_COLUMNS + 1).map(String::from).collect();
-        if cells.len() > MAX_COLUMNS {
-            return Err(Fault::new(format!("the table has more than {MAX_COLUMNS} columns")).at_line(line));
+        let cells: Vec<String> = cells.take(MAX_TABLE_COLUMNS + 1).map(String::from).collect();
+        if cells.len() > MAX_TABLE_COLUMNS {
+            return Err(Fault::new(format!("the table has more than {MAX_TABLE_COLUMNS} columns")).at_line(line));
         }
         if filled(&cells) > 0 || self.opening.last().is_some_and(|(_, last)| filled(last) > 0) {
             self.opening.push((line, cells));
@@ -168,8 +167,8 @@ impl<'a> Builder<'a> {
         if is_remark || width > 1 && cells.clone().take(width).eq(&self.table.header) {
             return Ok(());
         }
-        if (self.table.rows() + 1) * width > MAX_CELLS {
-            return Err(Fault::new(format!("the table has more than {MAX_CELLS} cells")).at_line(line));
+        if (self.table.rows() + 1) * width > MAX_TABLE_CELLS {
+            return Err(Fault::new(format!("the table has more than {MAX_TABLE_CELLS} cells")).at_line(line));
         }
         let (mut count, mut overflows) = (0, false);
         for cell in cells {

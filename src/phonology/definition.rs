@@ -18,7 +18,7 @@ const BUILT_IN: [(&str, &str); 2] = [
 ];
 const MAX_PHONES: usize = 250;
 const MAX_ATTRIBUTES: usize = 250;
-const LAST_ENCODER_LAYER: usize = 6;
+const MAX_ENCODER_LAYER: usize = 6;
 
 type Word = Spanned<String>;
 
@@ -144,7 +144,7 @@ impl Pack {
             patterns: Vec::new(),
             tones: Vec::new(),
             script: definition.prompts.as_ref().map(|script| *script.get_ref()).unwrap_or_default(),
-            encoder_layers: vec![4, LAST_ENCODER_LAYER],
+            encoder_layers: vec![4, MAX_ENCODER_LAYER],
             source: source.to_owned(),
             lexicon: Lexicon::default(),
             symbols: HashMap::new(),
@@ -157,9 +157,9 @@ impl Pack {
         definition.tones.iter().try_for_each(|entry| pack.add_tone(entry))?;
         if let Some(layers) = &definition.encoder_layers {
             pack.encoder_layers = layers.get_ref().clone();
-            let in_range = pack.encoder_layers.last().is_some_and(|&last| last <= LAST_ENCODER_LAYER);
+            let in_range = pack.encoder_layers.last().is_some_and(|&last| last <= MAX_ENCODER_LAYER);
             if !in_range || !pack.encoder_layers.is_sorted_by(|a, b| a < b) {
-                let cause = format!("encoder_layers must be rising numbers from 0 to {LAST_ENCODER_LAYER}");
+                let cause = format!("encoder_layers must be rising numbers from 0 to {MAX_ENCODER_LAYER}");
                 return Err(pack.fault(layers, cause));
             }
         }

@@ -38,7 +38,7 @@ const SYLLABLES: [(&str, &str); 22] = [
         u ua uo uai uei uan uen uang ueng v ve van vn",
     ),
 ];
-const LONGEST_SYLLABLE: usize = 6;
+const MAX_SYLLABLE_LETTERS: usize = 6;
 
 static FINALS: LazyLock<HashSet<&str>> =
     LazyLock::new(|| SYLLABLES.iter().flat_map(|(_, finals)| finals.split(' ')).collect());
@@ -229,7 +229,7 @@ fn divide(letters: &[Letter], strictness: Strictness) -> Option<Vec<(usize, Opti
     let mut best: Vec<Option<(usize, usize, Option<Syllable>)>> = vec![None; letters.len()];
     best.push(Some((0, 0, None)));
     for start in (0..letters.len()).rev() {
-        for end in start + 1..=letters.len().min(start + LONGEST_SYLLABLE) {
+        for end in start + 1..=letters.len().min(start + MAX_SYLLABLE_LETTERS) {
             let (Some((rest, ..)), part) = (best[end], &letters[start..end]) else { continue };
             let spelled: String = part.iter().map(|letter| letter.plain).collect();
             let syllable = Syllable::parse(&spelled).filter(|syllable| {

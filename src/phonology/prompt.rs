@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::pinyin::{self, Syllable};
 use super::{Lexicon, Pack, PhoneId, Script, english, mandarin};
 use crate::error::Fault;
+use crate::limits::MAX_PROMPT_CHARACTERS;
 
 /// 1 to 4, or 5 for the neutral tone.
 pub type Tone = u8;
@@ -12,9 +13,6 @@ pub type Tone = u8;
 pub const NEUTRAL_TONE: Tone = 5;
 /// Only ever a heard tone: not the right one, and not known further.
 pub const OTHER_TONE: Tone = 0;
-
-/// In characters: some ten minutes of speech.
-const LONGEST_PROMPT: usize = 10_000;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Prompt {
@@ -54,8 +52,8 @@ impl Pack {
     /// goes before the user's lexicon, which goes before the pack's.
     pub fn read_prompt(&self, text: &str, lexicon: &Lexicon) -> Result<Prompt, Fault> {
         let text = text.trim_matches(|character: char| character.is_whitespace() || character == '\u{feff}');
-        if text.chars().nth(LONGEST_PROMPT).is_some() {
-            let fault = Fault::new(format!("the prompt is longer than {LONGEST_PROMPT} characters"));
+        if text.chars().nth(MAX_PROMPT_CHARACTERS).is_some() {
+            let fault = Fault::new(format!("the prompt is longer than {MAX_PROMPT_CHARACTERS} characters"));
             return Err(fault.fix("divide the recording into sentences, for example with a TextGrid"));
         }
         let lexicons = [lexicon, &self.lexicon];

@@ -3,6 +3,7 @@
 mod corpora;
 mod folders;
 mod packs;
+mod parquet;
 mod parsers;
 mod projects;
 mod prompts;

@@ -4,8 +4,9 @@ use rayon::prelude::*;
 
 use super::header::{Declared, Kind, Labels};
 use super::tokens::{Token, Tokens};
-use super::{Attribute, MAX_CELLS, MISSING, Relation, Values};
+use super::{Attribute, MISSING, Relation, Values};
 use crate::error::Fault;
+use crate::limits::MAX_TABLE_CELLS;
 
 const BATCH: usize = 2048;
 
@@ -19,8 +20,11 @@ enum Cells<'a> {
 
 pub fn read(declared: Vec<Declared>, lines: Vec<(usize, &str)>) -> Result<Relation, Fault> {
     let rows = lines.len();
-    if rows.saturating_mul(declared.len()) > MAX_CELLS {
-        return Err(Fault::new(format!("{rows} rows of {} values pass the limit of {MAX_CELLS}", declared.len())));
+    if rows.saturating_mul(declared.len()) > MAX_TABLE_CELLS {
+        return Err(Fault::new(format!(
+            "{rows} rows of {} values pass the limit of {MAX_TABLE_CELLS}",
+            declared.len()
+        )));
     }
     // What a sparse row leaves out is 0, or the first declared value.
     let blank = |attribute: &Declared| match &attribute.kind {

@@ -9,12 +9,12 @@ use super::damaged;
 use super::plain::Layout;
 use crate::error::Fault;
 
-pub const MARK: &[u8] = b"NIST_1A";
-const LONGEST_HEADER: u64 = 1 << 16;
+pub const MAGIC: &[u8] = b"NIST_1A";
+const MAX_HEADER_BYTES: u64 = 1 << 16;
 
 pub fn layout(source: impl Read) -> Result<Layout, Fault> {
     let mut start = Vec::new();
-    source.take(LONGEST_HEADER).read_to_end(&mut start).map_err(Fault::new)?;
+    source.take(MAX_HEADER_BYTES).read_to_end(&mut start).map_err(Fault::new)?;
     let text = String::from_utf8_lossy(&start);
     let mut lines = text.lines().skip(1);
     let header: u64 = (lines.next().and_then(|line| line.trim().parse().ok()))

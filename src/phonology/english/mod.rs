@@ -14,7 +14,7 @@ use crate::error::Fault;
 
 pub const PHONES: &str =
     "AA AE AH AO AW AY B CH D DH EH ER EY F G HH IH IY JH K L M N NG OW OY P R S SH T TH UH UW V W Y Z ZH";
-const LONGEST_WORD: usize = 100;
+const MAX_WORD_LETTERS: usize = 100;
 
 pub fn read(pack: &Pack, text: &str, lexicons: Lexicons) -> Result<Vec<Unit>, Fault> {
     let mut units = Vec::new();
@@ -51,7 +51,7 @@ pub fn read(pack: &Pack, text: &str, lexicons: Lexicons) -> Result<Vec<Unit>, Fa
 
 fn enclosed(text: &str, open: char, close: char) -> Option<&str> {
     let inside = text.strip_prefix(open)?;
-    inside.char_indices().take(4 * LONGEST_WORD).find(|&(_, it)| it == close).map(|(end, _)| &inside[..end])
+    inside.char_indices().take(4 * MAX_WORD_LETTERS).find(|&(_, it)| it == close).map(|(end, _)| &inside[..end])
 }
 
 /// The length of the word at the start of the text, such as `o'clock`, `well-known`, `U.S.A` or `$1,200.50`.
@@ -96,7 +96,7 @@ fn pronounce(pack: &Pack, word: &str, lexicons: Lexicons) -> Result<(Vec<String>
         return Ok((readings.to_vec(), false));
     }
     let key: String = key.nfkd().filter(|&it| !is_combining_mark(it)).collect();
-    if pack.script != Script::English || !key.is_ascii() || key.len() > LONGEST_WORD {
+    if pack.script != Script::English || !key.is_ascii() || key.len() > MAX_WORD_LETTERS {
         return Err(unknown(word));
     }
     let known = |word: &str| -> Option<Vec<String>> {

@@ -27,7 +27,7 @@ const SMALL: [&str; 20] = [
 const TENS: [&str; 8] = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
 const GROUPS: [(u64, &str); 4] =
     [(1_000_000_000, "billion"), (1_000_000, "million"), (1_000, "thousand"), (100, "hundred")];
-const LONGEST_QUANTITY: usize = 12;
+const MAX_QUANTITY_DIGITS: usize = 12;
 
 /// The ways to say a token in lower-case ASCII, each as words with spaces between them.
 pub fn spell(token: &str) -> Vec<String> {
@@ -78,7 +78,7 @@ fn pair(digits: &str) -> String {
 }
 
 fn whole(digits: &str) -> Vec<String> {
-    let value = digits.parse().ok().filter(|_| digits.len() <= LONGEST_QUANTITY && !digits.starts_with('0'));
+    let value = digits.parse().ok().filter(|_| digits.len() <= MAX_QUANTITY_DIGITS && !digits.starts_with('0'));
     let Some(value) = value else { return vec![one_by_one(digits)] };
     let mut forms = vec![quantity(value, false), quantity(value, true), one_by_one(digits)];
     if matches!(value, 1100..2000 | 2010..2100) {

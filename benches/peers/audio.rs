@@ -6,6 +6,7 @@ use articula::internals::acoustics::model::AcousticModel;
 use articula::internals::audio::sound::Sound;
 use articula::internals::corpus::{Corpus, Utterance};
 use articula::internals::frontend::{Encoder, log_mel};
+use articula::internals::learning::rows::RowSlices;
 use articula::internals::progress::Silent;
 use articula::internals::project::{Project, files};
 use articula::internals::storage;
@@ -96,7 +97,7 @@ fn pytorch(options: &Options, sounds: &[Sound], depth: usize, scratch: &Path) ->
         matrices.push((format!("bands {index}"), bands));
     }
     let tensors = matrices.iter().map(|(name, it)| {
-        Ok((name, TensorView::new(Dtype::F32, vec![it.rows, it.cols], bytemuck::cast_slice(&it.data))?))
+        Ok((name, TensorView::new(Dtype::F32, vec![it.nrows(), it.ncols()], bytemuck::cast_slice(it.values()))?))
     });
     let path = scratch.join("sample.safetensors");
     safetensors::serialize_to_file(tensors.collect::<Result<Vec<_>>>()?, None, &path)?;

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use ndarray::Array2;
+
 use super::states::{SILENCE, States};
 use super::viterbi::{Graph, START};
 use crate::corpus::{Annotation, Span, Utterance};
-use crate::learning::gemm::Matrix;
+use crate::learning::rows::RowSlices;
 use crate::phonology::{PhoneId, Unit};
 
 /// What a departure from the prompt costs, in log likelihood. Infinity forbids it.
@@ -142,7 +144,7 @@ impl AlignmentGraph {
 /// `None` where the frames are too few for the prompt.
 pub fn align(
     states: &States,
-    likelihoods: &Matrix,
+    likelihoods: &Array2<f32>,
     units: &[Unit],
     supplied: &[Option<Supplied>],
     costs: Costs,
@@ -151,17 +153,17 @@ pub fn align(
     let first_position: Vec<usize> =
         units.iter().scan(0, |next, unit| Some(std::mem::replace(next, *next + unit.phones.len()))).collect();
     let supplied_for = |unit: usize, index: usize| supplied.get(first_position[unit] + index)?.as_ref();
-    let mut taken = vec![false; likelihoods.rows];
+    let mut taken = vec![false; likelihoods.nrows()];
     supplied.iter().flatten().for_each(|it| taken[it.frames()].fill(true));
-    let inserted: Vec<f32> = (0..if costs.insert.is_finite() { likelihoods.rows } else { 0 })
-        .map(|frame| likelihoods.row(frame).iter().copied().fold(f32::MIN, f32::max) - INSERTED_FRAME)
+    let inserted: Vec<f32> = (0..if costs.insert.is_finite() { likelihoods.nrows() } else { 0 })
+        .map(|frame| likelihoods.row_slice(frame).iter().copied().fold(f32::MIN, f32::max) - INSERTED_FRAME)
         .collect();
 
-    let path = network.graph.best_path(likelihoods.rows, |frame, node| {
+    let path = network.graph.best_path(likelihoods.nrows(), |frame, node| {
         let (score, own_frames) = match network.roles[node] {
-            Role::Pause => (likelihoods.row(frame)[SILENCE], None),
+            Role::Pause => (likelihoods[[frame, SILENCE]], None),
             Role::Inserted { .. } => (inserted[frame], None),
-            Role::Part { unit, index, state, .. } => (likelihoods.row(frame)[state], supplied_for(unit, index)),
+            Role::Part { unit, index, state, .. } => (likelihoods[[frame, state]], supplied_for(unit, index)),
         };
         let agrees = own_frames.map_or(!taken[frame], |it| it.frames().contains(&frame));
         if agrees { score } else { score - AGAINST_SUPPLIED }
@@ -233,7 +235,7 @@ mod tests {
         let pack = Pack::load("english").unwrap();
         let states = States::new(&pack);
         let said: Vec<_> = said.split(' ').map(|name| pack.phone_named(name)).collect();
-        let likelihoods = Matrix::from_fn(4 * said.len(), states.count(), |frame, state| {
+        let likelihoods = Array2::from_shape_fn((4 * said.len(), states.count()), |(frame, state)| {
             if states.phone_of(state) == said[frame / 4] { 0.0 } else { -9.0 }
         });
         let units = pack.read_prompt(prompt, &Lexicon::default()).unwrap().units;

@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use itertools::Itertools;
+use ndarray::Array2;
 
 use super::align::{Alignment, Costs, MIN_INSERTION_FRAMES, Supplied, align};
-use super::frame_scores::{FrameScores, highest};
+use super::frame_scores::FrameScores;
 use super::states::States;
-use crate::learning::gemm::Matrix;
+use crate::learning::rows::RowSlices;
+use crate::learning::statistics::highest;
 use crate::phonology::{Pack, PhoneClass, PhoneId, Unit};
 
 /// Per frame: a phone may sound like a usual confusion, or at a higher cost like any phone of its class.
@@ -52,11 +54,14 @@ impl Aligner {
         }
     }
 
-    fn tolerant(&self, likelihoods: &Matrix) -> Matrix {
+    fn tolerant(&self, likelihoods: &Array2<f32>) -> Array2<f32> {
         let mut tolerant = likelihoods.clone();
-        for (row, plain) in tolerant.iter_rows_mut().zip(likelihoods.iter_rows()) {
+        for (row, plain) in tolerant.row_slices_mut().zip(likelihoods.row_slices()) {
             for class in &self.classes {
-                let any = class.iter().map(|&phone| highest(&plain[self.states.of(phone)])).fold(f32::MIN, f32::max);
+                let any = class
+                    .iter()
+                    .map(|&phone| highest(plain[self.states.of(phone)].iter().copied()))
+                    .fold(f32::MIN, f32::max);
                 for &phone in class {
                     let own = &mut row[self.states.of(phone)];
                     own.iter_mut().for_each(|score| *score = score.max(any - SAME_CLASS));

@@ -7,15 +7,16 @@
 use std::ops::Range;
 
 use fastrand::Rng;
+use ndarray::Array2;
 
 use super::align::Alignment;
 use super::aligner::is_vowel;
-use super::frame_scores::highest;
 use super::states::{SILENCE, States};
 use super::take::TrainingUtterance;
 use crate::frontend::MEL_BANDS;
 use crate::frontend::features::{FeatureExtractor, Features, FrameFeatures, PlainFeatures};
-use crate::learning::gemm::Matrix;
+use crate::learning::rows::RowSlices;
+use crate::learning::statistics::highest;
 use crate::phonology::Pack;
 
 /// The log-mel spectrum spans this much below its peak; a step of 1 is 40 dB.
@@ -94,7 +95,7 @@ pub fn copy<'a>(
 ) -> Option<TrainingUtterance<'a>> {
     let (states, voice) = (States::new(pack), Voice::random(random));
     let spectrum = take.plain.spectrum.rows();
-    let peak = highest(&spectrum.data);
+    let peak = highest(spectrum.iter().copied());
     let state_at = |frame: usize| take.alignment.states.get(frame).copied().flatten();
     let pauses: Vec<usize> = (0..take.features.frames()).filter(|&frame| state_at(frame) == Some(SILENCE)).collect();
     let pace = |frame: usize| match state_at(frame).and_then(|state| states.phone_of(state)) {
@@ -116,19 +117,19 @@ pub fn copy<'a>(
         let spoken = std::iter::successors(Some(piece.start as f32), |time| Some(time + pace(*time as usize)));
         times.extend(spoken.take_while(|&time| time < piece.end as f32).map(|time| (Some(time as usize), time)));
         times.extend(padding(random));
-        let mut mel = Matrix::zeros(2 * times.len(), MEL_BANDS);
-        for (index, row) in mel.iter_rows_mut().enumerate() {
+        let mut mel = Array2::zeros((2 * times.len(), MEL_BANDS));
+        for (index, row) in mel.row_slices_mut().enumerate() {
             let time = times[index / 2].1;
             let source = 2.0 * time + (index % 2) as f32 * pace(time as usize);
             for (value, &(band, gain)) in row.iter_mut().zip(&voice.bands) {
                 let level =
-                    at(source, spectrum.rows - 1, |row| at(band, MEL_BANDS - 1, |band| spectrum.row(row)[band]));
+                    at(source, spectrum.nrows() - 1, |row| at(band, MEL_BANDS - 1, |band| spectrum[[row, band]]));
                 *value = level.max(peak - voice.noise - 0.004 * band + 0.15 * random.f32()) + gain;
             }
         }
-        let floor = highest(&mel.data) - RANGE;
-        mel.data.iter_mut().for_each(|value| *value = value.max(floor));
-        if mel.rows > 0 {
+        let floor = highest(mel.iter().copied()) - RANGE;
+        mel.iter_mut().for_each(|value| *value = value.max(floor));
+        if mel.nrows() > 0 {
             main.append(extractor.encoded(&mel)?);
         }
         origins.extend(times.iter().map(|(origin, _)| *origin));

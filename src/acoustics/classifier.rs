@@ -1,5 +1,6 @@
 //! The frame classifiers: one for the phones' states, and with cepstral features one per attribute category.
 
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::frame_scores::{FrameScores, attribute_posteriors, logarithm};
@@ -7,16 +8,16 @@ use super::states::{SILENCE, States};
 use super::take::{Token, TrainingUtterance};
 use crate::Result;
 use crate::frontend::features::{FRAME_SECONDS, Features};
-use crate::learning::gemm::Matrix;
 use crate::learning::mlp::{Dataset, Mlp, MlpConfig, cross_entropy_gradient, softmax};
+use crate::learning::rows::RowSlices;
 use crate::phonology::{Pack, PhoneId};
 use crate::progress::Progress;
 
 const ON_ENCODER: MlpConfig = MlpConfig {
     hidden: &[384],
     epochs: 2,
-    batch: 512,
-    rate: 0.003,
+    batch_size: 512,
+    learning_rate: 0.003,
     weight_decay: 0.1,
     input_dropout: 0.15,
     hidden_dropout: 0.0,
@@ -179,19 +180,19 @@ impl FrameClassifier {
         Ok(Self { states, categories })
     }
 
-    pub fn scores(&self, pack: &Pack, classes: &Classes, features: &Features, inputs: &Matrix) -> FrameScores {
+    pub fn scores(&self, pack: &Pack, classes: &Classes, features: &Features, inputs: &Array2<f32>) -> FrameScores {
         let layout = States::new(pack);
         let mut posteriors = self.states.apply(inputs.clone());
-        let mut phones = Matrix::zeros(inputs.rows, pack.phones.len() + classes.variants.len());
-        let mut states = Matrix::zeros(inputs.rows, layout.count());
-        for (frame, row) in posteriors.iter_rows_mut().enumerate() {
+        let mut phones = Array2::zeros((inputs.nrows(), pack.phones.len() + classes.variants.len()));
+        let mut states = Array2::zeros((inputs.nrows(), layout.count()));
+        for (frame, row) in posteriors.row_slices_mut().enumerate() {
             softmax(row);
             // Phones compete among themselves, as in the papers; a variant is measured on their scale.
             let plain: f32 = row[..layout.count()].iter().sum();
             row.iter_mut().for_each(|posterior| *posterior /= plain);
-            classes.by_phone(pack, &layout, row, phones.row_mut(frame));
+            classes.by_phone(pack, &layout, row, phones.row_slice_mut(frame));
             let likelihoods = row.iter().zip(&classes.priors).map(|(posterior, prior)| posterior / prior);
-            states.row_mut(frame).iter_mut().zip(likelihoods).for_each(|(state, likelihood)| *state = likelihood);
+            states.row_slice_mut(frame).iter_mut().zip(likelihoods).for_each(|(state, likelihood)| *state = likelihood);
         }
         let attributes = if self.categories.is_empty() {
             attribute_posteriors(pack, &phones)
@@ -208,10 +209,10 @@ impl FrameClassifier {
         }
     }
 
-    fn attributes(&self, pack: &Pack, inputs: &Matrix) -> Matrix {
-        let mut attributes = Matrix::zeros(inputs.rows, pack.attributes.len());
+    fn attributes(&self, pack: &Pack, inputs: &Array2<f32>) -> Array2<f32> {
+        let mut attributes = Array2::zeros((inputs.nrows(), pack.attributes.len()));
         for (category, network) in pack.categories.iter().zip(&self.categories) {
-            for (outputs, all) in network.apply(inputs.clone()).iter_rows_mut().zip(attributes.iter_rows_mut()) {
+            for (outputs, all) in network.apply(inputs.clone()).row_slices_mut().zip(attributes.row_slices_mut()) {
                 softmax(outputs);
                 category
                     .attributes

@@ -8,8 +8,10 @@ use super::align::{AlignedPhone, Alignment, Costs, align, supplied_frames};
 use super::states::{SILENCE, States};
 use super::take::TrainingUtterance;
 use crate::frontend::ENCODER_WIDTH;
-use crate::frontend::features::{FRAME_SECONDS, quantile};
-use crate::learning::gemm::{Matrix, PackedMatrix, matmul_into};
+use crate::frontend::features::FRAME_SECONDS;
+use crate::learning::gemm::PackedMatrix;
+use crate::learning::rows::RowSlices;
+use crate::learning::statistics::quantile;
 use crate::phonology::Unit;
 use crate::progress::Progress;
 use crate::{Error, Result};
@@ -62,7 +64,7 @@ pub fn refine(
             let gaussians = Gaussians::fit(states, takes, with_encoder)?;
             takes.par_iter_mut().for_each(|take| {
                 let likelihoods = gaussians.likelihoods(&observations(take, with_encoder));
-                let supplied = supplied_frames(take.utterance, likelihoods.rows, FRAME_SECONDS);
+                let supplied = supplied_frames(take.utterance, likelihoods.nrows(), FRAME_SECONDS);
                 if let Some(alignment) = align(states, &likelihoods, &take.units, &supplied, Costs::STRICT) {
                     take.alignment = alignment;
                 }
@@ -74,12 +76,12 @@ pub fn refine(
 }
 
 /// Cepstra, and the deepest layer that is read: the others add little to alignment.
-fn observations(take: &TrainingUtterance, with_encoder: bool) -> Matrix {
+fn observations(take: &TrainingUtterance, with_encoder: bool) -> Array2<f32> {
     let (cepstra, main) = (&take.plain.cepstra, &take.features.main);
     let added = if with_encoder { ENCODER_WIDTH } else { 0 };
-    let mut matrix = Matrix::zeros(take.features.frames(), cepstra.width() + added);
+    let mut matrix = Array2::zeros((take.features.frames(), cepstra.width() + added));
     let mut encoded = vec![0.0; main.width()];
-    for (frame, row) in matrix.iter_rows_mut().enumerate() {
+    for (frame, row) in matrix.row_slices_mut().enumerate() {
         let (left, right) = row.split_at_mut(cepstra.width());
         cepstra.write(frame, left);
         if with_encoder {
@@ -98,20 +100,20 @@ struct Gaussians {
 
 impl Gaussians {
     fn fit(states: &States, takes: &[TrainingUtterance], with_encoder: bool) -> Result<Self> {
-        let width = observations(&takes[0], with_encoder).cols;
-        let sum_groups = |shape: (usize, usize), add: &(dyn Fn(usize, &TrainingUtterance, &mut Matrix) + Sync)| {
+        let width = observations(&takes[0], with_encoder).ncols();
+        let sum_groups = |shape: (usize, usize), add: &(dyn Fn(usize, &TrainingUtterance, &mut Array2<f32>) + Sync)| {
             let group_sum = |group: &[TrainingUtterance]| {
-                let mut sums = Matrix::zeros(shape.0, shape.1);
+                let mut sums = Array2::zeros((shape.0, shape.1));
                 group.iter().enumerate().for_each(|(index, take)| add(index, take, &mut sums));
                 sums
             };
-            let groups: Vec<Matrix> = takes.par_chunks(GROUP).map(group_sum).collect();
-            Array2::from_shape_fn(shape, |(row, col)| groups.iter().map(|it| f64::from(it.row(row)[col])).sum::<f64>())
+            let groups: Vec<Array2<f32>> = takes.par_chunks(GROUP).map(group_sum).collect();
+            Array2::from_shape_fn(shape, |(row, col)| groups.iter().map(|it| f64::from(it[[row, col]])).sum::<f64>())
         };
         // The last column counts the frames.
         let sums = sum_groups((states.count(), width + 1), &|_, take, sums| {
-            for (frame, state) in observations(take, with_encoder).iter_rows().zip(&take.alignment.states) {
-                let sum = sums.row_mut(state.unwrap_or(SILENCE));
+            for (frame, state) in observations(take, with_encoder).row_slices().zip(&take.alignment.states) {
+                let sum = sums.row_slice_mut(state.unwrap_or(SILENCE));
                 sum.iter_mut().zip(frame).for_each(|(sum, value)| *sum += value);
                 sum[width] += 1.0;
             }
@@ -119,7 +121,7 @@ impl Gaussians {
         let means = Array2::from_shape_fn((width, states.count()), |(col, state)| {
             sums[(state, col)] / sums[(state, width)].max(1.0)
         });
-        let centres = Matrix::from_fn(states.count(), width, |state, col| means[(col, state)] as f32);
+        let centres = Array2::from_shape_fn((states.count(), width), |(state, col)| means[(col, state)] as f32);
 
         let stride = (sums.column(width).sum() as usize).div_ceil(COVARIANCE_FRAMES).clamp(1, GROUP);
         let sampled = takes.chunks(GROUP).flat_map(|group| group.iter().step_by(stride));
@@ -127,13 +129,13 @@ impl Gaussians {
         let mut covariance = sum_groups((width, width), &|index, take, sums| {
             if index % stride == 0 {
                 let mut residuals = observations(take, with_encoder);
-                for (frame, state) in residuals.iter_rows_mut().zip(&take.alignment.states) {
+                for (frame, state) in residuals.row_slices_mut().zip(&take.alignment.states) {
                     frame
                         .iter_mut()
-                        .zip(centres.row(state.unwrap_or(SILENCE)))
+                        .zip(centres.row_slice(state.unwrap_or(SILENCE)))
                         .for_each(|(value, mean)| *value -= mean);
                 }
-                matmul_into(&mut sums.data, residuals.t(), &residuals, 1.0);
+                PackedMatrix::new(residuals.view()).add_product(residuals.t(), sums.view_mut());
             }
         }) / frames as f64;
         // Shrinking towards the diagonal keeps a small corpus's covariance invertible.
@@ -141,16 +143,14 @@ impl Gaussians {
         let weights = covariance.solvec(&means).map_err(Error::internal)?;
         let offsets: Array1<f64> = (&weights * &means).sum_axis(ndarray::Axis(0)) * -0.5;
         Ok(Self {
-            weights: PackedMatrix::new(&Matrix::from_fn(width, states.count(), |col, state| {
-                weights[(col, state)] as f32
-            })),
+            weights: PackedMatrix::new(weights.mapv(|weight| weight as f32).view()),
             offsets: offsets.iter().map(|&offset| offset as f32).collect(),
         })
     }
 
-    fn likelihoods(&self, observations: &Matrix) -> Matrix {
-        let mut scores = self.weights.apply(observations);
-        for row in scores.iter_rows_mut() {
+    fn likelihoods(&self, observations: &Array2<f32>) -> Array2<f32> {
+        let mut scores = self.weights.apply(observations.view());
+        for row in scores.row_slices_mut() {
             row.iter_mut().zip(&self.offsets).for_each(|(score, offset)| *score += offset);
         }
         scores

@@ -1,9 +1,11 @@
 //! What the classifiers made of each frame.
 
+use ndarray::Array2;
 use rten_simd::SimdUnaryOp;
 
 use super::states::{SILENCE, States};
-use crate::learning::gemm::Matrix;
+use crate::learning::rows::RowSlices;
+use crate::learning::statistics::highest;
 use crate::phonology::{Pack, PhoneId};
 
 /// Keeps one hopeless frame from outweighing the rest of its segment.
@@ -12,11 +14,11 @@ const MIN_POSTERIOR: f32 = 1e-7;
 /// Logarithms, with a row per frame.
 pub struct FrameScores {
     /// The likelihood of each of the [`States`].
-    pub states: Matrix,
+    pub states: Array2<f32>,
     /// The posterior of each phone, then of each variant.
-    pub phones: Matrix,
+    pub phones: Array2<f32>,
     /// The posterior of each attribute.
-    pub attributes: Matrix,
+    pub attributes: Array2<f32>,
     /// Each frame's level in decibels; empty where there is no sound to measure.
     pub loudness: Vec<f32>,
     pub has_voice: bool,
@@ -25,11 +27,13 @@ pub struct FrameScores {
 
 impl FrameScores {
     /// From another acoustic model's posteriors: a column per phone of the pack, with silence taking what a row lacks of 1.
-    pub fn from_phone_posteriors(pack: &Pack, posteriors: Matrix, frame_seconds: f64) -> Self {
+    pub fn from_phone_posteriors(pack: &Pack, posteriors: Array2<f32>, frame_seconds: f64) -> Self {
         let layout = States::new(pack);
-        let states = Matrix::from_fn(posteriors.rows, layout.count(), |frame, state| match layout.phone_of(state) {
-            Some(phone) => posteriors.row(frame)[phone.index()],
-            None => 1.0 - posteriors.row(frame).iter().sum::<f32>(),
+        let states = Array2::from_shape_fn((posteriors.nrows(), layout.count()), |(frame, state)| {
+            match layout.phone_of(state) {
+                Some(phone) => posteriors[[frame, phone.index()]],
+                None => 1.0 - posteriors.row_slice(frame).iter().sum::<f32>(),
+            }
         });
         let attributes = logarithm(attribute_posteriors(pack, &posteriors));
         Self {
@@ -43,23 +47,23 @@ impl FrameScores {
     }
 
     pub fn frames(&self) -> usize {
-        self.states.rows
+        self.states.nrows()
     }
 
     pub fn of_phone(&self, frame: usize, phone: PhoneId) -> f32 {
-        self.phones.row(frame)[phone.index()]
+        self.phones[[frame, phone.index()]]
     }
 
     pub fn is_speech(&self, frame: usize) -> bool {
-        let states = self.states.row(frame);
-        highest(states) > states[SILENCE]
+        let states = self.states.row_slice(frame);
+        highest(states.iter().copied()) > states[SILENCE]
     }
 }
 
 /// An attribute's posterior is the sum over its phones.
-pub fn attribute_posteriors(pack: &Pack, phones: &Matrix) -> Matrix {
-    let mut attributes = Matrix::zeros(phones.rows, pack.attributes.len());
-    for (sums, posteriors) in attributes.iter_rows_mut().zip(phones.iter_rows()) {
+pub fn attribute_posteriors(pack: &Pack, phones: &Array2<f32>) -> Array2<f32> {
+    let mut attributes = Array2::zeros((phones.nrows(), pack.attributes.len()));
+    for (sums, posteriors) in attributes.row_slices_mut().zip(phones.row_slices()) {
         for (phone, posterior) in pack.phones.iter().zip(posteriors) {
             phone.attributes.iter().for_each(|attribute| sums[attribute.index()] += posterior);
         }
@@ -67,12 +71,8 @@ pub fn attribute_posteriors(pack: &Pack, phones: &Matrix) -> Matrix {
     attributes
 }
 
-pub fn logarithm(mut posteriors: Matrix) -> Matrix {
-    posteriors.data.iter_mut().for_each(|posterior| *posterior = posterior.max(MIN_POSTERIOR));
-    rten_vecmath::Ln {}.map_mut(&mut posteriors.data);
+pub fn logarithm(mut posteriors: Array2<f32>) -> Array2<f32> {
+    posteriors.iter_mut().for_each(|posterior| *posterior = posterior.max(MIN_POSTERIOR));
+    rten_vecmath::Ln {}.map_mut(posteriors.values_mut());
     posteriors
-}
-
-pub fn highest(values: &[f32]) -> f32 {
-    values.iter().fold(f32::NEG_INFINITY, |best, &value| if value > best { value } else { best })
 }

@@ -1,20 +1,21 @@
 //! Predicts the experts' grade of a phone straight from the features, for corpora that have grades.
 
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::align::AlignedPhone;
 use crate::Result;
 use crate::corpus::BEST_GRADE;
-use crate::frontend::features::mean_row;
-use crate::learning::gemm::Matrix;
 use crate::learning::mlp::{Dataset, Mlp, MlpConfig};
+use crate::learning::rows::{RowSlices, from_values};
+use crate::learning::statistics::mean_row;
 use crate::progress::Progress;
 
 pub const NETWORK: MlpConfig = MlpConfig {
     hidden: &[192],
     epochs: 5,
-    batch: 256,
-    rate: 0.001,
+    batch_size: 256,
+    learning_rate: 0.001,
     weight_decay: 0.3,
     input_dropout: 0.3,
     hidden_dropout: 0.2,
@@ -25,27 +26,27 @@ pub const MIN_GRADES: usize = 2000;
 pub struct SegmentFeatures {
     phones: Vec<usize>,
     /// The mean features of each phone.
-    segments: Matrix,
+    segments: Array2<f32>,
     /// The mean of those.
     utterance: Vec<f32>,
 }
 
 impl SegmentFeatures {
-    pub fn new(frames: &Matrix, phones: &[AlignedPhone]) -> Self {
+    pub fn new(frames: &Array2<f32>, phones: &[AlignedPhone]) -> Self {
         let means = phones.iter().flat_map(|aligned| mean_row(frames, aligned.frames.clone())).collect();
-        let segments = Matrix::new(phones.len(), frames.cols, means);
+        let segments = from_values(frames.ncols(), means);
         let utterance = mean_row(&segments, (0..phones.len()).filter(|&at| !phones[at].frames.is_empty()));
         Self { phones: phones.iter().map(|aligned| aligned.phone.index()).collect(), segments, utterance }
     }
 
     fn width(&self, inventory: usize) -> usize {
-        2 * self.segments.cols + 3 * inventory
+        2 * self.segments.ncols() + 3 * inventory
     }
 
     fn write(&self, position: usize, input: &mut [f32]) {
-        let (segment, rest) = input.split_at_mut(self.segments.cols);
-        let (utterance, identities) = rest.split_at_mut(self.segments.cols);
-        segment.copy_from_slice(self.segments.row(position));
+        let (segment, rest) = input.split_at_mut(self.segments.ncols());
+        let (utterance, identities) = rest.split_at_mut(self.segments.ncols());
+        segment.copy_from_slice(self.segments.row_slice(position));
         utterance.copy_from_slice(&self.utterance);
         identities.fill(0.0);
         let inventory = identities.len() / 3;
@@ -110,10 +111,10 @@ impl Grader {
     }
 
     pub fn grades(&self, described: &SegmentFeatures) -> Vec<f32> {
-        let mut inputs = Matrix::zeros(described.phones.len(), described.width(self.inventory));
-        inputs.iter_rows_mut().enumerate().for_each(|(position, input)| described.write(position, input));
+        let mut inputs = Array2::zeros((described.phones.len(), described.width(self.inventory)));
+        inputs.row_slices_mut().enumerate().for_each(|(position, input)| described.write(position, input));
         let outputs = self.network.apply(inputs);
-        let phones = outputs.iter_rows().zip(&described.phones);
+        let phones = outputs.row_slices().zip(&described.phones);
         phones.map(|(outputs, &phone)| BEST_GRADE * predicted_share(outputs, phone)).collect()
     }
 }

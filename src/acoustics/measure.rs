@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::aligner::{Alignments, is_vowel};
-use super::frame_scores::{FrameScores, highest};
+use super::frame_scores::FrameScores;
 use super::pooling::{best_stretch, landmark_frames, mean};
 use super::states::SILENCE;
-use crate::frontend::features::{mean_row, quantile};
+use crate::learning::rows::RowSlices;
+use crate::learning::statistics::{highest, mean_row, quantile};
 use crate::phonology::Pack;
 
 /// Frames beyond each end of a segment in which its phone may still turn up.
@@ -34,8 +35,9 @@ pub fn phone_scores(pack: &Pack, scores: &FrameScores, alignments: &Alignments) 
         let (phone, frames) = (phones[position].phone, &phones[position].frames);
         let average = |value: &dyn Fn(usize) -> f32| frames.clone().map(value).sum::<f32>() / frames.len() as f32;
         let peak = |frames: Range<usize>| frames.map(|frame| scores.of_phone(frame, phone)).fold(f32::MIN, f32::max);
-        let below_best =
-            |frame: usize, state: usize| scores.states.row(frame)[state] - highest(scores.states.row(frame));
+        let below_best = |frame: usize, state: usize| {
+            scores.states[[frame, state]] - highest(scores.states.row_slice(frame).iter().copied())
+        };
         let before = position.checked_sub(1).map_or(frames.start, |before| phones[before].frames.end);
         let cues = [
             (frames.len() as f64 * scores.frame_seconds) as f32,

@@ -4,22 +4,24 @@
 
 use std::collections::BTreeMap;
 
+use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::take::{Token, TrainingUtterance};
 use crate::Result;
-use crate::frontend::features::{mean_row, part_of, quantile};
-use crate::learning::gemm::Matrix;
+use crate::frontend::features::part_of;
 use crate::learning::mlp::{ClassificationSet, Mlp, MlpConfig};
+use crate::learning::rows::{RowSlices, from_values};
+use crate::learning::statistics::{mean_row, quantile};
 use crate::phonology::{AttributeId, Pack, PhoneId};
 use crate::progress::Progress;
 
 const NETWORK: MlpConfig = MlpConfig {
     hidden: &[256],
     epochs: 6,
-    batch: 256,
-    rate: 0.004,
+    batch_size: 256,
+    learning_rate: 0.004,
     weight_decay: 0.05,
     input_dropout: 0.1,
     hidden_dropout: 0.1,
@@ -72,7 +74,7 @@ fn describe(take: &TrainingUtterance) -> Vec<Vec<f32>> {
     let voice = mean_row(&spectrum, take.alignment.phones.iter().flat_map(|aligned| aligned.frames.clone()));
     let phones = take.alignment.phones.iter().map(|aligned| {
         let frames = &aligned.frames;
-        let after = frames.end..(frames.end + FOLLOWING).min(spectrum.rows);
+        let after = frames.end..(frames.end + FOLLOWING).min(spectrum.nrows());
         let stretches = (0..PARTS).map(|part| part_of(frames, part, PARTS)).chain([after]);
         let mut input: Vec<f32> = stretches.flat_map(|stretch| mean_row(&spectrum, stretch)).collect();
         input.iter_mut().zip(voice.iter().cycle()).for_each(|(value, mean)| *value -= mean);
@@ -100,7 +102,7 @@ pub fn filter(
     let phone = |&(take, position): &(usize, usize)| takes[take].alignment.phones[position].phone;
     let inputs = |tokens: &[(usize, usize)]| {
         let values = tokens.iter().flat_map(|&(take, position)| &described[take][position]).copied().collect();
-        Matrix::new(tokens.len(), described[0][0].len(), values)
+        from_values(described[0][0].len(), values)
     };
     progress.start("Looking for speakers who merge phones", (good.len() * (folds - 1) * NETWORK.epochs) as u64);
     let judge_fold = |fold: usize| {
@@ -110,18 +112,18 @@ pub fn filter(
         classes.iter().for_each(|&class| counts[class] += 1.0);
         let examples = ClassificationSet { inputs: inputs(&seen), classes, class_count: counts.len() };
         let mut scores = Mlp::train(&examples, NETWORK, seed + fold as u64, progress)?.apply(inputs(&held_out));
-        for row in scores.iter_rows_mut() {
+        for row in scores.row_slices_mut() {
             row.iter_mut().zip(&counts).for_each(|(score, count)| *score -= count.ln());
         }
         Ok((held_out, scores))
     };
-    let judged: Vec<(Vec<(usize, usize)>, Matrix)> =
+    let judged: Vec<(Vec<(usize, usize)>, Array2<f32>)> =
         (0..folds).into_par_iter().map(judge_fold).collect::<Result<_>>()?;
 
     let mut mergers = Vec::new();
     for shift in shifts(pack) {
         let mut lost: BTreeMap<&str, Vec<bool>> = BTreeMap::new();
-        for (token, scores) in judged.iter().flat_map(|(tokens, scores)| tokens.iter().zip(scores.iter_rows())) {
+        for (token, scores) in judged.iter().flat_map(|(tokens, scores)| tokens.iter().zip(scores.row_slices())) {
             if let Some(rivals) = shift.rivals.get(&phone(token)) {
                 let beaten = rivals.iter().any(|rival| scores[rival.index()] > scores[phone(token).index()]);
                 lost.entry(&takes[token.0].utterance.speaker).or_default().push(beaten);

@@ -2,19 +2,20 @@
 
 use std::ops::Range;
 
+use ndarray::Array2;
+
 use crate::frontend::features::part_of;
-use crate::learning::gemm::Matrix;
 use crate::phonology::Landmark;
 
 /// Li's Eq. 1: the mean log posterior.
-pub fn mean(log_posteriors: &Matrix, column: usize, frames: Range<usize>) -> f32 {
+pub fn mean(log_posteriors: &Array2<f32>, column: usize, frames: Range<usize>) -> f32 {
     let count = frames.len() as f32;
-    frames.map(|frame| log_posteriors.row(frame)[column]).sum::<f32>() / count
+    frames.map(|frame| log_posteriors[[frame, column]]).sum::<f32>() / count
 }
 
 /// The mean over the best unbroken half of the segment, which forgives boundaries that are a little off.
-pub fn best_stretch(log_posteriors: &Matrix, column: usize, frames: Range<usize>) -> f32 {
-    let value = |frame| log_posteriors.row(frame)[column];
+pub fn best_stretch(log_posteriors: &Array2<f32>, column: usize, frames: Range<usize>) -> f32 {
+    let value = |frame| log_posteriors[[frame, column]];
     let length = frames.len().div_ceil(2);
     let mut sum: f32 = frames.clone().take(length).map(value).sum();
     let mut best = sum;
@@ -45,10 +46,11 @@ pub fn landmark_frames(landmark: Landmark, is_vowel: bool, frames: &Range<usize>
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::learning::rows::from_values;
 
     #[test]
     fn the_mean_and_the_best_stretch_by_hand() {
-        let scores = Matrix::new(7, 1, vec![0.0, -8.0, -1.0, -2.0, -3.0, -6.0, 0.0]);
+        let scores = from_values(1, vec![0.0, -8.0, -1.0, -2.0, -3.0, -6.0, 0.0]);
         assert_eq!(mean(&scores, 0, 1..6), -4.0);
         assert_eq!(best_stretch(&scores, 0, 1..6), -2.0);
         assert_eq!(best_stretch(&scores, 0, 5..6), -6.0);

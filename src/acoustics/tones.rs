@@ -22,6 +22,7 @@ use super::take::TrainingUtterance;
 use crate::Result;
 use crate::frontend::features::{Features, FrontEndConfig};
 use crate::learning::mlp::softmax;
+use crate::learning::rows::RowSlices;
 use crate::phonology::Pack;
 use crate::progress::Progress;
 
@@ -96,7 +97,7 @@ impl ToneModel {
         let (said, syllables) = syllables(pack, phones);
         let classifier = fold.and_then(|fold| self.held_out.get(fold)).unwrap_or(&self.general);
         let mut heard = vec![None; units];
-        for (unit, logits) in said.into_iter().zip(classifier.logits(features, &syllables).iter_rows()) {
+        for (unit, logits) in said.into_iter().zip(classifier.logits(features, &syllables).row_slices()) {
             heard[unit] = Some(posteriors(logits, self.inverse_temperature).iter().map(|it| it.ln()).collect());
         }
         heard
@@ -139,7 +140,7 @@ fn inverse_temperature(held_out: &[ToneClassifier], utterances: &[ToneUtterance]
     };
     let logits: Vec<_> = utterances.par_iter().map(logits).collect();
     let syllables: Vec<(&[f32], &Vec<usize>)> = (logits.iter().zip(utterances))
-        .flat_map(|(logits, utterance)| logits.iter().flat_map(|logits| logits.iter_rows().zip(&utterance.tones)))
+        .flat_map(|(logits, utterance)| logits.iter().flat_map(|logits| logits.row_slices().zip(&utterance.tones)))
         .filter(|(_, right)| !right.is_empty())
         .collect();
     let is_mild = |&inverse_temperature: &f32| {

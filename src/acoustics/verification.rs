@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::align::{Costs, align};
 use super::aligner::{Aligner, Alignments, chosen_readings, is_partial};
-use super::frame_scores::{FrameScores, highest};
+use super::frame_scores::FrameScores;
 use crate::Result;
-use crate::frontend::features::quantile;
-use crate::learning::gemm::Matrix;
 use crate::learning::mlp::{ClassificationSet, Mlp, MlpConfig};
+use crate::learning::rows::{RowSlices, from_values};
+use crate::learning::statistics::{highest, quantile};
 use crate::phonology::{Pack, Unit};
 use crate::progress::Silent;
 
@@ -30,8 +30,8 @@ const ACCENT: f32 = 0.35;
 const NETWORK: MlpConfig = MlpConfig {
     hidden: &[16],
     epochs: 40,
-    batch: 64,
-    rate: 0.01,
+    batch_size: 64,
+    learning_rate: 0.01,
     weight_decay: 0.05,
     input_dropout: 0.0,
     hidden_dropout: 0.0,
@@ -61,7 +61,7 @@ impl fmt::Display for Rejection {
 /// Why there is no speech to verify, if there is none.
 pub fn lacks_speech(scores: &FrameScores) -> Option<Rejection> {
     if !scores.loudness.is_empty() {
-        let loudest = highest(&scores.loudness);
+        let loudest = highest(scores.loudness.iter().copied());
         if loudest < SILENT_DECIBELS {
             return Some(Rejection::Silence);
         }
@@ -83,8 +83,8 @@ impl MatchFeatures {
         phones.iter().filter(|it| it.frames.is_empty()).for_each(|it| spoken[it.unit].phones.clear());
         spoken.retain(|unit| !unit.phones.is_empty());
         let mut shortfall = scores.states.clone();
-        for row in shortfall.iter_rows_mut() {
-            let best = highest(row);
+        for row in shortfall.row_slices_mut() {
+            let best = highest(row.iter().copied());
             row.iter_mut().for_each(|score| *score = (*score - best).max(-WORST_FRAME));
         }
         let speech = (0..scores.frames()).filter(|&frame| scores.is_speech(frame)).count().max(1) as f32;
@@ -99,7 +99,11 @@ impl MatchFeatures {
         let chance = (reordered + per_frame(&decoy)) / 2.0;
         let forced = per_frame(&spoken);
         let peaks: Vec<f32> = (phones.iter())
-            .map(|it| it.frames.clone().map(|frame| highest(&shortfall.row(frame)[aligner.states.of(it.phone)])))
+            .map(|it| {
+                it.frames
+                    .clone()
+                    .map(|frame| highest(shortfall.row_slice(frame)[aligner.states.of(it.phone)].iter().copied()))
+            })
             .map(|frames| frames.fold(-WORST_FRAME, f32::max))
             .collect();
         let count = peaks.len().max(1) as f32;
@@ -162,7 +166,7 @@ impl Verifier {
         }
         let values: Vec<f32> = trials.iter().flat_map(|(fit, _)| fit.0).collect();
         let examples = ClassificationSet {
-            inputs: Matrix::new(trials.len(), values.len() / trials.len(), values),
+            inputs: from_values(values.len() / trials.len(), values),
             classes: trials.iter().map(|(_, trial)| usize::from(*trial != Trial::Other)).collect(),
             class_count: 2,
         };
@@ -177,8 +181,8 @@ impl Verifier {
 
     /// The log odds that the sound is the prompt.
     pub fn match_logit(&self, fit: &MatchFeatures) -> f32 {
-        let outputs = self.network.apply(Matrix::new(1, fit.0.len(), fit.0.to_vec()));
-        outputs.data[1] - outputs.data[0]
+        let outputs = self.network.apply(from_values(fit.0.len(), fit.0.to_vec()));
+        outputs[[0, 1]] - outputs[[0, 0]]
     }
 
     pub fn rejects(&self, match_logit: f32, alignments: &Alignments) -> bool {

@@ -3,9 +3,10 @@
 //! Each frame's normalised cross-correlation offers a few periods. A Viterbi search then picks the likeliest course
 //! through them, with a second pass that knows the speaker's range and so avoids jumps of an octave.
 
+use pulp::Arch;
+
 use super::sound::RATE;
 use super::spectrum::HOP;
-use crate::learning::gemm::vectorised;
 
 pub const MIN_HERTZ: f32 = 55.0;
 pub const MAX_HERTZ: f32 = 600.0;
@@ -110,7 +111,7 @@ fn low_band(samples: &[f32]) -> Vec<f32> {
 /// For each lag, the correlation of two windows that far apart around the frame's centre. Also the frame's energy.
 fn correlate(band: &[f32]) -> ([f32; LAGS], f32) {
     let band: &[f32; WINDOW + LAGS] = band.first_chunk().expect("the band ends in zeros");
-    vectorised(
+    Arch::new().dispatch(
         #[inline(always)]
         || {
             let mut backwards = *band;

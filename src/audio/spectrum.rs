@@ -3,10 +3,10 @@
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
+use ndarray::Array2;
 use realfft::{RealFftPlanner, RealToComplex};
 
 use super::sound::RATE;
-use crate::learning::gemm::Matrix;
 
 /// Samples from one frame to the next: 10 ms.
 pub const HOP: usize = 160;
@@ -79,17 +79,17 @@ impl FilterBank {
     }
 
     /// No energy is less than a hundred-millionth of the greatest, so digital silence looks like a quiet room.
-    pub fn energies(&self, samples: &[f32]) -> Matrix {
-        let mut energies = Matrix::zeros(samples.len() / HOP, self.bands.len());
+    pub fn energies(&self, samples: &[f32]) -> Array2<f32> {
+        let mut energies = Array2::zeros((samples.len() / HOP, self.bands.len()));
         let mut greatest = 0.0f32;
-        self.stft.scan(samples, (0..energies.rows).map(|frame| frame * HOP), |frame, power| {
-            for (energy, (first, weights)) in energies.row_mut(frame).iter_mut().zip(&self.bands) {
+        self.stft.scan(samples, (0..energies.nrows()).map(|frame| frame * HOP), |frame, power| {
+            for (energy, (first, weights)) in energies.row_mut(frame).into_iter().zip(&self.bands) {
                 *energy = weights.iter().zip(&power[*first..]).map(|(weight, power)| weight * power).sum();
                 greatest = if *energy > greatest { *energy } else { greatest };
             }
         });
         let floor = (greatest * 1e-8).max(1e-10);
-        energies.data.iter_mut().for_each(|energy| *energy = energy.max(floor));
+        energies.iter_mut().for_each(|energy| *energy = energy.max(floor));
         energies
     }
 }
@@ -109,17 +109,17 @@ pub fn spectrogram(samples: &[f32], columns: usize, bands: usize) -> Vec<Vec<f32
     // Several windows to a column, or the picture would flicker with the glottal pulses.
     let looks = (samples.len() / columns.max(1) / 32).clamp(1, 16);
     let centres = (0..columns * looks).map(|look| (2 * look + 1) * samples.len() / (2 * columns * looks));
-    let mut cells = Matrix::zeros(columns, bands);
+    let mut cells = Array2::zeros((columns, bands));
     stft.scan(samples, centres, |look, power| {
-        for (band, cell) in cells.row_mut(look / looks).iter_mut().enumerate() {
+        for (band, cell) in cells.row_mut(look / looks).into_iter().enumerate() {
             let first = band * BINS / bands;
             let bins = first..((band + 1) * BINS / bands).max(first + 1);
             *cell += bins.clone().map(|bin| power[bin] * lift[bin]).sum::<f32>() / bins.len() as f32;
         }
     });
-    let loudest = cells.data.iter().copied().fold(1e-6, f32::max);
-    cells.data.iter_mut().for_each(|cell| *cell = (1.0 + 10.0 * (*cell / loudest).log10() / RANGE_DB).max(0.0));
-    cells.data.chunks(bands.max(1)).map(<[f32]>::to_vec).collect()
+    let loudest = cells.iter().copied().fold(1e-6, f32::max);
+    cells.iter_mut().for_each(|cell| *cell = (1.0 + 10.0 * (*cell / loudest).log10() / RANGE_DB).max(0.0));
+    cells.rows().into_iter().map(|column| column.to_vec()).collect()
 }
 
 #[cfg(test)]

@@ -3,14 +3,17 @@
 use std::f64::consts::PI;
 use std::sync::LazyLock;
 
+use ndarray::Array2;
+
 use crate::audio::spectrum::{FilterBank, Stft, triangle};
-use crate::learning::gemm::{Matrix, PackedMatrix};
+use crate::learning::gemm::PackedMatrix;
+use crate::learning::rows::RowSlices;
 
 const CEPSTRA: usize = 13;
 pub const CEPSTRAL_FEATURES: usize = 3 * CEPSTRA;
 
 /// Mel-frequency cepstra, one row per 10 ms. The first column follows the loudness.
-pub fn mfcc(samples: &[f32]) -> Matrix {
+pub fn mfcc(samples: &[f32]) -> Array2<f32> {
     const BANDS: usize = 26;
     static STAGES: LazyLock<(FilterBank, PackedMatrix)> = LazyLock::new(|| {
         let mel = |hertz: f64| (hertz / 700.0).ln_1p();
@@ -19,19 +22,19 @@ pub fn mfcc(samples: &[f32]) -> Matrix {
         // The power response of the usual pre-emphasis, x[t] - 0.97 x[t - 1].
         let emphasis = |hertz: f64| 1.0 + 0.97 * 0.97 - 2.0 * 0.97 * (PI * hertz / 8000.0).cos();
         let response = |band: usize, hertz| triangle(&corners[band..], mel(hertz)) * emphasis(hertz);
-        let cosines = Matrix::from_fn(BANDS, CEPSTRA, |band, order| {
+        let cosines = Array2::from_shape_fn((BANDS, CEPSTRA), |(band, order)| {
             ((2.0 / BANDS as f64).sqrt() * (PI * order as f64 * (band as f64 + 0.5) / BANDS as f64).cos()) as f32
         });
-        (FilterBank::new(hamming(), BANDS, response), PackedMatrix::new(&cosines))
+        (FilterBank::new(hamming(), BANDS, response), PackedMatrix::new(cosines.view()))
     });
     let (bank, cosines) = &*STAGES;
     let mut energies = bank.energies(samples);
-    energies.data.iter_mut().for_each(|energy| *energy = energy.ln());
-    add_deltas(cosines.apply(&energies))
+    energies.iter_mut().for_each(|energy| *energy = energy.ln());
+    add_deltas(cosines.apply(energies.view()))
 }
 
 /// Cepstra of Hermansky's perceptual linear prediction, one row per 10 ms. The first column follows the loudness.
-pub fn plp(samples: &[f32]) -> Matrix {
+pub fn plp(samples: &[f32]) -> Array2<f32> {
     const BANDS: usize = 21;
     static STAGES: LazyLock<(FilterBank, PackedMatrix)> = LazyLock::new(|| {
         let bark = |hertz: f64| 6.0 * (hertz / 600.0).asinh();
@@ -45,16 +48,16 @@ pub fn plp(samples: &[f32]) -> Matrix {
             let square = (600.0 * (centre / 6.0).sinh()).powi(2);
             masking * (square / (square + 1.6e5)).powi(2) * (square + 1.44e6) / (square + 9.61e6)
         };
-        let autocorrelation = Matrix::from_fn(BANDS, CEPSTRA, |band, lag| {
+        let autocorrelation = Array2::from_shape_fn((BANDS, CEPSTRA), |(band, lag)| {
             ((PI * lag as f64 * (band as f64 + 0.5) / BANDS as f64).cos() / BANDS as f64) as f32
         });
-        (FilterBank::new(hamming(), BANDS, response), PackedMatrix::new(&autocorrelation))
+        (FilterBank::new(hamming(), BANDS, response), PackedMatrix::new(autocorrelation.view()))
     });
     let (bank, autocorrelation) = &*STAGES;
     let mut loudness = bank.energies(samples);
-    loudness.data.iter_mut().for_each(|energy| *energy = energy.cbrt());
-    let mut cepstra = autocorrelation.apply(&loudness);
-    cepstra.iter_rows_mut().for_each(all_pole_cepstra);
+    loudness.iter_mut().for_each(|energy| *energy = energy.cbrt());
+    let mut cepstra = autocorrelation.apply(loudness.view());
+    cepstra.row_slices_mut().for_each(all_pole_cepstra);
     add_deltas(cepstra)
 }
 
@@ -82,23 +85,24 @@ fn all_pole_cepstra(row: &mut [f32]) {
 }
 
 /// Removes the utterance's mean, and appends the slopes over five frames and the slopes of those.
-fn add_deltas(cepstra: Matrix) -> Matrix {
-    let frames = cepstra.rows;
+fn add_deltas(cepstra: Array2<f32>) -> Array2<f32> {
+    let frames = cepstra.nrows();
     let mut mean = [0.0f64; CEPSTRA];
-    for row in cepstra.iter_rows() {
+    for row in cepstra.row_slices() {
         mean.iter_mut().zip(row).for_each(|(mean, value)| *mean += f64::from(*value) / frames as f64);
     }
-    let mut features = Matrix::zeros(frames, CEPSTRAL_FEATURES);
-    for (to, from) in features.iter_rows_mut().zip(cepstra.iter_rows()) {
+    let mut features = Array2::zeros((frames, CEPSTRAL_FEATURES));
+    for (to, from) in features.row_slices_mut().zip(cepstra.row_slices()) {
         (0..CEPSTRA).for_each(|order| to[order] = from[order] - mean[order] as f32);
     }
     for source in [0, CEPSTRA] {
         for frame in 0..frames {
-            let [far_back, back, ahead, far_ahead] = [-2, -1, 1, 2]
-                .map(|step| &features.row(frame.saturating_add_signed(step).min(frames - 1))[source..][..CEPSTRA]);
+            let [far_back, back, ahead, far_ahead] = [-2, -1, 1, 2].map(|step| {
+                &features.row_slice(frame.saturating_add_signed(step).min(frames - 1))[source..][..CEPSTRA]
+            });
             let slopes: [f32; CEPSTRA] =
                 std::array::from_fn(|at| (ahead[at] - back[at] + 2.0 * (far_ahead[at] - far_back[at])) / 10.0);
-            features.row_mut(frame)[source + CEPSTRA..][..CEPSTRA].copy_from_slice(&slopes);
+            features.row_slice_mut(frame)[source + CEPSTRA..][..CEPSTRA].copy_from_slice(&slopes);
         }
     }
     features
@@ -118,8 +122,8 @@ mod tests {
 
     #[test]
     fn a_steady_rise_has_its_slope_and_no_curvature() {
-        let features = add_deltas(Matrix::from_fn(11, CEPSTRA, |frame, order| (frame * order) as f32 + 7.0));
-        let middle = features.row(5);
+        let features = add_deltas(Array2::from_shape_fn((11, CEPSTRA), |(frame, order)| (frame * order) as f32 + 7.0));
+        let middle = features.row_slice(5);
         assert!(
             (0..CEPSTRA)
                 .all(|at| [middle[at], middle[CEPSTRA + at], middle[2 * CEPSTRA + at]] == [0.0, at as f32, 0.0])
@@ -135,11 +139,11 @@ mod tests {
         let faint: Vec<f32> = sound.iter().map(|sample| sample / 16.0).collect();
         for front_end in [mfcc, plp] {
             let features = front_end(&sound);
-            assert_eq!((features.rows, features.cols), (20, 39));
-            assert!(features.row(4)[1] > 0.0 && features.row(15)[1] < 0.0);
-            assert!(features.data.iter().zip(front_end(&faint).data).all(|(a, b)| (a - b).abs() < 1e-3));
-            assert!(front_end(&[0.0; 480]).data.iter().all(|value| value.is_finite()));
-            assert_eq!(front_end(&[]).rows, 0);
+            assert_eq!((features.nrows(), features.ncols()), (20, 39));
+            assert!(features[[4, 1]] > 0.0 && features[[15, 1]] < 0.0);
+            assert!(features.iter().zip(front_end(&faint)).all(|(a, b)| (a - b).abs() < 1e-3));
+            assert!(front_end(&[0.0; 480]).iter().all(|value| value.is_finite()));
+            assert_eq!(front_end(&[]).nrows(), 0);
         }
     }
 }

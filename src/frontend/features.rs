@@ -5,11 +5,12 @@ use std::path::Path;
 
 use half::f16;
 use half::slice::HalfFloatSliceExt;
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::{Encoder, FrontEndKind};
 use crate::audio::pitch;
-use crate::learning::gemm::Matrix;
+use crate::learning::rows::{RowSlices, from_values};
 use crate::phonology::Pack;
 use crate::progress::Progress;
 use crate::{Result, frontend};
@@ -91,11 +92,11 @@ impl FeatureExtractor {
     }
 
     /// The main features of a log-mel spectrum, where the front end has an encoder.
-    pub fn encoded(&self, mel: &Matrix) -> Option<FrameFeatures> {
+    pub fn encoded(&self, mel: &Array2<f32>) -> Option<FrameFeatures> {
         Some(FrameFeatures::new(&self.encoder.as_ref()?.encode(mel, &self.front_end.layers), 1, 0))
     }
 
-    fn extract(&self, samples: &[f32], encode: fn(&Encoder, &Matrix, &[usize]) -> Vec<Matrix>) -> Features {
+    fn extract(&self, samples: &[f32], encode: fn(&Encoder, &Array2<f32>, &[usize]) -> Vec<Array2<f32>>) -> Features {
         let level = |frame: &[f32]| {
             10.0 * (frame.iter().map(|sample| sample * sample).sum::<f32>() / FRAME_SAMPLES as f32 + 1e-10).log10()
         };
@@ -141,12 +142,12 @@ impl Features {
 
 impl FrameFeatures {
     /// Joins matrices of equal height side by side.
-    fn new(parts: &[Matrix], rows_per_frame: usize, reach: usize) -> Self {
-        let cols = parts.iter().map(|part| part.cols).sum();
-        let mut values = vec![f16::ZERO; parts[0].rows * cols];
+    fn new(parts: &[Array2<f32>], rows_per_frame: usize, reach: usize) -> Self {
+        let cols = parts.iter().map(|part| part.ncols()).sum();
+        let mut values = vec![f16::ZERO; parts[0].nrows() * cols];
         for (row, joined) in values.chunks_exact_mut(cols).enumerate() {
-            for (part, half) in parts.iter().zip(joined.chunks_exact_mut(parts[0].cols)) {
-                half.convert_from_f32_slice(part.row(row));
+            for (part, half) in parts.iter().zip(joined.chunks_exact_mut(parts[0].ncols())) {
+                half.convert_from_f32_slice(part.row_slice(row));
             }
         }
         Self { cols, rows_per_frame, reach, values }
@@ -159,8 +160,8 @@ impl FrameFeatures {
     }
 
     /// Every stored row, whatever its frame.
-    pub fn rows(&self) -> Matrix {
-        Matrix::new(self.values.len() / self.cols, self.cols, self.values.to_f32_vec())
+    pub fn rows(&self) -> Array2<f32> {
+        from_values(self.cols, self.values.to_f32_vec())
     }
 
     /// How many numbers a frame has.
@@ -177,32 +178,14 @@ impl FrameFeatures {
         }
     }
 
-    pub fn matrix(&self, frames: usize) -> Matrix {
-        let mut matrix = Matrix::zeros(frames, self.width());
-        matrix.iter_rows_mut().enumerate().for_each(|(frame, row)| self.write(frame, row));
+    pub fn matrix(&self, frames: usize) -> Array2<f32> {
+        let mut matrix = Array2::zeros((frames, self.width()));
+        matrix.row_slices_mut().enumerate().for_each(|(frame, row)| self.write(frame, row));
         matrix
     }
-}
-
-/// The mean of some rows; zeros for none.
-pub fn mean_row(matrix: &Matrix, rows: impl Iterator<Item = usize>) -> Vec<f32> {
-    let mut sums = vec![0.0; matrix.cols];
-    let mut count = 0.0_f32;
-    for row in rows {
-        sums.iter_mut().zip(matrix.row(row)).for_each(|(sum, value)| *sum += value);
-        count += 1.0;
-    }
-    sums.iter_mut().for_each(|sum| *sum /= count.max(1.0));
-    sums
 }
 
 /// Part `index` of `parts` equal parts of `frames`. Parts of a short stretch overlap, so that none is empty.
 pub fn part_of(frames: &Range<usize>, index: usize, parts: usize) -> Range<usize> {
     frames.start + frames.len() * index / parts..frames.start + (frames.len() * (index + 1)).div_ceil(parts)
-}
-
-/// The value that `share` of `values` lie below. They are not empty.
-pub fn quantile(values: &[f32], share: f32) -> f32 {
-    let rank = ((values.len() - 1) as f32 * share).round() as usize;
-    *values.to_vec().select_nth_unstable_by(rank, f32::total_cmp).1
 }

@@ -2,8 +2,9 @@
 
 use std::sync::LazyLock;
 
+use ndarray::Array2;
+
 use crate::audio::spectrum::{FilterBank, Stft, triangle};
-use crate::learning::gemm::Matrix;
 
 pub const MEL_BANDS: usize = 80;
 
@@ -18,8 +19,8 @@ static BANK: LazyLock<FilterBank> = LazyLock::new(|| {
 });
 
 /// One row of [`MEL_BANDS`] per 10 ms. A step of 1 is 40 dB.
-pub fn log_mel(samples: &[f32]) -> Matrix {
+pub fn log_mel(samples: &[f32]) -> Array2<f32> {
     let mut bands = BANK.energies(samples);
-    bands.data.iter_mut().for_each(|band| *band = band.ln() * (std::f32::consts::LOG10_E / 4.0) + 1.0);
+    bands.iter_mut().for_each(|band| *band = band.ln() * (std::f32::consts::LOG10_E / 4.0) + 1.0);
     bands
 }

@@ -14,11 +14,14 @@ mod weights;
 use std::ops::Range;
 use std::path::Path;
 
+use ndarray::{Array2, aview2};
+
 use self::forward::{Pass, Threads};
 use self::store::Stored;
 use crate::Result;
 use crate::error::Fault;
-use crate::learning::gemm::{Matrix, PackedMatrix, View, pieces};
+use crate::learning::gemm::{PackedMatrix, chunk_ranges};
+use crate::learning::rows::{RowSlices, from_values};
 use crate::progress::Progress;
 
 pub const ENCODER_WIDTH: usize = 512;
@@ -46,48 +49,47 @@ impl Encoder {
         }
         let stored = Stored::open(folder, progress)?;
         let taps = &stored.weights().conv1;
-        let conv1 = PackedMatrix::new(View::new(taps.len(), ENCODER_WIDTH, taps.as_flattened()));
+        let conv1 = PackedMatrix::new(aview2(taps));
         Ok(Self { stored, conv1, depth })
     }
 
     /// The outputs of `layers`, in that order: one row per 20 ms, layer-normalised without gain. Layer 0 is the
     /// convolutions' output, before positions are added. Runs on the calling thread.
-    pub fn encode(&self, log_mel: &Matrix, layers: &[usize]) -> Vec<Matrix> {
+    pub fn encode(&self, log_mel: &Array2<f32>, layers: &[usize]) -> Vec<Array2<f32>> {
         self.run(log_mel, layers, Threads::One)
     }
 
     /// Like [`Self::encode`] and with the same result, on all cores: for one recording that somebody waits for.
-    pub fn encode_in_parallel(&self, log_mel: &Matrix, layers: &[usize]) -> Vec<Matrix> {
+    pub fn encode_in_parallel(&self, log_mel: &Array2<f32>, layers: &[usize]) -> Vec<Array2<f32>> {
         self.run(log_mel, layers, Threads::All)
     }
 
-    fn run(&self, log_mel: &Matrix, layers: &[usize], threads: Threads) -> Vec<Matrix> {
+    fn run(&self, log_mel: &Array2<f32>, layers: &[usize], threads: Threads) -> Vec<Array2<f32>> {
         let deepest = layers.iter().copied().max().unwrap_or(0);
         assert!(deepest <= self.depth, "layer {deepest} of an encoder loaded to depth {}", self.depth);
-        let frames = log_mel.rows.div_ceil(2);
-        let empty = |_| Matrix { rows: frames, cols: ENCODER_WIDTH, data: Vec::with_capacity(frames * ENCODER_WIDTH) };
-        let mut outputs: Vec<Matrix> = layers.iter().map(empty).collect();
+        let frames = log_mel.nrows().div_ceil(2);
+        let mut outputs: Vec<Vec<f32>> = layers.iter().map(|_| Vec::with_capacity(frames * ENCODER_WIDTH)).collect();
         for (context, kept) in windows(frames) {
-            let bands =
-                &log_mel.data[2 * context.start * log_mel.cols..log_mel.rows.min(2 * context.end) * log_mel.cols];
+            let bands = &log_mel.values()
+                [2 * context.start * log_mel.ncols()..log_mel.nrows().min(2 * context.end) * log_mel.ncols()];
             let mut pass = Pass::new(self.stored.weights(), &self.conv1, bands, threads);
             for layer in 0..=deepest {
                 if layer > 0 {
                     pass.apply_layer(layer - 1);
                 }
                 for (output, _) in outputs.iter_mut().zip(layers).filter(|(_, wanted)| **wanted == layer) {
-                    pass.append_normalised(kept.start - context.start..kept.end - context.start, &mut output.data);
+                    pass.append_normalised(kept.start - context.start..kept.end - context.start, output);
                 }
             }
         }
-        outputs
+        outputs.into_iter().map(|values| from_values(ENCODER_WIDTH, values)).collect()
     }
 }
 
 /// The frames that each window hears, and those that it gives to the result.
 fn windows(frames: usize) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
     let count = if frames <= POSITIONS { 1 } else { frames.div_ceil(POSITIONS - 2 * MARGIN) };
-    pieces(frames, frames.div_ceil(count).max(1))
+    chunk_ranges(frames, frames.div_ceil(count).max(1))
         .map(move |kept| (kept.start.saturating_sub(MARGIN)..frames.min(kept.end + MARGIN), kept))
 }
 

@@ -1,14 +1,30 @@
 //! A small feed-forward network, trained by AdamW on one thread.
 
+mod adamw;
+#[cfg(test)]
+pub mod gradient_check;
+mod stored;
+
 use std::sync::OnceLock;
 
 use fastrand::Rng;
+use ndarray::Array2;
+use pulp::Arch;
 use rten_simd::SimdOp;
 use serde::{Deserialize, Serialize};
 
-use super::gemm::{Matrix, PackedMatrix, matmul, matmul_into, vectorised};
+use self::adamw::{AdamW, Step};
+use super::gemm::{PackedMatrix, matmul};
+use super::rows::{RowSlices, from_rows};
 use crate::Result;
 use crate::progress::Progress;
+
+/// The inputs' means and variances are estimated from at most this many examples.
+const MAX_STANDARDISATION_EXAMPLES: usize = 4096;
+/// Added to each input's variance, so that a rare indicator does not become a huge input. Set by hand.
+const VARIANCE_FLOOR: f32 = 0.003;
+/// Products with a smaller posterior would reach the slow subnormal range.
+const MIN_POSTERIOR: f32 = 1e-12;
 
 /// What a network learns from.
 pub trait Dataset {
@@ -25,14 +41,15 @@ pub struct MlpConfig {
     /// The sizes of the hidden layers.
     pub hidden: &'static [usize],
     pub epochs: usize,
-    pub batch: usize,
-    /// The peak: the rate rises to it, then falls to zero.
-    pub rate: f32,
+    pub batch_size: usize,
+    /// The rate rises to this peak, then falls to zero.
+    pub learning_rate: f32,
     pub weight_decay: f32,
     pub input_dropout: f32,
     pub hidden_dropout: f32,
 }
 
+/// A multilayer perceptron with rectified hidden units.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Mlp {
     /// Inputs are standardised: `(input - mean) × scale`.
@@ -43,132 +60,150 @@ pub struct Mlp {
     packed: OnceLock<Vec<PackedMatrix>>,
 }
 
+/// A layer's parameters, or their gradients.
 #[derive(Clone, Serialize, Deserialize)]
 struct Layer {
-    weights: Matrix,
+    /// There is a row per input and a column per output.
+    #[serde(with = "stored")]
+    weights: Array2<f32>,
     bias: Vec<f32>,
 }
 
 impl Layer {
-    fn activate(&self, sums: &mut Matrix, rectify: bool) {
-        let floor = if rectify { 0.0 } else { f32::NEG_INFINITY };
-        for row in sums.iter_rows_mut() {
-            row.iter_mut().zip(&self.bias).for_each(|(sum, bias)| *sum = (*sum + bias).max(floor));
-        }
+    fn random(inputs: usize, outputs: usize, random: &mut Rng) -> Self {
+        let bound = (1.0 / inputs as f32).sqrt();
+        let weights = Array2::from_shape_simple_fn((inputs, outputs), || (2.0 * random.f32() - 1.0) * bound);
+        Self { weights, bias: vec![0.0; outputs] }
     }
 }
 
 impl Mlp {
     /// Advances `progress` by one for each example in each epoch.
-    pub fn train(examples: &dyn Dataset, config: MlpConfig, seed: u64, progress: &dyn Progress) -> Result<Self> {
+    pub fn train(dataset: &dyn Dataset, config: MlpConfig, seed: u64, progress: &dyn Progress) -> Result<Self> {
         let mut random = Rng::with_seed(seed);
-        let mut network = Self::untrained(examples, config.hidden, &mut random);
-        let mut moments: Vec<_> = network
-            .layers
-            .iter()
-            .map(|it| (Moments::new(it.weights.data.len()), Moments::new(it.bias.len())))
-            .collect();
-        let mut order: Vec<u32> = (0..examples.count() as u32).collect();
-        let steps = config.epochs * order.len().div_ceil(config.batch);
-        let mut step = 0;
-        let mut weight_gradient = Vec::new();
+        let mut network = Self::untrained(dataset, config.hidden, &mut random);
+        let optimisers_of =
+            |layer: &Layer| [AdamW::new(layer.weights.len(), config.weight_decay), AdamW::new(layer.bias.len(), 0.0)];
+        let mut optimisers: Vec<_> = network.layers.iter().map(optimisers_of).collect();
+        let mut order: Vec<u32> = (0..dataset.count() as u32).collect();
+        let total_steps = config.epochs * order.len().div_ceil(config.batch_size);
+        let mut steps_taken = 0;
         for _ in 0..config.epochs {
             random.shuffle(&mut order);
-            for batch in order.chunks(config.batch) {
-                step += 1;
-                let update = Update::at(step, steps, config.rate, batch.len());
-                let mut activations = network.forward_with_dropout(examples, batch, config, &mut random);
-                let mut gradient = activations.pop().expect("the outputs");
-                for (row, &example) in gradient.iter_rows_mut().zip(batch) {
-                    examples.gradient(example as usize, row);
-                }
-                for (index, input) in activations.iter().enumerate().rev() {
-                    let layer = &mut network.layers[index];
-                    weight_gradient.resize(layer.weights.data.len(), 0.0);
-                    matmul_into(&mut weight_gradient, input.t(), &gradient, 0.0);
-                    let bias_gradient = column_sums(&gradient);
-                    if index > 0 {
-                        gradient = matmul(&gradient, layer.weights.t());
-                        let kept = 1.0 / (1.0 - config.hidden_dropout);
-                        let pairs = gradient.data.iter_mut().zip(&input.data);
-                        pairs.for_each(|(slope, &active)| *slope *= if active > 0.0 { kept } else { 0.0 });
-                    }
-                    moments[index].0.descend(&mut layer.weights.data, &weight_gradient, update, config.weight_decay);
-                    moments[index].1.descend(&mut layer.bias, &bias_gradient, update, 0.0);
+            for batch in order.chunks(config.batch_size) {
+                steps_taken += 1;
+                let step = Step::new(steps_taken, total_steps, config.learning_rate, batch.len());
+                let activations = network.forward_with_dropout(dataset, batch, config, &mut random);
+                let gradients = network.backward(dataset, batch, activations, config);
+                for (layer, gradient, [weights, bias]) in
+                    itertools::izip!(&mut network.layers, gradients, &mut optimisers)
+                {
+                    weights.update(layer.weights.values_mut(), gradient.weights.values(), step);
+                    bias.update(&mut layer.bias, &gradient.bias, step);
                 }
                 progress.advance(batch.len() as u64)?;
             }
         }
         // Eight significant bits lose nothing measurable and halve the stored model.
-        let weights = network.layers.iter_mut().flat_map(|layer| &mut layer.weights.data);
-        weights.for_each(|weight| *weight = half::bf16::from_f32(*weight).to_f32());
+        for layer in &mut network.layers {
+            layer.weights.mapv_inplace(|weight| half::bf16::from_f32(weight).to_f32());
+        }
         Ok(network)
     }
 
-    fn untrained(examples: &dyn Dataset, hidden: &[usize], random: &mut Rng) -> Self {
-        let mut sample = Matrix::zeros(examples.count().min(4096), examples.inputs());
-        sample.iter_rows_mut().for_each(|row| examples.write_input(random.usize(..examples.count()), row));
-        let size = sample.rows.max(1) as f32;
-        let mean: Vec<f32> = column_sums(&sample).iter().map(|sum| sum / size).collect();
-        for row in sample.iter_rows_mut() {
-            row.iter_mut().zip(&mean).for_each(|(value, mean)| *value = (*value - mean).powi(2));
+    /// A row of outputs for each row of inputs.
+    pub fn apply(&self, mut inputs: Array2<f32>) -> Array2<f32> {
+        self.standardise(&mut inputs);
+        let pack = || self.layers.iter().map(|layer| PackedMatrix::new(layer.weights.view())).collect();
+        let mut activations = inputs;
+        for (index, weights) in self.packed.get_or_init(pack).iter().enumerate() {
+            activations = self.activate(index, weights.apply(activations.view()));
         }
-        // The floor keeps a rare indicator from becoming a huge input.
-        let scale = column_sums(&sample).iter().map(|sum| 1.0 / (sum / size + 0.003).sqrt()).collect();
-        let sizes = [&[examples.inputs()], hidden, &[examples.outputs()]].concat();
-        let layers = sizes.windows(2).map(|pair| {
-            let bound = (1.0 / pair[0] as f32).sqrt();
-            let weights = Matrix::from_fn(pair[0], pair[1], |_, _| (2.0 * random.f32() - 1.0) * bound);
-            Layer { weights, bias: vec![0.0; pair[1]] }
-        });
-        Self { mean, scale, layers: layers.collect(), packed: OnceLock::new() }
+        activations
     }
 
-    fn standardise(&self, inputs: &mut Matrix) {
-        for row in inputs.iter_rows_mut() {
+    fn untrained(dataset: &dyn Dataset, hidden: &[usize], random: &mut Rng) -> Self {
+        let sample_size = dataset.count().min(MAX_STANDARDISATION_EXAMPLES);
+        let draw = |_, row: &mut [f32]| dataset.write_input(random.usize(..dataset.count()), row);
+        let mut sample = from_rows(sample_size, dataset.inputs(), draw);
+        let count = sample_size.max(1) as f32;
+        let mean: Vec<f32> = column_sums(&sample).iter().map(|sum| sum / count).collect();
+        for row in sample.row_slices_mut() {
+            row.iter_mut().zip(&mean).for_each(|(value, mean)| *value = (*value - mean).powi(2));
+        }
+        let scale = column_sums(&sample).iter().map(|sum| 1.0 / (sum / count + VARIANCE_FLOOR).sqrt()).collect();
+        let sizes = [&[dataset.inputs()], hidden, &[dataset.outputs()]].concat();
+        let layers = sizes.windows(2).map(|pair| Layer::random(pair[0], pair[1], random)).collect();
+        Self { mean, scale, layers, packed: OnceLock::new() }
+    }
+
+    fn standardise(&self, inputs: &mut Array2<f32>) {
+        for row in inputs.row_slices_mut() {
             let terms = row.iter_mut().zip(&self.mean).zip(&self.scale);
             terms.for_each(|((value, mean), scale)| *value = (*value - mean) * scale);
         }
     }
 
-    /// Every layer's input, then the outputs.
+    /// Adds a layer's bias to its weighted sums, and rectifies them unless it is the last layer.
+    fn activate(&self, layer: usize, mut sums: Array2<f32>) -> Array2<f32> {
+        let floor = if layer + 1 < self.layers.len() { 0.0 } else { f32::NEG_INFINITY };
+        for row in sums.row_slices_mut() {
+            row.iter_mut().zip(&self.layers[layer].bias).for_each(|(sum, bias)| *sum = (*sum + bias).max(floor));
+        }
+        sums
+    }
+
+    /// Returns every layer's input, then the outputs.
     fn forward_with_dropout(
         &self,
-        examples: &dyn Dataset,
+        dataset: &dyn Dataset,
         batch: &[u32],
         config: MlpConfig,
         random: &mut Rng,
-    ) -> Vec<Matrix> {
-        let mut inputs = Matrix::zeros(batch.len(), examples.inputs());
-        inputs.iter_rows_mut().zip(batch).for_each(|(row, &example)| examples.write_input(example as usize, row));
+    ) -> Vec<Array2<f32>> {
+        let mut inputs =
+            from_rows(batch.len(), dataset.inputs(), |at, row| dataset.write_input(batch[at] as usize, row));
         self.standardise(&mut inputs);
         let mut activations = vec![inputs];
         for (index, layer) in self.layers.iter().enumerate() {
-            let input = &mut activations[index];
-            drop_out(&mut input.data, if index == 0 { config.input_dropout } else { config.hidden_dropout }, random);
-            let mut sums = matmul(&*input, &layer.weights);
-            layer.activate(&mut sums, index + 1 < self.layers.len());
-            activations.push(sums);
+            let dropout = if index == 0 { config.input_dropout } else { config.hidden_dropout };
+            drop_out(activations[index].values_mut(), dropout, random);
+            let sums = matmul(activations[index].view(), layer.weights.view());
+            activations.push(self.activate(index, sums));
         }
         activations
     }
 
-    /// A row of outputs for each row of inputs.
-    pub fn apply(&self, mut inputs: Matrix) -> Matrix {
-        self.standardise(&mut inputs);
-        let packed =
-            self.packed.get_or_init(|| self.layers.iter().map(|layer| PackedMatrix::new(&layer.weights)).collect());
-        self.layers.iter().zip(packed).enumerate().fold(inputs, |input, (index, (layer, weights))| {
-            let mut sums = weights.apply(&input);
-            layer.activate(&mut sums, index + 1 < self.layers.len());
-            sums
-        })
+    /// Returns each layer's gradients, summed over the batch.
+    fn backward(
+        &self,
+        dataset: &dyn Dataset,
+        batch: &[u32],
+        mut activations: Vec<Array2<f32>>,
+        config: MlpConfig,
+    ) -> Vec<Layer> {
+        let mut deltas = activations.pop().expect("the last activations are the outputs");
+        for (outputs, &example) in deltas.row_slices_mut().zip(batch) {
+            dataset.gradient(example as usize, outputs);
+        }
+        let dropout_gain = 1.0 / (1.0 - config.hidden_dropout);
+        let mut gradients = Vec::new();
+        for (index, inputs) in activations.iter().enumerate().rev() {
+            gradients.push(Layer { weights: matmul(inputs.t(), deltas.view()), bias: column_sums(&deltas) });
+            if index > 0 {
+                deltas = matmul(deltas.view(), self.layers[index].weights.t());
+                deltas.zip_mut_with(inputs, |delta, &input| *delta *= if input > 0.0 { dropout_gain } else { 0.0 });
+            }
+        }
+        gradients.reverse();
+        gradients
     }
 }
 
-fn column_sums(matrix: &Matrix) -> Vec<f32> {
-    let mut sums = vec![0.0; matrix.cols];
-    matrix.iter_rows().for_each(|row| sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value));
+/// Adds the rows in their order. `ndarray`'s own sum chooses its order by the shape, and so rounds otherwise.
+fn column_sums(matrix: &Array2<f32>) -> Vec<f32> {
+    let mut sums = vec![0.0; matrix.ncols()];
+    matrix.row_slices().for_each(|row| sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value));
     sums
 }
 
@@ -176,65 +211,19 @@ fn drop_out(values: &mut [f32], share: f32, random: &mut Rng) {
     if share > 0.0 {
         let mut draws = vec![0; values.len()];
         random.fill(&mut draws);
-        let (limit, kept) = ((share * 256.0) as u8, 1.0 / (1.0 - share));
+        let (limit, gain) = ((share * 256.0) as u8, 1.0 / (1.0 - share));
         let pairs = values.iter_mut().zip(&draws);
-        vectorised(
+        Arch::new().dispatch(
             #[inline(always)]
-            || pairs.for_each(|(value, &draw)| *value *= if draw < limit { 0.0 } else { kept }),
+            move || pairs.for_each(|(value, &draw)| *value *= if draw < limit { 0.0 } else { gain }),
         );
     }
 }
 
-const BETAS: (f32, f32) = (0.9, 0.99);
-
-#[derive(Clone, Copy)]
-struct Update {
-    rate: f32,
-    /// Undoes the moments' start from zero.
-    correction: f32,
-    per_example: f32,
-}
-
-impl Update {
-    fn at(step: usize, steps: usize, peak: f32, batch: usize) -> Self {
-        let done = step as f32 / (steps + 1) as f32;
-        let correction = (1.0 - BETAS.1.powf(step as f32)).sqrt() / (1.0 - BETAS.0.powf(step as f32));
-        Self { rate: peak * (20.0 * done).min(1.0 - done), correction, per_example: 1.0 / batch as f32 }
-    }
-}
-
-struct Moments {
-    first: Vec<f32>,
-    second: Vec<f32>,
-}
-
-impl Moments {
-    fn new(size: usize) -> Self {
-        Self { first: vec![0.0; size], second: vec![0.0; size] }
-    }
-
-    fn descend(&mut self, weights: &mut [f32], gradients: &[f32], update: Update, decay: f32) {
-        let (shrink, stride) = (1.0 - update.rate * decay, update.rate * update.correction);
-        let terms = weights.iter_mut().zip(gradients).zip(self.first.iter_mut().zip(&mut self.second));
-        vectorised(
-            #[inline(always)]
-            || {
-                for ((weight, gradient), (first, second)) in terms {
-                    // The offset keeps a dead unit's moments out of the slow subnormal range.
-                    let gradient = gradient * update.per_example + 1e-15;
-                    *first = BETAS.0 * *first + (1.0 - BETAS.0) * gradient;
-                    *second = BETAS.1 * *second + (1.0 - BETAS.1) * gradient * gradient;
-                    *weight = *weight * shrink - stride * *first / (second.sqrt() + 1e-8);
-                }
-            },
-        );
-    }
-}
-
-/// Turns a classifier's outputs into posteriors, none so small that products with it slow down.
+/// Turns a classifier's logits into posteriors.
 pub fn softmax(outputs: &mut [f32]) {
     rten_vecmath::Softmax::new_mut(outputs).dispatch();
-    outputs.iter_mut().for_each(|posterior| *posterior = posterior.max(1e-12));
+    outputs.iter_mut().for_each(|posterior| *posterior = posterior.max(MIN_POSTERIOR));
 }
 
 /// [`Dataset::gradient`] for the cross-entropy of a classifier.
@@ -245,7 +234,7 @@ pub fn cross_entropy_gradient(outputs: &mut [f32], class: usize) {
 
 /// Rows of inputs, each with its class.
 pub struct ClassificationSet {
-    pub inputs: Matrix,
+    pub inputs: Array2<f32>,
     pub classes: Vec<usize>,
     pub class_count: usize,
 }
@@ -256,7 +245,7 @@ impl Dataset for ClassificationSet {
     }
 
     fn inputs(&self) -> usize {
-        self.inputs.cols
+        self.inputs.ncols()
     }
 
     fn outputs(&self) -> usize {
@@ -264,7 +253,7 @@ impl Dataset for ClassificationSet {
     }
 
     fn write_input(&self, example: usize, input: &mut [f32]) {
-        input.copy_from_slice(self.inputs.row(example));
+        input.copy_from_slice(self.inputs.row_slice(example));
     }
 
     fn gradient(&self, example: usize, outputs: &mut [f32]) {
@@ -280,9 +269,19 @@ mod tests {
     /// Points far from the origin, classed by whether their coordinates agree in sign about the centre.
     fn quadrants(seed: u64) -> ClassificationSet {
         let mut random = Rng::with_seed(seed);
-        let inputs = Matrix::from_fn(600, 2, |_, _| 40.0 + 20.0 * random.f32());
-        let classes = inputs.iter_rows().map(|point| usize::from((point[0] > 50.0) == (point[1] > 50.0))).collect();
+        let inputs = Array2::from_shape_simple_fn((600, 2), || 40.0 + 20.0 * random.f32());
+        let classes = inputs.row_slices().map(|point| usize::from((point[0] > 50.0) == (point[1] > 50.0))).collect();
         ClassificationSet { inputs, classes, class_count: 2 }
+    }
+
+    #[test]
+    fn gradients_equal_finite_differences_of_the_cross_entropy() {
+        let mut random = Rng::with_seed(3);
+        let inputs = Array2::from_shape_simple_fn((7, 3), || random.f32());
+        let dataset = ClassificationSet { inputs, classes: vec![0, 1, 2, 2, 1, 0, 0], class_count: 3 };
+        gradient_check::assert_gradients_match(&dataset, |example, logits| {
+            logits.iter().map(|logit| logit.exp()).sum::<f64>().ln() - logits[dataset.classes[example]]
+        });
     }
 
     #[test]
@@ -290,8 +289,8 @@ mod tests {
         let config = MlpConfig {
             hidden: &[16, 16],
             epochs: 20,
-            batch: 32,
-            rate: 0.02,
+            batch_size: 32,
+            learning_rate: 0.02,
             weight_decay: 0.01,
             input_dropout: 0.0,
             hidden_dropout: 0.1,
@@ -301,7 +300,7 @@ mod tests {
         let unseen = quadrants(2);
         let outputs = stored.apply(unseen.inputs.clone());
         assert_eq!(outputs, trained.apply(unseen.inputs));
-        let right = outputs.iter_rows().zip(&unseen.classes).filter(|(row, class)| row[**class] > row[1 - **class]);
+        let right = outputs.row_slices().zip(&unseen.classes).filter(|(row, class)| row[**class] > row[1 - **class]);
         assert!(right.count() > 570);
     }
 }

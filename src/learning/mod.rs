@@ -4,3 +4,5 @@ pub mod calibration;
 pub mod folds;
 pub mod gemm;
 pub mod mlp;
+pub mod rows;
+pub mod statistics;

@@ -14,7 +14,7 @@ use crate::acoustics::measure::{CUES, PhoneScores};
 use crate::acoustics::model::{AcousticModel, ScoredPhone, UtteranceScores};
 use crate::acoustics::take::positional_units;
 use crate::corpus::{Split, Utterance};
-use crate::learning::gemm::Matrix;
+use crate::learning::rows::from_values;
 use crate::phonology::Pack;
 use crate::segments::schema::{Column, Score, Status};
 
@@ -116,8 +116,7 @@ pub fn from_posteriors(
     let aligner = Aligner::new(pack);
     let hear = |(index, (utterance, _)): (usize, &(&Utterance, Split))| {
         let (values, phones) = (posteriors(index)?, pack.phones.len());
-        let scores =
-            FrameScores::from_phone_posteriors(pack, Matrix::new(values.len() / phones, phones, values), frame_seconds);
+        let scores = FrameScores::from_phone_posteriors(pack, from_values(phones, values), frame_seconds);
         Ok(UtteranceScores::of_frames(pack, &aligner, utterance, &positional_units(utterance), &scores).0)
     };
     let scored: Vec<UtteranceScores> = utterances.par_iter().enumerate().map(hear).collect::<Result<_>>()?;

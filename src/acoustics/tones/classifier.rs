@@ -1,5 +1,6 @@
 //! Two networks that listen for a syllable's tone: one to the pitch track, one to a shallow layer of the encoder.
 
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::contour::{Perturbation, Syllable, contours};
@@ -8,15 +9,15 @@ use super::inputs::{ENCODER_PARTS, Inventory, write_encoder, write_pitch};
 use super::prior::TonePrior;
 use crate::Result;
 use crate::frontend::features::Features;
-use crate::learning::gemm::Matrix;
 use crate::learning::mlp::{Mlp, MlpConfig};
+use crate::learning::rows::RowSlices;
 use crate::progress::Progress;
 
 const PITCH_NETWORK: MlpConfig = MlpConfig {
     hidden: &[192, 96],
     epochs: 1,
-    batch: 256,
-    rate: 3e-3,
+    batch_size: 256,
+    learning_rate: 3e-3,
     weight_decay: 0.5,
     input_dropout: 0.1,
     hidden_dropout: 0.2,
@@ -24,8 +25,8 @@ const PITCH_NETWORK: MlpConfig = MlpConfig {
 const ENCODER_NETWORK: MlpConfig = MlpConfig {
     hidden: &[128],
     epochs: 6,
-    batch: 256,
-    rate: 2e-3,
+    batch_size: 256,
+    learning_rate: 2e-3,
     weight_decay: 1.0,
     input_dropout: 0.3,
     hidden_dropout: 0.1,
@@ -63,11 +64,11 @@ impl ToneClassifier {
     }
 
     /// A row of log odds for each syllable, with a column for each tone.
-    pub fn logits(&self, features: &Features, syllables: &[Syllable]) -> Matrix {
+    pub fn logits(&self, features: &Features, syllables: &[Syllable]) -> Array2<f32> {
         let passage = contours(&features.pitch, syllables);
         let apply = |network: &Mlp, width: usize, write: &dyn Fn(usize, &mut [f32])| {
-            let mut inputs = Matrix::zeros(syllables.len(), width);
-            inputs.iter_rows_mut().enumerate().for_each(|(at, row)| write(at, row));
+            let mut inputs = Array2::zeros((syllables.len(), width));
+            inputs.row_slices_mut().enumerate().for_each(|(at, row)| write(at, row));
             network.apply(inputs)
         };
         let mut logits = apply(&self.pitch, self.inventory.pitch_inputs(), &|at, row| {
@@ -79,13 +80,9 @@ impl ToneClassifier {
             });
             // The encoder's network has heard few voices say a syllable alone.
             let trust = if syllables.len() == 1 { 0.2 } else { 0.5 };
-            logits
-                .data
-                .iter_mut()
-                .zip(second.data)
-                .for_each(|(logits, second)| *logits = 0.6 * *logits + trust * second);
+            logits.iter_mut().zip(second).for_each(|(logits, second)| *logits = 0.6 * *logits + trust * second);
         }
-        for (row, syllable) in logits.iter_rows_mut().zip(syllables) {
+        for (row, syllable) in logits.row_slices_mut().zip(syllables) {
             // A hurried syllable hardly carries its tone, so habit helps to name it. A slow one is judged by its sound.
             let weight = (1.1 - 0.06 * syllable.rime.len() as f32).clamp(0.0, 1.0);
             let log_ratios = self.prior.log_ratios(&syllable.phones, None);
@@ -143,9 +140,9 @@ mod tests {
         for text in [&[(0, 2), (1, 0), (2, 1), (0, 0), (1, 2)][..], &[(2, 1)], &[]] {
             let (features, syllables) = spoken(text, &mut random);
             let logits = classifier.logits(&features, &syllables);
-            assert_eq!(logits.rows, text.len());
+            assert_eq!(logits.nrows(), text.len());
             assert!(
-                logits.iter_rows().zip(text).all(|(row, (_, tone))| row.iter().all(|it| *it <= row[*tone])),
+                logits.row_slices().zip(text).all(|(row, (_, tone))| row.iter().all(|it| *it <= row[*tone])),
                 "{logits:?}"
             );
         }

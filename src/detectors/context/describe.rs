@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use itertools::Itertools;
+use ndarray::Array2;
 use polars::prelude::UInt32Chunked;
 
 use crate::detectors::Input;
 use crate::detectors::calibration::squash;
-use crate::detectors::columns::highest;
-use crate::frontend::features::mean_row;
-use crate::learning::gemm::Matrix;
+use crate::learning::rows::{RowSlices, from_values};
+use crate::learning::statistics::{highest, mean_row};
 use crate::phonology::PhoneId;
 use crate::segments::schema::Pooling;
 use crate::segments::schema::{Column, Score};
@@ -91,29 +91,30 @@ impl<'a> Describer<'a> {
     }
 
     /// One row for each of an utterance's rows.
-    pub fn describe(&self, rows: Range<usize>) -> Matrix {
+    pub fn describe(&self, rows: Range<usize>) -> Array2<f32> {
         let values: Vec<f32> = rows.clone().flat_map(|row| self.phone(row)).collect();
-        let phones = Matrix::new(rows.len(), values.len() / rows.len(), values);
+        let phones = from_values(values.len() / rows.len(), values);
         let unit = |at: usize| self.units.and_then(|units| units.get(rows.start + at));
-        let all = 0..phones.rows;
+        let all = 0..phones.nrows();
         let mean = mean_row(&phones, all.clone());
-        let over_all = |value: &dyn Fn(&[f32]) -> f32| phones.iter_rows().map(value).sum::<f32>() / phones.rows as f32;
+        let over_all =
+            |value: &dyn Fn(&[f32]) -> f32| phones.row_slices().map(value).sum::<f32>() / phones.nrows() as f32;
         let mut utterance = mean[..SUMMARY].to_vec();
         utterance.extend((0..EXTREMES).map(|at| over_all(&|phone| (phone[at] - mean[at]).powi(2)).sqrt()));
         utterance.extend([0.0, squash(3.0)].map(|limit| over_all(&|phone| f32::from(phone[1] > limit))));
-        utterance.push((phones.rows as f32).ln());
+        utterance.push((phones.nrows() as f32).ln());
 
         let mut described = Vec::new();
         for (_, positions) in &all.clone().chunk_by(|&at| unit(at)) {
             let positions: Vec<usize> = positions.collect();
             let mut word = mean_row(&phones, positions.iter().copied())[..SUMMARY].to_vec();
-            word.extend((0..EXTREMES).map(|at| highest(positions.iter().map(|&it| phones.row(it)[at]))));
+            word.extend((0..EXTREMES).map(|at| highest(positions.iter().map(|&it| phones[[it, at]]))));
             word.push((positions.len() as f32).ln());
             for &at in &positions {
-                described.extend(phones.row(at));
+                described.extend(phones.row_slice(at));
                 for (offset, told) in NEIGHBOURS {
                     let neighbour = at.checked_add_signed(offset).filter(|it| all.contains(it));
-                    described.extend(&neighbour.map_or(&mean[..], |it| phones.row(it))[..told]);
+                    described.extend(&neighbour.map_or(&mean[..], |it| phones.row_slice(it))[..told]);
                     described.push(f32::from(neighbour.is_some_and(|it| unit(it) == unit(at))));
                 }
                 described.extend(word.iter().chain(&utterance));
@@ -121,6 +122,6 @@ impl<'a> Describer<'a> {
                 described.extend(self.input.pack.phone_ids().map(|phone| f32::from(phone == target)));
             }
         }
-        Matrix::new(rows.len(), described.len() / rows.len(), described)
+        from_values(described.len() / rows.len(), described)
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -13,8 +14,8 @@ use crate::Result;
 use crate::corpus::BEST_GRADE;
 use crate::detectors::calibration::probability;
 use crate::detectors::{Input, Scores, Training};
-use crate::learning::gemm::Matrix;
 use crate::learning::mlp::{Dataset, Mlp, MlpConfig};
+use crate::learning::rows::RowSlices;
 use crate::phonology::PhoneId;
 use crate::progress::Silent;
 
@@ -22,8 +23,8 @@ const NETWORKS: usize = 5;
 const NETWORK: MlpConfig = MlpConfig {
     hidden: &[64],
     epochs: 6,
-    batch: 256,
-    rate: 0.006,
+    batch_size: 256,
+    learning_rate: 0.006,
     weight_decay: 0.1,
     input_dropout: 0.1,
     hidden_dropout: 0.15,
@@ -86,7 +87,7 @@ fn examples(training: &Training, describer: &Describer) -> Vec<Example> {
             let targets = [f32::from(training.is_error(row)?), 1.0 - rows.grade[row] / BEST_GRADE];
             Some(Example { input: input.to_vec(), group: group_of(training, row)?, targets })
         };
-        (*utterance).clone().zip(inputs.iter_rows()).filter_map(example).collect::<Vec<_>>()
+        (*utterance).clone().zip(inputs.row_slices()).filter_map(example).collect::<Vec<_>>()
     };
     utterances.par_iter().step_by(stride).flat_map_iter(of_utterance).collect()
 }
@@ -122,14 +123,11 @@ impl Networks {
         let of_utterance = |rows: &Range<usize>| {
             let inputs = describer.describe(rows.clone());
             let networks = group(rows.start).map_or(&self.networks[..], |group| &self.networks[group..=group]);
-            let mut mean = Matrix::zeros(rows.len(), 2);
+            let mut mean = Array2::zeros((rows.len(), 2));
             for outputs in networks.iter().map(|network| network.apply(inputs.clone())) {
-                mean.data
-                    .iter_mut()
-                    .zip(outputs.data)
-                    .for_each(|(mean, output)| *mean += output / networks.len() as f32);
+                mean.iter_mut().zip(outputs).for_each(|(mean, output)| *mean += output / networks.len() as f32);
             }
-            let judged = rows.clone().zip(mean.iter_rows()).map(|(row, logits)| match input.columns.is_silent(row) {
+            let judged = rows.clone().zip(mean.row_slices()).map(|(row, logits)| match input.columns.is_silent(row) {
                 true => (1.0, 0.0),
                 false => (probability(logits[0].into()), BEST_GRADE * (1.0 - probability(logits[1].into()))),
             });

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use ndarray::{ArrayView2, ShapeBuilder, aview_mut2};
+use pulp::Arch;
 use rayon::prelude::*;
 
 use super::ENCODER_WIDTH;
@@ -11,7 +13,7 @@ use super::kernels::TILE_ROWS;
 use super::pointwise::{Row, gelu, normalise, rotate};
 use super::weights::{Dense, Layer, Weights};
 use crate::frontend::MEL_BANDS;
-use crate::learning::gemm::{PackedMatrix, View, pieces, vectorised};
+use crate::learning::gemm::{PackedMatrix, chunk_ranges};
 
 /// The most frames whose rows stay in a core's own cache beside the weights.
 const BLOCK: usize = 126;
@@ -59,7 +61,8 @@ impl<'a> Pass<'a> {
         let frames = (bands.len() / MEL_BANDS).div_ceil(2);
         let count = frames.div_ceil(BLOCK).next_multiple_of(threads.count());
         let size = frames.div_ceil(count).next_multiple_of(TILE_ROWS).max(4 * TILE_ROWS);
-        let mut blocks: Vec<Block> = pieces(frames, size).map(|frames| Block { frames, ..Block::default() }).collect();
+        let mut blocks: Vec<Block> =
+            chunk_ranges(frames, size).map(|frames| Block { frames, ..Block::default() }).collect();
         let padded = [&[0.0; 2 * MEL_BANDS][..], bands, &[0.0; 2 * MEL_BANDS]].concat();
         threads.each(&mut blocks, |(_, block)| block.convolve(weights, conv1, &padded));
         Self { weights, threads, blocks, heads: Default::default() }
@@ -83,7 +86,7 @@ impl<'a> Pass<'a> {
     }
 
     pub fn append_normalised(&self, frames: Range<usize>, output: &mut Vec<f32>) {
-        vectorised(
+        Arch::new().dispatch(
             #[inline(always)]
             || {
                 for row in self.blocks.iter().flat_map(|block| &block.state).take(frames.end).skip(frames.start) {
@@ -108,8 +111,10 @@ impl Block {
             let context = &mut self.projected[0][..count + 1 - parity];
             let taps = &padded[(2 * first + parity) * MEL_BANDS..];
             context.fill(weights.conv1_bias);
-            let taps = View::strided(context.len(), 3 * MEL_BANDS, 2 * MEL_BANDS, taps);
-            conv1.apply_into(context.as_flattened_mut(), taps, 1.0);
+            // Overlapping rows stack each frame with its neighbours.
+            let shape = (context.len(), 3 * MEL_BANDS).strides((2 * MEL_BANDS, 1));
+            let taps = ArrayView2::from_shape(shape, taps).expect("the padding covers the last frame's taps");
+            conv1.add_product(taps, aview_mut2(context));
             let inside = 1..=padded.len() / MEL_BANDS - 4;
             for edge in [0, context.len() - 1] {
                 if !inside.contains(&(2 * (first + edge) + parity)) {
@@ -124,7 +129,7 @@ impl Block {
             let out = self.state.as_flattened_mut();
             multiply(quantized, shift..count + shift, dense.panels(), out, ENCODER_WIDTH, Write::Add);
         }
-        vectorised(
+        Arch::new().dispatch(
             #[inline(always)]
             || {
                 for row in &mut self.state {
@@ -173,7 +178,7 @@ fn quantize(rows: &[Row], before: Before, input_scale: &Row, quantized: &mut Qua
     struct Aligned(Row);
 
     quantized.reset(rows.len(), ENCODER_WIDTH);
-    vectorised(
+    Arch::new().dispatch(
         #[inline(always)]
         || {
             for (index, row) in rows.iter().enumerate() {

@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use pulp::Arch;
+
 use super::kernels::{Kernel, PANEL, PackedLine, TILE_ROWS, Tile};
 use super::pointwise::{ROUNDER, exp2, larger, reduce};
-use crate::learning::gemm::vectorised;
 
 static KERNEL: LazyLock<Kernel> = LazyLock::new(|| Kernel::available()[0]);
 
@@ -102,7 +103,7 @@ pub enum Write {
 pub fn multiply(left: &QuantizedRows, rows: Range<usize>, right: Panels, out: &mut [f32], stride: usize, write: Write) {
     let kernel = *KERNEL;
     let depth = right.lines.len() / right.columns.len();
-    vectorised(
+    Arch::new().dispatch(
         #[inline(always)]
         || {
             let mut tile = Tile([[0; PANEL]; TILE_ROWS]);

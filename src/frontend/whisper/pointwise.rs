@@ -1,6 +1,6 @@
 //! What happens to one row between products.
 //!
-//! Plain loops that the compiler turns into vector instructions inside `gemm::vectorised`. Sums run over a fixed
+//! Plain loops that the compiler turns into vector instructions inside pulp's `dispatch`. Sums run over a fixed
 //! number of lanes and nothing is fused, so every processor rounds alike.
 
 use super::ENCODER_WIDTH;

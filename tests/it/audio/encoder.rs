@@ -2,12 +2,13 @@
 
 use articula::internals::audio::sound;
 use articula::internals::frontend::{Encoder, log_mel};
-use articula::internals::learning::gemm::Matrix;
+use articula::internals::learning::rows::{RowSlices, from_values};
 use articula::internals::progress::Silent;
+use ndarray::Array2;
 
 use crate::support::{Scratch, shared};
 
-fn speech() -> Option<Matrix> {
+fn speech() -> Option<Array2<f32>> {
     Some(log_mel(&sound::load(&shared("samples/audio/mandarin_phones_words.wav")?, None).unwrap().samples))
 }
 
@@ -19,10 +20,10 @@ fn cosine(a: &[f32], b: &[f32]) -> f32 {
 #[test]
 fn log_mel_equals_whispers() {
     let Some(bands) = speech() else { return };
-    assert_eq!((bands.rows, bands.cols), (544, 80));
+    assert_eq!((bands.nrows(), bands.ncols()), (544, 80));
     let reference = [(0, 0, -0.0271), (100, 10, 0.4935), (200, 40, 0.2358), (300, 79, -0.8007), (543, 5, -0.2542)];
     for (frame, band, expected) in reference {
-        assert!((bands.row(frame)[band] - expected).abs() < 2e-4, "frame {frame}, band {band}");
+        assert!((bands[[frame, band]] - expected).abs() < 2e-4, "frame {frame}, band {band}");
     }
 }
 
@@ -42,8 +43,9 @@ fn the_encoder_is_close_to_pytorchs_and_the_same_on_any_number_of_threads() {
     let encoder = Encoder::load(None, 6, &Silent).unwrap();
     let outputs = encoder.encode(&bands, &[0, 2, 6]);
     for (output, expected) in outputs.iter().zip(reference) {
-        assert_eq!((output.rows, output.cols), (272, 512));
-        let found: Vec<f32> = [0, 100, 271].iter().flat_map(|&at| output.row(at).iter().step_by(64)).copied().collect();
+        assert_eq!((output.nrows(), output.ncols()), (272, 512));
+        let found: Vec<f32> =
+            [0, 100, 271].iter().flat_map(|&at| output.row_slice(at).iter().step_by(64)).copied().collect();
         assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 0.12), "{found:?}");
         assert!(cosine(&found, &expected) > 0.999, "{found:?}");
     }
@@ -51,8 +53,8 @@ fn the_encoder_is_close_to_pytorchs_and_the_same_on_any_number_of_threads() {
     assert_eq!(pool.install(|| encoder.encode_in_parallel(&bands, &[2]))[0], outputs[1]);
 
     for frames in 0..4 {
-        let output = &encoder.encode(&Matrix::zeros(frames, 80), &[1])[0];
-        assert!(output.rows == frames.div_ceil(2) && output.data.iter().all(|value| value.is_finite()));
+        let output = &encoder.encode(&Array2::zeros((frames, 80)), &[1])[0];
+        assert!(output.nrows() == frames.div_ceil(2) && output.iter().all(|value| value.is_finite()));
     }
 }
 
@@ -60,10 +62,10 @@ fn the_encoder_is_close_to_pytorchs_and_the_same_on_any_number_of_threads() {
 fn the_windows_of_a_long_recording_join_without_a_shift() {
     let Some(bands) = speech() else { return };
     let encoder = Encoder::load(None, 0, &Silent).unwrap();
-    let long = &encoder.encode(&Matrix::new(6 * bands.rows, 80, bands.data.repeat(6)), &[0])[0];
-    assert_eq!(long.rows, 6 * 272);
+    let long = &encoder.encode(&from_values(80, bands.values().repeat(6)), &[0])[0];
+    assert_eq!(long.nrows(), 6 * 272);
     // The convolutions see only their neighbours, so each repetition must come out alike.
-    assert!((1..4 * 272).all(|frame| long.row(frame) == long.row(frame + 272)));
+    assert!((1..4 * 272).all(|frame| long.row_slice(frame) == long.row_slice(frame + 272)));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The pitch of a voice, every 10 ms.
 //!
-//! Each frame's normalised cross-correlation offers a few periods. A Viterbi search then picks the likeliest course
+//! Each frame's normalised cross-correlation offers a few periods. A Viterbi search then picks the likeliest path
 //! through them, with a second pass that knows the speaker's range and so avoids jumps of an octave.
 
 use pulp::Arch;
@@ -14,23 +14,37 @@ pub const MAX_HERTZ: f32 = 600.0;
 /// The search runs on the band under 1.2 kHz, at a quarter of the sample rate.
 const DECIMATION: usize = 4;
 const SEARCH_RATE: f32 = (RATE as usize / DECIMATION) as f32;
-/// 25 ms.
+/// The window lasts 25 ms.
 const WINDOW: usize = 100;
 /// Periods up to this many samples are tried.
 const LAGS: usize = 96;
 const CANDIDATES: usize = 5;
 
-// Costs, on the scale of a correlation.
+/// A weaker peak of the correlation is no candidate.
+const MIN_CORRELATION: f32 = 0.2;
+/// The band's upper edge, and the pole of the high-pass filter that gives its lower one.
+const CUTOFF_HERTZ: f32 = 1200.0;
+const HIGH_PASS_POLE: f32 = 0.8;
+
+// The search has the kinds of cost of Praat's tracker, on the scale of a correlation. The voicing threshold equals Praat's
+// default, and the other values were set by hand.
 /// A frame is as likely voiced as not at this correlation.
 const VOICING_THRESHOLD: f32 = 0.45;
-/// Per octave below the highest pitch: a multiple of the period correlates nearly as well as the period.
-const LOW_PITCH: f32 = 0.025;
-/// Per octave between neighbouring frames.
-const JUMP: f32 = 1.6;
-const VOICING_CHANGE: f32 = 0.3;
-/// Per octave beyond `USUAL_RANGE` octaves from the recording's median.
-const OUT_OF_RANGE: f32 = 1.0;
+/// Each octave below the highest pitch costs this, since a multiple of the period correlates nearly as well.
+const OCTAVE_COST: f32 = 0.025;
+/// Each octave between neighbouring frames costs this.
+const OCTAVE_JUMP_COST: f32 = 1.6;
+const VOICED_UNVOICED_COST: f32 = 0.3;
+/// Each octave beyond `USUAL_RANGE` octaves from the recording's median costs this.
+const OUT_OF_RANGE_COST: f32 = 1.0;
 const USUAL_RANGE: f32 = 0.75;
+/// Hum in a pause is periodic too, but faint. Each decibel below this level favours "no voice" by `FAINTNESS_COST`.
+const FAINT_DECIBELS: f32 = -30.0;
+const FAINTNESS_COST: f32 = 0.04;
+/// Only frames above this level set the speaker's median.
+const LOUD_DECIBELS: f32 = -20.0;
+/// A recording's loudest frame counts as no fainter than this.
+const MIN_PEAK_DECIBELS: f32 = -70.0;
 
 /// One value per 10 ms, centred like the front ends' frames.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -59,19 +73,12 @@ pub fn track(samples: &[f32]) -> Track {
         candidates.push(peaks(&correlations));
         level.push(10.0 * (energy + 1e-12).log10());
     }
-    let loudest = level.iter().copied().fold(-70.0, f32::max);
+    let loudest = level.iter().copied().fold(MIN_PEAK_DECIBELS, f32::max);
     level.iter_mut().for_each(|level| *level -= loudest);
 
     let mut path = best_path(&candidates, &level, None);
-    let mut loud: Vec<f32> = path
-        .iter()
-        .zip(&level)
-        .filter(|(_, level)| **level > -20.0)
-        .filter_map(|(it, _)| Some((*it)?.octave))
-        .collect();
-    if !loud.is_empty() {
-        let middle = loud.len() / 2;
-        path = best_path(&candidates, &level, Some(*loud.select_nth_unstable_by(middle, f32::total_cmp).1));
+    if let Some(median) = median_octave(&path, &level) {
+        path = best_path(&candidates, &level, Some(median));
     }
     let best = |candidates: &Vec<Candidate>| candidates.iter().map(|it| it.strength).fold(0.0, f32::max).min(1.0);
     Track {
@@ -79,6 +86,13 @@ pub fn track(samples: &[f32]) -> Track {
         clarity: candidates.iter().map(best).collect(),
         level,
     }
+}
+
+fn median_octave(path: &[Option<Candidate>], level: &[f32]) -> Option<f32> {
+    let loud = path.iter().zip(level).filter(|(_, level)| **level > LOUD_DECIBELS);
+    let mut octaves: Vec<f32> = loud.filter_map(|(chosen, _)| Some((*chosen)?.octave)).collect();
+    let middle = octaves.len() / 2;
+    (!octaves.is_empty()).then(|| *octaves.select_nth_unstable_by(middle, f32::total_cmp).1)
 }
 
 /// Zeros before the first sample, so that a frame's window and lags begin at its own position.
@@ -89,7 +103,7 @@ fn low_band(samples: &[f32]) -> Vec<f32> {
     const TAPS: usize = 48;
     let taps: [f32; TAPS] = std::array::from_fn(|tap| {
         let offset = (tap as f32 - (TAPS - 1) as f32 / 2.0) * std::f32::consts::TAU;
-        (offset * 1200.0 / RATE as f32).sin() / offset * (1.0 + (offset / TAPS as f32).cos())
+        (offset * CUTOFF_HERTZ / RATE as f32).sin() / offset * (1.0 + (offset / TAPS as f32).cos())
     });
     let padded = [&[0.0; TAPS / 2][..], samples, &[0.0; TAPS / 2]].concat();
     let mut band = vec![0.0; LEAD];
@@ -101,7 +115,7 @@ fn low_band(samples: &[f32]) -> Vec<f32> {
         }
         let low: f32 = lanes.iter().sum();
         // Weakens hum and takes out any offset. The constant keeps digital silence from decaying into subnormal numbers.
-        (before, filtered) = (low, 0.8 * filtered + low - before + 1e-15);
+        (before, filtered) = (low, HIGH_PASS_POLE * filtered + low - before + 1e-15);
         band.push(filtered);
     }
     band.resize(band.len() + 2 * LEAD, 0.0);
@@ -152,7 +166,7 @@ fn correlate(band: &[f32]) -> ([f32; LAGS], f32) {
 fn peaks(correlations: &[f32; LAGS]) -> Vec<Candidate> {
     let mut peaks = Vec::new();
     for (lag, &[before, at, after]) in (1..).zip(correlations.array_windows()) {
-        if at > 0.2 && at > before && at >= after {
+        if at > MIN_CORRELATION && at > before && at >= after {
             let shift = 0.5 * (before - after) / (before - 2.0 * at + after);
             let hertz = SEARCH_RATE / (lag as f32 + shift);
             if (MIN_HERTZ..=MAX_HERTZ).contains(&hertz) {
@@ -160,35 +174,41 @@ fn peaks(correlations: &[f32; LAGS]) -> Vec<Candidate> {
             }
         }
     }
-    peaks.sort_by(|a, b| (b.strength + LOW_PITCH * b.octave).total_cmp(&(a.strength + LOW_PITCH * a.octave)));
+    peaks.sort_by(|a, b| (b.strength + OCTAVE_COST * b.octave).total_cmp(&(a.strength + OCTAVE_COST * a.octave)));
     peaks.truncate(CANDIDATES);
     peaks
+}
+
+/// The cost of choosing a candidate, or no voice, in one frame.
+fn state_cost(candidate: Option<&Candidate>, level: f32, median: Option<f32>) -> f32 {
+    let Some(Candidate { octave, strength }) = candidate else {
+        return -VOICING_THRESHOLD - (FAINT_DECIBELS - level).max(0.0) * FAINTNESS_COST;
+    };
+    let stray = median.map_or(0.0, |median| ((octave - median).abs() - USUAL_RANGE).max(0.0));
+    OCTAVE_COST * (MAX_HERTZ.log2() - octave) + OUT_OF_RANGE_COST * stray - strength
+}
+
+fn transition_cost(from: Option<&Candidate>, to: Option<&Candidate>) -> f32 {
+    match (from, to) {
+        (Some(from), Some(to)) => OCTAVE_JUMP_COST * (from.octave - to.octave).abs(),
+        (None, None) => 0.0,
+        _ => VOICED_UNVOICED_COST,
+    }
 }
 
 /// Each frame's chosen candidate, or `None` for no voice.
 fn best_path(candidates: &[Vec<Candidate>], level: &[f32], median: Option<f32>) -> Vec<Option<Candidate>> {
     // The state past a frame's last candidate is the voiceless one.
-    let mut came_from = vec![[0u8; CANDIDATES + 1]; candidates.len()];
+    let mut backpointers = vec![[0u8; CANDIDATES + 1]; candidates.len()];
     let (mut costs, mut previous): ([f32; CANDIDATES + 1], &[Candidate]) = ([0.0; CANDIDATES + 1], &[]);
-    for ((current, level), came_from) in candidates.iter().zip(level).zip(&mut came_from) {
+    for ((current, level), backpointers) in candidates.iter().zip(level).zip(&mut backpointers) {
         let mut next = [0.0; CANDIDATES + 1];
         for state in 0..=current.len() {
-            let step = |from: usize| match (previous.get(from), current.get(state)) {
-                (Some(from), Some(to)) => JUMP * (from.octave - to.octave).abs(),
-                (None, None) => 0.0,
-                _ => VOICING_CHANGE,
-            };
+            let step = |from: usize| transition_cost(previous.get(from), current.get(state));
             let ways = (0..=previous.len()).map(|from| (costs[from] + step(from), from));
             let (way, from) = ways.reduce(|best, way| if way.0 < best.0 { way } else { best }).unwrap_or_default();
-            let own = match current.get(state) {
-                Some(Candidate { octave, strength }) => {
-                    let stray = median.map_or(0.0, |median| ((octave - median).abs() - USUAL_RANGE).max(0.0));
-                    LOW_PITCH * (MAX_HERTZ.log2() - octave) + OUT_OF_RANGE * stray - strength
-                }
-                // Hum in a pause is periodic too, but faint.
-                None => -VOICING_THRESHOLD - (-30.0 - level).max(0.0) * 0.04,
-            };
-            (next[state], came_from[state]) = (way + own, from as u8);
+            let own = state_cost(current.get(state), *level, median);
+            (next[state], backpointers[state]) = (way + own, from as u8);
         }
         let voiceless = next[current.len()];
         (costs, previous) = (next.map(|cost| cost - voiceless), current);
@@ -197,7 +217,7 @@ fn best_path(candidates: &[Vec<Candidate>], level: &[f32], median: Option<f32>) 
     let mut path = vec![None; candidates.len()];
     for frame in (0..candidates.len()).rev() {
         path[frame] = candidates[frame].get(state).copied();
-        state = came_from[frame][state].into();
+        state = backpointers[frame][state].into();
     }
     path
 }

@@ -11,6 +11,7 @@ use super::sound::RATE;
 /// Samples from one frame to the next: 10 ms.
 pub const HOP: usize = 160;
 
+/// The short-time Fourier transform.
 pub struct Stft {
     window: Vec<f32>,
     fft: Arc<dyn RealToComplex<f32>>,

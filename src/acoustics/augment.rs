@@ -94,7 +94,7 @@ pub fn copy<'a>(
     random: &mut Rng,
 ) -> Option<TrainingUtterance<'a>> {
     let (states, voice) = (States::new(pack), Voice::random(random));
-    let spectrum = take.plain.spectrum.rows();
+    let spectrum = take.plain.log_mel.rows();
     let peak = highest(spectrum.iter().copied());
     let state_at = |frame: usize| take.alignment.states.get(frame).copied().flatten();
     let pauses: Vec<usize> = (0..take.features.frames()).filter(|&frame| state_at(frame) == Some(SILENCE)).collect();
@@ -130,7 +130,7 @@ pub fn copy<'a>(
         let floor = highest(mel.iter().copied()) - RANGE;
         mel.iter_mut().for_each(|value| *value = value.max(floor));
         if mel.nrows() > 0 {
-            main.append(extractor.encoded(&mel)?);
+            main.append(extractor.features_from_log_mel(&mel)?);
         }
         origins.extend(times.iter().map(|(origin, _)| *origin));
     }

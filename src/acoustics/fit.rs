@@ -43,7 +43,7 @@ pub fn fit<'a>(
     if takes.is_empty() {
         return Err(Error::InsufficientData(Fault::new("no training recording is long enough for its prompt")));
     }
-    flat_start::refine(&states, &mut takes, !front_end.layers.is_empty(), progress)?;
+    flat_start::refine(&states, &mut takes, front_end.capabilities().alignment_width, progress)?;
     // Labels already say which tokens are wrong. With next to none, speakers are only presumed to be right.
     let tokens = takes.iter().flat_map(|take| &take.tokens);
     let is_labelled = 200 * tokens.clone().filter(|&&token| token == Token::Mispronounced).count() > tokens.count();
@@ -56,7 +56,7 @@ pub fn fit<'a>(
     let recorded = takes.len();
     let copies = copies(pack, extractor, &takes, seed, progress)?;
     takes.extend(copies);
-    let (classes, frames) = Classes::of(pack, &takes, recorded, front_end.layers.is_empty());
+    let (classes, frames) = Classes::of(pack, &takes, recorded, !front_end.capabilities().is_pretrained);
     let mut held_out = fold_models(pack, &classes, &takes, &takes[..recorded], &frames, seed, progress)?;
     let general = held_out.remove(0);
     takes.truncate(recorded);
@@ -113,7 +113,7 @@ fn copies<'a>(
     seed: u64,
     progress: &dyn Progress,
 ) -> Result<Vec<TrainingUtterance<'a>>> {
-    if extractor.front_end().layers.is_empty() {
+    if !extractor.front_end().capabilities().reads_log_mel {
         return Ok(Vec::new());
     }
     progress.start("Varying the voices", takes.len() as u64);

@@ -7,7 +7,6 @@ use rayon::prelude::*;
 use super::align::{AlignedPhone, Alignment, Costs, align, supplied_frames};
 use super::states::{SILENCE, States};
 use super::take::TrainingUtterance;
-use crate::frontend::ENCODER_WIDTH;
 use crate::frontend::features::FRAME_SECONDS;
 use crate::learning::gemm::PackedMatrix;
 use crate::learning::rows::RowSlices;
@@ -54,16 +53,16 @@ pub fn even_split(states: &States, units: &[Unit], loudness: &[f32]) -> Alignmen
 pub fn refine(
     states: &States,
     takes: &mut [TrainingUtterance],
-    has_encoder: bool,
+    alignment_width: usize,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let encoder_rounds = if has_encoder { ENCODER_ROUNDS } else { 0 };
+    let encoder_rounds = if alignment_width > 0 { ENCODER_ROUNDS } else { 0 };
     progress.start("Aligning from a flat start", (CEPSTRAL_ROUNDS + ENCODER_ROUNDS) as u64);
-    for (rounds, with_encoder) in [(CEPSTRAL_ROUNDS + ENCODER_ROUNDS - encoder_rounds, false), (encoder_rounds, true)] {
+    for (rounds, added) in [(CEPSTRAL_ROUNDS + ENCODER_ROUNDS - encoder_rounds, 0), (encoder_rounds, alignment_width)] {
         for _ in 0..rounds {
-            let gaussians = Gaussians::fit(states, takes, with_encoder)?;
+            let gaussians = Gaussians::fit(states, takes, added)?;
             takes.par_iter_mut().for_each(|take| {
-                let likelihoods = gaussians.likelihoods(&observations(take, with_encoder));
+                let likelihoods = gaussians.likelihoods(&observations(take, added));
                 let supplied = supplied_frames(take.utterance, likelihoods.nrows(), FRAME_SECONDS);
                 if let Some(alignment) = align(states, &likelihoods, &take.units, &supplied, Costs::STRICT) {
                     take.alignment = alignment;
@@ -76,15 +75,14 @@ pub fn refine(
 }
 
 /// Cepstra, and the deepest layer that is read: the others add little to alignment.
-fn observations(take: &TrainingUtterance, with_encoder: bool) -> Array2<f32> {
+fn observations(take: &TrainingUtterance, added: usize) -> Array2<f32> {
     let (cepstra, main) = (&take.plain.cepstra, &take.features.main);
-    let added = if with_encoder { ENCODER_WIDTH } else { 0 };
     let mut matrix = Array2::zeros((take.features.frames(), cepstra.width() + added));
     let mut encoded = vec![0.0; main.width()];
     for (frame, row) in matrix.row_slices_mut().enumerate() {
         let (left, right) = row.split_at_mut(cepstra.width());
         cepstra.write(frame, left);
-        if with_encoder {
+        if added > 0 {
             main.write(frame, &mut encoded);
             right.copy_from_slice(&encoded[encoded.len() - added..]);
         }
@@ -99,8 +97,8 @@ struct Gaussians {
 }
 
 impl Gaussians {
-    fn fit(states: &States, takes: &[TrainingUtterance], with_encoder: bool) -> Result<Self> {
-        let width = observations(&takes[0], with_encoder).ncols();
+    fn fit(states: &States, takes: &[TrainingUtterance], added: usize) -> Result<Self> {
+        let width = observations(&takes[0], added).ncols();
         let sum_groups = |shape: (usize, usize), add: &(dyn Fn(usize, &TrainingUtterance, &mut Array2<f32>) + Sync)| {
             let group_sum = |group: &[TrainingUtterance]| {
                 let mut sums = Array2::zeros((shape.0, shape.1));
@@ -112,7 +110,7 @@ impl Gaussians {
         };
         // The last column counts the frames.
         let sums = sum_groups((states.count(), width + 1), &|_, take, sums| {
-            for (frame, state) in observations(take, with_encoder).row_slices().zip(&take.alignment.states) {
+            for (frame, state) in observations(take, added).row_slices().zip(&take.alignment.states) {
                 let sum = sums.row_slice_mut(state.unwrap_or(SILENCE));
                 sum.iter_mut().zip(frame).for_each(|(sum, value)| *sum += value);
                 sum[width] += 1.0;
@@ -128,7 +126,7 @@ impl Gaussians {
         let frames: usize = sampled.map(|take| take.features.frames()).sum();
         let mut covariance = sum_groups((width, width), &|index, take, sums| {
             if index % stride == 0 {
-                let mut residuals = observations(take, with_encoder);
+                let mut residuals = observations(take, added);
                 for (frame, state) in residuals.row_slices_mut().zip(&take.alignment.states) {
                     frame
                         .iter_mut()

@@ -70,7 +70,7 @@ fn shifts(pack: &Pack) -> Vec<Shift<'_>> {
 
 /// The spectrum along each phone of a take, beside the take's mean, which tells the voice and the microphone.
 fn describe(take: &TrainingUtterance) -> Vec<Vec<f32>> {
-    let spectrum = take.plain.spectrum.matrix(take.features.frames());
+    let spectrum = take.plain.log_mel.matrix(take.features.frames());
     let voice = mean_row(&spectrum, take.alignment.phones.iter().flat_map(|aligned| aligned.frames.clone()));
     let phones = take.alignment.phones.iter().map(|aligned| {
         let frames = &aligned.frames;

@@ -26,8 +26,6 @@ use crate::learning::rows::RowSlices;
 use crate::phonology::Pack;
 use crate::progress::Progress;
 
-/// Deeper layers hear the word that was meant, whatever its pitch.
-const MAX_TONE_LAYER: usize = 3;
 /// With fewer training examples there is no model of tones.
 const MIN_EXAMPLES: usize = 100;
 /// The share of held-out training syllables that are judged wrong.
@@ -67,7 +65,7 @@ impl ToneModel {
         }
 
         let inventory = Inventory { tones: pack.tones.len(), phones: pack.phones.len() };
-        let reads_encoder = front_end.layers.iter().max().is_some_and(|&deepest| deepest <= MAX_TONE_LAYER);
+        let reads_encoder = front_end.capabilities().carries_tone;
         progress.start(
             "Learning the tones",
             datasets.iter().map(|it| ToneClassifier::work(it, reads_encoder) as u64).sum(),

@@ -1,4 +1,4 @@
-//! Finds Whisper-base's weights in the model hub's cache, or downloads them into it.
+//! Finds a model's weights in the model hub's cache, or downloads them into it.
 
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -16,25 +16,20 @@ pub const WEIGHTS: &str = "model.safetensors";
 
 /// One file of one revision, known by its checksum.
 pub struct Release {
+    /// The model's name, for messages.
+    pub name: &'static str,
     pub repository: &'static str,
     pub revision: &'static str,
     pub bytes: u64,
     pub sha256: &'static str,
 }
 
-pub const WHISPER_BASE: Release = Release {
-    repository: "openai/whisper-base",
-    revision: "e37978b90ca9030d5170a5c07aadb050351a65bb",
-    bytes: 290_403_936,
-    sha256: "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
-};
-
 pub struct Hub {
     endpoint: String,
     cache: PathBuf,
     token: Option<String>,
     offline: bool,
-    patience: Duration,
+    timeout: Duration,
 }
 
 impl Hub {
@@ -45,7 +40,9 @@ impl Hub {
             .or_else(|| variable("HF_HOME").map(|home| Path::new(&home).join("hub")))
             .or_else(|| variable("XDG_CACHE_HOME").map(|cache| Path::new(&cache).join("huggingface/hub")))
             .or_else(|| dirs::home_dir().map(|home| home.join(".cache/huggingface/hub")))
-            .ok_or_else(|| Fault::new("there is no home folder to keep the encoder in").fix("set HF_HOME"))?;
+            .ok_or_else(|| {
+                Error::Download(Fault::new("there is no home folder to keep the encoder in").fix("set HF_HOME"))
+            })?;
         let is_yes = |value: String| matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on");
         let seconds = variable("HF_HUB_DOWNLOAD_TIMEOUT").and_then(|seconds| seconds.parse::<u16>().ok());
         Ok(Self {
@@ -53,7 +50,7 @@ impl Hub {
             cache,
             token: variable("HF_TOKEN"),
             offline: variable("HF_HUB_OFFLINE").is_some_and(is_yes),
-            patience: Duration::from_secs(seconds.unwrap_or(30).into()),
+            timeout: Duration::from_secs(seconds.unwrap_or(30).into()),
         })
     }
 
@@ -62,13 +59,13 @@ impl Hub {
         let model = self.cache.join(format!("models--{}", release.repository.replace('/', "--")));
         let path = model.join("snapshots").join(release.revision).join(WEIGHTS);
         if let Ok(file) = std::fs::File::open(&path) {
-            progress.start("Checking Whisper-base", release.bytes);
+            progress.start(&format!("Checking {}", release.name), release.bytes);
             if copy_checked(release, file, &mut std::io::sink(), &path, progress)?.is_ok() {
                 return Ok(path);
             }
             progress.note(&format!("{} is damaged and is not used", path.display()));
         }
-        let Release { repository, revision, .. } = release;
+        let Release { name, repository, revision, .. } = release;
         let url = format!("{}/{repository}/resolve/{revision}/{WEIGHTS}", self.endpoint.trim_end_matches('/'));
         let failed = |cause: &dyn std::fmt::Display| -> Error {
             let remedy = format!(
@@ -76,12 +73,12 @@ impl Hub {
                  `--front-end mfcc` needs no download",
                 path.display()
             );
-            Fault::new(format!("cannot download {url}: {cause}")).fix(remedy).into()
+            Error::Download(Fault::new(format!("cannot download {url}: {cause}")).fix(remedy))
         };
         if self.offline {
             return Err(failed(&"HF_HUB_OFFLINE is set"));
         }
-        progress.start(&format!("Downloading Whisper-base, once ({} MB)", release.bytes / 1_000_000), release.bytes);
+        progress.start(&format!("Downloading {name}, once ({} MB)", release.bytes / 1_000_000), release.bytes);
         let body = self.get(&url).map_err(|cause| failed(&cause))?;
         storage::replace_with(&path, |draft| {
             copy_checked(release, body, draft, &path, progress)?.map_err(|cause| failed(&cause))
@@ -98,8 +95,8 @@ impl Hub {
         let agent = ureq::Agent::config_builder()
             .tls_config(tls.build())
             .user_agent(concat!("articula/", env!("CARGO_PKG_VERSION")))
-            .timeout_connect(Some(self.patience))
-            .timeout_per_read(Some(self.patience))
+            .timeout_connect(Some(self.timeout))
+            .timeout_per_read(Some(self.timeout))
             .build()
             .new_agent();
         let mut request = agent.get(url);
@@ -146,6 +143,7 @@ mod tests {
 
     /// The checksum is the one that FIPS 180 gives for "abc".
     const ABC: Release = Release {
+        name: "a model",
         repository: "owner/model",
         revision: "1234",
         bytes: 3,
@@ -164,8 +162,8 @@ mod tests {
             write!(stream, "HTTP/1.1 {answer}").unwrap();
             request.join("\n")
         });
-        let (token, patience) = (Some("word".into()), Duration::from_secs(30));
-        (Hub { endpoint, cache: cache.into(), token, offline: false, patience }, server)
+        let (token, timeout) = (Some("word".into()), Duration::from_secs(30));
+        (Hub { endpoint, cache: cache.into(), token, offline: false, timeout }, server)
     }
 
     #[test]
@@ -196,7 +194,9 @@ mod tests {
         ];
         for (answer, cause) in answers {
             let cache = tempfile::tempdir().unwrap();
-            let message = hub(cache.path(), answer).0.fetch(&ABC, &Silent).unwrap_err().to_string();
+            let error = hub(cache.path(), answer).0.fetch(&ABC, &Silent).unwrap_err();
+            assert!(matches!(error, Error::Download(_)), "{error:?}");
+            let message = error.to_string();
             assert!(message.contains(cause) && message.contains("--front-end mfcc"), "{message}");
             assert!(walkdir::WalkDir::new(cache.path()).into_iter().all(|entry| entry.unwrap().file_type().is_dir()));
         }

@@ -14,26 +14,87 @@ mod weights;
 use std::ops::Range;
 use std::path::Path;
 
+use itertools::Itertools;
 use ndarray::{Array2, aview2};
 
-use self::forward::{Pass, Threads};
-use self::store::Stored;
-use crate::Result;
+use self::forward::Pass;
+use self::store::MappedWeights;
+use super::features::FrameFeatures;
+use super::{Capabilities, FrontEnd, LoadedFrontEnd, Threads, log_mel};
 use crate::error::Fault;
 use crate::learning::gemm::{PackedMatrix, chunk_ranges};
 use crate::learning::rows::{RowSlices, from_values};
 use crate::progress::Progress;
+use crate::{Error, Result};
 
-pub const ENCODER_WIDTH: usize = 512;
+const ENCODER_WIDTH: usize = 512;
 pub const ENCODER_LAYERS: usize = 6;
+/// Deeper layers encode the word that was meant, whatever its pitch.
+const MAX_TONE_LAYER: usize = 3;
 
 /// Whisper knows positions for 30 s.
 const POSITIONS: usize = 1500;
-/// Frames that a window of a longer recording hears on each side of those it is responsible for.
+/// A window of a longer recording reads this many frames of context on each side of those that it gives. Set by hand.
 const MARGIN: usize = 150;
 
+pub struct Whisper;
+
+impl FrontEnd for Whisper {
+    fn select_layers(&self, wanted: &[usize]) -> Result<Vec<usize>> {
+        if wanted.iter().max().is_none_or(|&deepest| deepest > ENCODER_LAYERS) {
+            let cause = format!("name one or more encoder layers from 0 to {ENCODER_LAYERS}");
+            return Err(Error::Setting(Fault::new(cause)));
+        }
+        Ok(wanted.iter().copied().sorted().dedup().collect())
+    }
+
+    fn capabilities(&self, layers: &[usize]) -> Capabilities {
+        Capabilities {
+            is_pretrained: true,
+            reads_log_mel: true,
+            carries_tone: layers.iter().all(|&layer| layer <= MAX_TONE_LAYER),
+            // The deepest layer comes last. The others add little to alignment.
+            alignment_width: ENCODER_WIDTH,
+        }
+    }
+
+    fn load(
+        &self,
+        layers: &[usize],
+        weights: Option<&Path>,
+        progress: &dyn Progress,
+    ) -> Result<Box<dyn LoadedFrontEnd>> {
+        Ok(Box::new(EncoderLayers {
+            encoder: Encoder::load(weights, layers.last().copied().unwrap_or(0), progress)?,
+            layers: layers.to_vec(),
+        }))
+    }
+}
+
+/// The chosen layers' outputs, side by side.
+struct EncoderLayers {
+    encoder: Encoder,
+    layers: Vec<usize>,
+}
+
+impl EncoderLayers {
+    fn features(&self, log_mel: &Array2<f32>, threads: Threads) -> FrameFeatures {
+        FrameFeatures::new(&self.encoder.run(log_mel, &self.layers, threads), 1, 0)
+    }
+}
+
+impl LoadedFrontEnd for EncoderLayers {
+    fn extract(&self, samples: &[f32], threads: Threads) -> FrameFeatures {
+        self.features(&log_mel(samples), threads)
+    }
+
+    fn extract_from_log_mel(&self, log_mel: &Array2<f32>) -> Option<FrameFeatures> {
+        Some(self.features(log_mel, Threads::One))
+    }
+}
+
 pub struct Encoder {
-    stored: Stored,
+    mapped: MappedWeights,
     conv1: PackedMatrix,
     depth: usize,
 }
@@ -43,14 +104,12 @@ impl Encoder {
     /// The first call on a machine converts the weights and keeps them in the user's cache folder.
     pub fn load(folder: Option<&Path>, depth: usize, progress: &dyn Progress) -> Result<Self> {
         if depth > ENCODER_LAYERS {
-            return Err(crate::Error::Setting(Fault::new(format!(
-                "Whisper-base has {ENCODER_LAYERS} layers, not {depth}"
-            ))));
+            return Err(Error::Setting(Fault::new(format!("Whisper-base has {ENCODER_LAYERS} layers, not {depth}"))));
         }
-        let stored = Stored::open(folder, progress)?;
-        let taps = &stored.weights().conv1;
+        let mapped = MappedWeights::open(folder, progress)?;
+        let taps = &mapped.weights().conv1;
         let conv1 = PackedMatrix::new(aview2(taps));
-        Ok(Self { stored, conv1, depth })
+        Ok(Self { mapped, conv1, depth })
     }
 
     /// The outputs of `layers`, in that order: one row per 20 ms, layer-normalised without gain. Layer 0 is the
@@ -72,7 +131,7 @@ impl Encoder {
         for (context, kept) in windows(frames) {
             let bands = &log_mel.values()
                 [2 * context.start * log_mel.ncols()..log_mel.nrows().min(2 * context.end) * log_mel.ncols()];
-            let mut pass = Pass::new(self.stored.weights(), &self.conv1, bands, threads);
+            let mut pass = Pass::new(self.mapped.weights(), &self.conv1, bands, threads);
             for layer in 0..=deepest {
                 if layer > 0 {
                     pass.apply_layer(layer - 1);
@@ -86,7 +145,7 @@ impl Encoder {
     }
 }
 
-/// The frames that each window hears, and those that it gives to the result.
+/// The frames that each window reads, and those that it gives to the result.
 fn windows(frames: usize) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
     let count = if frames <= POSITIONS { 1 } else { frames.div_ceil(POSITIONS - 2 * MARGIN) };
     chunk_ranges(frames, frames.div_ceil(count).max(1))

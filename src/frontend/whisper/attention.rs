@@ -65,12 +65,12 @@ impl Head {
                     let rows = 0..queries.len();
                     quantized.reset(rows.end, PANEL);
                     for (row, query) in queries.iter().enumerate() {
-                        quantized.set(row, &query[self.first_column..][..PANEL]);
+                        quantized.quantize(row, &query[self.first_column..][..PANEL]);
                     }
                     multiply(quantized, rows.clone(), keys, scores, stride, Write::Over);
                     quantized.reset(rows.end, depth);
                     for row in rows.clone() {
-                        quantized.set_softmax(row, &mut scores[row * stride..][..depth]);
+                        quantized.quantize_softmax(row, &mut scores[row * stride..][..depth]);
                     }
                     let out = &mut queries.as_flattened_mut()[self.first_column..];
                     multiply(quantized, rows, values, out, ENCODER_WIDTH, Write::Over);

@@ -12,17 +12,11 @@ use super::int8::{QuantizedRows, Write, multiply};
 use super::kernels::TILE_ROWS;
 use super::pointwise::{Row, gelu, normalise, rotate};
 use super::weights::{Dense, Layer, Weights};
-use crate::frontend::MEL_BANDS;
+use crate::frontend::{MEL_BANDS, Threads};
 use crate::learning::gemm::{PackedMatrix, chunk_ranges};
 
 /// The most frames whose rows stay in a core's own cache beside the weights.
-const BLOCK: usize = 126;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Threads {
-    One,
-    All,
-}
+const MAX_BLOCK_FRAMES: usize = 126;
 
 impl Threads {
     fn count(self) -> usize {
@@ -57,9 +51,14 @@ struct Block {
 
 impl<'a> Pass<'a> {
     /// Runs the convolutions over log-mel rows.
-    pub fn new(weights: &'a Weights, conv1: &PackedMatrix, bands: &[f32], threads: Threads) -> Self {
+    pub(in crate::frontend) fn new(
+        weights: &'a Weights,
+        conv1: &PackedMatrix,
+        bands: &[f32],
+        threads: Threads,
+    ) -> Self {
         let frames = (bands.len() / MEL_BANDS).div_ceil(2);
-        let count = frames.div_ceil(BLOCK).next_multiple_of(threads.count());
+        let count = frames.div_ceil(MAX_BLOCK_FRAMES).next_multiple_of(threads.count());
         let size = frames.div_ceil(count).next_multiple_of(TILE_ROWS).max(4 * TILE_ROWS);
         let mut blocks: Vec<Block> =
             chunk_ranges(frames, size).map(|frames| Block { frames, ..Block::default() }).collect();
@@ -105,7 +104,7 @@ impl Block {
         let (first, count) = (self.frames.start, self.frames.len());
         let rows = || vec![[0.0; ENCODER_WIDTH]; count + 1];
         (self.state, self.projected) = (rows(), [rows(), rows(), rows()]);
-        // The second convolution has stride 2: frame t hears the first one's frames 2t - 1, 2t and 2t + 1.
+        // The second convolution has stride 2: frame t reads the first one's frames 2t - 1, 2t and 2t + 1.
         let [between, centres] = &mut self.quantized;
         for (quantized, parity) in [(&mut *between, 0), (&mut *centres, 1)] {
             let context = &mut self.projected[0][..count + 1 - parity];
@@ -121,7 +120,7 @@ impl Block {
                     context[edge].fill(0.0);
                 }
             }
-            quantize(context, Before::Gelu, &weights.conv2.input_scale, quantized);
+            quantize(context, Preprocessing::Gelu, &weights.conv2.input_scale, quantized);
         }
         self.projected.iter_mut().chain([&mut self.state]).for_each(|rows| rows.truncate(count));
         let taps = [(&*between, 0), (&*centres, 0), (&*between, 1)];
@@ -141,7 +140,7 @@ impl Block {
 
     fn project(&mut self, layer: &Layer) {
         let [quantized, _] = &mut self.quantized;
-        quantize(&self.state, Before::Normalise, &layer.attention.input_scale, quantized);
+        quantize(&self.state, Preprocessing::Normalise, &layer.attention.input_scale, quantized);
         for (dense, out) in layer.attention.parts.iter().zip(&mut self.projected) {
             apply(dense, quantized, out, Write::Over);
         }
@@ -152,28 +151,28 @@ impl Block {
         for head in heads {
             head.attend(rows, quantized, &mut self.scores);
         }
-        quantize(rows, Before::Nothing, &layer.out_proj.input_scale, quantized);
+        quantize(rows, Preprocessing::None, &layer.out_proj.input_scale, quantized);
         apply(&layer.out_proj.parts[0], quantized, &mut self.state, Write::Add);
 
         // A quarter of the hidden units at a time.
-        quantize(&self.state, Before::Normalise, &layer.fc1.input_scale, quantized);
+        quantize(&self.state, Preprocessing::Normalise, &layer.fc1.input_scale, quantized);
         for (fc1, fc2) in layer.fc1.parts.iter().zip(&layer.fc2) {
             apply(fc1, quantized, rows, Write::Over);
-            quantize(rows, Before::Gelu, &fc2.input_scale, hidden);
+            quantize(rows, Preprocessing::Gelu, &fc2.input_scale, hidden);
             apply(&fc2.parts[0], hidden, &mut self.state, Write::Add);
         }
     }
 }
 
 #[derive(Clone, Copy)]
-enum Before {
-    Nothing,
+enum Preprocessing {
+    None,
     Normalise,
     Gelu,
 }
 
-/// Makes rows the left factor for a projection with this emphasis.
-fn quantize(rows: &[Row], before: Before, input_scale: &Row, quantized: &mut QuantizedRows) {
+/// Makes rows the 8-bit left factor for a projection with this input scale.
+fn quantize(rows: &[Row], preprocessing: Preprocessing, input_scale: &Row, quantized: &mut QuantizedRows) {
     #[repr(align(64))]
     struct Aligned(Row);
 
@@ -183,16 +182,16 @@ fn quantize(rows: &[Row], before: Before, input_scale: &Row, quantized: &mut Qua
         || {
             for (index, row) in rows.iter().enumerate() {
                 let row = &mut Aligned(*row).0;
-                match before {
-                    Before::Nothing => {}
-                    Before::Normalise => normalise(row),
-                    Before::Gelu => gelu(row),
+                match preprocessing {
+                    Preprocessing::None => {}
+                    Preprocessing::Normalise => normalise(row),
+                    Preprocessing::Gelu => gelu(row),
                 }
                 for (value, input_scale) in row.iter_mut().zip(input_scale) {
                     *value *= input_scale;
                 }
                 rotate(row);
-                quantized.set(index, row);
+                quantized.quantize(index, row);
             }
         },
     );

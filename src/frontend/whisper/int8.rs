@@ -10,14 +10,14 @@ use super::pointwise::{ROUNDER, exp2, larger, reduce};
 
 static KERNEL: LazyLock<Kernel> = LazyLock::new(|| Kernel::available()[0]);
 
-/// The left factor.
+/// The left factor, with a byte for each value and a scale for each row.
 #[derive(Default)]
 pub struct QuantizedRows {
     bytes: Vec<u8>,
     scales: Vec<f32>,
     stride: usize,
     /// The byte that stands for 0.
-    zero: i32,
+    zero_point: i32,
 }
 
 impl QuantizedRows {
@@ -30,24 +30,24 @@ impl QuantizedRows {
     }
 
     #[inline(always)]
-    pub fn set(&mut self, row: usize, values: &[f32]) {
+    pub fn quantize(&mut self, row: usize, values: &[f32]) {
         let scale = larger(reduce(values, f32::abs, larger), 1e-20) / 127.0;
         let inverse = 1.0 / scale;
         for (byte, value) in self.bytes[row * self.stride..].iter_mut().zip(values) {
             *byte = (value * inverse + (ROUNDER + 128.0)).to_bits() as u8;
         }
-        (self.scales[row], self.zero) = (scale, 128);
+        (self.scales[row], self.zero_point) = (scale, 128);
     }
 
     /// Sets a row to the softmax of base-2 `scores`, which are overwritten.
     #[inline(always)]
-    pub fn set_softmax(&mut self, row: usize, scores: &mut [f32]) {
+    pub fn quantize_softmax(&mut self, row: usize, scores: &mut [f32]) {
         let best = reduce(scores, |score| score, larger);
         for (byte, score) in self.bytes[row * self.stride..].iter_mut().zip(&mut *scores) {
             *score = 255.0 * exp2(*score - best);
             *byte = (*score + ROUNDER).to_bits() as u8;
         }
-        (self.scales[row], self.zero) = (1.0 / reduce(scores, |weight| weight, |a, b| a + b), 0);
+        (self.scales[row], self.zero_point) = (1.0 / reduce(scores, |weight| weight, |a, b| a + b), 0);
     }
 }
 
@@ -109,7 +109,7 @@ pub fn multiply(left: &QuantizedRows, rows: Range<usize>, right: Panels, out: &m
             let mut tile = Tile([[0; PANEL]; TILE_ROWS]);
             for (panel, (lines, columns)) in right.lines.chunks_exact(depth).zip(right.columns).enumerate() {
                 let Columns { scales, sums: mut offsets, bias } = *columns;
-                offsets.iter_mut().for_each(|sum| *sum *= kernel.zero - left.zero);
+                offsets.iter_mut().for_each(|sum| *sum *= kernel.zero_point - left.zero_point);
                 for first in rows.clone().step_by(TILE_ROWS) {
                     kernel.multiply(&left.bytes[first * left.stride..], left.stride, lines, &mut tile);
                     for (row, sums) in (first..rows.end).zip(&tile.0) {
@@ -148,7 +148,7 @@ mod tests {
 
         let mut quantized = QuantizedRows::default();
         quantized.reset(7, 32);
-        left.iter().enumerate().for_each(|(row, values)| quantized.set(row, values));
+        left.iter().enumerate().for_each(|(row, values)| quantized.quantize(row, values));
         let mut out = vec![0.0; 7 * PANEL];
         multiply(&quantized, 0..7, Panels { lines: &lines, columns: &[columns] }, &mut out, PANEL, Write::Over);
         for (at, found) in out.iter().enumerate() {

@@ -18,7 +18,7 @@ pub struct Tile(pub [[i32; PANEL]; TILE_ROWS]);
 #[derive(Clone, Copy)]
 pub struct Kernel {
     /// What the kernel subtracts from each byte of the left factor.
-    pub zero: i32,
+    pub zero_point: i32,
     run: unsafe fn(left: *const u8, stride: usize, right: &[PackedLine], tile: &mut Tile),
 }
 
@@ -29,19 +29,20 @@ impl Kernel {
         let special = {
             use std::is_x86_feature_detected as has;
             [
-                (has!("avx512f") && has!("avx512vnni")).then_some(Self { zero: 0, run: x86::avx512_vnni }),
-                (has!("avx2") && has!("avxvnni")).then_some(Self { zero: 0, run: x86::avx_vnni }),
-                has!("avx2").then_some(Self { zero: 0, run: x86::avx2 }),
+                (has!("avx512f") && has!("avx512vnni")).then_some(Self { zero_point: 0, run: x86::avx512_vnni }),
+                (has!("avx2") && has!("avxvnni")).then_some(Self { zero_point: 0, run: x86::avx_vnni }),
+                has!("avx2").then_some(Self { zero_point: 0, run: x86::avx2 }),
             ]
         };
         #[cfg(target_arch = "aarch64")]
         let special = [
-            std::arch::is_aarch64_feature_detected!("dotprod").then_some(Self { zero: 128, run: arm::dot_product }),
-            Some(Self { zero: 128, run: arm::neon }),
+            std::arch::is_aarch64_feature_detected!("dotprod")
+                .then_some(Self { zero_point: 128, run: arm::dot_product }),
+            Some(Self { zero_point: 128, run: arm::neon }),
         ];
         #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
         let special: [Option<Self>; 0] = [];
-        special.into_iter().flatten().chain([Self { zero: 0, run: portable }]).collect()
+        special.into_iter().flatten().chain([Self { zero_point: 0, run: portable }]).collect()
     }
 
     /// Multiplies [`TILE_ROWS`] rows of unsigned bytes, `stride` apart, by one panel.
@@ -149,7 +150,7 @@ mod tests {
             let mut tile = Tile([[7; PANEL]; TILE_ROWS]);
             kernel.multiply(&left, STRIDE, &right, &mut tile);
             for (row, sums) in tile.0.iter().enumerate() {
-                let level = |depth| i32::from(left[row * STRIDE + depth]) - kernel.zero;
+                let level = |depth| i32::from(left[row * STRIDE + depth]) - kernel.zero_point;
                 let expected =
                     |column| (0..DEPTH).map(|depth| level(depth) * i32::from(weight(depth, column))).sum::<i32>();
                 assert_eq!(*sums, std::array::from_fn(expected), "kernel {rank}");

@@ -8,17 +8,25 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::weights::{LAYOUT, Weights};
 use crate::error::{AtPath, Fault};
-use crate::frontend::hub::{Hub, WEIGHTS, WHISPER_BASE};
+use crate::frontend::hub::{Hub, Release, WEIGHTS};
 use crate::progress::Progress;
 use crate::{Result, storage};
+
+const WHISPER_BASE: Release = Release {
+    name: "Whisper-base",
+    repository: "openai/whisper-base",
+    revision: "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    bytes: 290_403_936,
+    sha256: "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
+};
 
 const SIZE: usize = size_of::<Weights>();
 const CHECKSUM_SIZE: usize = 8;
 
 /// The weights, then their checksum.
-pub struct Stored(Mmap);
+pub struct MappedWeights(Mmap);
 
-impl Stored {
+impl MappedWeights {
     pub fn open(folder: Option<&Path>, progress: &dyn Progress) -> Result<Self> {
         let remedy = format!("name a folder that holds {WEIGHTS} of {} from huggingface.co", WHISPER_BASE.repository);
         let named = folder.map(|folder| if folder.is_file() { folder.to_owned() } else { folder.join(WEIGHTS) });
@@ -30,8 +38,8 @@ impl Stored {
             named.as_ref().and_then(|path| path.metadata().ok()).map(|file| (file.len(), file.modified().ok()));
         let name = format!("whisper-base-{:016x}.int8", storage::fingerprint(&(LAYOUT, format!("{origin:?}"))));
         let kept = dirs::cache_dir().map(|cache| cache.join("articula").join(name));
-        if let Some(stored) = kept.as_deref().and_then(Self::kept) {
-            return Ok(stored);
+        if let Some(mapped) = kept.as_deref().and_then(Self::kept) {
+            return Ok(mapped);
         }
 
         let source = named.map_or_else(|| Hub::from_environment()?.fetch(&WHISPER_BASE, progress), Ok)?;

@@ -5,9 +5,9 @@ use linfa::traits::Fit as _;
 use linfa_trees::DecisionTree;
 use ndarray::{Array1, Array2};
 
-use super::per_phone;
+use super::per_phone::{self, MAX_EXAMPLES};
 use super::trees::lacks_attribute_scores;
-use super::{Detector, Feature, FitOutput, Fitted, PhoneTree, Predictions, Thresholds, Training};
+use super::{Description, Detector, Feature, FitOutput, Fitted, PhoneTree, Predictions, Thresholds, Training};
 use super::{TreeKind, TreeNode, TreeSplit};
 use crate::phonology::PhoneId;
 use crate::progress::Progress;
@@ -25,6 +25,21 @@ pub struct Cart;
 impl Detector for Cart {
     fn name(&self) -> &'static str {
         "cart"
+    }
+
+    fn description(&self) -> Description {
+        Description {
+            method: format!(
+                "A CART tree per phone, grown on at most {MAX_ROWS} of its rows, as a second opinion on C4.5"
+            ),
+            borrows: true,
+            compared_with: vec![&TreeKind::DataDriven],
+            caveat: Some(format!(
+                "cart sees fewer rows than the C4.5 trees: at most {MAX_ROWS} per phone, where they take up to \
+                 {MAX_EXAMPLES} of each label and the borrowed ones. It also stops at {MAX_DEPTH} levels."
+            )),
+            ..Description::default()
+        }
     }
 
     fn lacks(&self, training: &Training) -> Option<String> {

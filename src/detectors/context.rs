@@ -9,9 +9,10 @@ mod margin;
 
 use serde::{Deserialize, Serialize};
 
+use super::gop::Gop;
 use super::rivals::lacks_phone_scores;
 use super::training::MIN_ERRORS;
-use super::{Detector, FitOutput, Fitted, Input, Predictions, Rivals, Scores, Training};
+use super::{Description, Detector, FitOutput, Fitted, Input, Predictions, Rivals, Scores, Training, TreeKind};
 use crate::corpus::{Label, Split};
 use crate::evaluation::RocCurve;
 use crate::phonology::PhoneId;
@@ -36,6 +37,17 @@ struct Model {
 impl Detector for Context {
     fn name(&self) -> &'static str {
         "context"
+    }
+
+    fn description(&self) -> Description {
+        Description {
+            method: "A model that also sees the neighbouring phones and the whole utterance; trained on real, graded \
+                     errors, it predicts a grade too"
+                .into(),
+            compared_with: vec![&Gop, &TreeKind::Combined],
+            verdict_rank: Some(1),
+            ..Description::default()
+        }
     }
 
     fn lacks(&self, training: &Training) -> Option<String> {

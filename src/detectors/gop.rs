@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::calibration::squash;
 use super::per_phone::{self, PhoneModel};
 use super::rivals::lacks_phone_scores;
-use super::{Detector, FitOutput, Fitted, Predictions, ScoreColumns, Training};
+use super::{Description, Detector, FitOutput, Fitted, Predictions, ScoreColumns, Training};
 use crate::Result;
 use crate::phonology::PhoneId;
 use crate::progress::Progress;
@@ -24,6 +24,15 @@ impl PhoneModel for Target {
 impl Detector for Gop {
     fn name(&self) -> &'static str {
         "gop"
+    }
+
+    fn description(&self) -> Description {
+        Description {
+            method: "Goodness of pronunciation: the log posterior of the phone that the prompt asks for".into(),
+            is_baseline: true,
+            verdict_rank: Some(4),
+            ..Description::default()
+        }
     }
 
     fn lacks(&self, training: &Training) -> Option<String> {

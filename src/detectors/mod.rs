@@ -1,14 +1,19 @@
 //! The methods that tell a wrong phone from a right one. A new method is one file and one entry in [`ALL`].
 //!
 //! Every score lies in 0..=1, is higher for a likelier error and is comparable across phones. A segment is flagged
-//! when its score is above its detector's threshold, and one without sound scores 1.
+//! when its score is above its detector's threshold, and one that was not said scores 1. One whose
+//! recording could not be scored has NaN, which is no result.
 
 mod calibration;
 mod cart;
 mod columns;
 mod context;
+mod description;
+mod format_1;
 mod gop;
 mod lpp;
+mod model;
+mod model_set;
 mod per_phone;
 mod predictions;
 mod rivals;
@@ -20,11 +25,13 @@ mod training;
 mod trees;
 
 pub use columns::ScoreColumns;
+pub use description::{Citation, Description, Published};
+pub use model::Model;
 pub use predictions::Predictions;
 pub use rivals::Rivals;
 pub use rule::{Decision, DecisionRule};
 pub use settings::{Overrides, Settings, Thresholds};
-pub use trained::{Model, PoolingTrial, Trained};
+pub use trained::{PoolingTrial, Trained};
 pub use training::{Input, Training};
 pub use trees::{
     AttributeScore, Counts, Feature, Forest, PathStep, PhoneTree, Retrained, RunnerUp, TreeKind, TreeNode, TreePath,
@@ -40,6 +47,7 @@ pub static ALL: &[&dyn Detector] = &[
     &gop::Gop,
     &lpp::Lpp,
     &lpp::Rlpp,
+    &lpp::OpenRlpp,
     &rps_svm::RpsSvm,
     &cart::Cart,
     &TreeKind::KnowledgeGuided,
@@ -51,6 +59,8 @@ pub static ALL: &[&dyn Detector] = &[
 pub trait Detector: Sync {
     /// The `detector` column of predictions.csv.
     fn name(&self) -> &'static str;
+
+    fn description(&self) -> Description;
 
     /// Why it cannot be trained on this data, if it cannot.
     fn lacks(&self, training: &Training) -> Option<String>;

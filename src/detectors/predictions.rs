@@ -1,10 +1,10 @@
-//! The detectors' scores, one row per row of the segments.
+//! The detectors' scores, one row per row of the segments. A row that is unscored has NaN.
 
 use std::path::Path;
 
 use polars::prelude::*;
 
-use super::Scores;
+use super::{Input, Scores, format_1};
 use crate::Result;
 use crate::segments::schema::Column;
 use crate::segments::{Priors, Segments};
@@ -16,14 +16,27 @@ const UNBORROWED: &str = "unborrowed";
 #[derive(Debug, Clone)]
 pub struct Predictions(Segments);
 
+fn column_name(family: &str, detector: &str) -> String {
+    format!("{family}:{detector}")
+}
+
 impl Predictions {
-    /// Holds each row's utterance and position, and no scores yet.
+    /// Holds each row's utterance, position and stamp, and no scores yet.
     pub fn new(segments: &Segments) -> Result<Self> {
-        Ok(Self(Segments::new(segments.frame().select([Column::Utterance, Column::Position])?, Priors::new())))
+        let mut keys = Vec::new();
+        for column in [Column::Utterance, Column::Position, Column::Stamp] {
+            keys.push(segments.column(column)?.clone());
+        }
+        Ok(Self(Segments::new(DataFrame::new(segments.len(), keys)?, Priors::new())))
     }
 
     pub fn frame(&self) -> &DataFrame {
         self.0.frame()
+    }
+
+    /// The stamp that each row's segment had when it was judged. Predictions of format 1 have none.
+    pub fn stamps(&self) -> Option<&UInt64Chunked> {
+        self.0.u64(Column::Stamp).ok()
     }
 
     /// The detectors that have scores, in the order of [`super::ALL`].
@@ -32,48 +45,54 @@ impl Predictions {
     }
 
     pub fn scores(&self, detector: &str) -> Option<&[f32]> {
-        self.column(SCORE, detector)
+        self.0.scores(&column_name(SCORE, detector))
     }
 
     pub fn grades(&self, detector: &str) -> Option<&[f32]> {
-        self.column(GRADE, detector)
+        self.0.scores(&column_name(GRADE, detector))
     }
 
     /// The scores of the same method trained with borrowing off.
     pub fn unborrowed(&self, detector: &str) -> Option<&[f32]> {
-        self.column(UNBORROWED, detector)
+        self.0.scores(&column_name(UNBORROWED, detector))
     }
 
-    fn column(&self, family: &str, detector: &str) -> Option<&[f32]> {
-        self.0.scores(&format!("{family}:{detector}"))
-    }
-
-    /// Whatever a detector says, the `silent` rows and those that it could not score get the worst score.
     pub(super) fn add(
         &mut self,
+        input: &Input,
         detector: &str,
         of: Scores,
         unborrowed: Option<Vec<f32>>,
-        silent: &[usize],
     ) -> Result<()> {
-        let worsened = |mut scores: Vec<f32>| {
-            silent.iter().for_each(|&row| scores[row] = 1.0);
-            scores.iter_mut().filter(|score| score.is_nan()).for_each(|score| *score = 1.0);
-            scores
-        };
-        let families = [(SCORE, Some(worsened(of.scores))), (GRADE, of.grades), (UNBORROWED, unborrowed.map(worsened))];
-        for (family, values) in families {
-            if let Some(values) = values {
-                self.0.set_column(
-                    Float32Chunked::from_vec(format!("{family}:{detector}").into(), values).into_column(),
-                )?;
-            }
+        self.set(SCORE, detector, of.scores, |row, score| input.final_score(row, score))?;
+        if let Some(grades) = of.grades {
+            self.set(GRADE, detector, grades, |row, grade| if input.is_unscored(row) { f32::NAN } else { grade })?;
+        }
+        if let Some(scores) = unborrowed {
+            self.set(UNBORROWED, detector, scores, |row, score| input.final_score(row, score))?;
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, family: &str, detector: &str, values: Vec<f32>, amend: impl Fn(usize, f32) -> f32) -> Result<()> {
+        let values = values.into_iter().enumerate().map(|(row, value)| amend(row, value)).collect();
+        self.0.set_column(Float32Chunked::from_vec(column_name(family, detector).into(), values).into_column())
+    }
+
+    /// Gives one detector's scores another's name, if it has any.
+    pub(super) fn rename(&mut self, detector: &str, new_name: &str) -> Result<()> {
+        if self.scores(detector).is_some() {
+            let mut frame = self.frame().clone();
+            frame.rename(&column_name(SCORE, detector), column_name(SCORE, new_name).into())?;
+            self.0 = Segments::new(frame, Priors::new());
         }
         Ok(())
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        Segments::read(path).map(Self)
+        let mut predictions = Self(Segments::read(path)?);
+        format_1::migrate_predictions(&mut predictions)?;
+        Ok(predictions)
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {

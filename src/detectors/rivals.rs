@@ -1,18 +1,14 @@
-//! What a phone competes with in Xu's restricted space.
+//! A phone's likely confusions: Xu's linguistic knowledge, from tutors and from data.
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::columns::highest;
-use super::{ScoreColumns, Training};
+use super::Training;
 use crate::phonology::PhoneId;
 
 /// A substitution is a pattern if it makes up this many of a phone's errors, and this share of them.
 const MIN_CASES: usize = 2;
 const MIN_SHARE: f64 = 0.03;
-/// A phone outside the restricted space must win by this much more. Without them, an error that no pattern
-/// foresees would pass however plain it is.
-const HANDICAP: f32 = 1.0;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Rivals {
@@ -48,47 +44,6 @@ impl Rivals {
 
     pub fn phones(&self) -> Vec<PhoneId> {
         [self.known.as_slice(), &self.mined].concat()
-    }
-}
-
-/// The models that a target's likelihood is compared with.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct ModelSet {
-    target: PhoneId,
-    phones: Vec<PhoneId>,
-    has_variant: bool,
-    /// The other phones, which compete only with a handicap.
-    outside: Vec<PhoneId>,
-}
-
-impl ModelSet {
-    pub fn whole(columns: &ScoreColumns, target: PhoneId) -> Self {
-        Self { target, phones: columns.others(target).collect(), has_variant: false, outside: Vec::new() }
-    }
-
-    pub fn restricted(columns: &ScoreColumns, target: PhoneId, rivals: &Rivals) -> Self {
-        let rivals = rivals.phones();
-        let (phones, outside) = columns.others(target).partition(|phone| rivals.contains(phone));
-        Self { target, phones, has_variant: columns.has_variant(target), outside }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.phones.is_empty() && !self.has_variant
-    }
-
-    /// By how much each model beats the target: the rivals, the variant, then the best phone outside.
-    pub fn leads(&self, columns: &ScoreColumns, row: usize) -> impl Iterator<Item = f32> {
-        let likelihood = move |&phone: &PhoneId| columns.likelihood(phone, row);
-        let variant = self.has_variant.then(|| columns.variant_likelihood(self.target, row));
-        let outside = (!self.outside.is_empty()).then(|| highest(self.outside.iter().map(likelihood)) - HANDICAP);
-        let target = columns.target_likelihood(self.target, row);
-        self.phones.iter().map(likelihood).chain(variant).chain(outside).map(move |other| other - target)
-    }
-
-    /// Xu's equations are the negative of this, cut off at 0; without the cut, segments that the target wins do not
-    /// all tie.
-    pub fn deficit(&self, columns: &ScoreColumns, row: usize) -> f32 {
-        highest(self.leads(columns, row))
     }
 }
 

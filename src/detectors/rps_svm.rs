@@ -7,10 +7,14 @@ use ndarray::{Array1, Array2};
 use serde::{Deserialize, Serialize};
 
 use super::calibration::squash;
-use super::lpp::Restricted;
+use super::gop::Gop;
+use super::lpp::{OpenRlpp, Rlpp};
+use super::model_set::ModelSet;
 use super::per_phone::{self, PhoneModel};
 use super::rivals::lacks_phone_scores;
-use super::{Detector, FitOutput, Fitted, Predictions, ScoreColumns, Thresholds, Training};
+use super::{
+    Citation, Description, Detector, FitOutput, Fitted, Predictions, Published, ScoreColumns, Thresholds, Training,
+};
 use crate::phonology::PhoneId;
 use crate::progress::Progress;
 use crate::segments::training::{Example, Origin};
@@ -75,13 +79,14 @@ impl RbfSvm {
 
 #[derive(Serialize, Deserialize)]
 struct PhoneSvm {
-    space: Restricted,
-    machine: Option<RbfSvm>,
+    space: ModelSet,
+    #[serde(rename = "machine")]
+    svm: Option<RbfSvm>,
 }
 
-/// Xu's vector of RLPP scores, each taken relative to the target's.
-fn vector(space: &Restricted, columns: &ScoreColumns, row: usize) -> Vec<f32> {
-    space.0.leads(columns, row).map(squash).collect()
+/// Xu's vector holds each model's ratio to the best one. These are ratios to the target, and the set is open.
+fn vector(space: &ModelSet, columns: &ScoreColumns, row: usize) -> Vec<f32> {
+    space.log_ratios(columns, row).map(squash).collect()
 }
 
 /// A phone's space as a function from rows to vectors, for measuring other solvers on the same problem.
@@ -90,19 +95,19 @@ pub fn vectors<'a>(
     phone: PhoneId,
     examples: &[Example],
 ) -> impl Fn(usize) -> Vec<f32> + use<'a> {
-    let (space, columns): (_, &ScoreColumns<'a>) =
-        (Restricted::learn(training, phone, examples), &training.input.columns);
+    let (space, columns): (_, &ScoreColumns<'a>) = (ModelSet::open(training, phone, examples), &training.input.columns);
     move |row| vector(&space, columns, row)
 }
 
 impl PhoneModel for PhoneSvm {
     fn raw_score(&self, columns: &ScoreColumns, row: usize) -> f32 {
-        let decision = self.machine.as_ref().map(|machine| machine.decide(&vector(&self.space, columns, row)));
+        let decision = self.svm.as_ref().map(|svm| svm.decide(&vector(&self.space, columns, row)));
         decision.filter(|decision| !decision.is_nan()).unwrap_or_else(|| self.space.raw_score(columns, row))
     }
 
     fn fallback(&self) -> Option<String> {
-        let too_few = self.machine.is_none().then(|| "too few examples for a machine, so it is scored by RLPP".into());
+        let too_few =
+            self.svm.is_none().then(|| "too few examples for a machine, so it is scored as by rlpp-open".into());
         too_few.or_else(|| self.space.fallback())
     }
 }
@@ -112,19 +117,33 @@ impl Detector for RpsSvm {
         "rps-svm"
     }
 
+    fn description(&self) -> Description {
+        Description {
+            method: "A support vector machine per phone, on the scores of its likely confusions and of the best other \
+                     phone"
+                .into(),
+            citation: Some(Citation::Xu("section 4")),
+            published: Some(Published::Xu { missed: [0.175, 0.216, 0.264] }),
+            borrows: true,
+            compared_with: vec![&Rlpp, &OpenRlpp, &Gop],
+            verdict_rank: Some(3),
+            ..Description::default()
+        }
+    }
+
     fn lacks(&self, training: &Training) -> Option<String> {
         lacks_phone_scores(training)
     }
 
     fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<FitOutput> {
         per_phone::fit(training, Thresholds::PerPhone, progress, |phone, examples: &[Example]| {
-            let space = Restricted::learn(training, phone, examples);
+            let space = ModelSet::open(training, phone, examples);
             let real = examples.iter().filter(|it| it.origin == Origin::Error).count();
             let (own, borrowed): (Vec<&Example>, Vec<_>) =
                 examples.iter().partition(|it| it.origin != Origin::Borrowed);
             let examples = own.into_iter().chain(borrowed.into_iter().take(MAX_WITH_BORROWED.saturating_sub(real)));
             let rows = examples.map(|it| (vector(&space, &training.input.columns, it.row), it.is_error()));
-            Ok(PhoneSvm { machine: RbfSvm::learn(rows)?, space })
+            Ok(PhoneSvm { svm: RbfSvm::learn(rows)?, space })
         })
     }
 

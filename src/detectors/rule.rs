@@ -2,14 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Model, TreeKind};
+use super::Predictions;
+use super::model::{Model, first_by_rank};
 use crate::segments::schema::Status;
 
-/// The detectors that may give the verdict, the most accurate on speechocean762's training speakers first.
-const DECIDING: [&str; 4] = ["context", "combined-tree", "rps-svm", "gop"];
-
 /// A phone is wrong if any of these detectors flags it, or if the recording is not the prompt.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct DecisionRule {
     /// Each with its threshold. The first is the main one.
     pub detectors: Vec<(String, f32)>,
@@ -25,9 +23,8 @@ pub struct Decision {
 impl DecisionRule {
     /// `models` is not empty.
     pub(super) fn choose(models: &[Model]) -> Self {
-        let named = |name: &str| models.iter().find(|model| model.name == name);
-        let main = DECIDING.into_iter().find_map(named).or(models.first());
-        let tree = TreeKind::ADVISING.iter().find_map(|kind| named(kind.name()));
+        let main = first_by_rank(models, |it| it.verdict_rank).or(models.first());
+        let tree = first_by_rank(models, |it| it.advice_rank);
         // Experts rarely fail a fluent speaker's phone, and a detector that learned so lets a plain slip through.
         let second = tree.filter(|_| main.is_some_and(|main| main.fitted.trusts_good_speakers()));
         Self { detectors: main.into_iter().chain(second).map(|it| (it.name.to_owned(), it.threshold)).collect() }
@@ -43,5 +40,17 @@ impl DecisionRule {
         let flags = self.detectors.iter().filter_map(|(name, threshold)| score_of(name).filter(|it| it > threshold));
         let flagged = flags.reduce(f32::max);
         Some(Decision { score: flagged.unwrap_or(main), is_wrong: flagged.is_some() })
+    }
+
+    /// [`Self::decide`] for every row of the predictions, given each row's status.
+    pub fn decide_all(&self, predictions: &Predictions, statuses: &[Status]) -> Vec<Option<Decision>> {
+        let columns: Vec<_> = self.names().filter_map(|name| Some((name, predictions.scores(name)?))).collect();
+        let score = |name: &str, row: usize| columns.iter().find(|(it, _)| *it == name).map(|(_, scores)| scores[row]);
+        statuses.iter().enumerate().map(|(row, &status)| self.decide(status, |name| score(name, row))).collect()
+    }
+
+    /// The names of its detectors, the main one first.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.detectors.iter().map(|(name, _)| name.as_str())
     }
 }

@@ -29,7 +29,7 @@ pub struct Settings {
     pub trees: BTreeMap<String, BTreeMap<String, Overrides>>,
 }
 
-/// Whether `gop`, `lpp` and `rlpp` hold every phone to the same raw score.
+/// Whether the detectors that are a plain formula hold every phone to the same raw score.
 #[derive(
     Debug,
     Clone,

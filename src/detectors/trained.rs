@@ -1,27 +1,26 @@
 //! All fitted detectors together, as they are stored and applied.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use itertools::Itertools;
-use serde::de::Error as _;
-use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use serde_bytes::ByteBuf;
 
+use super::model::first_by_rank;
 use super::training::MIN_ERRORS;
-use super::{ALL, DecisionRule, Fitted, Forest, Input, Predictions, Rivals, Settings, Training, TreeKind, named};
+use super::{ALL, DecisionRule, Forest, Input, Model, Predictions, Rivals, Settings, Training, TreeKind, format_1};
 use crate::error::Fault;
 use crate::evaluation::LI_FRR;
 use crate::phonology::{Pack, PhoneId};
 use crate::progress::Progress;
-use crate::segments::schema::Pooling;
+use crate::segments::schema::{Pooling, Score};
 use crate::segments::training::MIN_LABELLED;
 use crate::segments::{Rows, Segments};
 use crate::{Error, Result};
 
 /// Store it with [`crate::storage`].
 #[derive(Clone, Serialize, Deserialize)]
+// The derived code becomes two plain functions, so that reading can be followed by a migration.
+#[serde(remote = "Self")]
 pub struct Trained {
     /// In the order of [`ALL`].
     pub models: Vec<Model>,
@@ -37,16 +36,11 @@ pub struct Trained {
     pub settings: Settings,
     /// The pack's phones and attributes, by whose places the models refer to them.
     inventory: Vec<String>,
-}
-
-#[derive(Clone)]
-pub struct Model {
-    pub name: &'static str,
-    /// A higher score is flagged, whatever the phone.
-    pub threshold: f32,
-    /// The threshold for [`Predictions::unborrowed`].
-    pub unborrowed_threshold: Option<f32>,
-    pub fitted: Arc<dyn Fitted>,
+    #[serde(default)]
+    pub(super) rule: DecisionRule,
+    /// The score columns of the training segments. Format 1 did not record them.
+    #[serde(default)]
+    score_columns: Option<Vec<String>>,
 }
 
 /// How the knowledge-guided trees do under one pooling, cross-validated on training speakers.
@@ -74,35 +68,29 @@ impl Trained {
             let reasons = left_out.iter().map(|(_, reason)| reason).unique().join("; ");
             return Err(Error::InsufficientData(Fault::new(format!("no detector can be trained: {reasons}"))));
         }
-        let mut offered: Vec<Pooling> = Pooling::ALL.into();
-        offered.retain(|&pooling| training.input.columns.has_pooling(pooling));
-        if offered.len() < 2 {
-            offered.clear();
-        }
-        let phones = pack.phones.len() as u64;
+        let (offered, phones) = (poolings_to_try(&training), pack.phones.len() as u64);
         progress.start("Training detectors", phones * (offered.len() + detectors.len()) as u64);
 
-        let trial = |pooling| {
-            let roc = training.roc(&TreeKind::KnowledgeGuided.trial(&training, pooling, progress)?);
-            Ok(PoolingTrial { pooling, auc: roc.auc(), missed: roc.missed_at(LI_FRR) })
-        };
-        let poolings = offered.into_iter().map(trial).collect::<Result<Vec<_>>>()?;
+        let poolings: Vec<_> =
+            offered.into_iter().map(|it| PoolingTrial::run(&training, it, progress)).try_collect()?;
         let best = poolings.iter().reduce(|best, next| if next.auc > best.auc { next } else { best });
         if let Some(best) = best.filter(|_| training.settings.pooling.is_none() && training.has_enough_errors()) {
             training.pooling = best.pooling;
         }
 
-        let silent = silent_rows(&training.input);
         let (mut models, mut predictions) = (Vec::new(), Predictions::new(training.input.segments)?);
         for detector in detectors {
-            let share = BoundedProgress { progress, left: phones.into() };
-            let fit = detector.fit(&training, &predictions, &share)?;
-            share.advance(phones)?;
+            let bounded = BoundedProgress { progress, left: phones.into() };
+            let fit = detector.fit(&training, &predictions, &bounded)?;
+            bounded.advance(phones)?;
             let (name, (unborrowed, unborrowed_threshold)) = (detector.name(), fit.unborrowed.unzip());
-            predictions.add(name, fit.scores, unborrowed, &silent)?;
+            predictions.add(&training.input, name, fit.scores, unborrowed)?;
             models.push(Model { name, threshold: fit.threshold, unborrowed_threshold, fitted: fit.model.into() });
         }
+        let score_columns = training.input.segments.score_names().filter(|name| is_read_by_detectors(name));
         let trained = Self {
+            rule: DecisionRule::choose(&models),
+            score_columns: Some(score_columns.map(String::from).collect()),
             models,
             left_out,
             notes: notes(&training),
@@ -125,25 +113,43 @@ impl Trained {
         Ok(())
     }
 
+    /// Fails if the segments lack a score column that the detectors were trained with.
     pub fn score(&self, pack: &Pack, segments: &Segments) -> Result<Predictions> {
         self.check_pack(pack)?;
-        let input = Input::new(pack, segments, Rows::new(segments, pack)?);
-        let (silent, mut predictions) = (silent_rows(&input), Predictions::new(segments)?);
+        let segments = self.with_training_columns(segments)?;
+        let input = Input::new(pack, &segments, Rows::new(&segments, pack)?);
+        let mut predictions = Predictions::new(&segments)?;
         for model in &self.models {
-            predictions.add(model.name, model.fitted.score(&input, &predictions)?, None, &silent)?;
+            predictions.add(&input, model.name, model.fitted.score(&input, &predictions)?, None)?;
         }
         Ok(predictions)
     }
 
+    /// Drops the score columns that training did not have: a model that learned without one would misread it.
+    fn with_training_columns(&self, segments: &Segments) -> Result<Segments> {
+        let Some(columns) = &self.score_columns else { return Ok(segments.clone()) };
+        if let Some(missing) = columns.iter().find(|column| segments.scores(column).is_none()) {
+            return Err(Error::MissingColumn(missing.clone()));
+        }
+        let unknown = segments.score_names().filter(|name| !columns.iter().any(|column| column == name));
+        Ok(Segments::new(segments.frame().drop_many(unknown), segments.priors().clone()))
+    }
+
+    /// The rule that gives learners their verdicts.
     pub fn rule(&self) -> DecisionRule {
-        DecisionRule::choose(&self.models)
+        self.rule.clone()
+    }
+
+    /// The trees that explain the rule's verdicts, and those of any detector that has none of its own.
+    pub fn adviser(&self) -> Option<&Model> {
+        first_by_rank(&self.models, |it| it.advice_rank)
     }
 
     pub fn model(&self, detector: &str) -> Option<&Model> {
         self.models.iter().find(|model| model.name == detector)
     }
 
-    /// The trees of `kg-tree`, `dd-tree` or `combined-tree`.
+    /// `None` unless the detector is trained and has C4.5 trees.
     pub fn forest(&self, detector: &str) -> Option<&Forest> {
         self.model(detector)?.fitted.forest()
     }
@@ -153,8 +159,25 @@ fn inventory(pack: &Pack) -> Vec<String> {
     pack.phones.iter().map(|it| it.name.clone()).chain(pack.attributes.iter().map(|it| it.name.clone())).collect()
 }
 
-fn silent_rows(input: &Input) -> Vec<usize> {
-    (0..input.rows.len()).filter(|&row| input.columns.is_silent(row)).collect()
+/// Whether a detector may read the score column. Tones are judged apart, and only training speakers have mergers.
+fn is_read_by_detectors(column: &str) -> bool {
+    matches!(Score::parse(column), Some(Score::Attribute(..) | Score::Phone(_) | Score::Variant(_) | Score::Cue(_)))
+}
+
+/// The poolings that there is a choice between.
+fn poolings_to_try(training: &Training) -> Vec<Pooling> {
+    let offered = Pooling::ALL.into_iter().filter(|&pooling| training.input.columns.has_pooling(pooling)).collect_vec();
+    if offered.len() > 1 { offered } else { Vec::new() }
+}
+
+impl PoolingTrial {
+    /// The trees that are tried. They have the fewest features, and so are the quickest.
+    pub const TREES: TreeKind = TreeKind::KnowledgeGuided;
+
+    fn run(training: &Training, pooling: Pooling, progress: &dyn Progress) -> Result<Self> {
+        let roc = training.roc(&Self::TREES.trial(training, pooling, progress)?);
+        Ok(Self { pooling, auc: roc.auc(), missed: roc.missed_at(LI_FRR) })
+    }
 }
 
 fn notes(training: &Training) -> Vec<String> {
@@ -198,18 +221,16 @@ impl Progress for BoundedProgress<'_> {
     }
 }
 
-impl Serialize for Model {
+impl Serialize for Trained {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let fitted = ByteBuf::from(self.fitted.save().map_err(S::Error::custom)?);
-        (self.name, self.threshold, self.unborrowed_threshold, fitted).serialize(serializer)
+        Self::serialize(self, serializer)
     }
 }
 
-impl<'de> Deserialize<'de> for Model {
+impl<'de> Deserialize<'de> for Trained {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (name, threshold, unborrowed_threshold, fitted) = <(String, _, _, ByteBuf)>::deserialize(deserializer)?;
-        let detector = named(&name).ok_or_else(|| D::Error::custom(format!("there is no detector \"{name}\"")))?;
-        let fitted = detector.load(&fitted).map_err(D::Error::custom)?.into();
-        Ok(Self { name: detector.name(), threshold, unborrowed_threshold, fitted })
+        let mut trained = Self::deserialize(deserializer)?;
+        format_1::migrate_detectors(&mut trained);
+        Ok(trained)
     }
 }

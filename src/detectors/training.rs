@@ -5,8 +5,7 @@ use crate::corpus::Split;
 use crate::error::Fault;
 use crate::evaluation::{Point, RocCurve};
 use crate::phonology::{Pack, PhoneId};
-use crate::segments::schema::Pooling;
-use crate::segments::schema::Score;
+use crate::segments::schema::{Pooling, Score, Status};
 use crate::segments::training::{Borrowing, Example, ExamplePool, RowFolds};
 use crate::segments::{Rows, Segments};
 use crate::{Error, Result};
@@ -43,6 +42,19 @@ impl<'a> Input<'a> {
     /// In ascending order.
     pub fn rows_of(&self, phone: PhoneId) -> &[u32] {
         &self.by_phone[phone.index()]
+    }
+
+    pub fn is_unscored(&self, row: usize) -> bool {
+        self.rows.status[row] == Status::Unscored
+    }
+
+    /// Whatever a detector says, an unscored row has no result, and a phone that was not said gets the worst score.
+    pub(super) fn final_score(&self, row: usize, score: f32) -> f32 {
+        match self.is_unscored(row) {
+            true => 1.0,
+            false if score.is_nan() || self.columns.is_silent(row) => 1.0,
+            false => score,
+        }
     }
 
     /// Puts one list per phone, each in the order of [`Self::rows_of`], into the order of the rows.

@@ -68,7 +68,8 @@ impl Forest {
     /// The tree and the scores that training would now give one phone under `overrides`.
     pub fn retrain(&self, training: &Training, phone: PhoneId, overrides: Overrides) -> Result<Retrained> {
         let (mut tree, scores) = grow(training, self.kind, self.tree(phone).pooling, phone, overrides)?;
-        let scores: Vec<_> = training.input.rows_of(phone).iter().map(|&row| row as usize).zip(scores).collect();
+        let rows = training.input.rows_of(phone).iter().map(|&row| row as usize);
+        let scores = rows.zip(scores).map(|(row, score)| (row, training.input.final_score(row, score))).collect_vec();
         tree.cross_validated = verdicts(training, scores.iter().copied(), self.threshold);
         Ok(Retrained { tree, scores })
     }

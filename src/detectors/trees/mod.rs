@@ -13,7 +13,8 @@ pub use tree::{Counts, PhoneTree, RunnerUp, TreeNode, TreeSplit};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Detector, FitOutput, Fitted, Predictions, Training};
+use super::gop::Gop;
+use super::{Citation, Description, Detector, FitOutput, Fitted, Predictions, Published, Training};
 use crate::progress::Progress;
 use crate::{Result, storage};
 
@@ -23,7 +24,7 @@ pub enum TreeKind {
     KnowledgeGuided,
     /// Tests any attribute.
     DataDriven,
-    /// Tests the phone's own attributes, alone and against others, and the phone as a whole.
+    /// Tests any attribute, the phone's own against those of its rivals, and the phone as a whole.
     Combined,
 }
 
@@ -48,6 +49,36 @@ impl TreeKind {
 impl Detector for TreeKind {
     fn name(&self) -> &'static str {
         Self::name(*self)
+    }
+
+    fn description(&self) -> Description {
+        let common = Description { borrows: true, ..Description::default() };
+        match self {
+            Self::KnowledgeGuided => Description {
+                method: "The knowledge-guided C4.5 tree per phone, which tests the phone's own attributes".into(),
+                citation: Some(Citation::Li("section 4.3")),
+                published: Some(Published::Li { far: 0.1772, frr: 0.0782, diagnostic_accuracy: 0.968 }),
+                compared_with: vec![&Gop],
+                advice_rank: Some(2),
+                ..common
+            },
+            Self::DataDriven => Description {
+                method: "The data-driven C4.5 tree per phone, which may test any attribute".into(),
+                citation: Some(Citation::Li("section 4.3")),
+                published: Some(Published::Li { far: 0.1724, frr: 0.0832, diagnostic_accuracy: 0.962 }),
+                compared_with: vec![&Self::KnowledgeGuided],
+                advice_rank: Some(3),
+                ..common
+            },
+            Self::Combined => Description {
+                method: "A C4.5 tree per phone that may also test contrasts of attributes and the phone as a whole"
+                    .into(),
+                compared_with: vec![&Self::KnowledgeGuided, &Gop],
+                verdict_rank: Some(2),
+                advice_rank: Some(1),
+                ..common
+            },
+        }
     }
 
     fn lacks(&self, training: &Training) -> Option<String> {

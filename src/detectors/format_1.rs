@@ -1,0 +1,25 @@
+//! Brings detectors and predictions of format 1 up to date as they are read.
+//!
+//! Format 1 stored no decision rule and no stamps, and what it called `rlpp` is now `rlpp-open`.
+
+use super::lpp::{OpenRlpp, Rlpp};
+use super::{DecisionRule, Detector, Predictions, Trained};
+use crate::Result;
+
+pub fn migrate_detectors(trained: &mut Trained) {
+    if !trained.rule.detectors.is_empty() {
+        return;
+    }
+    for model in trained.models.iter_mut().filter(|model| model.name == Rlpp.name()) {
+        model.name = OpenRlpp.name();
+    }
+    let left_out = trained.left_out.iter_mut().map(|(name, _)| name);
+    for name in left_out.chain(&mut trained.settings.detectors).filter(|name| *name == Rlpp.name()) {
+        *name = OpenRlpp.name().to_owned();
+    }
+    trained.rule = DecisionRule::choose(&trained.models);
+}
+
+pub fn migrate_predictions(predictions: &mut Predictions) -> Result<()> {
+    if predictions.stamps().is_some() { Ok(()) } else { predictions.rename(Rlpp.name(), OpenRlpp.name()) }
+}

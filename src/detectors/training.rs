@@ -51,7 +51,7 @@ impl<'a> Input<'a> {
     /// Whatever a detector says, an unscored row has no result, and a phone that was not said gets the worst score.
     pub(super) fn final_score(&self, row: usize, score: f32) -> f32 {
         match self.is_unscored(row) {
-            true => 1.0,
+            true => f32::NAN,
             false if score.is_nan() || self.columns.is_silent(row) => 1.0,
             false => score,
         }

@@ -12,10 +12,12 @@ mod roc;
 pub use agreement::{Moments, correlation, kappa};
 pub use bootstrap::{Bootstrap, DRAWS, Estimate, MIN_SPEAKERS};
 pub use confusion::Confusion;
-pub use roc::{Pairs, Point, RocCurve, auc, auc_within};
+pub use roc::{Point, RocCurve, auc};
 
 /// The share of correct phones that Li's knowledge-guided tree flags.
 pub const LI_FRR: f64 = 0.078;
+/// The shares of correct phones flagged in Xu's Table 2.
+pub const XU_FRR: [f64; 3] = [0.05, 0.04, 0.03];
 
 /// `None` where the whole is zero.
 pub fn share(part: f64, whole: f64) -> Option<f64> {

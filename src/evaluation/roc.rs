@@ -1,4 +1,4 @@
-//! Labelled scores in order, and all that follows from the order.
+//! The ROC curve, and the measures and thresholds that follow from it.
 
 use super::{Confusion, share};
 
@@ -9,7 +9,7 @@ pub(super) struct Item {
     pub speaker: u32,
 }
 
-/// Labelled scores, highest first. NaN counts as the highest score of all.
+/// Labelled scores, highest first. NaN is no result, and is left out.
 #[derive(Debug, Clone, Default)]
 pub struct RocCurve {
     pub(super) items: Vec<Item>,
@@ -38,12 +38,9 @@ impl RocCurve {
 
     /// From `(score, is_error, speaker)`, for [`super::Bootstrap`].
     pub fn with_speakers(scores: impl IntoIterator<Item = (f64, bool, u32)>) -> Self {
-        let item = |(score, is_error, speaker): (f64, _, _)| Item {
-            score: if score.is_nan() { f64::INFINITY } else { score },
-            is_error,
-            speaker,
-        };
-        let mut items: Vec<Item> = scores.into_iter().map(item).collect();
+        let results = scores.into_iter().filter(|(score, ..)| !score.is_nan());
+        let mut items: Vec<Item> =
+            results.map(|(score, is_error, speaker)| Item { score, is_error, speaker }).collect();
         items.sort_unstable_by(|a, b| b.score.total_cmp(&a.score));
         Self { errors: items.iter().filter(|item| item.is_error).count(), items }
     }
@@ -145,13 +142,6 @@ pub fn auc(scores: impl IntoIterator<Item = (f64, bool)>) -> Option<f64> {
     RocCurve::new(scores).auc()
 }
 
-/// AUC over the pairs that share a group, such as an utterance. Knowing who speaks badly does not raise it.
-pub fn auc_within(groups: impl IntoIterator<Item = impl IntoIterator<Item = (f64, bool)>>) -> Option<f64> {
-    let pairs = groups.into_iter().map(|group| RocCurve::new(group).pairs());
-    let (won, all) = pairs.fold((0.0, 0.0), |(won, all), pairs| (won + pairs.won, all + pairs.all));
-    share(won, all)
-}
-
 #[cfg(test)]
 mod tests {
     use itertools::iproduct;
@@ -191,9 +181,9 @@ mod tests {
     }
 
     #[test]
-    fn a_missing_score_is_the_worst_and_zero_has_no_sign() {
+    fn a_missing_score_is_left_out_and_zero_has_no_sign() {
         let roc = RocCurve::new([(f64::NAN, true), (0.0, true), (-0.0, false), (-1.0, false)]);
-        assert_eq!(roc.auc(), Some(3.5 / 4.0));
+        assert_eq!(roc.auc(), Some(1.5 / 2.0));
         assert_eq!(roc.threshold_for(0.0), Some(0.0));
     }
 
@@ -203,14 +193,6 @@ mod tests {
         assert_eq!((roc.auc(), roc.missed_at(0.5), roc.best_f1()), (None, None, None));
         assert_eq!(roc.threshold_for(0.5), Some(1.5));
         assert_eq!(RocCurve::new([(1.0, true)]).threshold_for(0.5), None);
-    }
-
-    #[test]
-    fn telling_speakers_apart_earns_nothing_within_utterances() {
-        let weak = vec![(9.0, true), (9.0, true), (9.0, false)];
-        let strong = vec![(1.0, true), (1.0, false), (1.0, false)];
-        assert!(auc([weak.clone(), strong.clone()].concat()).unwrap() > 0.6);
-        assert_eq!(auc_within([weak, strong]), Some(0.5));
     }
 
     #[test]

@@ -8,6 +8,7 @@ use crate::corpus::{Corpus, Split};
 use crate::detectors::{ALL, Model, Predictions, Trained};
 use crate::evaluation::{Bootstrap, Estimate, share};
 use crate::phonology::{Pack, PhoneId};
+use crate::segments::schema::Status;
 use crate::segments::{Rows, Segments};
 
 pub struct Experiment<'a> {
@@ -26,20 +27,33 @@ pub struct Experiment<'a> {
 #[derive(Clone, Copy)]
 pub struct DetectorScores<'a> {
     pub name: &'static str,
+    pub colour: usize,
     pub scores: &'a [f32],
-    pub threshold: f32,
+    pub flags: Flags<'a>,
     pub grades: Option<&'a [f32]>,
+}
+
+/// Which rows are flagged.
+#[derive(Clone, Copy)]
+pub enum Flags<'a> {
+    /// Those whose score is above this threshold.
+    Above(f32),
+    /// By row, where the verdict is no plain threshold on the score.
+    Given(&'a [bool]),
 }
 
 impl DetectorScores<'_> {
     pub fn flags(&self, row: usize) -> bool {
-        self.scores[row] > self.threshold
+        match self.flags {
+            Flags::Above(threshold) => self.scores[row] > threshold,
+            Flags::Given(flags) => flags[row],
+        }
     }
+}
 
-    /// Its place in the list of all detectors, so that it has the same colour in every report.
-    pub fn colour(&self) -> usize {
-        ALL.iter().position(|detector| detector.name() == self.name).unwrap_or(0)
-    }
+/// A detector's place in the list of all detectors, so that it has the same colour in every report.
+pub fn colour_of(detector: &str) -> usize {
+    ALL.iter().position(|it| it.name() == detector).unwrap_or(0)
 }
 
 #[derive(Clone, Copy)]
@@ -49,6 +63,13 @@ pub struct TestSegment {
     pub is_error: Option<bool>,
     /// Numbered within its sample.
     pub speaker: u32,
+}
+
+impl TestSegment {
+    /// A sample numbers the speaker later.
+    pub fn new(row: usize, is_error: Option<bool>) -> Self {
+        Self { row, is_error, speaker: 0 }
+    }
 }
 
 /// Some test segments, in the frame's order.
@@ -65,7 +86,7 @@ impl Sample {
         Self { segments, speakers: 1, bootstrap: Bootstrap::new(1, 0) }
     }
 
-    /// Each token that has a label, with that label.
+    /// Each segment that has a label, with that label.
     pub fn labelled(&self) -> impl Iterator<Item = (TestSegment, bool)> + '_ {
         self.segments.iter().filter_map(|&segment| Some((segment, segment.is_error?)))
     }
@@ -75,7 +96,7 @@ impl Sample {
     }
 
     /// The share of successes among `(speaker, success)`.
-    pub fn rate(&self, outcomes: impl Iterator<Item = (u32, bool)>) -> Estimate {
+    pub fn rate(&self, outcomes: impl IntoIterator<Item = (u32, bool)>) -> Estimate {
         let mut per_speaker = vec![[0.0; 2]; self.speakers];
         for (speaker, is_success) in outcomes {
             let [successes, all] = &mut per_speaker[speaker as usize];
@@ -84,7 +105,7 @@ impl Sample {
         self.bootstrap.sums(per_speaker, |[successes, all]| share(successes, all))
     }
 
-    /// The tokens by key, in the keys' order.
+    /// The segments by key, in the keys' order.
     pub fn grouped<Key: Ord + std::hash::Hash>(
         &self,
         key: impl Fn(usize) -> Option<Key>,
@@ -96,24 +117,32 @@ impl Sample {
 
 impl<'a> Experiment<'a> {
     pub fn detectors(&self) -> Vec<DetectorScores<'a>> {
-        let scored = |model: &Model| {
-            let (name, threshold) = (model.name, model.threshold);
+        let scores = |model: &Model| {
             Some(DetectorScores {
-                name,
-                scores: self.predictions.scores(name)?,
-                threshold,
-                grades: self.predictions.grades(name),
+                name: model.name,
+                colour: colour_of(model.name),
+                scores: self.predictions.scores(model.name)?,
+                flags: Flags::Above(model.threshold),
+                grades: self.predictions.grades(model.name),
             })
         };
-        self.trained.models.iter().filter_map(scored).collect()
+        self.trained.models.iter().filter_map(scores).collect()
+    }
+
+    /// Whether the row is a test speaker's and has a result. No other row enters a measure, a table or a figure.
+    pub fn is_tested(&self, row: usize) -> bool {
+        self.rows.split[row] == Split::Test && self.rows.status[row] != Status::Unscored
+    }
+
+    pub fn test_rows(&self) -> impl Iterator<Item = usize> {
+        (0..self.rows.len()).filter(|&row| self.is_tested(row))
     }
 
     pub fn test(&self) -> Sample {
-        let rows = (0..self.rows.len()).filter(|&row| self.rows.split[row] == Split::Test);
-        self.resampled(rows.map(|row| TestSegment { row, is_error: self.rows.is_error(row), speaker: 0 }))
+        self.resampled(self.test_rows().map(|row| TestSegment::new(row, self.rows.is_error(row))))
     }
 
-    /// Measured with intervals, from draws of the tokens' speakers.
+    /// Measured with intervals, from draws of the segments' speakers.
     pub fn resampled(&self, segments: impl IntoIterator<Item = TestSegment>) -> Sample {
         let mut numbers = HashMap::new();
         let renumbered = segments.into_iter().map(|segment| {

@@ -1,17 +1,18 @@
-//! One detector measured on one sample.
+//! The detectors and the decision rule, measured on the test segments.
 
 use rayon::prelude::*;
 
 use super::experiment::{DetectorScores, Experiment, Sample, TestSegment};
 use super::figures::Curve;
+use super::unscored::{self, Unscored};
+use super::verdicts::Verdicts;
 use crate::Result;
-use crate::corpus::Label;
-use crate::evaluation::{Confusion, Estimate, LI_FRR, Moments, RocCurve, share};
+use crate::evaluation::{Confusion, Estimate, LI_FRR, Moments, RocCurve, XU_FRR, share};
 use crate::phonology::PhoneId;
-use crate::segments::schema::Column;
 
-/// The shares of correct phones flagged in Xu's Table 2.
-pub const XU_FRR: [f64; 3] = [0.05, 0.04, 0.03];
+/// A drawn curve has a point wherever a rate has moved by this much: in a large chart, and in a small one per group.
+const FINE_STEP: f64 = 0.0005;
+const COARSE_STEP: f64 = 0.01;
 
 pub struct Metrics<'a> {
     pub detector: DetectorScores<'a>,
@@ -47,7 +48,7 @@ impl<'a> Metrics<'a> {
         let bootstrap = &sample.bootstrap;
         let [missed, missed_xu @ ..] = bootstrap.missed_at(&roc, [LI_FRR, XU_FRR[0], XU_FRR[1], XU_FRR[2]]);
         let flagged = sample.segments.iter().filter(|segment| detector.flags(segment.row)).count();
-        let step = if sample.speakers > 1 { 0.0005 } else { 0.01 };
+        let step = if sample.speakers > 1 { FINE_STEP } else { COARSE_STEP };
         Self {
             detector,
             segments: sample.segments.len(),
@@ -68,7 +69,7 @@ impl<'a> Metrics<'a> {
     pub fn curve(&self) -> Curve {
         Curve {
             name: self.detector.name.to_owned(),
-            colour: self.detector.colour(),
+            colour: self.detector.colour,
             dashed: false,
             points: self.points.clone(),
             operating: self.frr.value.zip(self.far.value),
@@ -106,26 +107,41 @@ pub struct Evaluation<'a> {
     pub test: Sample,
     pub overall: Vec<Metrics<'a>>,
     pub phones: Breakdown<'a, PhoneId>,
-    /// Each test segment's label as imported.
-    pub source_labels: Vec<Option<Label>>,
-    /// How many of those differ from the current ones.
+    /// The decision rule, and how it does.
+    pub verdicts: &'a Verdicts,
+    pub rule: Metrics<'a>,
+    pub unscored: Vec<Unscored>,
+    /// The number of test labels that differ from the imported ones.
     pub edited: usize,
 }
 
 impl<'a> Evaluation<'a> {
-    pub fn new(experiment: &'a Experiment<'a>) -> Result<Self> {
-        let (detectors, test) = (experiment.detectors(), experiment.test());
-        let phones = Breakdown::new(&detectors, test.grouped(|row| Some(experiment.rows.phone[row])), Sample::plain);
-        let words = experiment.segments.text(Column::SourceLabel)?;
-        let source_labels: Vec<_> =
-            test.segments.iter().map(|segment| words.get(segment.row).and_then(Label::named)).collect();
-        let edited = test
-            .segments
-            .iter()
-            .zip(&source_labels)
-            .filter(|(segment, label)| experiment.rows.label[segment.row] != **label)
-            .count();
-        Ok(Self { experiment, overall: measure(&detectors, &test), phones, source_labels, edited, detectors, test })
+    pub fn new(experiment: &'a Experiment<'a>, verdicts: &'a Verdicts) -> Result<Self> {
+        let (rows, detectors, test) = (experiment.rows, experiment.detectors(), experiment.test());
+        Ok(Self {
+            experiment,
+            overall: measure(&detectors, &test),
+            phones: Breakdown::new(&detectors, test.grouped(|row| Some(rows.phone[row])), Sample::plain),
+            verdicts,
+            rule: Metrics::new(verdicts.scores(), &test),
+            unscored: unscored::by_cause(experiment)?,
+            edited: experiment.test_rows().filter(|&row| rows.label[row] != rows.source_label[row]).count(),
+            detectors,
+            test,
+        })
+    }
+
+    /// The detector that the others have to beat, if it was trained.
+    pub fn baseline(&self) -> Option<&Metrics<'a>> {
+        self.of(self.experiment.trained.models.iter().find(|model| model.description().is_baseline)?.name)
+    }
+
+    pub fn has_trees(&self, detector: DetectorScores) -> bool {
+        self.experiment.trained.forest(detector.name).is_some()
+    }
+
+    pub fn is_labelled(&self) -> bool {
+        self.test.labelled().next().is_some()
     }
 
     pub fn of(&self, detector: &str) -> Option<&Metrics<'a>> {
@@ -145,18 +161,13 @@ impl<'a> Evaluation<'a> {
     /// AUC over the pairs of an error and a correct phone in the same utterance.
     pub fn auc_within_utterances(&self, detector: DetectorScores) -> Estimate {
         let mut per_speaker = vec![[0.0; 2]; self.test.speakers];
-        let mut rest = self.test.segments.as_slice();
-        for rows in &self.experiment.rows.utterances {
-            let segments;
-            (segments, rest) = rest.split_at(rest.iter().take_while(|segment| segment.row < rows.end).count());
-            if segments.iter().any(|segment| segment.is_error == Some(true)) {
-                let scores = segments
-                    .iter()
-                    .filter_map(|segment| Some((detector.scores[segment.row].into(), segment.is_error?)));
-                let (pairs, [won, all]) =
-                    (RocCurve::new(scores).pairs(), &mut per_speaker[segments[0].speaker as usize]);
-                (*won, *all) = (*won + pairs.won, *all + pairs.all);
-            }
+        let utterance = |it: &TestSegment| self.experiment.rows.utterances.partition_point(|rows| rows.end <= it.row);
+        for segments in self.test.segments.chunk_by(|a, b| utterance(a) == utterance(b)) {
+            let scores = segments.iter().filter_map(|it| Some((detector.scores[it.row].into(), it.is_error?)));
+            let pairs = RocCurve::new(scores).pairs();
+            let [won, all] = &mut per_speaker[segments[0].speaker as usize];
+            *won += pairs.won;
+            *all += pairs.all;
         }
         self.test.bootstrap.sums(per_speaker, |[won, all]| share(won, all))
     }

@@ -9,6 +9,8 @@ mod metrics;
 mod predictions;
 mod sections;
 mod table;
+mod unscored;
+mod verdicts;
 
 use itertools::Itertools;
 
@@ -16,13 +18,17 @@ pub use experiment::Experiment;
 pub use handout::handout;
 pub use predictions::write_predictions;
 
+use crate::detectors::Trained;
+use crate::segments::schema::{self, Score};
 use crate::{Error, Result, storage};
 use document::Section;
 use metrics::Evaluation;
+use verdicts::Verdicts;
 
 pub const PAGE: &str = "index.html";
 pub const METRICS: &str = "metrics.json";
 pub const PREDICTIONS: &str = "predictions.csv";
+pub const VERDICTS: &str = "verdicts.csv";
 
 /// The folders that hold the rest of a report's files, and nothing else.
 pub const FOLDERS: [&str; 3] = ["figures", "tables", "trees"];
@@ -36,11 +42,15 @@ pub struct Report {
 
 impl Report {
     pub fn new(experiment: &Experiment) -> Result<Self> {
-        let evaluation = Evaluation::new(experiment)?;
+        let verdicts = Verdicts::new(experiment);
+        let evaluation = Evaluation::new(experiment, &verdicts)?;
         let sections = sections::all(&evaluation)?;
         let (subtitle, notices) = (sections::subtitle(&evaluation), sections::notices(&evaluation));
         let page = document::page(&title(experiment), &subtitle, &sections)?;
         let mut files = vec![(PAGE.into(), page.into()), (METRICS.into(), metrics_json(experiment, &sections)?.into())];
+        let mut verdicts_csv = Vec::new();
+        predictions::write_verdicts(experiment, verdicts.scores(), &mut verdicts_csv).map_err(Error::internal)?;
+        files.push((VERDICTS.into(), verdicts_csv));
         for table in sections.iter().flat_map(Section::tables) {
             files.push((format!("tables/{}.csv", table.name), table.csv()));
             files.push((format!("tables/{}.tex", table.name), table.latex().into()));
@@ -49,8 +59,17 @@ impl Report {
             files.push((format!("{}.svg", picture.name), picture.svg.clone().into()));
             files.push((format!("{}.png", picture.name), picture.png.clone()));
         }
-        let parts = [subtitle, sections::headline(&evaluation).text()].into_iter().chain(notices);
+        let parts = [subtitle, sections::headline(&evaluation)].into_iter().chain(notices);
         Ok(Self { files, headline: parts.filter(|part| !part.is_empty()).join("\n") })
+    }
+}
+
+/// Whether a report reads this column of the segments. Scores are most of a large project's memory.
+pub fn reads_column(trained: &Trained, column: &str) -> bool {
+    match Score::parse(column) {
+        Some(Score::Attribute(pooling, _)) => pooling == trained.pooling,
+        Some(Score::Phone(_) | Score::Variant(_) | Score::Tone(_) | Score::Cue("omitted")) => true,
+        _ => !schema::is_score(column),
     }
 }
 

@@ -1,42 +1,58 @@
-//! predictions.csv: one row per test segment and detector. Programs read it, so names are exactly the project's.
+//! predictions.csv and verdicts.csv, which hold the results of each scored test segment for programs to read.
 
 use std::io::{self, Write};
 
-use super::experiment::Experiment;
+use serde::Serialize;
+
+use super::experiment::{DetectorScores, Experiment};
 use crate::assessment::Verdict;
-use crate::corpus::Split;
+use crate::formats::table::unguard;
 use crate::segments::schema::Column;
 
-const HEADER: [&str; 9] =
-    ["utterance", "speaker", "position", "phone", "label", "verdict", "detector", "score", "grade"];
+const SEGMENT_HEADER: [&str; 5] = ["utterance", "speaker", "position", "phone", "label"];
 
+/// One row per segment and detector.
 pub fn write_predictions(experiment: &Experiment, sink: impl Write) -> io::Result<()> {
-    let (rows, detectors) = (experiment.rows, experiment.detectors());
-    let names = experiment.segments.text(Column::Utterance).map_err(io::Error::other)?;
-    let mut writer = csv::Writer::from_writer(sink);
-    writer.write_record(HEADER)?;
-    for utterance in rows.utterances.iter().filter(|utterance| rows.split[utterance.start] == Split::Test) {
-        let name = names.get(utterance.start).unwrap_or_default();
-        for (position, row) in utterance.clone().enumerate() {
-            let (speaker, phone) =
-                (&rows.speakers[rows.speaker[row] as usize], &experiment.pack.phone(rows.phone[row]).name);
-            let label = rows.is_error(row).map(|is_error| Verdict::of(is_error).name());
-            for detector in &detectors {
-                let verdict = Verdict::of(detector.flags(row)).name();
-                let grade = detector.grades.map(|grades| grades[row]).filter(|grade| grade.is_finite());
-                writer.serialize((
-                    name,
-                    speaker,
-                    position,
-                    phone,
-                    label,
-                    verdict,
-                    detector.name,
-                    detector.scores[row],
-                    grade,
-                ))?;
-            }
+    let result = |detector: &DetectorScores, row: usize| {
+        let grade = detector.grades.map(|grades| grades[row]).filter(|grade| grade.is_finite());
+        (Verdict::of(detector.flags(row)).name(), detector.name, detector.scores[row], grade)
+    };
+    write_rows(experiment, &experiment.detectors(), &["verdict", "detector", "score", "grade"], result, sink)
+}
+
+/// One row per segment, with the decision rule's verdict.
+pub fn write_verdicts(experiment: &Experiment, rule: DetectorScores, sink: impl Write) -> io::Result<()> {
+    let result = |rule: &DetectorScores, row: usize| (Verdict::of(rule.flags(row)).name(), rule.scores[row]);
+    write_rows(experiment, &[rule], &["verdict", "score"], result, sink)
+}
+
+/// `result` gives the fields under `header`, which follow those that name the segment.
+fn write_rows<Fields: Serialize>(
+    experiment: &Experiment,
+    detectors: &[DetectorScores],
+    header: &[&str],
+    result: impl Fn(&DetectorScores, usize) -> Fields,
+    sink: impl Write,
+) -> io::Result<()> {
+    let rows = experiment.rows;
+    let utterances = experiment.segments.text(Column::Utterance).map_err(io::Error::other)?;
+    let positions = experiment.segments.u32(Column::Position).map_err(io::Error::other)?;
+    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(sink);
+    writer.write_record(SEGMENT_HEADER.iter().chain(header))?;
+    for row in experiment.test_rows() {
+        let utterance = guard(utterances.get(row).unwrap_or_default());
+        let speaker = guard(&rows.speakers[rows.speaker[row] as usize]);
+        let phone = guard(&experiment.pack.phone(rows.phone[row]).name);
+        let label = rows.is_error(row).map(|is_error| Verdict::of(is_error).name());
+        for detector in detectors {
+            writer.serialize((&utterance, &speaker, positions.get(row), &phone, label, result(detector, row)))?;
         }
     }
     writer.flush()
+}
+
+/// Puts an apostrophe before text that a spreadsheet would run, exactly where [`unguard`] takes one away.
+fn guard(text: &str) -> String {
+    let guarded = format!("'{text}");
+    if unguard(&guarded) == text { guarded } else { text.to_owned() }
 }

@@ -92,8 +92,17 @@ impl Rows {
 
     /// Whether the row is an error; `None` where it is unlabelled or unsure.
     pub fn is_error(&self, row: usize) -> Option<bool> {
-        self.label[row].filter(|&label| label != Label::Unsure).map(|label| label == Label::Incorrect)
+        is_error(self.label[row])
     }
+
+    /// As [`Self::is_error`], by the label before any edit.
+    pub fn was_error(&self, row: usize) -> Option<bool> {
+        is_error(self.source_label[row])
+    }
+}
+
+fn is_error(label: Option<Label>) -> Option<bool> {
+    label.filter(|&label| label != Label::Unsure).map(|label| label == Label::Incorrect)
 }
 
 impl Segments {

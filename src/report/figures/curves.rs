@@ -23,18 +23,33 @@ pub struct Curve {
     pub operating: Option<(f64, f64)>,
 }
 
-/// A paper's result, on its own corpus.
+/// A result without a curve: the verdict's, or a paper's on its own corpus.
 #[derive(Debug, Clone, Copy)]
-pub struct Published {
+pub struct Mark {
     pub name: &'static str,
     pub frr: f64,
     pub far: f64,
+    pub is_ours: bool,
+}
+
+impl Mark {
+    /// Ours is a ring, which leaves a detector's dot at the same place visible.
+    fn draw<B: DrawingBackend>(&self, chart: &Chart<B>) -> Drawn<B> {
+        let (area, place) = (chart.plotting_area(), EmptyElement::at((self.frr, self.far)));
+        if self.is_ours {
+            let label = Text::new(self.name, (0, 38), anchored(SMALL_TEXT, INK, HPos::Center));
+            area.draw(&(place + Circle::new((0, 0), 19, INK.stroke_width(4)) + label))
+        } else {
+            let label = Text::new(self.name, (0, 26), anchored(SMALL_TEXT, MUTED, HPos::Center));
+            area.draw(&(place + Cross::new((0, 0), 8, MUTED.stroke_width(3)) + label))
+        }
+    }
 }
 
 /// The same curves on plain and on stretched axes.
 pub struct Curves {
     pub curves: Vec<Curve>,
-    pub published: Vec<Published>,
+    pub marks: Vec<Mark>,
 }
 
 impl Figure for Curves {
@@ -45,21 +60,18 @@ impl Figure for Curves {
     fn draw<B: DrawingBackend>(&self, area: &Area<B>) -> Drawn<B> {
         let (charts, below) = area.split_vertically(840);
         Legend::new(&self.curves).draw(&below)?;
-        let operating = || self.curves.iter().filter_map(|curve| curve.operating);
-        let published = self.published.iter().map(|it| it.far);
-        let widest = operating().map(|(frr, _)| frr).fold(0.2, f64::max);
-        let tallest = operating().map(|(_, far)| far).chain(published).fold(0.3, f64::max);
+        let operating = self.curves.iter().filter_map(|curve| curve.operating);
+        let points = operating.chain(self.marks.iter().map(|mark| (mark.frr, mark.far))).collect_vec();
+        let widest = points.iter().map(|&(frr, _)| frr).fold(0.2, f64::max);
+        let tallest = points.iter().map(|&(_, far)| far).fold(0.3, f64::max);
         let plain = (Axis::percent(0.0, widest), Axis::percent(0.0, (tallest + 0.15).min(1.0)));
         let ticks = [0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8];
         let stretched = (Axis::at(&ticks[..9]).on_logit_scale(), Axis::at(&ticks).on_logit_scale());
         for (area, (x, y)) in charts.split_evenly((1, 2)).iter().zip([plain, stretched]) {
             let mut chart = chart(area, (&x, X_TITLE), (&y, Y_TITLE))?;
             draw_curves(&mut chart, (&x, &y), &self.curves, 4)?;
-            for published in &self.published {
-                let mark = EmptyElement::at((published.frr, published.far))
-                    + Cross::new((0, 0), 8, MUTED.stroke_width(3))
-                    + Text::new(published.name, (0, 26), anchored(SMALL_TEXT, MUTED, HPos::Center));
-                chart.plotting_area().draw(&mark)?;
+            for mark in self.marks.iter().filter(|mark| x.holds(mark.frr) && y.holds(mark.far)) {
+                mark.draw(&chart)?;
             }
         }
         Ok(())

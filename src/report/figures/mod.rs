@@ -14,7 +14,7 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-pub use curves::{Curve, Curves, Panels, Published};
+pub use curves::{Curve, Curves, Mark, Panels};
 pub use intervals::{Intervals, Strip};
 pub use scatter::Scatter;
 pub use tree::{Node, TreeFigure};
@@ -32,9 +32,10 @@ const MUTED: RGBColor = RGBColor(0x5d, 0x66, 0x72);
 const GRID: RGBColor = RGBColor(0xe4, 0xe7, 0xeb);
 
 /// Paul Tol's "muted" scheme and black, which stay apart for colour-blind readers.
-const PALETTE: [RGBColor; 9] = [
+const PALETTE: [RGBColor; 10] = [
     RGBColor(0x99, 0x99, 0x33),
     RGBColor(0x88, 0xcc, 0xee),
+    RGBColor(0x88, 0x22, 0x55),
     RGBColor(0x44, 0xaa, 0x99),
     RGBColor(0x33, 0x22, 0x88),
     RGBColor(0xdd, 0xcc, 0x77),

@@ -3,17 +3,17 @@
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::assessment::{Diagnosis, Evidence, advising_forest, commonest_advice};
+use crate::assessment::{Diagnosis, Evidence, Judge, advising_forest, commonest_advice};
 use crate::evaluation::{Estimate, mean};
 use crate::phonology::PhoneId;
 use crate::report::columns::DETECTOR;
 use crate::report::document::{Block, Section};
-use crate::report::experiment::DetectorScores;
+use crate::report::experiment::{DetectorScores, TestSegment};
 use crate::report::metrics::Evaluation;
 use crate::report::table::{Column, Format, Row, Table};
 
 struct Case {
-    speaker: u32,
+    segment: TestSegment,
     diagnosis: Diagnosis,
     /// With the advice that the path gives when the likeliest rival is not consulted.
     by_path: Diagnosis,
@@ -27,28 +27,40 @@ pub struct Diagnoses<'a> {
 }
 
 impl<'a> Diagnoses<'a> {
-    pub fn new(evaluation: &'a Evaluation<'a>, detector: DetectorScores) -> Self {
+    /// With the advice that the detector's own trees give, or else the advising ones.
+    pub fn of_detector(evaluation: &'a Evaluation<'a>, detector: DetectorScores) -> Self {
         let experiment = evaluation.experiment;
         let evidence = Evidence::new(experiment.pack, experiment.segments);
         let forest = experiment.trained.forest(detector.name).or(advising_forest(experiment.trained));
-        let found = evaluation.test.labelled().filter(|&(segment, is_error)| is_error && detector.flags(segment.row));
-        let cases = found.filter_map(|(segment, _)| {
+        let mut cases = Vec::new();
+        for (segment, heard) in found_errors(evaluation, detector) {
             let (row, target) = (segment.row, experiment.rows.phone[segment.row]);
-            let heard = experiment.rows.heard[row].filter(|&heard| !experiment.pack.same_sound(heard, target))?;
+            let diagnose = |rival| {
+                let advice = evidence.advise(row, target, rival, forest).first().map(|it| it.id);
+                Diagnosis { target, heard, advice }
+            };
             let rival = evidence.rival(row, target);
-            let [diagnosis, by_path] = [rival, None].map(|rival| Diagnosis {
-                target,
-                heard,
-                advice: evidence.advise(row, target, rival, forest).first().map(|it| it.id),
-            });
-            Some(Case { speaker: segment.speaker, diagnosis, by_path, rival })
-        });
-        Self { evaluation, cases: cases.collect() }
+            cases.push(Case { segment, diagnosis: diagnose(rival), by_path: diagnose(None), rival });
+        }
+        Self { evaluation, cases }
+    }
+
+    /// With the verdicts, the heard phones and the advice that learners get.
+    fn of_rule(evaluation: &'a Evaluation<'a>) -> Self {
+        let experiment = evaluation.experiment;
+        let judge = Judge::new(experiment.pack, experiment.trained, experiment.segments);
+        let mut diagnoses = Self::of_detector(evaluation, evaluation.rule.detector);
+        for case in &mut diagnoses.cases {
+            let (row, target) = (case.segment.row, case.diagnosis.target);
+            case.diagnosis.advice = judge.advice(row, target).first().map(|it| it.id);
+            case.rival = judge.heard(row, target, true).filter(|&heard| heard != target);
+        }
+        diagnoses
     }
 
     /// From one outcome per case.
     fn rate(&self, outcomes: impl Iterator<Item = bool>) -> Estimate {
-        self.evaluation.test.rate(self.cases.iter().map(|case| case.speaker).zip(outcomes))
+        self.evaluation.test.rate(self.cases.iter().map(|case| case.segment.speaker).zip(outcomes))
     }
 
     pub fn accuracy(&self) -> Estimate {
@@ -80,6 +92,14 @@ impl<'a> Diagnoses<'a> {
     }
 }
 
+/// The test errors that the detector flags, each with the other phone that an annotator heard.
+fn found_errors(evaluation: &Evaluation, detector: DetectorScores) -> Vec<(TestSegment, PhoneId)> {
+    let (pack, rows) = (evaluation.experiment.pack, evaluation.experiment.rows);
+    let heard = |row: usize| rows.heard[row].filter(|&heard| !pack.same_sound(heard, rows.phone[row]));
+    let found = evaluation.test.labelled().filter(|&(segment, is_error)| is_error && detector.flags(segment.row));
+    found.filter_map(|(segment, _)| Some((segment, heard(segment.row)?))).collect()
+}
+
 pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
     if evaluation.test.errors() == 0 {
         return Ok(None);
@@ -90,16 +110,17 @@ pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
          which compares the advice with annotators' own. Advice follows the failed tests of the phone's tree from the \
          root down, kept to those that separate the target from its likeliest rival.",
     )];
-    if evaluation
-        .test
-        .labelled()
-        .any(|(segment, is_error)| is_error && evaluation.experiment.rows.heard[segment.row].is_some())
-    {
-        let rows: Vec<Row> =
-            evaluation.detectors.par_iter().map(|&it| Diagnoses::new(evaluation, it).row(it)).collect();
+    let heard = &evaluation.experiment.rows.heard;
+    if evaluation.test.labelled().any(|(segment, is_error)| is_error && heard[segment.row].is_some()) {
+        let row = |&detector| Diagnoses::of_detector(evaluation, detector).row(detector);
+        let mut rows: Vec<Row> = evaluation.detectors.par_iter().map(row).collect();
+        rows.push(Diagnoses::of_rule(evaluation).row(evaluation.rule.detector));
         let borrowed = advising_forest(evaluation.experiment.trained)
             .map(|forest| format!(" A detector without C4.5 trees takes its advice from {}.", forest.kind.name()));
-        let caption = evaluation.caption(&format!("Diagnostic accuracy.{}", borrowed.unwrap_or_default()));
+        let caption = evaluation.caption(&format!(
+            "Diagnostic accuracy. The last row is what learners get.{}",
+            borrowed.unwrap_or_default()
+        ));
         blocks.push(Block::Table(Table::new("advice", caption, rows)));
     } else {
         blocks.push(Block::text("The labels of this project do not say which phone was heard, so DA is undefined."));

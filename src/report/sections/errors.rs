@@ -39,7 +39,7 @@ pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
     Ok(Some(Section::new("errors", "Kinds of error", explanation.into_iter().chain(tables))))
 }
 
-/// The chosen errors, and the correct tokens of the chosen phones. `None` without any such error.
+/// The chosen errors, and the correct segments of the chosen phones. `None` without any such error.
 fn select(
     evaluation: &Evaluation,
     phones: impl Fn(PhoneId) -> bool,

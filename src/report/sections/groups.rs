@@ -1,11 +1,11 @@
 //! Results per phone, per speaker and by what is known of the speakers.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
 use crate::Result;
-use crate::evaluation::{correlation, decimal, share};
+use crate::evaluation::{Confusion, correlation, decimal, share};
 use crate::phonology::PhoneId;
 use crate::report::columns::{self, AUC, ERRORS, IPA, PHONE, SEGMENTS, SPEAKERS, group_row};
 use crate::report::document::{Block, Section};
@@ -19,7 +19,7 @@ const MIN_ERRORS: u64 = 5;
 
 /// A speaker field with more values is cut into ranges if it is a number, and else keeps its commonest values.
 const MAX_VALUES: usize = 12;
-const RANGES: usize = 4;
+const QUANTILES: usize = 4;
 
 pub fn phones(evaluation: &Evaluation) -> Result<Option<Section>> {
     if evaluation.test.segments.is_empty() {
@@ -75,87 +75,113 @@ pub fn speakers(evaluation: &Evaluation) -> Result<Option<Section>> {
     Ok(Some(Section::new("speakers", "Speakers", blocks)))
 }
 
+/// A chart each for the baseline, the first trees and the main detector of the verdict.
 fn scatter(evaluation: &Evaluation, speakers: &Breakdown<usize>) -> Result<Option<Picture>> {
-    let last = evaluation.detectors.last().map(|detector| detector.name);
-    let shown =
-        evaluation.detectors.iter().positions(|it| ["gop", "kg-tree"].contains(&it.name) || Some(it.name) == last);
-    let chart = |index: usize| {
-        let dot = |(_, all): &(usize, Vec<Metrics>)| {
-            let counts = all[index].counts;
-            let labelled = (counts.errors() + counts.correct()) as f64;
-            share(counts.errors() as f64, labelled).zip(share(counts.flagged() as f64, labelled))
-        };
-        let (detector, dots) = (evaluation.detectors[index], speakers.0.iter().filter_map(dot).collect_vec());
-        let r = correlation(dots.iter().copied()).filter(|_| dots.len() > 2)?;
-        Some((
-            (format!("Flagged by {}", detector.name), detector.colour(), dots),
-            format!("{} {}", detector.name, decimal(Some(r))),
-        ))
-    };
-    let (charts, correlations): (Vec<_>, Vec<_>) = shown.filter_map(chart).unzip();
+    let shown = [
+        evaluation.baseline().map(|baseline| baseline.detector.name),
+        evaluation.detectors.iter().find(|&&it| evaluation.has_trees(it)).map(|it| it.name),
+        evaluation.verdicts.rule.names().next(),
+    ];
+    let (mut charts, mut correlations) = (Vec::new(), Vec::new());
+    for (index, detector) in evaluation.detectors.iter().enumerate().filter(|(_, it)| shown.contains(&Some(it.name))) {
+        let dots = speakers.0.iter().filter_map(|(_, all)| labelled_and_flagged(all[index].counts)).collect_vec();
+        if let Some(r) = correlation(dots.iter().copied()).filter(|_| dots.len() > 2) {
+            charts.push((format!("Flagged by {}", detector.name), detector.colour, dots));
+            correlations.push(format!("{} {}", detector.name, decimal(Some(r))));
+        }
+    }
+    if charts.is_empty() {
+        return Ok(None);
+    }
     let caption = format!(
         "Each dot is a test speaker; above the line, more phones are flagged than labelled as errors. Correlation: {}.",
         correlations.join(", ")
     );
     let figure = Scatter { x_title: "Phones labelled as errors", charts };
-    (!figure.charts.is_empty())
-        .then(|| Picture::new("figures/speakers", evaluation.caption(&caption), &figure))
-        .transpose()
+    Picture::new("figures/speakers", evaluation.caption(&caption), &figure).map(Some)
+}
+
+/// The shares of labelled segments that are errors, and that are flagged.
+fn labelled_and_flagged(counts: Confusion) -> Option<(f64, f64)> {
+    let labelled = (counts.errors() + counts.correct()) as f64;
+    share(counts.errors() as f64, labelled).zip(share(counts.flagged() as f64, labelled))
+}
+
+/// The test speakers who share a value of a field, or a range of values.
+struct SpeakerGroup<'a> {
+    field: &'a str,
+    value: String,
+    speakers: usize,
 }
 
 fn fields(evaluation: &Evaluation, speakers: &[usize]) -> Table {
     let experiment = evaluation.experiment;
-    let known =
-        |speaker: usize| experiment.corpus.speakers.get(&experiment.rows.speakers[speaker]).map(|it| &it.fields);
+    let mut by_field: BTreeMap<&str, (Vec<usize>, Vec<&str>)> = BTreeMap::new();
+    for &speaker in speakers {
+        let Some(known) = experiment.corpus.speakers.get(&experiment.rows.speakers[speaker]) else { continue };
+        for (field, value) in &known.fields {
+            by_field.entry(field).or_default().extend([(speaker, value.as_str())]);
+        }
+    }
     let mut groups = Vec::new();
-    for field in
-        speakers.iter().filter_map(|&speaker| known(speaker)).flat_map(|fields| fields.keys()).unique().sorted()
-    {
-        let values =
-            speakers.iter().filter_map(|&speaker| Some((speaker, known(speaker)?.get(field)?.as_str()))).collect_vec();
-        let classes = classify(&values.iter().map(|(_, value)| *value).collect_vec());
-        let class_of: HashMap<usize, &(usize, String)> =
-            values.iter().map(|(speaker, _)| *speaker).zip(&classes).collect();
-        if !classes.iter().all_equal() {
-            let sizes = classes.iter().counts();
-            let by_class =
-                evaluation.test.grouped(|row| class_of.get(&(experiment.rows.speaker[row] as usize)).copied());
-            groups.extend(
-                by_class.into_iter().map(|(class, segments)| ((field, class.1.clone(), sizes[class]), segments)),
-            );
+    for (field, (speakers, values)) in by_field {
+        let bins = bin_values(&values);
+        if bins.iter().all_equal() {
+            continue;
+        }
+        let (sizes, bin_of) = (bins.iter().counts(), speakers.into_iter().zip(&bins).collect::<HashMap<_, _>>());
+        let bin_of_row = |row: usize| bin_of.get(&(experiment.rows.speaker[row] as usize)).copied();
+        for (bin, segments) in evaluation.test.grouped(bin_of_row) {
+            groups.push((SpeakerGroup { field, value: bin.name.clone(), speakers: sizes[bin] }, segments));
         }
     }
     let breakdown = Breakdown::new(&evaluation.detectors, groups, |segments| experiment.resampled(segments));
-    let rows = breakdown.by_detector().map(|((field, value, speakers), metrics)| {
-        let (field, value) =
-            (columns::text("field", "Field").of(field.as_str()), columns::text("value", "Value").of(value.as_str()));
-        group_row([field, value, SPEAKERS.of(*speakers)], metrics)
+    let rows = breakdown.by_detector().map(|(group, metrics)| {
+        let field = columns::text("field", "Field").of(group.field);
+        let value = columns::text("value", "Value").of(group.value.as_str());
+        group_row([field, value, SPEAKERS.of(group.speakers)], metrics)
     });
-    Table::new("speaker_fields", evaluation.caption("Results by what the source says of the speakers."), rows)
-        .laid_out(Layout::Tabs)
+    let caption = evaluation.caption("Results by what the source says of the speakers.");
+    Table::new("speaker_fields", caption, rows).laid_out(Layout::Tabs)
 }
 
-/// Each value's class: its place in the table, and its name.
-fn classify(values: &[&str]) -> Vec<(usize, String)> {
+/// Values of a speaker field that share a row of the table.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Bin {
+    order: usize,
+    name: String,
+}
+
+/// Each value's bin.
+fn bin_values(values: &[&str]) -> Vec<Bin> {
     let counts = values.iter().copied().counts();
-    let numbers: Option<Vec<f64>> =
-        values.iter().map(|value| value.parse().ok().filter(|it: &f64| it.is_finite())).collect();
-    if let Some(numbers) = numbers {
-        let sorted = numbers.iter().copied().sorted_by(f64::total_cmp).collect_vec();
-        let rank = |number: f64| sorted.partition_point(|&other| other < number);
-        let class =
-            |number: f64| if counts.len() > MAX_VALUES { rank(number) * RANGES / sorted.len() } else { rank(number) };
-        let members = sorted.iter().copied().into_group_map_by(|&number| class(number));
-        let name = |members: &[f64]| [members[0], members[members.len() - 1]].iter().dedup().join(" to ");
-        return numbers.iter().map(|&number| (class(number), name(&members[&class(number)]))).collect();
+    let has_many = counts.len() > MAX_VALUES;
+    let number = |value: &&str| value.parse().ok().filter(|it: &f64| it.is_finite());
+    if let Some(numbers) = values.iter().map(number).collect::<Option<Vec<f64>>>() {
+        return bin_numbers(&numbers, has_many);
     }
-    let shared = counts.iter().filter(|(_, count)| counts.len() <= MAX_VALUES || **count > 1);
+    let shared = counts.into_iter().filter(|&(_, count)| !has_many || count > 1);
     let commonest = shared.sorted_by_key(|&(value, count)| (std::cmp::Reverse(count), value)).take(MAX_VALUES);
-    let kept = commonest.map(|(value, _)| *value).collect_vec();
-    values
-        .iter()
-        .map(|value| if kept.contains(value) { (0, value.to_string()) } else { (1, "others".into()) })
-        .collect()
+    let kept = commonest.map(|(value, _)| value).collect_vec();
+    let bin = |value: &&str| match kept.contains(value) {
+        true => Bin { order: 0, name: value.to_string() },
+        false => Bin { order: 1, name: "others".into() },
+    };
+    values.iter().map(bin).collect()
+}
+
+fn bin_numbers(numbers: &[f64], as_quantiles: bool) -> Vec<Bin> {
+    let sorted = numbers.iter().copied().sorted_by(f64::total_cmp).collect_vec();
+    let order = |number: f64| {
+        let rank = sorted.partition_point(|&other| other < number);
+        if as_quantiles { rank * QUANTILES / sorted.len() } else { rank }
+    };
+    let members = sorted.iter().copied().into_group_map_by(|&number| order(number));
+    let bin = |order: usize| {
+        let ends = members[&order].first().into_iter().chain(members[&order].last());
+        Bin { order, name: ends.dedup().join(" to ") }
+    };
+    numbers.iter().map(|&number| bin(order(number))).collect()
 }
 
 #[cfg(test)]
@@ -163,8 +189,8 @@ mod tests {
     use super::*;
 
     fn names(values: &[String]) -> Vec<String> {
-        let classes = classify(&values.iter().map(String::as_str).collect_vec());
-        classes.into_iter().sorted().dedup().map(|(_, name)| name).collect()
+        let bins = bin_values(&values.iter().map(String::as_str).collect_vec());
+        bins.into_iter().sorted().dedup().map(|bin| bin.name).collect()
     }
 
     #[test]

@@ -1,31 +1,31 @@
 //! What borrowing, pooling and edited labels do to the results.
 
 use crate::Result;
-use crate::corpus::Label;
-use crate::evaluation::percent;
+use crate::detectors::PoolingTrial;
+use crate::evaluation::{Estimate, percent};
 use crate::report::columns::{self, AUC, DETECTOR, ERRORS, F1, FAR, FRR, MISSED};
 use crate::report::document::{Block, Section};
-use crate::report::experiment::{DetectorScores, Sample, TestSegment};
+use crate::report::experiment::{DetectorScores, Flags, Sample, TestSegment};
 use crate::report::figures::{Curve, Curves, Picture};
 use crate::report::metrics::{Evaluation, Metrics, measure};
 use crate::report::table::{Column, Format, Layout, Row, Table, thousands};
 
+const CHANGE: Column = Column::new("missed_against_off", "Change", "in missed, points against off", Format::Points);
+
 fn without_borrowing<'a>(evaluation: &Evaluation<'a>, detector: DetectorScores<'a>) -> Option<DetectorScores<'a>> {
     Some(DetectorScores {
         scores: evaluation.experiment.predictions.unborrowed(detector.name)?,
-        threshold: evaluation.experiment.trained.model(detector.name)?.unborrowed_threshold?,
+        flags: Flags::Above(evaluation.experiment.trained.model(detector.name)?.unborrowed_threshold?),
         ..detector
     })
 }
 
 pub fn borrowing_sentence(evaluation: &Evaluation) -> Option<String> {
-    let on = evaluation.of("kg-tree").filter(|_| evaluation.can_compare())?;
-    let off =
-        Metrics::new(without_borrowing(evaluation, on.detector)?, &Sample::plain(evaluation.test.segments.clone()));
+    let off = evaluation.detectors.iter().find_map(|&detector| without_borrowing(evaluation, detector))?;
+    let (name, on) = (off.name, evaluation.of(off.name).filter(|_| evaluation.can_compare())?);
+    let off = Metrics::new(off, &Sample::plain(evaluation.test.segments.clone()));
     let [on, off] = [on, &off].map(|metrics| percent(metrics.missed.value));
-    Some(format!(
-        "With 7.8% of correct phones flagged, kg-tree misses {on} of errors with borrowing and {off} without."
-    ))
+    Some(format!("With 7.8% of correct phones flagged, {name} misses {on} of errors with borrowing and {off} without."))
 }
 
 fn condition_row(column: Column, condition: &str, metrics: &Metrics) -> Row {
@@ -52,23 +52,18 @@ fn borrowing(evaluation: &Evaluation) -> Result<Vec<Block>> {
     if unborrowed.is_empty() || !evaluation.can_compare() {
         return Ok(Vec::new());
     }
-    let off = measure(&unborrowed, &evaluation.test);
-    let pairs = || off.iter().filter_map(|off| Some([(evaluation.of(off.detector.name)?, "on"), (off, "off")]));
-    let rows = pairs().flat_map(|pair| {
-        let change = Column::new("missed_against_off", "Change", "in missed, points against off", Format::Points);
-        pair.map(|(metrics, state)| {
+    let (mut rows, mut curves) = (Vec::new(), Vec::new());
+    for off in &measure(&unborrowed, &evaluation.test) {
+        let Some(on) = evaluation.of(off.detector.name) else { continue };
+        for (metrics, state, change) in [(on, "on", on.missed.minus(&off.missed)), (off, "off", Estimate::default())] {
             let mut row = condition_row(columns::text("borrowing", "Borrowing"), state, metrics);
-            let difference = metrics.missed.minus(&pair[1].0.missed);
-            row.insert(4, change.clone().of(&if state == "on" { difference } else { Default::default() }));
-            row
-        })
-    });
-    let curves = pairs().flatten().map(|(metrics, state)| Curve {
-        name: format!("{}, {state}", metrics.detector.name),
-        dashed: state == "off",
-        ..metrics.curve()
-    });
-    let figure = Curves { curves: curves.collect(), published: Vec::new() };
+            row.insert(4, CHANGE.of(&change));
+            rows.push(row);
+            let name = format!("{}, {state}", metrics.detector.name);
+            curves.push(Curve { name, dashed: state == "off", ..metrics.curve() });
+        }
+    }
+    let figure = Curves { curves, marks: Vec::new() };
     let caption = evaluation.caption("FA/FR curves with borrowing on and off. Dots are the thresholds.");
     Ok(vec![
         Block::text(
@@ -97,7 +92,8 @@ fn pooling(evaluation: &Evaluation) -> Option<[Block; 2]> {
     let text = "Pooling turns a segment's frames into one attribute score: \"mean\" over all frames (Li, Eq. 1), \"dp\" \
                 over the core that dynamic programming finds, \"landmark\" around the burst, the vowel onset or the coda. \
                 Unless the settings name one, the best AUC on the training speakers decides.";
-    let caption = evaluation.caption("kg-tree under each pooling, cross-validated on the training speakers.");
+    let trees = PoolingTrial::TREES.name();
+    let caption = evaluation.caption(&format!("{trees} under each pooling, cross-validated on the training speakers."));
     let table = Table::new("pooling", caption, rows).laid_out(Layout::MarkBest);
     trained.poolings.iter().any(|trial| trial.auc.is_some()).then(|| [Block::text(text), Block::Table(table)])
 }
@@ -106,17 +102,16 @@ pub fn edited_labels(evaluation: &Evaluation) -> Result<Option<Section>> {
     if evaluation.edited == 0 {
         return Ok(None);
     }
-    let is_error = |label: Option<Label>| label.filter(|&it| it != Label::Unsure).map(|it| it == Label::Incorrect);
-    let segments = evaluation.test.segments.iter().zip(&evaluation.source_labels);
-    let segments = segments.map(|(&segment, &label)| TestSegment { is_error: is_error(label), ..segment });
-    let original = measure(&evaluation.detectors, &evaluation.experiment.resampled(segments));
-    let rows = evaluation.overall.iter().zip(&original).flat_map(|(edited, original)| {
-        [(edited, "edited"), (original, "original")].map(|(metrics, labels)| {
+    let as_imported = |row: usize| TestSegment::new(row, evaluation.experiment.rows.was_error(row));
+    let original = evaluation.experiment.resampled(evaluation.experiment.test_rows().map(as_imported));
+    let mut rows = Vec::new();
+    for edited in evaluation.overall.iter().chain([&evaluation.rule]) {
+        for (metrics, labels) in [(edited, "edited"), (&Metrics::new(edited.detector, &original), "original")] {
             let mut row = condition_row(columns::text("labels", "Labels"), labels, metrics);
             row.insert(2, ERRORS.of(metrics.counts.errors() as usize));
-            row
-        })
-    });
+            rows.push(row);
+        }
+    }
     let text = format!(
         "Test labels edited since the import: {}. All other sections use the edited labels. Correcting only the labels \
          that a detector disputes flatters that detector, so here are the same scores against the source's labels.",

@@ -3,15 +3,22 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use polars::prelude::{ChunkCompareEq, ChunkUnique};
 
 use crate::Result;
-use crate::corpus::{Label, Split};
+use crate::corpus::{self, Split};
+use crate::error::counted;
 use crate::evaluation::DRAWS;
 use crate::report::columns::{self, DETECTOR, ERRORS, PHONE, SEGMENTS, SPEAKERS};
 use crate::report::document::{Block, Section};
 use crate::report::metrics::Evaluation;
-use crate::report::table::{Column, Format, Table, thousands};
-use crate::segments::schema;
+use crate::report::table::{Column, Format, Row, Table, thousands};
+use crate::report::unscored::Unscored;
+use crate::segments::schema::{self, Status};
+use crate::segments::{Priors, Segments};
+
+/// The unscored utterances that are named for each cause.
+const MAX_EXAMPLES: usize = 3;
 
 const PAPERS: [&str; 2] = [
     "W. Li, K. Li, S. M. Siniscalchi, N. F. Chen and C.-H. Lee (2016). Detecting mispronunciations of L2 learners and \
@@ -24,14 +31,9 @@ pub fn subtitle(evaluation: &Evaluation) -> String {
     let test = &evaluation.test;
     let sources = evaluation.experiment.settings.get("import").and_then(|import| import.get("sources")?.as_array());
     let sources = sources.into_iter().flatten().filter_map(|source| source.as_str()).join(", ");
-    format!(
-        "{sources}{}{} segments from {} test speaker{}, {} labelled as errors",
-        if sources.is_empty() { "" } else { ": " },
-        thousands(test.segments.len()),
-        thousands(test.speakers),
-        if test.speakers == 1 { "" } else { "s" },
-        thousands(test.errors()),
-    )
+    let heading = if sources.is_empty() { sources } else { format!("{sources}: ") };
+    let (segments, errors) = (thousands(test.segments.len()), thousands(test.errors()));
+    format!("{heading}{segments} segments from {}, {errors} labelled as errors", counted(test.speakers, "test speaker"))
 }
 
 pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
@@ -40,13 +42,13 @@ pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
         .left_out
         .iter()
         .map(|(name, reason)| vec![DETECTOR.of(name.as_str()), columns::text("reason", "Reason").of(reason.as_str())]);
-    let thresholds = evaluation.detectors.iter().map(|detector| {
-        let threshold =
-            Column::new("threshold", "Threshold", "", Format::Decimal).of(Some(f64::from(detector.threshold)));
-        vec![DETECTOR.of(detector.name), threshold]
+    let thresholds = trained.models.iter().map(|model| {
+        let threshold = Column::new("threshold", "Threshold", "", Format::Decimal).of(Some(f64::from(model.threshold)));
+        vec![DETECTOR.of(model.name), threshold]
     });
     let blocks = [
         Block::Table(data(evaluation)?),
+        Block::Table(unscored(evaluation)),
         Block::Text(format!(
             "Detectors and thresholds come from the training speakers alone. Segments marked unsure are left out of \
              all results. An interval holds the middle 95% of {} draws of the test speakers with replacement. It shows \
@@ -72,27 +74,50 @@ pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
 }
 
 fn data(evaluation: &Evaluation) -> Result<Table> {
-    let (segments, rows) = (evaluation.experiment.segments, evaluation.experiment.rows);
-    let rejections = segments.text(schema::Column::Rejection)?;
-    let row = |split: Split| {
-        let utterances = || rows.utterances.iter().filter(move |range| rows.split[range.start] == split);
-        let count = |wanted: &dyn Fn(usize) -> bool| utterances().cloned().flatten().filter(|&row| wanted(row)).count();
-        let column = |key, heading, meaning| Column::new(key, heading, meaning, Format::Count);
+    let rows = [data_row(evaluation, Split::Train)?, data_row(evaluation, Split::Test)?];
+    Ok(Table::new("data", "The data. What could not be scored counts only in the last column.", rows))
+}
+
+fn data_row(evaluation: &Evaluation, split: Split) -> Result<Row> {
+    use schema::Column::{
+        Label, Position, Rejection, Simulated, Speaker, Split as SplitColumn, Status as StatusColumn,
+    };
+
+    let all = evaluation.experiment.segments;
+    let is_counted =
+        all.text(SplitColumn)?.equal(split.name()) & all.text(StatusColumn)?.not_equal(Status::Unscored.name());
+    let described = all.frame().select([Speaker, Position, Rejection, Label, Simulated])?;
+    let segments = Segments::new(described.filter(&is_counted)?, Priors::new());
+    let (labels, starts_utterance) = (segments.text(Label)?, segments.u32(Position)?.equal(0));
+    let is_rejected = &starts_utterance & &segments.text(Rejection)?.is_not_null();
+    let unscored = evaluation.unscored.iter().filter(|group| group.split == split).map(|group| group.utterances.len());
+    let column = |key, heading, meaning| Column::new(key, heading, meaning, Format::Count);
+    Ok(vec![
+        columns::text("split", "Split").of(split.name()),
+        SPEAKERS.of(segments.text(Speaker)?.n_unique()?),
+        column("utterances", "Utterances", "").of(starts_utterance.num_trues()),
+        column("rejected", "Rejected", "utterances, still counted").of(is_rejected.num_trues()),
+        SEGMENTS.of(segments.len()),
+        ERRORS.of(labels.equal(corpus::Label::Incorrect.name()).num_trues()),
+        column("simulated", "Simulated", "errors").of(segments.text(Simulated)?.is_not_null().num_trues()),
+        column("unsure", "Unsure", "").of(labels.equal(corpus::Label::Unsure.name()).num_trues()),
+        column("unlabelled", "Unlabelled", "").of(labels.null_count()),
+        column("edited", "Edited", "test labels").of((split == Split::Test).then_some(evaluation.edited as f64)),
+        column("unscored", "Unscored", "utterances").of(unscored.sum::<usize>()),
+    ])
+}
+
+fn unscored(evaluation: &Evaluation) -> Table {
+    let row = |group: &Unscored| {
         vec![
-            columns::text("split", "Split").of(split.name()),
-            SPEAKERS.of(utterances().map(|range| rows.speaker[range.start]).unique().count()),
-            column("utterances", "Utterances", "").of(utterances().count()),
-            column("rejected", "Rejected", "utterances, still counted")
-                .of(utterances().filter(|range| rejections.get(range.start).is_some()).count()),
-            SEGMENTS.of(count(&|_| true)),
-            ERRORS.of(count(&|row| rows.is_error(row) == Some(true))),
-            column("simulated", "Simulated", "errors").of(count(&|row| rows.simulated[row].is_some())),
-            column("unsure", "Unsure", "").of(count(&|row| rows.label[row] == Some(Label::Unsure))),
-            column("unlabelled", "Unlabelled", "").of(count(&|row| rows.label[row].is_none())),
-            column("edited", "Edited", "test labels").of((split == Split::Test).then_some(evaluation.edited as f64)),
+            columns::text("split", "Split").of(group.split.name()),
+            columns::text("cause", "Cause").of(group.cause.as_str()),
+            Column::new("utterances", "Utterances", "", Format::Count).of(group.utterances.len()),
+            SEGMENTS.of(group.segments),
+            columns::text("examples", "Such as").of(group.utterances.iter().take(MAX_EXAMPLES).join(", ")),
         ]
     };
-    Ok(Table::new("data", "The data.", [Split::Train, Split::Test].map(row)))
+    Table::new("unscored", "What could not be scored, and is in no result.", evaluation.unscored.iter().map(row))
 }
 
 fn fallbacks(evaluation: &Evaluation) -> Table {
@@ -121,5 +146,5 @@ fn mined(evaluation: &Evaluation) -> Table {
             columns::text("mined", "From training errors").of(pack.names(&rivals.mined)),
         ]
     });
-    Table::new("rivals", "The rivals in rlpp and rps-svm, for the phones where training errors added some.", rows)
+    Table::new("rivals", "The likely confusions of the phones where training errors added some.", rows)
 }

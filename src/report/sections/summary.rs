@@ -1,8 +1,9 @@
 //! What a reader should know first, in sentences computed from the results.
 
-use itertools::Itertools;
-
+use super::{method, papers};
 use crate::Result;
+use crate::corpus::Split;
+use crate::error::counted;
 use crate::evaluation::{Estimate, MIN_SPEAKERS, decimal, percent};
 use crate::report::columns::{AUC, DETECTOR, F1, FAR, FLAGGED, FRR, MISSED};
 use crate::report::document::{Block, Section};
@@ -13,8 +14,13 @@ use crate::report::table::{Table, thousands};
 const FEW_ERRORS: usize = 30;
 
 pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
-    let sentences =
-        [best(evaluation), trees(evaluation), xus_order(evaluation), super::method::borrowing_sentence(evaluation)];
+    let sentences = [
+        verdict(evaluation),
+        best(evaluation),
+        papers::li_sentence(evaluation),
+        papers::xu_sentence(evaluation),
+        method::borrowing_sentence(evaluation),
+    ];
     let mut blocks: Vec<Block> = notices(evaluation).into_iter().map(Block::Notice).collect();
     blocks.push(Block::List(sentences.into_iter().flatten().collect()));
     Ok(Some(Section::new("summary", "Summary", blocks)))
@@ -22,48 +28,67 @@ pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
 
 /// What limits the meaning of every figure.
 pub fn notices(evaluation: &Evaluation) -> Vec<String> {
-    let (test, rows) = (&evaluation.test, evaluation.experiment.rows);
-    let (labelled, errors) = (test.labelled().count(), test.errors());
-    let simulated =
-        test.labelled().filter(|&(segment, is_error)| is_error && rows.simulated[segment.row].is_some()).count();
-    let scarcity = match errors {
-        _ if test.segments.is_empty() => Some("The project has no test speaker, so nothing is measured.".into()),
-        _ if labelled == 0 => Some(
-            "No test segment has a label, so the report shows what was flagged but not whether that is right. \
-             Label some with `articula open`."
-                .into(),
-        ),
-        0 => Some("No test segment is labelled as an error, so only false flags are measured.".into()),
-        _ if errors == labelled => Some("No test segment is labelled as correct, so only misses are measured.".into()),
-        1..FEW_ERRORS => {
-            Some(format!("The test speakers have few labelled errors ({errors}), so the rates are rough."))
-        }
-        _ => None,
+    let test = &evaluation.test;
+    let few_speakers = (evaluation.is_labelled() && test.speakers < MIN_SPEAKERS)
+        .then(|| format!("Intervals need {MIN_SPEAKERS} test speakers, and the project has {}.", test.speakers));
+    let edits = (evaluation.edited > 0).then(|| {
+        let count = thousands(evaluation.edited);
+        format!("Test labels edited since the import: {count}. The report also measures on the original ones.")
+    });
+    let unscored = [Split::Test, Split::Train].map(|split| unscored(evaluation, split));
+    unscored.into_iter().chain([simulation(evaluation), scarcity(evaluation), few_speakers, edits]).flatten().collect()
+}
+
+fn unscored(evaluation: &Evaluation, split: Split) -> Option<String> {
+    let groups: Vec<_> = evaluation.unscored.iter().filter(|group| group.split == split).collect();
+    let cause = &groups.first()?.cause;
+    let (noun, left_out_of) = match split {
+        Split::Test => ("test utterance", "every result"),
+        Split::Train => ("training utterance", "training"),
     };
-    let simulation = (simulated > 0).then(|| {
-        let amount = if simulated == errors { "All".into() } else { format!("{} of the", thousands(simulated)) };
+    let utterances = counted(groups.iter().map(|group| group.utterances.len()).sum(), noun);
+    let segments = counted(groups.iter().map(|group| group.segments).sum(), "segment");
+    let heading = if groups.len() > 1 { "The commonest cause" } else { "The cause" };
+    Some(format!("Not scored, and left out of {left_out_of}: {utterances} with {segments}. {heading}: {cause}."))
+}
+
+fn simulation(evaluation: &Evaluation) -> Option<String> {
+    let (test, rows) = (&evaluation.test, evaluation.experiment.rows);
+    let simulated = test.labelled().filter(|&(it, is_error)| is_error && rows.simulated[it.row].is_some()).count();
+    let amount = if simulated == test.errors() { "All".into() } else { format!("{} of the", thousands(simulated)) };
+    (simulated > 0).then(|| {
         format!(
             "{amount} {} test errors are simulated: the prompt was changed and the sound was not. \
              A learner's real errors are harder to find.",
-            thousands(errors)
+            thousands(test.errors())
         )
-    });
-    let few_speakers = (labelled > 0 && test.speakers < MIN_SPEAKERS)
-        .then(|| format!("Intervals need {MIN_SPEAKERS} test speakers, and the project has {}.", test.speakers));
-    let edits = (evaluation.edited > 0).then(|| {
-        format!(
-            "Test labels edited since the import: {}. The report also measures on the original ones.",
-            thousands(evaluation.edited)
-        )
-    });
-    [simulation, scarcity, few_speakers, edits].into_iter().flatten().collect()
+    })
 }
 
-/// The table that the command prints.
-pub fn headline(evaluation: &Evaluation) -> Table {
+fn scarcity(evaluation: &Evaluation) -> Option<String> {
+    let (labelled, errors) = (evaluation.test.labelled().count(), evaluation.test.errors());
+    let has_test_speaker = evaluation.experiment.rows.split.contains(&Split::Test);
+    Some(match errors {
+        _ if !has_test_speaker => "The project has no test speaker, so nothing is measured.".into(),
+        _ if evaluation.test.segments.is_empty() => "No test segment could be scored, so nothing is measured.".into(),
+        _ if labelled == 0 => "No test segment has a label, so the report shows what was flagged but not whether that \
+                               is right. Label some with `articula open`."
+            .into(),
+        0 => "No test segment is labelled as an error, so only false flags are measured.".into(),
+        _ if errors == labelled => "No test segment is labelled as correct, so only misses are measured.".into(),
+        1..FEW_ERRORS => format!("The test speakers have few labelled errors ({errors}), so the rates are rough."),
+        _ => return None,
+    })
+}
+
+/// The table that the command prints: the detectors, then the verdict and what it consists of.
+pub fn headline(evaluation: &Evaluation) -> String {
+    if evaluation.test.segments.is_empty() {
+        return String::new();
+    }
     let row = |metrics: &Metrics| {
         let name = DETECTOR.of(metrics.detector.name);
-        if evaluation.test.labelled().next().is_none() {
+        if !evaluation.is_labelled() {
             return vec![name, FLAGGED.of(metrics.flagged)];
         }
         vec![
@@ -75,7 +100,20 @@ pub fn headline(evaluation: &Evaluation) -> Table {
             F1.of(&metrics.f1),
         ]
     };
-    Table::new("headline", "", evaluation.overall.iter().filter(|metrics| metrics.segments > 0).map(row))
+    let table = Table::new("headline", "", evaluation.overall.iter().chain([&evaluation.rule]).map(row));
+    format!("{}\nThe verdict is what learners get: a phone is wrong {}.", table.text(), evaluation.verdicts.condition())
+}
+
+fn verdict(evaluation: &Evaluation) -> Option<String> {
+    let rule = &evaluation.rule;
+    let missed = rule.far.value.map(|_| format!("lets {} of errors through", with_interval(&rule.far)));
+    let false_flags = rule.frr.value.map(|_| format!("flags {} of correct phones", with_interval(&rule.frr)));
+    let mut results: Vec<String> = missed.into_iter().chain(false_flags).collect();
+    if results.is_empty() {
+        results.push(format!("flags {} of all segments", percent(Some(rule.flagged?))));
+    }
+    let condition = evaluation.verdicts.condition();
+    Some(format!("Learners are told that a phone is wrong {condition}. This verdict {}.", results.join(" and ")))
 }
 
 fn with_interval(estimate: &Estimate) -> String {
@@ -86,10 +124,10 @@ fn with_interval(estimate: &Estimate) -> String {
 fn best(evaluation: &Evaluation) -> Option<String> {
     let measured = evaluation.overall.iter().filter(|metrics| metrics.missed.value.is_some());
     let best = measured.reduce(|best, next| if next.missed.value < best.missed.value { next } else { best })?;
-    let baseline = evaluation.of("gop").filter(|gop| gop.detector.name != best.detector.name).map(|gop| {
-        let is_unclear = best.missed.minus(&gop.missed).interval().is_some_and(|(_, high)| high >= 0.0);
+    let baseline = evaluation.baseline().filter(|it| it.detector.name != best.detector.name).map(|baseline| {
+        let is_unclear = best.missed.minus(&baseline.missed).interval().is_some_and(|(_, high)| high >= 0.0);
         let caveat = if is_unclear { ", a difference that chance could explain" } else { "" };
-        format!(" The gop baseline misses {}{caveat}.", percent(gop.missed.value))
+        format!(" The {} baseline misses {}{caveat}.", baseline.detector.name, percent(baseline.missed.value))
     });
     Some(format!(
         "With 7.8% of correct phones flagged, {} misses the fewest errors: {}, with an AUC of {}.{}",
@@ -97,27 +135,5 @@ fn best(evaluation: &Evaluation) -> Option<String> {
         with_interval(&best.missed),
         decimal(best.auc.value),
         baseline.unwrap_or_default()
-    ))
-}
-
-fn trees(evaluation: &Evaluation) -> Option<String> {
-    let trees = evaluation.overall.iter().filter(|it| evaluation.experiment.trained.forest(it.detector.name).is_some());
-    let rates = |it: &Metrics| format!("{} {} and {}", it.detector.name, percent(it.far.value), percent(it.frr.value));
-    let listed = Some(trees.map(rates).join("; ")).filter(|listed| !listed.is_empty() && evaluation.can_compare())?;
-    Some(format!(
-        "Errors let through (FAR) and correct phones flagged (FRR) by the trees at their own thresholds: {listed}. \
-         Li et al. report 17.7% and 7.8% for the knowledge-guided tree, on another corpus."
-    ))
-}
-
-fn xus_order(evaluation: &Evaluation) -> Option<String> {
-    let missed = |name| evaluation.of(name)?.missed_xu[0].value;
-    let (svm, rlpp, lpp) = (missed("rps-svm")?, missed("rlpp")?, missed("lpp")?);
-    Some(format!(
-        "Xu et al.'s order, rps-svm before rlpp before lpp, {} here: with 5% of correct phones flagged they miss {}, {} and {}.",
-        if svm < rlpp && rlpp < lpp { "holds" } else { "does not hold" },
-        percent(Some(svm)),
-        percent(Some(rlpp)),
-        percent(Some(lpp))
     ))
 }

@@ -6,12 +6,11 @@ use itertools::Itertools;
 
 use crate::Result;
 use crate::acoustics::tones::{ToneVerdict, judge};
-use crate::corpus::Split;
-use crate::evaluation::{Estimate, share};
+use crate::evaluation::share;
 use crate::phonology::{Pack, Tone};
 use crate::report::columns::{self, AUC, ERRORS, F1, FAR, FRR};
 use crate::report::document::{Block, Section};
-use crate::report::experiment::{DetectorScores, Experiment, TestSegment};
+use crate::report::experiment::{DetectorScores, Experiment, Flags, TestSegment};
 use crate::report::metrics::{Evaluation, Metrics};
 use crate::report::table::{Column, Format, Row, Table};
 use crate::segments::schema::{self, Score};
@@ -59,79 +58,72 @@ fn syllables<'a>(experiment: &Experiment<'a>) -> Result<Vec<Syllable<'a>>> {
         experiment.pack.tones.iter().map(|tone| experiment.segments.find_score(Score::Tone(tone.number))).collect();
     let Some(columns) = columns else { return Ok(Vec::new()) };
     let utterances: HashMap<&str, _> = experiment.corpus.utterances.iter().map(|it| (it.id.as_str(), it)).collect();
+    let names = experiment.segments.text(schema::Column::Utterance)?;
     let units = experiment.segments.u32(schema::Column::Unit)?;
-    let mut syllables = Vec::new();
-    for (name, rows) in experiment.segments.utterance_rows()? {
-        let Some(&utterance) = utterances.get(name).filter(|_| experiment.rows.split[rows.start] == Split::Test) else {
-            continue;
-        };
-        syllables.extend(rows.dedup_by(|&a, &b| units.get(a) == units.get(b)).filter_map(|row| {
-            let unit = units.get(row)? as usize;
-            let right = &utterance.prompt.units.get(unit)?.tones;
-            let log_posteriors = columns.iter().map(|column| column[row]).collect_vec();
-            let verdict = judge(experiment.pack, right, &log_posteriors)?;
-            Some(Syllable {
-                row,
-                right,
-                annotated: utterance.heard_tones.get(unit).copied().flatten(),
-                log_posteriors,
-                verdict,
-            })
-        }));
-    }
-    Ok(syllables)
+    let syllable = |row: usize| {
+        let (&utterance, unit) = (utterances.get(names.get(row)?)?, units.get(row)? as usize);
+        let right = &utterance.prompt.units.get(unit)?.tones;
+        let log_posteriors = columns.iter().map(|column| column[row]).collect_vec();
+        let verdict = judge(experiment.pack, right, &log_posteriors)?;
+        let annotated = utterance.heard_tones.get(unit).copied().flatten();
+        Some(Syllable { row, right, annotated, log_posteriors, verdict })
+    };
+    let first_rows = experiment.segments.word_rows()?.into_iter().map(|rows| rows.start);
+    Ok(first_rows.filter(|&row| experiment.is_tested(row)).filter_map(syllable).collect())
 }
 
 fn heard(experiment: &Experiment, syllables: &[Syllable]) -> Table {
-    let pack = experiment.pack;
-    let row = |name: String, syllables: Vec<&Syllable>| -> Row {
-        let sample =
-            experiment.resampled(syllables.iter().map(|it| TestSegment { row: it.row, is_error: None, speaker: 0 }));
-        let rate = |outcomes: &dyn Fn(&Syllable) -> Vec<bool>| -> Estimate {
-            let each = sample.segments.iter().zip(&syllables);
-            sample.rate(
-                each.flat_map(|(segment, syllable)| outcomes(syllable).into_iter().map(|it| (segment.speaker, it))),
-            )
-        };
-        let changed = |syllable: &Syllable| {
-            let others = pack.tones.iter().filter(|tone| !syllable.said().contains(&tone.number));
-            others.map(|tone| !syllable.is_flagged_as(pack, &[tone.number])).collect()
-        };
-        let percent = |key, heading, meaning| Column::new(key, heading, meaning, Format::Percent);
-        let measures = [
-            columns::text("tone", "Tone said").of(name),
-            SYLLABLES.of(syllables.len()),
-            percent("heard_right", "Heard right", "").of(&rate(&|it| vec![it.said().contains(&it.verdict.heard)])),
-            percent("frr", "FRR", "right tones flagged").of(&rate(&|it| vec![it.is_flagged_as(pack, it.said())])),
-            percent("simulated_far", "FAR", "simulated errors let through").of(&rate(&changed)),
-        ];
-        let confusions = pack.tones.iter().map(|tone| {
-            let heard = syllables.iter().filter(|it| it.verdict.heard == tone.number).count();
-            let column = FAR.renamed(&format!("heard_as_{}", tone.number), &format!("Heard as {}", tone.number));
-            column.of(share(heard as f64, syllables.len() as f64))
-        });
-        measures.into_iter().chain(confusions).collect()
-    };
     // An annotator may mark a tone as wrong without naming what was said.
-    let named = syllables.iter().filter(|it| pack.tone(it.said()[0]).is_some()).collect_vec();
-    let by_tone =
-        named.iter().copied().into_group_map_by(|it| it.said()[0]).into_iter().sorted_by_key(|(tone, _)| *tone);
-    let rows =
-        by_tone.map(|(tone, syllables)| row(tone.to_string(), syllables)).chain([row("all".into(), named.clone())]);
+    let named = syllables.iter().filter(|it| experiment.pack.tone(it.said()[0]).is_some()).collect_vec();
+    let mut rows = Vec::new();
+    for tone in named.iter().map(|it| it.said()[0]).unique().sorted() {
+        let with_tone = named.iter().copied().filter(|it| it.said()[0] == tone).collect_vec();
+        rows.push(tone_row(experiment, &tone.to_string(), &with_tone));
+    }
+    rows.push(tone_row(experiment, "all", &named));
     Table::new("tones", "The tones of the test speakers' syllables.", rows)
 }
 
+fn tone_row(experiment: &Experiment, name: &str, syllables: &[&Syllable]) -> Row {
+    let pack = experiment.pack;
+    let sample = experiment.resampled(syllables.iter().map(|it| TestSegment::new(it.row, None)));
+    let (mut heard_right, mut false_flags, mut let_through) = (Vec::new(), Vec::new(), Vec::new());
+    for (TestSegment { speaker, .. }, syllable) in sample.segments.iter().copied().zip(syllables) {
+        heard_right.push((speaker, syllable.said().contains(&syllable.verdict.heard)));
+        false_flags.push((speaker, syllable.is_flagged_as(pack, syllable.said())));
+        for other in pack.tones.iter().filter(|tone| !syllable.said().contains(&tone.number)) {
+            let_through.push((speaker, !syllable.is_flagged_as(pack, &[other.number])));
+        }
+    }
+    let percent = |key, heading, meaning| Column::new(key, heading, meaning, Format::Percent);
+    let mut row = vec![
+        columns::text("tone", "Tone said").of(name),
+        SYLLABLES.of(syllables.len()),
+        percent("heard_right", "Heard right", "").of(&sample.rate(heard_right)),
+        percent("frr", "FRR", "right tones flagged").of(&sample.rate(false_flags)),
+        percent("simulated_far", "FAR", "simulated errors let through").of(&sample.rate(let_through)),
+    ];
+    for tone in pack.tones.iter().map(|tone| tone.number) {
+        let heard = syllables.iter().filter(|it| it.verdict.heard == tone).count();
+        let column = FAR.renamed(&format!("heard_as_{tone}"), &format!("Heard as {tone}"));
+        row.push(column.of(share(heard as f64, syllables.len() as f64)));
+    }
+    row
+}
+
 fn annotated(experiment: &Experiment, syllables: &[Syllable]) -> Table {
-    let segment = |it: &Syllable| {
-        Some(TestSegment { row: it.row, is_error: Some(!it.right.contains(&it.annotated?)), speaker: 0 })
-    };
+    let segment = |it: &Syllable| Some(TestSegment::new(it.row, Some(!it.right.contains(&it.annotated?))));
     let sample = experiment.resampled(syllables.iter().filter_map(segment));
+    let (mut scores, mut is_wrong) = (vec![f32::NAN; experiment.rows.len()], vec![false; experiment.rows.len()]);
+    for syllable in syllables {
+        is_wrong[syllable.row] = syllable.verdict.is_wrong;
+        // The verdict is no plain threshold on the score, so flagged syllables are ranked above all others.
+        scores[syllable.row] = syllable.verdict.score + 2.0 * f32::from(syllable.verdict.is_wrong);
+    }
+    let tones =
+        DetectorScores { name: "tones", colour: 0, scores: &scores, flags: Flags::Given(&is_wrong), grades: None };
     let row = (sample.errors() > 0).then(|| {
-        // The verdict is no plain threshold on the score, so flagged syllables are lifted above all others.
-        let mut scores = vec![0.0; experiment.rows.len()];
-        syllables.iter().for_each(|it| scores[it.row] = it.verdict.score + 2.0 * f32::from(it.verdict.is_wrong));
-        let metrics =
-            Metrics::new(DetectorScores { name: "tones", scores: &scores, threshold: 1.5, grades: None }, &sample);
+        let metrics = Metrics::new(tones, &sample);
         vec![
             SYLLABLES.of(metrics.segments),
             ERRORS.of(sample.errors()),

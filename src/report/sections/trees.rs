@@ -14,7 +14,7 @@ use crate::report::table::{Column, Format, Layout, Table};
 
 /// A larger tree is drawn with its least used branches folded.
 const MAX_TESTS: usize = 11;
-const RANKED: usize = 4;
+const MAX_RANKED: usize = 4;
 
 pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
     let experiment = evaluation.experiment;
@@ -43,7 +43,7 @@ pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
     });
     let mut blocks = vec![
         Block::Table(sizes(&forests)),
-        Block::Table(rankings(evaluation, &forests)),
+        Block::Table(tree_attributes(evaluation, &forests)),
         Block::text(
             "Open a phone to see its trees. A test compares a score with a threshold: an attribute's score is its log \
              posterior, at most 0, and \"a vs b\" or \"lead over\" is a difference of two scores. A leaf counts its \
@@ -71,11 +71,11 @@ fn sizes(forests: &[&Forest]) -> Table {
 }
 
 fn importances(pack: &Pack, tree: &PhoneTree) -> String {
-    let ranked = tree.ranking().into_iter().take(RANKED);
+    let ranked = tree.ranking().into_iter().take(MAX_RANKED);
     ranked.map(|(feature, share)| format!("{} {:.0}%", feature.name(pack), 100.0 * share)).join(", ")
 }
 
-fn rankings(evaluation: &Evaluation, forests: &[&Forest]) -> Table {
+fn tree_attributes(evaluation: &Evaluation, forests: &[&Forest]) -> Table {
     let pack = evaluation.experiment.pack;
     let trees = forests.iter().flat_map(|forest| forest.trees.iter().map(|tree| (forest.kind.name(), tree)));
     let rows = trees.filter(|(_, tree)| tree.nodes[0].counts.total() > 0).map(|(name, tree)| {

@@ -1,0 +1,39 @@
+//! The decision rule applied to every segment: the verdict that learners get.
+
+use itertools::Itertools;
+
+use super::experiment::{DetectorScores, Experiment, Flags, colour_of};
+use crate::detectors::DecisionRule;
+
+/// What the rule is called where it stands beside the detectors.
+pub const NAME: &str = "verdict";
+
+pub struct Verdicts {
+    pub rule: DecisionRule,
+    /// By row; NaN where it is unscored.
+    scores: Vec<f32>,
+    is_wrong: Vec<bool>,
+}
+
+impl Verdicts {
+    pub fn new(experiment: &Experiment) -> Self {
+        let rule = experiment.trained.rule();
+        let decisions = rule.decide_all(experiment.predictions, &experiment.rows.status);
+        Self {
+            scores: decisions.iter().map(|decision| decision.map_or(f32::NAN, |it| it.score)).collect(),
+            is_wrong: decisions.iter().map(|decision| decision.is_some_and(|it| it.is_wrong)).collect(),
+            rule,
+        }
+    }
+
+    /// The rule in the form in which detectors are measured.
+    pub fn scores(&self) -> DetectorScores<'_> {
+        let colour = self.rule.names().next().map_or(0, colour_of);
+        DetectorScores { name: NAME, colour, scores: &self.scores, flags: Flags::Given(&self.is_wrong), grades: None }
+    }
+
+    /// The rule in words, to follow "a phone is wrong".
+    pub fn condition(&self) -> String {
+        format!("if {} flags it, or if its recording is not the prompt", self.rule.names().join(" or "))
+    }
+}

@@ -13,7 +13,7 @@ use super::gop::Gop;
 use super::rivals::lacks_phone_scores;
 use super::training::MIN_ERRORS;
 use super::{Description, Detector, FitOutput, Fitted, Input, Predictions, Rivals, Scores, Training, TreeKind};
-use crate::corpus::{Label, Split};
+use crate::corpus::Role;
 use crate::evaluation::RocCurve;
 use crate::phonology::PhoneId;
 use crate::progress::Progress;
@@ -55,21 +55,18 @@ impl Detector for Context {
     }
 
     fn fit(&self, training: &Training, _earlier: &Predictions, _progress: &dyn Progress) -> Result<FitOutput> {
-        let (input, rows) = (&training.input, &training.input.rows);
+        let input = &training.input;
         let rivals: Vec<_> = input.pack.phone_ids().map(|phone| Rivals::new(training, phone).phones()).collect();
-        let is_real_error = |&row: &usize| training.is_error(row) == Some(true) && rows.simulated[row].is_none();
-        let (networks, scores, threshold) = if (0..rows.len()).filter(is_real_error).count() >= MIN_REAL_ERRORS {
+        let real_errors = (0..input.rows.len()).filter(|&row| training.role(row) == Role::Error).count();
+        let (networks, scores) = if real_errors >= MIN_REAL_ERRORS {
             let (networks, scores) = Networks::fit(training, &rivals)?;
-            let threshold = training.threshold_by(&scores.scores, RocCurve::best_f1);
-            (Some(networks), scores, threshold)
+            (Some(networks), scores)
         } else {
-            let scores = margin::scores(input, &rivals);
-            // Speakers who merge phones count too: new speakers will include some.
-            let passes =
-                |&row: &usize| rows.split[row] == Split::Train && rows.label[row].is_none_or(|it| it == Label::Correct);
-            let passing = (0..rows.len()).filter(passes).map(|row| (scores.scores[row].into(), false));
-            let threshold = RocCurve::new(passing).threshold_for(training.settings.flag_rate.unwrap_or(FLAG_RATE));
-            (None, scores, (threshold.unwrap_or(0.5) as f32).clamp(0.0, 1.0_f32.next_down()))
+            (None, margin::scores(input, &rivals))
+        };
+        let threshold = match networks {
+            Some(_) => training.threshold_by(&scores.scores, RocCurve::best_f1),
+            None => margin_threshold(training, &scores.scores),
         };
         Ok(FitOutput { model: Box::new(Model { rivals, networks }), scores, threshold, unborrowed: None })
     }
@@ -77,6 +74,14 @@ impl Detector for Context {
     fn load(&self, bytes: &[u8]) -> Result<Box<dyn Fitted>> {
         Ok(Box::new(storage::decode::<Model>(bytes)?))
     }
+}
+
+/// Flags a fixed share of the phones that pass as correct. Merged ones count too: new speakers will have some.
+fn margin_threshold(training: &Training, scores: &[f32]) -> f32 {
+    let passing = (0..scores.len()).filter(|&row| matches!(training.role(row), Role::Correct { .. } | Role::Merged));
+    let roc = RocCurve::new(passing.map(|row| (scores[row].into(), false)));
+    let threshold = roc.threshold_for(training.settings.flag_rate.unwrap_or(FLAG_RATE));
+    (threshold.unwrap_or(0.5) as f32).clamp(0.0, 1.0_f32.next_down())
 }
 
 impl Fitted for Model {

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Training;
+use crate::corpus::Role;
 use crate::phonology::PhoneId;
 
 /// A substitution is a pattern if it makes up this many of a phone's errors, and this share of them.
@@ -30,7 +31,7 @@ impl Rivals {
             let scored = columns.others(phone).map(|other| (other, columns.likelihood(other, row)));
             scored.filter(|(_, score)| !score.is_nan()).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(other, _)| other)
         };
-        let real = errors.filter(|&row| rows.simulated[row].is_none());
+        let real = errors.filter(|&row| training.role(row) == Role::Error);
         let counts = real.filter_map(|row| rows.heard[row].or_else(|| likeliest(row))).counts();
         let least = MIN_CASES.max((MIN_SHARE * counts.values().sum::<usize>() as f64).ceil() as usize);
         let mut known = pack.confusions(phone);

@@ -1,7 +1,7 @@
 //! What a detector is given to score, and to learn from.
 
 use super::{Rivals, ScoreColumns, Settings};
-use crate::corpus::Split;
+use crate::corpus::{Role, Split, Token};
 use crate::error::Fault;
 use crate::evaluation::{Point, RocCurve};
 use crate::phonology::{Pack, PhoneId};
@@ -20,7 +20,7 @@ const FRR_WEIGHT: f64 = 2.0;
 pub struct Input<'a> {
     pub pack: &'a Pack,
     pub segments: &'a Segments,
-    /// Test rows have no label, heard phone or grade here.
+    /// Test rows have no label, heard phone or grade here, and a relabelled row has no grade.
     pub rows: Rows,
     pub columns: ScoreColumns<'a>,
     by_phone: Vec<Vec<u32>>,
@@ -35,6 +35,7 @@ impl<'a> Input<'a> {
                 (rows.label[row], rows.heard[row], rows.simulated[row], rows.grade[row]) = (None, None, None, f32::NAN);
                 rows.source_label[row] = None;
             }
+            rows.grade[row] = rows.token(row).standing_grade().unwrap_or(f32::NAN);
         }
         Self { pack, segments, rows, columns: ScoreColumns::new(pack, segments), by_phone }
     }
@@ -74,6 +75,7 @@ pub struct Training<'a> {
     /// The pooling that the detectors read attribute scores from.
     pub pooling: Pooling,
     pub pool: ExamplePool,
+    roles: Vec<Role>,
     /// Per row: whether it is learned from as an error, as correct, or not at all.
     truth: Vec<Option<bool>>,
 }
@@ -83,11 +85,8 @@ impl<'a> Training<'a> {
     pub fn new(pack: &'a Pack, segments: &'a Segments, rows: Rows, settings: Settings, seed: u64) -> Result<Self> {
         settings.check(pack)?;
         let input = Input::new(pack, segments, rows);
-        let merged = segments.find_score(Score::Merged);
-        let is_real_error = |row| input.rows.is_error(row) == Some(true) && input.rows.simulated[row].is_none();
-        // A speaker who says z for zh must not teach that this is right.
-        let is_doubtful = |row| merged.is_some_and(|merged: &[f32]| merged[row] > 0.0) && !is_real_error(row);
-        let pool = ExamplePool::new(pack, &input.rows, seed, |row| !input.columns.is_silent(row) && !is_doubtful(row));
+        let roles = training_roles(&input);
+        let pool = ExamplePool::new(pack, &input.rows, &roles, seed);
         let mut truth = vec![None; input.rows.len()];
         for phone in pack.phone_ids() {
             pool.correct(phone).iter().for_each(|&row| truth[row as usize] = Some(false));
@@ -105,14 +104,27 @@ impl<'a> Training<'a> {
                 pooling.name()
             ))));
         }
-        Ok(Self { pooling: settings.pooling.or(present).unwrap_or_default(), input, settings, seed, pool, truth })
+        Ok(Self {
+            pooling: settings.pooling.or(present).unwrap_or_default(),
+            input,
+            settings,
+            seed,
+            pool,
+            roles,
+            truth,
+        })
     }
 
     pub fn folds(&self) -> &RowFolds {
         self.pool.folds()
     }
 
-    /// `None` for rows of test speakers, unsure, merged or silent rows, and unlabelled ones that are not presumed correct.
+    /// What the row may teach. A test row is excluded.
+    pub fn role(&self, row: usize) -> Role {
+        self.roles[row]
+    }
+
+    /// `None` for a row whose role teaches nothing, and for an unlabelled one of a phone that has enough labels.
     pub fn is_error(&self, row: usize) -> Option<bool> {
         self.truth[row]
     }
@@ -149,4 +161,18 @@ impl<'a> Training<'a> {
         let rounded = if f64::from(exact as f32) > exact { (exact as f32).next_down() } else { exact as f32 };
         rounded.clamp(0.0, 1.0_f32.next_down())
     }
+}
+
+fn training_roles(input: &Input) -> Vec<Role> {
+    // The column exists only where the acoustic model found speakers who merge phones.
+    let merged = input.segments.find_score(Score::Merged);
+    let role = |row: usize| {
+        if input.rows.split[row] == Split::Test {
+            return Role::Excluded;
+        }
+        let token = input.rows.token(row);
+        let is_silent = token.is_silent || input.columns.is_silent(row);
+        Token { is_silent, is_merged: merged.is_some_and(|merged| merged[row] > 0.0), ..token }.role()
+    };
+    (0..input.rows.len()).map(role).collect()
 }

@@ -78,7 +78,7 @@ impl Rows {
         self.phone.is_empty()
     }
 
-    /// What the describing columns say of the row. Whether it is silent or merged is in its scores.
+    /// What the describing columns say of the row. Its scores tell whether it is merged, or was left out.
     pub fn token(&self, row: usize) -> Token {
         Token {
             label: self.label[row],
@@ -86,6 +86,7 @@ impl Rows {
             is_relabelled: self.label[row] != self.source_label[row],
             is_simulated: self.simulated[row].is_some(),
             is_silent: self.status[row] == Status::Unscored,
+            is_rejected: self.status[row] == Status::Rejected,
             ..Token::default()
         }
     }

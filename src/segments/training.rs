@@ -133,29 +133,27 @@ struct PhoneRows {
 }
 
 impl ExamplePool {
-    /// Leaves out the rows that `is_usable` refuses.
-    pub fn new(pack: &Pack, rows: &Rows, seed: u64, is_usable: impl Fn(usize) -> bool) -> Self {
+    /// `roles` has one entry per row.
+    pub fn new(pack: &Pack, rows: &Rows, roles: &[Role], seed: u64) -> Self {
         let folds = RowFolds::new(rows, seed);
         let mut order: Vec<u32> = (0..rows.len() as u32).filter(|&row| folds.of(row as usize).is_some()).collect();
         fastrand::Rng::with_seed(seed).shuffle(&mut order);
-        order.retain(|&row| is_usable(row as usize));
         let mut labelled = vec![0; pack.phones.len()];
-        for &row in &order {
-            labelled[rows.phone[row as usize].index()] += usize::from(rows.is_error(row as usize) == Some(false));
+        for (phone, role) in rows.phone.iter().zip(roles) {
+            labelled[phone.index()] += usize::from(matches!(role, Role::Correct { is_presumed: false, .. }));
         }
         let mut phones = vec![PhoneRows::default(); pack.phones.len()];
         for row in order {
-            let (at, phone) = (row as usize, rows.phone[row as usize].index());
-            let lists = &mut phones[phone];
-            let is_presumed = rows.label[at].is_none() && labelled[phone] < MIN_LABELLED;
-            lists.is_presumed |= is_presumed;
-            if rows.is_error(at) == Some(true) {
-                lists.errors.push(row);
-            } else if rows.is_error(at) == Some(false) || is_presumed {
-                lists.correct.push(row);
-                lists.lendable.extend(
-                    matches!(rows.token(at).role(), Role::Correct { quality: Quality::Good, .. }).then_some(row),
-                );
+            let phone = rows.phone[row as usize].index();
+            let own = &mut phones[phone];
+            match roles[row as usize] {
+                Role::Error | Role::SimulatedError => own.errors.push(row),
+                Role::Correct { is_presumed, quality } if !is_presumed || labelled[phone] < MIN_LABELLED => {
+                    own.is_presumed |= is_presumed;
+                    own.correct.push(row);
+                    own.lendable.extend((quality == Quality::Good).then_some(row));
+                }
+                Role::Correct { .. } | Role::Merged | Role::Excluded => {}
             }
         }
         Self { phones, folds }

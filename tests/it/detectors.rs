@@ -1,5 +1,6 @@
 //! One set of checks for every detector, on made-up scores whose truth is known.
 
+use articula::Error;
 use articula::internals::corpus::{Annotation, Label, Split, Utterance};
 use articula::internals::detectors::{
     ALL, Feature, Overrides, Predictions, ScoreColumns, Settings, Trained, Training, TreeKind,
@@ -9,13 +10,14 @@ use articula::internals::phonology::{Pack, PhoneId, Prompt, Unit};
 use articula::internals::progress::Silent;
 use articula::internals::project::{Project, files};
 use articula::internals::segments::build::{self, Measurements};
-use articula::internals::segments::schema::Pooling;
-use articula::internals::segments::schema::Score;
+use articula::internals::segments::schema::{Column, Pooling, Score, Status};
 use articula::internals::segments::training::{Borrowing, Donors, Origin};
 use articula::internals::segments::{Rows, Segments};
 use articula::internals::storage;
 
 use crate::support::Scratch;
+
+mod references;
 
 /// Each with the phone that learners say instead. Nobody gets `a` wrong, and only test speakers say `f`.
 const PHONES: [(&str, &str); 8] =
@@ -144,7 +146,11 @@ fn every_detector_finds_the_errors_in_every_awkward_case() {
         }
         let left_out: Vec<&str> = trained.left_out.iter().map(|(detector, _)| detector.as_str()).collect();
         let is_left_out = |detector| left_out.contains(&detector);
-        assert_eq!(["gop", "lpp", "rlpp", "rps-svm"].map(is_left_out), [name == "attributes only"; 4], "{name}");
+        assert_eq!(
+            ["gop", "lpp", "rlpp", "rlpp-open", "rps-svm"].map(is_left_out),
+            [name == "attributes only"; 5],
+            "{name}"
+        );
         assert_eq!(["cart", "kg-tree", "dd-tree", "combined-tree"].map(is_left_out), [name == "phones only"; 4]);
         assert_eq!(trained.notes.iter().any(|note| note.contains("taken as correct")), name.starts_with("no l"));
     }
@@ -210,6 +216,108 @@ fn merged_segments_teach_only_as_real_errors() {
     for (row, &is_error) in truth.iter().enumerate().take(400) {
         assert_eq!(training.is_error(row), (row >= 200 || is_error).then_some(is_error));
     }
+}
+
+/// Gives some rows a status, and each of their scores the value of `score`.
+fn spoil(segments: &Segments, is_spoiled: impl Fn(usize) -> bool, status: Status, score: f32) -> Segments {
+    let (mut spoiled, rows) = (segments.clone(), || 0..segments.len());
+    let statuses: Vec<_> = rows().map(|row| if is_spoiled(row) { status } else { Status::Accepted }.name()).collect();
+    spoiled.set_column(polars::prelude::Column::new(Column::Status.into(), statuses)).unwrap();
+    for name in segments.score_names() {
+        let old = segments.scores(name).unwrap();
+        let new: Vec<f32> = rows().map(|row| if is_spoiled(row) { score } else { old[row] }).collect();
+        spoiled.set_column(polars::prelude::Column::new(name.into(), new)).unwrap();
+    }
+    spoiled
+}
+
+#[test]
+fn silent_rejected_and_unscored_training_takes_teach_nothing_and_set_no_threshold() {
+    let pack = pack();
+    let unlabelled = Case { label: |_, _| None, has_column: |name| !name.starts_with("attribute:"), ..USUAL };
+    let (segments, truth) = segments(&pack, unlabelled);
+    let test = first_test_row(unlabelled)..segments.len();
+    let is_spoiled = |row: usize| row < test.start && (row / LENGTH).is_multiple_of(8);
+    let outcome = |status, score| {
+        let (trained, predictions) = fit(&pack, &spoil(&segments, is_spoiled, status, score), Settings::default());
+        let models = trained.models.iter();
+        models.map(|it| (it.threshold, predictions.scores(it.name).unwrap()[test.clone()].to_vec())).collect::<Vec<_>>()
+    };
+    let silent = outcome(Status::Rejected, f32::NAN);
+    assert!(silent == outcome(Status::Rejected, -9.0), "the scores of another sentence changed a detector");
+    assert!(silent == outcome(Status::Unscored, -9.0), "the scores that an unscored take kept changed a detector");
+    assert!(silent != outcome(Status::Accepted, -9.0));
+
+    let (threshold, scores) = silent.last().unwrap();
+    let context = Confusion::of(scores.iter().zip(&truth[test]).map(|(score, &truth)| (score > threshold, truth)));
+    assert!(context.recall() > Some(0.5), "the threshold {threshold} gives {context:?}");
+}
+
+#[test]
+fn a_relabelled_segment_loses_its_grade() {
+    let (pack, (segments, truth)) = (pack(), segments(&pack(), USUAL));
+    let mut rows = Rows::new(&segments, &pack).unwrap();
+    let errors: Vec<usize> = (0..truth.len()).filter(|&row| truth[row]).collect();
+    let (relabelled, untouched) = (errors[0], errors[1]);
+    (rows.grade[relabelled], rows.grade[untouched], rows.label[relabelled]) = (0.2, 0.2, Some(Label::Correct));
+    let training = Training::new(&pack, &segments, rows, Settings::default(), 0).unwrap();
+    assert!(training.input.rows.grade[relabelled].is_nan() && training.input.rows.grade[untouched] == 0.2);
+    let borrowed =
+        training.examples(pack.phone_named("a").unwrap(), Borrowing { ratio: 100.0, donors: Donors::All }, 100);
+    assert!(borrowed.iter().any(|example| example.row == relabelled && example.origin == Origin::Borrowed));
+}
+
+#[test]
+fn the_rule_flags_a_rejected_take_and_has_no_result_for_an_unscored_one() {
+    let (pack, case) = (pack(), Case { utterances_each: 16, ..USUAL });
+    let (segments, first) = (segments(&pack, case).0, first_test_row(case));
+    let settings =
+        Settings { detectors: ["gop", "kg-tree", "context"].map(String::from).into(), ..Settings::default() };
+    let is_spoiled = |row| (first..first + LENGTH).contains(&row);
+    let unscored = spoil(&segments, is_spoiled, Status::Unscored, -1.0);
+    let (trained, predictions) = fit(&pack, &unscored, settings);
+    let trained: Trained = storage::decode(&storage::encode(&trained).unwrap()).unwrap();
+    assert_eq!(trained.rule().names().collect::<Vec<_>>(), ["context", "kg-tree"]);
+    assert_eq!(predictions.stamps().unwrap().len(), segments.len());
+    for predictions in [&predictions, &trained.score(&pack, &unscored).unwrap()] {
+        for detector in predictions.detectors() {
+            let scores = predictions.scores(detector).unwrap();
+            assert!((0..scores.len()).all(|row| scores[row].is_nan() == is_spoiled(row)), "{detector}");
+        }
+    }
+
+    let decide = |segments: &Segments| {
+        let statuses = Rows::new(segments, &pack).unwrap().status;
+        trained.rule().decide_all(&trained.score(&pack, segments).unwrap(), &statuses)
+    };
+    let (decisions, rejected) = (decide(&unscored), decide(&spoil(&segments, is_spoiled, Status::Rejected, -1.0)));
+    assert!((first..first + LENGTH).all(|row| decisions[row].is_none() && rejected[row].unwrap().is_wrong));
+    let flags = |name, row: usize| predictions.scores(name).unwrap()[row] > trained.model(name).unwrap().threshold;
+    let rest = || first + LENGTH..segments.len();
+    assert!(rest().all(|row| decisions[row].unwrap().is_wrong == (flags("context", row) || flags("kg-tree", row))));
+    assert!(rest().any(|row| flags("context", row) != flags("kg-tree", row)));
+}
+
+#[test]
+fn scoring_needs_the_columns_of_training_and_reads_no_other() {
+    let (pack, (all, _)) = (pack(), segments(&pack(), USUAL));
+    let fewer = segments(&pack, Case { has_column: |name| name != "phone:b", ..USUAL }).0;
+    let refusal = fit(&pack, &all, only("lpp")).0.score(&pack, &fewer);
+    assert!(matches!(refusal, Err(Error::MissingColumn(name)) if name == "phone:b"));
+
+    let (trained, _) = fit(&pack, &fewer, only("context"));
+    let [without, with] = [&fewer, &all].map(|segments| trained.score(&pack, segments).unwrap());
+    assert!(without.frame().equals_missing(with.frame()));
+}
+
+#[test]
+fn detectors_of_format_1_get_a_rule_and_their_rlpp_becomes_rlpp_open() {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
+    let trained: Trained = storage::load(&folder.join("detectors.bin")).unwrap();
+    let predictions = Predictions::read(&folder.join("predictions.parquet")).unwrap();
+    assert_eq!(trained.rule().detectors, [("context".to_owned(), trained.model("context").unwrap().threshold)]);
+    assert!(trained.model("rlpp").is_none() && trained.model("rlpp-open").is_some());
+    assert!(predictions.detectors().eq(trained.models.iter().map(|model| model.name)));
 }
 
 #[test]

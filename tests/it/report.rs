@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use articula::internals::corpus::{Corpus, Label, Split};
+use articula::internals::phonology::PhoneClass;
 use articula::internals::project::{Change, Edit, PhoneSequence, Project, files};
 use articula::internals::segments::Segments;
-use articula::internals::segments::schema::{Column, Score};
+use articula::internals::segments::schema::{Column, Score, Status};
 use articula::internals::storage;
 use itertools::Itertools;
 use serde_json::Value;
@@ -104,6 +105,99 @@ fn the_figures_follow_from_the_predictions() {
     );
 }
 
+/// Gives the rows of some utterances a status and its reason.
+fn set_status(segments: &mut Segments, utterances: &[&str], status: Status, reason: &str) {
+    let is_chosen =
+        segments.text(Column::Utterance).unwrap().iter().map(|it| utterances.contains(&it.unwrap())).collect_vec();
+    rewrite(segments, Column::Status, |row, old| if is_chosen[row] { status.name() } else { old }.into());
+    let old = segments.text(Column::Rejection).unwrap().iter();
+    let reasons = old.zip(&is_chosen).map(|(old, &is_chosen)| if is_chosen { Some(reason) } else { old }).collect_vec();
+    segments.set_column(polars::prelude::Column::new(Column::Rejection.into(), reasons)).unwrap();
+}
+
+#[test]
+fn the_verdict_that_learners_get_is_measured() {
+    let scratch = Scratch::new();
+    untrained(&scratch, Plan::default(), |_, segments| set_status(segments, &["u019"], Status::Rejected, "no match"));
+    let (printed, metrics) = write_report(&scratch);
+    assert!(printed.contains("a phone is wrong if gop flags it"), "{printed}");
+    assert!(scratch.read("p/report/index.html").contains("Learners are told that a phone is wrong if gop flags it"));
+
+    let verdicts = records(&scratch.path("p/report/verdicts.csv"));
+    let gop = records(&scratch.path("p/report/predictions.csv")).into_iter().filter(|row| row["detector"] == "gop");
+    for (row, gop) in verdicts.iter().zip_eq(gop) {
+        assert_eq!(row["verdict"] == "incorrect", gop["verdict"] == "incorrect" || row["utterance"] == "u019");
+    }
+    let counts = verdicts.iter().counts_by(|row| (row["label"].as_str(), row["verdict"].as_str()));
+    let mistaken = |label, verdict| {
+        counts[&(label, verdict)] as f64 / (counts[&(label, verdict)] + counts[&(label, label)]) as f64
+    };
+    let rule = &metrics["decision_rule"][0];
+    assert_eq!(rule["detectors"], "gop");
+    close(&rule["frr"], mistaken("correct", "incorrect"));
+    close(
+        &rule["recall"],
+        1.0 - counts.get(&("incorrect", "correct")).map_or(0.0, |_| mistaken("incorrect", "correct")),
+    );
+    assert!(rule["frr"].as_f64() > metrics["detectors"][0]["frr"].as_f64());
+    assert_eq!(metrics["advice"][2]["detector"], "verdict");
+    assert_eq!(metrics["advice"][2]["errors"], counts[&("incorrect", "incorrect")]);
+}
+
+#[test]
+fn unscored_recordings_are_counted_apart_and_change_no_result() {
+    let (away, absent, names) = (Scratch::new(), Scratch::new(), ["u018", "u039"]);
+    untrained(&away, Plan::default(), |_, segments| {
+        set_status(segments, &names, Status::Unscored, "/home/ana/hum.wav: No such file\n  fix: bring it back");
+    });
+    untrained(&absent, Plan::default(), |_, segments| {
+        let kept = segments.text(Column::Utterance).unwrap().iter().positions(|name| !names.contains(&name.unwrap()));
+        *segments = segments.take(&kept.map(|row| row as u32).collect_vec()).unwrap();
+    });
+    let ((printed, metrics), (_, expected)) = (write_report(&away), write_report(&absent));
+    for file in ["p/report/predictions.csv", "p/report/verdicts.csv"] {
+        assert!(away.read(file) == absent.read(file), "{file}");
+    }
+    for (table, rows) in expected.as_object().unwrap().iter().filter(|(table, _)| *table != "data") {
+        assert_eq!(&metrics[table], rows, "{table}");
+    }
+    assert_eq!((&metrics["data"][1]["unscored"], &metrics["data"][1]["rejected"]), (&2.into(), &0.into()));
+    assert_eq!(metrics["data"][1]["segments"], expected["data"][1]["segments"]);
+    assert_eq!(metrics["unscored"][0]["cause"], "No such file");
+    for text in [printed, away.read("p/report/index.html")] {
+        assert!(
+            text.contains("2 test utterances with") && text.contains("No such file") && !text.contains("/home/ana")
+        );
+    }
+}
+
+#[test]
+fn the_summary_gives_the_order_it_finds_and_compares_like_with_like() {
+    let scratch = Scratch::new();
+    Plan { detectors: &["lpp", "rlpp", "rps-svm", "cart", "dd-tree"], ..Plan::default() }.make(&scratch.path("p"));
+    let (_, metrics) = write_report(&scratch);
+    let page = scratch.read("p/report/index.html").replace("&#x27;", "'");
+    let rows = |table: &str| metrics[table].as_array().unwrap().iter();
+
+    let ours = |name: &str| rows("xu_table_2").find(|row| row["detector"] == name).unwrap()["missed_at_5"].as_f64();
+    let missed = ["rps-svm", "rlpp", "lpp"].map(|name| (name, 100.0 * ours(name).unwrap()));
+    let found =
+        missed.iter().sorted_by(|a, b| a.1.total_cmp(&b.1)).map(|(name, it)| format!("{name} {it:.1}%")).join(", ");
+    let is_papers_order = missed[0].1 < missed[1].1 && missed[1].1 < missed[2].1;
+    assert!(page.contains(&found) && page.contains("This is the paper's order") == is_papers_order, "{found}");
+
+    let pack = articula::Pack::load("mandarin").unwrap();
+    let is_initial = |name: &str| pack.phone(pack.phone_named(name).unwrap()).class == PhoneClass::Initial;
+    let initials =
+        rows("phones").filter(|row| row["detector"] == "dd-tree" && is_initial(row["phone"].as_str().unwrap()));
+    let [far, frr] = ["far", "frr"].map(|rate| {
+        let rates = initials.clone().filter_map(|row| row[rate].as_f64()).collect_vec();
+        100.0 * rates.iter().sum::<f64>() / rates.len() as f64
+    });
+    assert!(page.contains(&format!("dd-tree {far:.1}% and {frr:.1}% (Li: 17.2% and 8.3%)")), "{far} and {frr}");
+    assert!(page.contains("cart sees fewer rows"));
+}
+
 #[test]
 fn the_page_stands_alone_and_users_names_stay_text() {
     let scratch = Scratch::new();
@@ -111,6 +205,8 @@ fn the_page_stands_alone_and_users_names_stay_text() {
     untrained(&scratch, Plan::default(), |corpus, segments| {
         rewrite(segments, Column::Speaker, |_, name| renamed(name));
         corpus.utterances.iter_mut().for_each(|it| it.speaker = renamed(&it.speaker));
+        rewrite(segments, Column::Utterance, |_, name| name.replace("u019", "@u019"));
+        corpus.utterances[19].id = "@u019".into();
         let speakers = std::mem::take(&mut corpus.speakers).into_iter().zip(["<i>", "French"].into_iter().cycle());
         for ((name, mut speaker), language) in speakers {
             speaker.fields.insert("l1".into(), language.into());
@@ -125,6 +221,13 @@ fn the_page_stands_alone_and_users_names_stay_text() {
     assert!(!page.contains("src=") && !page.contains("<script") && !page.contains("<link"));
     let speakers = scratch.read("p/report/tables/speakers.csv");
     assert!(speakers.starts_with("\u{feff}detector,") && speakers.contains(",'=1+1,") && speakers.contains(",<b>=王,"));
+
+    for file in ["predictions.csv", "verdicts.csv"] {
+        let rows = records(&scratch.path(&format!("p/report/{file}")));
+        let speakers = rows.iter().map(|row| row["speaker"].as_str()).unique().collect_vec();
+        assert!(speakers.ends_with(&["s17", "'=1+1", "<b>=王"]), "{file}: {speakers:?}");
+        assert!(rows.iter().any(|row| row["utterance"] == "'@u019"), "{file}");
+    }
 
     let links = page.split("href=\"").skip(1).map(|rest| rest.split('"').next().unwrap().replace("&#x2f;", "/"));
     let files = links.filter(|link| !link.starts_with('#')).collect_vec();

@@ -1,7 +1,7 @@
-//! Turns each phone's raw evidence into a probability of error, so that scores compare across phones.
+//! Turns each phone's raw scores into probabilities of error, so that they compare across phones.
 //!
-//! One logistic line is fitted to the held-out evidence of all phones. Each phone then gets a line of its own, drawn
-//! towards the common one, which is what a threshold per phone amounts to.
+//! One Platt scaler is fitted to the held-out scores of all phones. Each phone then gets its own, drawn towards the
+//! common one, which is what a threshold per phone amounts to.
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -13,11 +13,15 @@ use crate::phonology::PhoneId;
 use crate::segments::training::{Example, Origin};
 
 /// Where labelled errors are too few, borrowed ones stand in with this share of the correct segments' weight.
+/// It was set by hand.
 const BORROWED_WEIGHT: f64 = 0.05;
+/// A raw score of 0 starts as an error about one time in eight. This and its weak precision were set by hand.
+const COMMON_PRIOR: PlattScaler = PlattScaler { slope: 1.0, offset: -2.0 };
 const COMMON_PRECISION: PriorPrecision = PriorPrecision { slope: 1.0, offset: 0.1 };
+/// How firmly a phone is held to the common scaler. It was chosen by cross-validation on training speakers.
 const PHONE_PRECISION: PriorPrecision = PriorPrecision { slope: 50.0, offset: 10.0 };
 
-/// One phone's raw evidence. A training row's comes from a model that did not see its fold.
+/// One phone's scores before calibration. A training row's comes from a model that did not see its fold.
 pub struct RawScores {
     phone: PhoneId,
     /// For the phone's own rows, in their order.
@@ -57,14 +61,14 @@ impl RawScores {
 pub struct Calibration(Vec<PlattScaler>);
 
 impl Calibration {
-    /// From the evidence of every phone, in the pack's order.
+    /// From the raw scores of every phone, in the pack's order.
     pub fn fit(training: &Training, raw: &[RawScores], thresholds: Thresholds) -> Self {
         let observations: Vec<_> = raw.par_iter().map(|raw| raw.observations(training)).collect();
-        let (prior, all) = (PlattScaler { slope: 1.0, offset: -2.0 }, observations.concat());
+        let all = observations.concat();
         if !all.iter().any(|it| it.is_positive) {
-            return Self(vec![prior; raw.len()]);
+            return Self(vec![COMMON_PRIOR; raw.len()]);
         }
-        let common = PlattScaler::fit(&all, prior, COMMON_PRECISION);
+        let common = PlattScaler::fit(&all, COMMON_PRIOR, COMMON_PRECISION);
         let scaler = |observations: &Vec<_>| match thresholds {
             Thresholds::PerPhone => PlattScaler::fit(observations, common, PHONE_PRECISION),
             Thresholds::Uniform => common,
@@ -72,7 +76,7 @@ impl Calibration {
         Self(observations.par_iter().map(scaler).collect())
     }
 
-    /// Missing evidence gets 1, which nothing else reaches.
+    /// A missing raw score gets 1, which nothing else reaches.
     pub fn score(&self, phone: PhoneId, raw: f32) -> f32 {
         if raw.is_nan() { 1.0 } else { self.0[phone.index()].probability(raw) }
     }

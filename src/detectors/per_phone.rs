@@ -12,7 +12,7 @@ use crate::progress::Progress;
 use crate::segments::training::Example;
 use crate::{Result, storage};
 
-/// More examples of one label than this no longer improve a phone's model.
+/// Bounds the time that one phone's model takes, whatever the size of the corpus. It was set by hand.
 pub const MAX_EXAMPLES: usize = 8000;
 /// These methods choose nothing by cross-validation, and three models serve to give held-out scores.
 const FOLD_GROUPS: usize = 3;

@@ -8,6 +8,7 @@ use crate::corpus::Role;
 use crate::phonology::PhoneId;
 
 /// A substitution is a pattern if it makes up this many of a phone's errors, and this share of them.
+/// Both were set by hand.
 const MIN_CASES: usize = 2;
 const MIN_SHARE: f64 = 0.03;
 
@@ -33,11 +34,11 @@ impl Rivals {
         };
         let real = errors.filter(|&row| training.role(row) == Role::Error);
         let counts = real.filter_map(|row| rows.heard[row].or_else(|| likeliest(row))).counts();
-        let least = MIN_CASES.max((MIN_SHARE * counts.values().sum::<usize>() as f64).ceil() as usize);
+        let min_count = MIN_CASES.max((MIN_SHARE * counts.values().sum::<usize>() as f64).ceil() as usize);
         let mut known = pack.confusions(phone);
         known.retain(|&other| !pack.same_sound(phone, other));
         let is_new = |other: PhoneId| !known.contains(&other) && !pack.same_sound(phone, other);
-        let frequent = counts.into_iter().filter(|&(other, count)| count >= least && is_new(other));
+        let frequent = counts.into_iter().filter(|&(other, count)| count >= min_count && is_new(other));
         let mined =
             frequent.sorted_by_key(|&(other, count)| (std::cmp::Reverse(count), other)).map(|it| it.0).collect();
         Self { known, mined }

@@ -23,12 +23,16 @@ use crate::{Error, Result};
 /// linfa-svm holds a kernel value for every pair of rows, so each class gives at most this many.
 pub const MAX_PER_CLASS: usize = 300;
 /// Borrowed errors only make up this number: they are plainer than real ones, and pull the boundary away from them.
+/// It was chosen by cross-validation on training speakers.
 const MAX_WITH_BORROWED: usize = 60;
+/// With fewer examples of a class, there is no SVM. It was set by hand.
 const MIN_PER_CLASS: usize = 5;
-/// The price of a margin violation.
+/// The price of a margin violation, at LIBSVM's default.
 pub const C: f32 = 1.0;
-/// The kernel is exp(-|x - y|² / (WIDTH · dimensions)).
+/// The kernel is exp(-|x - y|² / (WIDTH · dimensions)). It was chosen by cross-validation on training speakers.
 pub const WIDTH: f32 = 8.0;
+/// The solver's stopping tolerance.
+const TOLERANCE: f32 = 1e-2;
 
 pub struct RpsSvm;
 
@@ -44,21 +48,22 @@ pub struct RbfSvm {
 impl RbfSvm {
     /// Learns from the first rows of each class; `None` if one has too few.
     pub fn learn(rows: impl Iterator<Item = (Vec<f32>, bool)>) -> Result<Option<Self>> {
-        let mut counts = [0, 0];
-        let (vectors, classes): (Vec<_>, Vec<_>) = rows
-            .filter(|(vector, class)| {
-                let is_taken = counts[usize::from(*class)] < MAX_PER_CLASS && !vector.iter().any(|it| it.is_nan());
-                counts[usize::from(*class)] += usize::from(is_taken);
-                is_taken
-            })
-            .unzip();
+        let (mut vectors, mut classes, mut counts) = (Vec::new(), Vec::new(), [0, 0]);
+        for (vector, class) in rows {
+            let count = &mut counts[usize::from(class)];
+            if *count < MAX_PER_CLASS && !vector.iter().any(|it| it.is_nan()) {
+                *count += 1;
+                vectors.push(vector);
+                classes.push(class);
+            }
+        }
         if counts.iter().any(|&count| count < MIN_PER_CLASS) {
             return Ok(None);
         }
         let dimensions = vectors[0].len();
         let records = Array2::from_shape_vec((vectors.len(), dimensions), vectors.concat()).map_err(Error::internal)?;
         let [negative, positive] = counts.map(|count| C * vectors.len() as f32 / (2 * count) as f32);
-        let params = Svm::<f32, bool>::params().gaussian_kernel(WIDTH * dimensions as f32).eps(1e-2);
+        let params = Svm::<f32, bool>::params().gaussian_kernel(WIDTH * dimensions as f32).eps(TOLERANCE);
         let dataset = Dataset::new(records, Array1::from(classes));
         let svm = params.pos_neg_weights(positive, negative).fit(&dataset).map_err(Error::internal)?;
         let (vectors, weights): (Vec<_>, _) = vectors.iter().zip(svm.alpha).filter(|&(_, alpha)| alpha != 0.0).unzip();
@@ -99,6 +104,18 @@ pub fn vectors<'a>(
     move |row| vector(&space, columns, row)
 }
 
+impl PhoneSvm {
+    fn fit(training: &Training, phone: PhoneId, examples: &[Example]) -> Result<Self> {
+        let space = ModelSet::open(training, phone, examples);
+        let errors = examples.iter().filter(|it| it.origin == Origin::Error).count();
+        let own = examples.iter().filter(|it| it.origin != Origin::Borrowed);
+        let borrowed = examples.iter().filter(|it| it.origin == Origin::Borrowed);
+        let taken = own.chain(borrowed.take(MAX_WITH_BORROWED.saturating_sub(errors)));
+        let svm = RbfSvm::learn(taken.map(|it| (vector(&space, &training.input.columns, it.row), it.is_error())))?;
+        Ok(Self { space, svm })
+    }
+}
+
 impl PhoneModel for PhoneSvm {
     fn raw_score(&self, columns: &ScoreColumns, row: usize) -> f32 {
         let decision = self.svm.as_ref().map(|svm| svm.decide(&vector(&self.space, columns, row)));
@@ -106,8 +123,7 @@ impl PhoneModel for PhoneSvm {
     }
 
     fn fallback(&self) -> Option<String> {
-        let too_few =
-            self.svm.is_none().then(|| "too few examples for a machine, so it is scored as by rlpp-open".into());
+        let too_few = self.svm.is_none().then(|| "too few examples for an SVM, so it is scored as by rlpp-open".into());
         too_few.or_else(|| self.space.fallback())
     }
 }
@@ -136,14 +152,8 @@ impl Detector for RpsSvm {
     }
 
     fn fit(&self, training: &Training, _earlier: &Predictions, progress: &dyn Progress) -> Result<FitOutput> {
-        per_phone::fit(training, Thresholds::PerPhone, progress, |phone, examples: &[Example]| {
-            let space = ModelSet::open(training, phone, examples);
-            let real = examples.iter().filter(|it| it.origin == Origin::Error).count();
-            let (own, borrowed): (Vec<&Example>, Vec<_>) =
-                examples.iter().partition(|it| it.origin != Origin::Borrowed);
-            let examples = own.into_iter().chain(borrowed.into_iter().take(MAX_WITH_BORROWED.saturating_sub(real)));
-            let rows = examples.map(|it| (vector(&space, &training.input.columns, it.row), it.is_error()));
-            Ok(PhoneSvm { svm: RbfSvm::learn(rows)?, space })
+        per_phone::fit(training, Thresholds::PerPhone, progress, |phone, examples| {
+            PhoneSvm::fit(training, phone, examples)
         })
     }
 

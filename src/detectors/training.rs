@@ -10,11 +10,12 @@ use crate::segments::training::{Borrowing, Example, ExamplePool, RowFolds};
 use crate::segments::{Rows, Segments};
 use crate::{Error, Result};
 
-/// With fewer labelled errors than this, they cannot say where a threshold belongs.
+/// With fewer labelled errors than this, they cannot say where a threshold belongs. It was set by hand.
 pub(super) const MIN_ERRORS: usize = 20;
-/// The share of correct phones that is flagged then.
+/// The share of correct phones that is flagged then: the first operating point of Xu's Table 2.
 const DEFAULT_FLAG_RATE: f64 = 0.05;
 /// A threshold minimises FAR plus this many times FRR: a false flag discourages a learner (Li, section 4.6).
+/// Li gives no figure, and the factor was set by hand.
 const FRR_WEIGHT: f64 = 2.0;
 
 pub struct Input<'a> {

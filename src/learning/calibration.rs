@@ -87,3 +87,33 @@ pub fn sigmoid(logit: f64) -> f64 {
 pub fn probability(logit: f64) -> f32 {
     (sigmoid(logit) as f32).min(1.0_f32.next_down())
 }
+
+#[cfg(test)]
+mod tests {
+    use itertools::izip;
+
+    use super::*;
+
+    const FLAT: PriorPrecision = PriorPrecision { slope: 0.0, offset: 0.0 };
+    const START: PlattScaler = PlattScaler { slope: 1.0, offset: 0.0 };
+
+    fn observations(sign: f32) -> Vec<Observation> {
+        let scores = [-2.0, -1.5, -1.0, -0.5, 0.0, 0.25, 0.5, 1.0, 1.5, 3.0];
+        let rows = izip!(scores, [0, 0, 1, 0, 0, 1, 0, 1, 1, 1], [3.0, 1.0, 1.0, 2.0, 4.0, 1.0, 2.0, 1.0, 2.0, 1.0]);
+        rows.map(|(score, class, weight)| Observation { score: sign * score, is_positive: class == 1, weight })
+            .collect()
+    }
+
+    #[test]
+    fn without_a_prior_it_is_the_logistic_regression_of_r() {
+        // From `coef(glm(class ~ score, binomial, weights = weight))`.
+        let PlattScaler { slope, offset } = PlattScaler::fit(&observations(1.0), START, FLAT);
+        assert!((slope - 1.6503469).abs() < 1e-5 && (offset + 1.0105347).abs() < 1e-5, "{slope} and {offset}");
+    }
+
+    #[test]
+    fn labels_that_run_against_the_scores_do_not_turn_the_order_round() {
+        let scaler = PlattScaler::fit(&observations(-1.0), START, FLAT);
+        assert!(scaler.probability(1.0) > scaler.probability(0.0), "{scaler:?}");
+    }
+}

@@ -1,4 +1,4 @@
-//! Folds by speaker, and borrowing inside them.
+//! The training rows as examples: each row's fold, and borrowing inside the folds.
 
 use std::ops::Range;
 
@@ -10,8 +10,9 @@ use crate::corpus::{Quality, Role, Split};
 use crate::learning::folds::SpeakerFolds;
 use crate::phonology::{Pack, PhoneId};
 
+/// As in Li, section 4.6.
 const FOLDS: usize = 10;
-/// Below this many correct labels, a phone's unlabelled segments are taken as correct too.
+/// Below this many correct labels, a phone's unlabelled segments are taken as correct too. It was set by hand.
 pub const MIN_LABELLED: usize = 30;
 
 /// The fold of each training row.
@@ -85,6 +86,7 @@ pub struct Borrowing {
 
 impl Default for Borrowing {
     fn default() -> Self {
+        // The ratio was chosen by cross-validation on training speakers.
         Self { ratio: 0.75, donors: Donors::All }
     }
 }

@@ -4,15 +4,18 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::detectors::calibration::probability;
 use crate::detectors::columns::highest;
 use crate::detectors::{Input, Scores};
+use crate::learning::calibration::probability;
 use crate::phonology::PhoneId;
 
 /// A phone outside the known confusions has to win by this much more, so that any error can still be found.
+/// The rule was chosen with the Mandarin development speaker in view (docs/results.md).
 const OUTSIDE_PENALTY: f32 = 3.0;
-/// A margin of this size scores one half.
+/// A margin of this size scores one half. It was set by hand, and changes no verdict.
 const NEUTRAL_MARGIN: f32 = 1.0;
+/// The margin per unit of the logit. It was set by hand, and changes no verdict.
+const TEMPERATURE: f32 = 2.0;
 
 pub fn scores(input: &Input, rivals: &[Vec<PhoneId>]) -> Scores {
     let (pack, columns) = (input.pack, &input.columns);
@@ -28,7 +31,7 @@ pub fn scores(input: &Input, rivals: &[Vec<PhoneId>]) -> Scores {
         let winners = rows.clone().map(|row| highest(pack.phone_ids().map(|phone| columns.goodness(phone, row))));
         let winners: Vec<f32> = winners.filter(|score| !score.is_nan()).collect();
         let clarity = winners.iter().sum::<f32>() / winners.len().max(1) as f32;
-        rows.clone().map(move |row| (margin(row) + clarity - NEUTRAL_MARGIN) / 2.0)
+        rows.clone().map(move |row| (margin(row) + clarity - NEUTRAL_MARGIN) / TEMPERATURE)
     };
     let logits = input.rows.utterances.par_iter().flat_map_iter(of_utterance);
     Scores { scores: logits.map(|it| if it.is_nan() { it } else { probability(it.into()) }).collect(), grades: None }

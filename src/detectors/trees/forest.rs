@@ -83,7 +83,7 @@ fn grow(
     overrides: Overrides,
 ) -> Result<(PhoneTree, Vec<f32>)> {
     let dataset = TreeDataset::new(training, kind, pooling, phone, overrides)?;
-    let fitted = dataset.learn()?;
+    let fitted = dataset.fit()?;
     let scores = dataset.scores(&fitted);
     Ok((dataset.explain(fitted)?, scores))
 }
@@ -118,7 +118,7 @@ impl TreeKind {
     ) -> Result<Vec<f32>> {
         let (_, scores) = for_each_phone(training, progress, |phone| {
             let dataset = TreeDataset::new(training, self, pooling, phone, overrides(phone))?;
-            Ok(((), dataset.scores(&dataset.learn()?)))
+            Ok(((), dataset.scores(&dataset.fit()?)))
         })?;
         Ok(training.input.interleave(scores))
     }

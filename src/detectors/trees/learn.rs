@@ -16,13 +16,16 @@ use crate::segments::schema::Pooling;
 use crate::segments::training::{Example, Origin};
 use crate::{Error, Result};
 
-/// From the hardest pruning to J48's default.
+/// From the hardest pruning to J48's default. The steps were set by hand.
 const CONFIDENCES: [f32; 4] = [1e-5, 1e-3, 0.05, 0.25];
-/// A leaf holds at least one example in this many.
+/// A leaf holds at least one example in this many. It was set by hand.
 const LEAF_DIVISOR: usize = 100;
 /// The top levels test attributes. A test of the whole phone would else take the root, and say nothing of the mouth.
+/// The number was chosen by cross-validation on training speakers.
 const NAMED_LEVELS: usize = 2;
 const MAX_RUNNERS_UP: usize = 3;
+/// Whether a split recurs in a fold is judged on at most this many of its node's examples.
+const MAX_RECURRENCE_ROWS: usize = 256;
 
 /// One phone's examples as a table.
 pub struct TreeDataset<'a> {
@@ -87,7 +90,7 @@ impl<'a> TreeDataset<'a> {
         Ok(Sample::new(&self.table, &self.classes).map_err(Error::internal)?.with_least_depths(levels))
     }
 
-    pub fn learn(&self) -> Result<CrossValidatedTree> {
+    pub fn fit(&self) -> Result<CrossValidatedTree> {
         let confidences = self.overrides.confidence.map_or(CONFIDENCES.into(), |confidence| vec![confidence]);
         let params = confidences.iter().map(|&confidence| self.params(confidence)).collect::<Result<Vec<_>>>()?;
         let (sample, folds) = (self.sample()?, self.training.folds().count());
@@ -168,18 +171,8 @@ impl<'a> TreeDataset<'a> {
         let (params, sample) = (self.params(tree.confidence)?, self.sample()?);
         tree.nodes.par_iter_mut().zip(members).enumerate().for_each(|(place, (node, members))| {
             let Some(split) = &mut node.split else { return };
-            let candidates = params.candidates(&sample.with_rows(|row| members.binary_search(&row).is_ok()));
             (split.gain_ratio, split.saving) = (grown.gain_ratio(place) as f32, grown.saving(place) as f32);
-            for candidate in candidates {
-                let Some((feature, threshold)) = self.threshold(candidate.test) else { continue };
-                let gain_ratio = candidate.gain_ratio as f32;
-                // A raised test was chosen for other rows, and keeps the ratio from its counts.
-                if (feature, threshold) == (split.feature, split.threshold) {
-                    split.gain_ratio = gain_ratio;
-                } else if feature != split.feature && split.runners_up.len() < MAX_RUNNERS_UP {
-                    split.runners_up.push(RunnerUp { feature, threshold, gain_ratio });
-                }
-            }
+            self.add_runners_up(split, &params, &sample.with_rows(|row| members.binary_search(&row).is_ok()));
             split.recurs = folds.iter().filter(|fold| self.recurs(split, &members, fold)).count();
         });
         let correct = || self.examples.iter().filter(|example| example.origin == Origin::Correct);
@@ -188,9 +181,25 @@ impl<'a> TreeDataset<'a> {
         Ok(tree)
     }
 
+    /// `at_node` holds the examples that reach the split.
+    fn add_runners_up(&self, split: &mut TreeSplit, params: &C45ValidParams, at_node: &Sample) {
+        for candidate in params.candidates(at_node) {
+            let Some((feature, threshold)) = self.threshold(candidate.test) else { continue };
+            let gain_ratio = candidate.gain_ratio as f32;
+            // A raised test was chosen for other rows, and keeps the ratio from its counts.
+            if (feature, threshold) == (split.feature, split.threshold) {
+                split.gain_ratio = gain_ratio;
+            } else if feature != split.feature && split.runners_up.len() < MAX_RUNNERS_UP {
+                split.runners_up.push(RunnerUp { feature, threshold, gain_ratio });
+            }
+        }
+    }
+
     fn recurs(&self, split: &TreeSplit, members: &[usize], fold: &PhoneTree) -> bool {
         let columns = &self.training.input.columns;
-        let rows = || members.iter().step_by(members.len().div_ceil(256).max(1)).map(|&at| self.examples[at].row);
+        let rows = || {
+            members.iter().step_by(members.len().div_ceil(MAX_RECURRENCE_ROWS).max(1)).map(|&at| self.examples[at].row)
+        };
         let is_alike = |row: &usize| {
             let value = fold.value(columns, split.feature, *row);
             let mut tests = fold.descent(columns, *row).filter_map(|node| fold.nodes[node].split.as_ref());

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Feature, Usual};
 use crate::detectors::ScoreColumns;
-use crate::detectors::calibration::probability;
 use crate::detectors::columns::highest;
 use crate::detectors::per_phone::PhoneModel;
 use crate::evaluation::Confusion;
+use crate::learning::calibration::probability;
 use crate::phonology::{Pack, PhoneId};
 use crate::segments::schema::Pooling;
 use crate::segments::training::{Borrowing, Example, Origin};
@@ -18,9 +18,14 @@ use crate::segments::training::{Borrowing, Example, Origin};
 /// The score at which correct leaves end and error leaves begin.
 pub const LEAF_THRESHOLD: f32 = 0.5;
 /// Without a tree, an attribute this improbable marks an error, unless correct segments of the phone often go lower.
+/// It was set by hand, at a posterior of 5%.
 const WEAKEST_LIMIT: f32 = -3.0;
 /// Keeps a value that equals a threshold on its own side.
 const MIN_MARGIN: f32 = 1e-4;
+/// The logit per unit of margin. It was set by hand, and changes no verdict.
+const MARGIN_SCALE: f64 = 2.0;
+/// The distance from a test whose value a segment lacks. It was set by hand.
+const MISSING_GAP: f32 = 1.0;
 
 /// Training examples at a node. One that lacks a tested value is counted down to that test.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -195,7 +200,7 @@ impl PhoneTree {
 
     /// Above [`LEAF_THRESHOLD`] exactly where the row's leaf says "incorrect", and further from it for a clearer case.
     pub fn score(&self, columns: &ScoreColumns, row: usize) -> f32 {
-        if columns.is_silent(row) { 1.0 } else { probability(2.0 * f64::from(self.raw_score(columns, row))) }
+        if columns.is_silent(row) { 1.0 } else { probability(MARGIN_SCALE * f64::from(self.raw_score(columns, row))) }
     }
 
     /// The features that it tests, each with its share of the bits that the tree saves, the largest first.
@@ -230,8 +235,8 @@ impl PhoneModel for PhoneTree {
     /// a leaf is that of the test on the way there which the segment misses by most.
     fn raw_score(&self, columns: &ScoreColumns, row: usize) -> f32 {
         if let Some(limit) = self.weakest_limit {
-            let spread = |value| Feature::Goodness.spread(value);
-            return Some(spread(limit) - spread(self.weakest(columns, row))).filter(|it| !it.is_nan()).unwrap_or(0.0);
+            let scaled = |value| Feature::Goodness.on_margin_scale(value);
+            return Some(scaled(limit) - scaled(self.weakest(columns, row))).filter(|it| !it.is_nan()).unwrap_or(0.0);
         }
         let mut distances = vec![0.0_f32; self.nodes.len()];
         let mut nearest = [f32::INFINITY; 2];
@@ -243,8 +248,13 @@ impl PhoneModel for PhoneTree {
             };
             let value = self.value(columns, split.feature, row);
             let (taken, gap) = match split.child(value) {
-                Some(child) => (child, (split.feature.spread(value) - split.feature.spread(split.threshold)).abs()),
-                None => (std::cmp::max_by_key(split.below, split.above, |&it| self.nodes[it].counts.total()), 1.0),
+                Some(child) => (
+                    child,
+                    (split.feature.on_margin_scale(value) - split.feature.on_margin_scale(split.threshold)).abs(),
+                ),
+                None => {
+                    (std::cmp::max_by_key(split.below, split.above, |&it| self.nodes[it].counts.total()), MISSING_GAP)
+                }
             };
             distances[taken] = distances[place];
             distances[split.below + split.above - taken] = distances[place].max(gap).max(MIN_MARGIN);

@@ -275,7 +275,8 @@ fn the_rule_flags_a_rejected_take_and_has_no_result_for_an_unscored_one() {
         Settings { detectors: ["gop", "kg-tree", "context"].map(String::from).into(), ..Settings::default() };
     let is_spoiled = |row| (first..first + LENGTH).contains(&row);
     let unscored = spoil(&segments, is_spoiled, Status::Unscored, -1.0);
-    let (trained, predictions) = fit(&pack, &unscored, settings);
+    // The blurred attributes make the trees disagree with context.
+    let (trained, predictions) = fit(&pack, &unscored, Settings { pooling: Some(Pooling::Mean), ..settings });
     let trained: Trained = storage::decode(&storage::encode(&trained).unwrap()).unwrap();
     assert_eq!(trained.rule().names().collect::<Vec<_>>(), ["context", "kg-tree"]);
     assert_eq!(predictions.stamps().unwrap().len(), segments.len());

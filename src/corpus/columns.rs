@@ -1,7 +1,7 @@
 //! The names that people give to columns, and what tables of utterances and of segments share.
 
-use super::Label;
-use super::draft::{self, Draft};
+use super::manifest::Supervision;
+use super::words;
 use crate::error::Fault;
 use crate::formats::table::{Table, is_missing, plain_name};
 
@@ -87,18 +87,6 @@ pub fn is_header(cells: &[String]) -> bool {
     matches!(subject(cells), Some(Subject::Segments | Subject::Utterances))
 }
 
-/// The label that a word means. Numbers and yes or no mean nothing without their column's name.
-pub fn label_named(word: &str) -> Option<Label> {
-    match draft::folded(word).as_str() {
-        "correct" | "ok" | "right" | "good" | "正确" | "正確" | "对" => Some(Label::Correct),
-        "incorrect" | "wrong" | "error" | "bad" | "mispronounced" | "错误" | "錯誤" | "错" => {
-            Some(Label::Incorrect)
-        }
-        "unsure" | "uncertain" | "不确定" => Some(Label::Unsure),
-        _ => None,
-    }
-}
-
 /// The cell of a column that the table may lack, unless it is empty.
 pub fn filled(table: &Table, row: usize, column: Option<usize>) -> Option<&str> {
     Some(table.cell(row, column?)).filter(|cell| !cell.is_empty())
@@ -112,7 +100,7 @@ pub fn speaker_fields(table: &Table, speaker: Option<usize>, used: impl Fn(usize
         let mut pairs = table.cells(speaker).zip(table.cells(column)).filter(|(_, value)| !is_missing(value));
         pairs.all(|(speaker, value)| {
             let first = *values.entry(speaker).or_insert(value);
-            first == value || draft::folded(first) == draft::folded(value)
+            first == value || words::folded(first) == words::folded(value)
         })
     };
     (0..table.header.len())
@@ -123,7 +111,7 @@ pub fn speaker_fields(table: &Table, speaker: Option<usize>, used: impl Fn(usize
 
 /// Gives the draft the row's line, split and speaker fields.
 pub fn describe(
-    draft: &mut Draft,
+    supervision: &mut Supervision,
     table: &Table,
     row: usize,
     split: Option<usize>,
@@ -131,12 +119,12 @@ pub fn describe(
 ) -> Result<(), Fault> {
     let unknown =
         |word| Fault::new(format!("\"{word}\" is not a split")).fix("write train or test, or leave the cell empty");
-    draft.line = Some(table.line(row));
-    draft.split =
-        filled(table, row, split).map(|word| draft::split_named(word).ok_or_else(|| unknown(word))).transpose()?;
+    supervision.line = Some(table.line(row));
+    supervision.split =
+        filled(table, row, split).map(|word| words::split_named(word).ok_or_else(|| unknown(word))).transpose()?;
     let known = fields.iter().filter(|&&column| !is_missing(table.cell(row, column)));
-    draft.fields = known
-        .map(|&column| (table.header[column].clone(), draft::without_zero_fraction(table.cell(row, column)).to_owned()))
+    supervision.fields = known
+        .map(|&column| (table.header[column].clone(), words::without_zero_fraction(table.cell(row, column)).to_owned()))
         .collect();
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Labels from a transcription of what was heard, which may be longer or shorter than the prompt.
 
-use super::draft::Context;
+use super::options::Context;
 use super::{Annotation, Label, Utterance};
 use crate::error::Fault;
 use crate::phonology::{Pack, PhoneId, Prompt, Script, Unit};

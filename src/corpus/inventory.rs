@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
-use super::draft::Found;
-use super::kaldi;
-use super::kinds::{self, Kind};
+use super::file_type::{self, FileType};
+use super::files;
+use super::manifest::Manifest;
 use crate::Result;
 use crate::error::{AtPath, Fault};
 use crate::formats::text::Encoding;
@@ -31,7 +31,7 @@ pub enum Origin {
 pub struct File {
     /// Absolute.
     pub path: PathBuf,
-    pub kind: Kind,
+    pub kind: FileType,
     pub origin: Origin,
 }
 
@@ -60,7 +60,7 @@ fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = Result<DirEntry, wa
 /// The audio files a few folders down, for a list that gives no paths.
 pub fn audio_under(folder: &Path) -> Vec<PathBuf> {
     let files = walk(folder, 4).take(MAX_SOURCE_FILES).flatten().filter(|entry| entry.file_type().is_file());
-    files.map(DirEntry::into_path).filter(|path| kinds::has_audio_ending(path)).collect()
+    files.map(DirEntry::into_path).filter(|path| file_type::has_audio_extension(path)).collect()
 }
 
 /// The absolute path, with a file's own name kept even if it is a link.
@@ -73,16 +73,16 @@ fn anchored(source: &Path) -> Result<PathBuf> {
 }
 
 impl Inventory {
-    pub fn take(sources: &[PathBuf], encoding: &'static Encoding, found: &mut Found) -> Result<Self> {
+    pub fn take(sources: &[PathBuf], encoding: &'static Encoding, manifest: &mut Manifest) -> Result<Self> {
         let mut inventory = Self::default();
         let mut paths: BTreeMap<PathBuf, Origin> = BTreeMap::new();
         for source in sources {
             let source = anchored(source)?;
             if source.is_dir() {
-                inventory.add_folder(&source, &mut paths, found)?;
+                inventory.add_folder(&source, &mut paths, manifest)?;
             } else if !source.is_file() {
-                found.faults.push(Fault::new("not a plain file or a folder").in_file(source));
-            } else if kaldi::is_list(&source) {
+                manifest.faults.push(Fault::new("not a plain file or a folder").in_file(source));
+            } else if file_type::is_kaldi_list(&source) {
                 inventory.kaldi_folders.extend(source.parent().map(Path::to_owned));
             } else {
                 paths.insert(source, Origin::Named);
@@ -90,32 +90,37 @@ impl Inventory {
         }
         add_neighbours(&mut paths);
         let files: Vec<_> = (paths.into_par_iter())
-            .filter(|(path, _)| !kaldi::is_list(path))
-            .map(|(path, origin)| Ok(File { kind: kinds::of(&path, encoding)?, path, origin }))
+            .filter(|(path, _)| !file_type::is_kaldi_list(path))
+            .map(|(path, origin)| Ok(File { kind: file_type::of(&path, encoding)?, path, origin }))
             .collect();
-        inventory.files = files.into_iter().filter_map(|file| found.check(file)).collect();
+        inventory.files = files.into_iter().filter_map(|file| manifest.check(file)).collect();
         Ok(inventory)
     }
 
-    fn add_folder(&mut self, folder: &Path, paths: &mut BTreeMap<PathBuf, Origin>, found: &mut Found) -> Result<()> {
+    fn add_folder(
+        &mut self,
+        folder: &Path,
+        paths: &mut BTreeMap<PathBuf, Origin>,
+        manifest: &mut Manifest,
+    ) -> Result<()> {
         self.roots.push(folder.to_owned());
         for entry in walk(folder, MAX_FOLDER_DEPTH) {
             match entry {
                 Err(cause) => {
                     let reason =
                         cause.io_error().map_or_else(|| "a link leads in a circle".to_owned(), ToString::to_string);
-                    found.faults.push(Fault::new(reason).in_file(cause.path().unwrap_or(folder)));
+                    manifest.faults.push(Fault::new(reason).in_file(cause.path().unwrap_or(folder)));
                 }
                 Ok(entry) if entry.file_type().is_file() => {
                     paths.entry(entry.into_path()).or_insert(Origin::Inside);
                 }
                 Ok(entry) if entry.depth() == MAX_FOLDER_DEPTH => {
-                    found
+                    manifest
                         .faults
                         .push(Fault::new(format!("more than {MAX_FOLDER_DEPTH} folders deep")).in_file(entry.path()));
                 }
                 // Kaldi copies a data folder into split4/1 and so on, one for each job.
-                Ok(entry) if kaldi::is_data_folder(entry.path()) => {
+                Ok(entry) if file_type::is_kaldi_folder(entry.path()) => {
                     if !entry.path().ancestors().any(|above| self.kaldi_folders.contains(above)) {
                         self.kaldi_folders.insert(entry.into_path());
                     }
@@ -130,7 +135,7 @@ impl Inventory {
         Ok(())
     }
 
-    pub fn paths(&self, kind: Kind) -> impl Iterator<Item = &PathBuf> {
+    pub fn paths(&self, kind: FileType) -> impl Iterator<Item = &PathBuf> {
         self.files.iter().filter(move |file| file.kind == kind).map(|file| &file.path)
     }
 }
@@ -139,13 +144,13 @@ impl Inventory {
 fn add_neighbours(paths: &mut BTreeMap<PathBuf, Origin>) {
     let mut stems: BTreeMap<PathBuf, HashSet<String>> = BTreeMap::new();
     for (path, _) in paths.iter().filter(|(_, origin)| **origin == Origin::Named) {
-        stems.entry(path.with_file_name("")).or_default().insert(kinds::stem(path).to_lowercase());
+        stems.entry(path.with_file_name("")).or_default().insert(files::stem(path).to_lowercase());
     }
     for (folder, stems) in stems {
         let nearby = NEARBY.iter().filter_map(|place| folder.join(place).canonicalize().ok());
         for entry in nearby.flat_map(|place| std::fs::read_dir(place).into_iter().flatten().flatten()) {
             let path = entry.path();
-            if stems.contains(&kinds::stem(&path).to_lowercase()) && path.is_file() {
+            if stems.contains(&files::stem(&path).to_lowercase()) && path.is_file() {
                 paths.entry(path).or_insert(Origin::Beside);
             }
         }

@@ -2,29 +2,26 @@
 
 mod assemble;
 mod columns;
-mod draft;
-mod grades;
+mod file_type;
+mod files;
 mod heard;
 mod inventory;
-mod kaldi;
-mod kinds;
-mod ompal;
-mod pairing;
+mod manifest;
+mod options;
 mod paths;
 mod posteriors;
+mod recording_index;
 mod records;
 mod role;
 mod scores;
-mod segment_table;
 mod simulate;
 mod sources;
-mod tables;
-mod timed;
-mod utterance_table;
+mod words;
 
 pub use crate::audio::Span;
-pub use assemble::{Options, ScoreSource, SourceData, read};
-pub use draft::read_lexicon;
+pub use assemble::{ScoreSource, SourceData, read};
+pub use files::read_lexicon;
+pub use options::Options;
 pub use paths::moved_along;
 pub use posteriors::Posteriors;
 pub use records::{Annotation, BEST_GRADE, Corpus, Label, Recording, Simulated, Speaker, Split, Utterance};

@@ -1,16 +1,13 @@
 //! Frame posteriors from the user's own acoustic model: Kaldi archives, and the list that names their columns.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
 use memmap2::Mmap;
 
-use super::draft::{Context, Found};
-use super::inventory::{Inventory, Origin};
-use super::kinds::{self, Kind};
-use super::paths;
+use super::options::Context;
 use crate::error::Fault;
 use crate::formats::kaldi::{self, Value};
 use crate::formats::table::number;
@@ -20,17 +17,17 @@ use crate::phonology::{Pack, PhoneId, is_silence};
 
 /// Kaldi's, unless the data folder has a file named `frame_shift`.
 const FRAME_SECONDS: f64 = 0.01;
-const EXPECTED: &str = "give posteriors of phones, with a row per frame and a column per phone of phones.txt";
+pub const EXPECTED: &str = "give posteriors of phones, with a row per frame and a column per phone of phones.txt";
 
 #[derive(Debug)]
-struct Archive {
+pub struct Archive {
     path: PathBuf,
-    bytes: Mmap,
+    pub bytes: Mmap,
 }
 
 /// What the columns of one folder's archives stand for.
 #[derive(Debug)]
-struct Model {
+pub struct Model {
     list: PathBuf,
     /// The pack's phone for each number of the list; `None` for silence and noise.
     by_number: BTreeMap<usize, Option<PhoneId>>,
@@ -43,9 +40,9 @@ struct Model {
 /// Where one utterance's posteriors lie.
 #[derive(Debug, Clone)]
 pub struct Entry {
-    archive: Arc<Archive>,
-    offset: usize,
-    model: Arc<Model>,
+    pub archive: Arc<Archive>,
+    pub offset: usize,
+    pub model: Arc<Model>,
 }
 
 /// The posteriors of a corpus's utterances, in its order. Each is decoded when it is asked for.
@@ -73,7 +70,7 @@ impl Posteriors {
 }
 
 impl Archive {
-    fn open(path: &Path) -> Result<Arc<Self>, Fault> {
+    pub fn open(path: &Path) -> Result<Arc<Self>, Fault> {
         // SAFETY: the map is only read, and no command writes into a source.
         let bytes = std::fs::File::open(path).and_then(|file| unsafe { Mmap::map(&file) });
         Ok(Arc::new(Self { path: path.to_owned(), bytes: bytes.map_err(|cause| Fault::new(cause).in_file(path))? }))
@@ -104,7 +101,7 @@ pub fn read_phone_list(path: &Path, context: Context) -> Result<BTreeMap<usize, 
 }
 
 impl Model {
-    fn read(list: PathBuf, folder: &Path, context: Context, found: &mut Found) -> Result<Self, Fault> {
+    pub fn read(list: PathBuf, folder: &Path, context: Context, notes: &mut Vec<String>) -> Result<Self, Fault> {
         let pack: &Pack = context.pack;
         let symbols = read_phone_list(&list, context)?;
         let is_sound = |symbol: &&String| *symbol != "<eps>" && !symbol.starts_with('#');
@@ -116,7 +113,7 @@ impl Model {
                 .in_file(list)
                 .fix("check --language, or list them under `also` in a copy of the pack"));
         } else if !unknown.is_empty() {
-            found.notes.push(format!("{}: {cause}; they count as silence", list.display()));
+            notes.push(format!("{}: {cause}; they count as silence", list.display()));
         }
         let shift = folder.join("frame_shift");
         let frame_seconds = if shift.is_file() { number(context.text(&shift)?.trim()) } else { Some(FRAME_SECONDS) };
@@ -141,7 +138,7 @@ impl Model {
         }
     }
 
-    fn by_phone(&self, value: &Value) -> Result<Vec<f32>, Fault> {
+    pub fn by_phone(&self, value: &Value) -> Result<Vec<f32>, Fault> {
         let unfit = |why: &str| Fault::new(format!("found {}, {why}", value.kind())).fix(EXPECTED);
         let mut table = Vec::new();
         let mut add = |frame: &mut dyn Iterator<Item = (Option<PhoneId>, f32)>| {
@@ -189,99 +186,4 @@ impl Model {
         }
         Ok(table)
     }
-}
-
-/// Says what an archive without a data folder holds, and what is needed.
-pub fn without_prompts(path: &Path) -> Fault {
-    let first = Archive::open(path).and_then(|archive| kaldi::entries(&archive.bytes).next().transpose());
-    let fault = first.map(|entry| {
-        let kind = entry.map_or_else(|| "no entry".to_owned(), |entry| entry.value.kind());
-        Fault::new(format!("found {kind}, where frame posteriors beside a Kaldi data folder were expected"))
-            .fix(format!("{EXPECTED}, and name the folder with their text and utt2spk as another SOURCE"))
-    });
-    fault.unwrap_or_else(|fault| fault).in_file(path)
-}
-
-/// The posteriors that go with a data folder, by utterance, unless it is to be read from its audio.
-pub fn index(
-    folder: &Path,
-    inventory: &Inventory,
-    context: Context,
-    found: &mut Found,
-) -> Result<Option<HashMap<String, Entry>>, Fault> {
-    let named = |kind| {
-        inventory
-            .files
-            .iter()
-            .filter(move |file| file.kind == kind && file.origin == Origin::Named)
-            .map(|file| file.path.clone())
-    };
-    let has_audio = folder.join("wav.scp").is_file();
-    let mut files = named(Kind::KaldiArchive).collect_vec();
-    if files.is_empty() {
-        // Beside audio, only a name tells posteriors from the features that a recipe leaves there.
-        let holds_posteriors = |path: &PathBuf| {
-            let stem = kinds::stem(path).to_lowercase();
-            let is_named_so = ["post", "prob", "lpp"].iter().any(|word| stem.contains(word));
-            let is_archive =
-                kinds::ending(path) == "scp" || kinds::of(path, context.options.encoding) == Ok(Kind::KaldiArchive);
-            is_archive
-                && (is_named_so
-                    || !stem.starts_with("cmvn")
-                        && stem != "wav"
-                        && (!has_audio || folder.join("phones.txt").is_file() && stem != "feats"))
-        };
-        files = std::fs::read_dir(folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|path| path.is_file())
-            .filter(holds_posteriors)
-            .sorted()
-            .collect();
-    }
-    let Some(first) = files.first() else { return Ok(None) };
-    let list = named(Kind::PhoneList)
-        .next()
-        .or_else(|| phone_list_near(folder))
-        .or_else(|| phone_list_near(&first.with_file_name("")));
-    let unlisted = || {
-        Fault::new("no phone list says what the archive's columns are")
-            .in_file(first)
-            .fix("put the model's phones.txt beside it")
-    };
-    let model = Arc::new(Model::read(list.ok_or_else(unlisted)?, folder, context, found)?);
-    let mut index = HashMap::new();
-    let mut archives: HashMap<PathBuf, Arc<Archive>> = HashMap::new();
-    let mut add = |key: &str, archive: &Arc<Archive>, offset: usize, value: &Value| {
-        let fits = model.by_phone(value).map_err(|fault| Fault { cause: format!("{key}: {}", fault.cause), ..fault });
-        fits.map(|_| {
-            drop(index.insert(key.to_owned(), Entry { archive: archive.clone(), offset, model: model.clone() }))
-        })
-    };
-    let (scripts, plain): (Vec<_>, Vec<_>) = files.iter().partition(|path| kinds::ending(path) == "scp");
-    for script in scripts {
-        for (line, content) in lines(&context.text(script)?) {
-            let (key, place) = content.split_once(char::is_whitespace).unwrap_or((content, ""));
-            let (file, offset) = kaldi::location(place.trim());
-            let outcome = paths::locate(file, folder).and_then(|path| {
-                let archive = archives.get(&path).cloned().map_or_else(|| Archive::open(&path), Ok)?;
-                archives.insert(path, archive.clone());
-                add(key, &archive, offset, &kaldi::value_at(&archive.bytes, offset)?)
-            });
-            found.check(outcome.map_err(|fault| fault.at_line(line).in_file(script)));
-        }
-    }
-    for path in plain.into_iter().filter(|&path| !archives.contains_key(path)) {
-        let archive = Archive::open(path)?;
-        for entry in kaldi::entries(&archive.bytes) {
-            let outcome = entry.and_then(|entry| add(&entry.key, &archive, entry.offset, &entry.value));
-            found.check(outcome.map_err(|fault| fault.in_file(path)));
-        }
-    }
-    if index.is_empty() {
-        return Err(Fault::new("no entry holds frame posteriors").in_file(first).fix(EXPECTED));
-    }
-    Ok(Some(index))
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::draft::Found;
+use crate::error::Fault;
 use crate::formats::table::plain_name;
 use crate::phonology::{AttributeId, Pack, PhoneId};
 
@@ -66,7 +66,12 @@ pub struct Scores {
 
 impl Scores {
     /// Joins tables by their columns' names. `rows` gives each phone's table and row.
-    pub(super) fn gather(tables: Vec<ScoreTable>, rows: &[(usize, usize)], found: &mut Found) -> Self {
+    pub(super) fn gather(
+        tables: Vec<ScoreTable>,
+        rows: &[(usize, usize)],
+        faults: &mut Vec<Fault>,
+        notes: &mut Vec<String>,
+    ) -> Self {
         let times = rows.iter().map(|&(table, row)| tables[table].times[row]).collect();
         let files = tables.iter().map(|table| table.file.clone()).collect_vec();
         let names =
@@ -80,9 +85,8 @@ impl Scores {
         }
         for ((_, shown), parts) in names.iter().zip(&parts) {
             for (file, _) in files.iter().zip(parts).filter(|(_, values)| values.is_empty()) {
-                let fault =
-                    crate::error::Fault::new(format!("the column \"{shown}\" of another table is missing here"));
-                found.faults.push(fault.in_file(file).fix("add it; until then its scores count as missing"));
+                let fault = Fault::new(format!("the column \"{shown}\" of another table is missing here"));
+                faults.push(fault.in_file(file).fix("add it; until then its scores count as missing"));
             }
         }
         let gather = |((name, _), parts): (_, Vec<Vec<f32>>)| {
@@ -96,7 +100,7 @@ impl Scores {
             .collect_vec();
         let values = || posteriors.iter().flat_map(|column| column.iter()).filter(|value| !value.is_nan());
         if values().all(|value| (0.0..=1.0).contains(value)) && values().any(|&value| value > 0.0) {
-            found.notes.push("the scores are probabilities, so their logarithms are used".to_owned());
+            notes.push("the scores are probabilities, so their logarithms are used".to_owned());
             posteriors
                 .iter_mut()
                 .flat_map(|column| column.iter_mut())

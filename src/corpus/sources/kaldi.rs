@@ -1,17 +1,21 @@
 //! Kaldi data folders, which is also how speechocean762 is laid out.
 
+mod archives;
+mod speechocean;
+
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::draft::{self, Context, Draft, Found, Scored};
-use super::grades::Grades;
-use super::inventory::{Inventory, Origin};
-use super::kinds::Kind;
-use super::{Span, paths, posteriors};
+use crate::corpus::file_type::FileType;
+use crate::corpus::inventory::{Inventory, Origin};
+use crate::corpus::manifest::{self, Manifest, Scored, Supervision};
+use crate::corpus::options::Context;
+use crate::corpus::{Span, paths, posteriors, words};
 use crate::error::Fault;
 use crate::formats::table::number;
+use speechocean::Grades;
 
 /// The entries of a file that has a key and a value on each line.
 #[derive(Default)]
@@ -23,13 +27,15 @@ struct List {
 
 impl List {
     /// Empty where the folder has no such file.
-    fn read(file: PathBuf, context: Context, found: &mut Found) -> Result<Self, Fault> {
+    fn read(file: PathBuf, context: Context, manifest: &mut Manifest) -> Result<Self, Fault> {
         let text = if file.exists() { context.text(&file)? } else { String::new() };
         let mut list = Self { file, entries: BTreeMap::new() };
         for (line, content) in crate::formats::text::lines(&text) {
             let (key, value) = content.split_once(char::is_whitespace).unwrap_or((content, ""));
             if list.entries.contains_key(key) {
-                found.faults.push(list.place(Fault::new(format!("\"{key}\" is listed twice")).fix("remove one"), line));
+                manifest
+                    .faults
+                    .push(list.place(Fault::new(format!("\"{key}\" is listed twice")).fix("remove one"), line));
             } else {
                 list.entries.insert(key.to_owned(), (line, value.trim().to_owned()));
             }
@@ -49,33 +55,22 @@ impl List {
     }
 }
 
-pub fn is_data_folder(folder: &Path) -> bool {
-    let has = |name| folder.join(name).is_file();
-    has("wav.scp") || has("text") && (has("utt2spk") || has("phones.txt") || has("feats.scp"))
-}
-
-/// Whether the file is one of a data folder's lists, which are read together.
-pub fn is_list(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    let is_named_so = ["text", "segments"].contains(&&*name)
-        || name.ends_with(".scp")
-        || ["utt2", "spk2", "reco2"].iter().any(|it| name.starts_with(it));
-    is_named_so && file.parent().is_some_and(is_data_folder)
-}
-
-pub fn read_all(inventory: &Inventory, context: Context, found: &mut Found) {
-    let named = inventory.files.iter().filter(|file| file.kind == Kind::KaldiArchive && file.origin == Origin::Named);
+pub fn read_all(inventory: &Inventory, context: Context, manifest: &mut Manifest) {
+    let named =
+        inventory.files.iter().filter(|file| file.kind == FileType::KaldiArchive && file.origin == Origin::Named);
     let mut folders = inventory.kaldi_folders.clone();
     if folders.is_empty() {
         folders.extend(named.map(|file| file.path.with_file_name("")).filter(|folder| folder.join("text").is_file()));
     }
-    if folders.is_empty() && inventory.paths(Kind::Audio).next().is_none() {
-        found.faults.extend(inventory.paths(Kind::KaldiArchive).map(|archive| posteriors::without_prompts(archive)));
+    if folders.is_empty() && inventory.paths(FileType::Audio).next().is_none() {
+        manifest
+            .faults
+            .extend(inventory.paths(FileType::KaldiArchive).map(|archive| archives::without_prompts(archive)));
     }
     let mut grade_files = GradeFiles::new();
     for folder in &folders {
-        let outcome = read(folder, inventory, &mut grade_files, context, found);
-        found.check(outcome);
+        let outcome = read(folder, inventory, &mut grade_files, context, manifest);
+        manifest.check(outcome);
     }
 }
 
@@ -100,16 +95,16 @@ fn read(
     inventory: &Inventory,
     grade_files: &mut GradeFiles,
     context: Context,
-    found: &mut Found,
+    manifest: &mut Manifest,
 ) -> Result<(), Fault> {
     let grade_file = Grades::file_for(folder);
     if let Some(file) = grade_file.as_ref().filter(|&file| !grade_files.contains_key(file)) {
-        grade_files.insert(file.clone(), Grades::read(file, found)?);
+        grade_files.insert(file.clone(), Grades::read(file, manifest)?);
     }
     let names = std::fs::read_dir(folder).map_err(|cause| Fault::new(cause).in_file(folder))?.flatten();
     let fields = names.filter_map(|entry| Some(entry.file_name().to_str()?.strip_prefix("spk2")?.to_owned()));
-    let posteriors = posteriors::index(folder, inventory, context, found)?;
-    let mut list = |name: &str| List::read(folder.join(name), context, found);
+    let posteriors = archives::index(folder, inventory, context, manifest)?;
+    let mut list = |name: &str| List::read(folder.join(name), context, manifest);
     let data = DataFolder {
         folder,
         text: list("text")?,
@@ -132,19 +127,19 @@ fn read(
     }
     let sounds = if data.segments.entries.is_empty() { &data.recordings } else { &data.segments };
     for (id, (line, _)) in sounds.entries.iter().filter(|(id, _)| !data.text.entries.contains_key(*id)) {
-        found.faults.push(sounds.place(Fault::new(format!("\"{id}\" has no prompt")).fix("add it to text"), *line));
+        manifest.faults.push(sounds.place(Fault::new(format!("\"{id}\" has no prompt")).fix("add it to text"), *line));
     }
-    let split = folder.canonicalize().ok().and_then(|folder| draft::split_named(folder.file_name()?.to_str()?));
-    let drafts = data.text.entries.par_iter().map(|(id, (line, text))| {
-        let draft = data.draft(id, text, context).map_err(|fault| data.text.place(fault, *line))?;
-        Ok(Draft { split, line: Some(*line), ..draft })
+    let split = folder.canonicalize().ok().and_then(|folder| words::split_named(folder.file_name()?.to_str()?));
+    let supervisions = data.text.entries.par_iter().map(|(id, (line, text))| {
+        let supervision = data.supervision(id, text, context).map_err(|fault| data.text.place(fault, *line))?;
+        Ok(Supervision { split, line: Some(*line), ..supervision })
     });
-    found.add(drafts.collect::<Vec<_>>());
+    manifest.add(supervisions.collect::<Vec<_>>());
     Ok(())
 }
 
 impl DataFolder<'_> {
-    fn draft(&self, id: &str, text: &str, context: Context) -> Result<Draft, Fault> {
+    fn supervision(&self, id: &str, text: &str, context: Context) -> Result<Supervision, Fault> {
         let (recording, span) =
             if self.segments.entries.is_empty() { (id.to_owned(), None) } else { self.segments.parse(id, segment)? };
         // Kaldi's own rule: without utt2spk, nothing is known to share a speaker.
@@ -153,23 +148,22 @@ impl DataFolder<'_> {
         } else {
             self.speakers.parse(id, |name| Ok(name.to_owned()))?
         };
-        let mut draft = match self.grades.and_then(|grades| grades.of(id, text, context.pack)).transpose()? {
+        let mut supervision = match self.grades.and_then(|grades| grades.of(id, text, context.pack)).transpose()? {
             Some((prompt, annotations)) => {
-                let mut draft = Draft::new(id, &speaker, prompt, &self.text.file);
-                draft.utterance.annotations = annotations;
-                draft
+                let mut supervision = Supervision::new(id, &speaker, prompt, &self.text.file);
+                supervision.utterance.annotations = annotations;
+                supervision
             }
-            None => Draft::new(id, &speaker, context.prompt(text)?, &self.text.file),
+            None => Supervision::new(id, &speaker, context.prompt(text)?, &self.text.file),
         };
         let known = |(field, list): &(String, List)| Some((field.clone(), list.entries.get(&speaker)?.1.clone()));
-        draft.fields = self.fields.iter().filter_map(known).collect();
+        supervision.fields = self.fields.iter().filter_map(known).collect();
         let Some(posteriors) = &self.posteriors else {
-            return Ok(
-                draft.with_audio(self.recordings.parse(&recording, |value| audio_file(value, self.folder))?, span)
-            );
+            return Ok(supervision
+                .with_audio(self.recordings.parse(&recording, |value| audio_file(value, self.folder))?, span));
         };
         let absent = || Fault::new(format!("\"{id}\" has no posteriors")).fix("compute them, or remove its line");
-        Ok(Draft { scored: Some(Scored::Frames(posteriors.get(id).ok_or_else(absent)?.clone())), ..draft })
+        Ok(Supervision { scored: Some(Scored::Frames(posteriors.get(id).ok_or_else(absent)?.clone())), ..supervision })
     }
 }
 
@@ -181,7 +175,7 @@ fn segment(value: &str) -> Result<(String, Option<Span>), Fault> {
     let (start, end) = number(start).zip(number(end)).ok_or_else(malformed)?;
     // Kaldi writes -1 for the end of the recording. A span may run past that end.
     let end = if end == -1.0 { f64::from(u32::MAX) } else { end };
-    Ok((recording.to_owned(), Some(draft::span(start, end)?)))
+    Ok((recording.to_owned(), Some(manifest::span(start, end)?)))
 }
 
 fn audio_file(value: &str, folder: &Path) -> Result<PathBuf, Fault> {

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
-use super::roles::Voice;
+use super::roles::SpeakerTiers;
 use super::{span_of, within};
-use crate::corpus::columns::label_named;
-use crate::corpus::draft::{Context, Found};
+use crate::corpus::manifest::Manifest;
+use crate::corpus::options::Context;
+use crate::corpus::words::label_named;
 use crate::corpus::{Annotation, Label, Span, heard};
 use crate::error::Fault;
 use crate::formats::tiers::Interval;
@@ -20,13 +21,13 @@ const PHRASE_GAP: f64 = 0.2;
 type Timed = (Prompt, Vec<Annotation>);
 
 /// A phone's label: `AE`, or as in L2-ARCTIC `AE,EH,s`, with what was heard and the kind of error.
-struct Mark<'a> {
+struct PhoneLabel<'a> {
     interval: &'a Interval,
     canonical: &'a str,
     perceived: Option<&'a str>,
 }
 
-impl<'a> Mark<'a> {
+impl<'a> PhoneLabel<'a> {
     /// `None` for an insertion, which is no phone of the prompt.
     fn of(interval: &'a Interval) -> Option<Self> {
         let mut parts = interval.text.split([',', '，']).map(str::trim);
@@ -46,7 +47,7 @@ fn is_r_colour(symbol: &str) -> bool {
 
 pub fn is_phone_label(pack: &Pack, text: &str) -> bool {
     let interval = Interval { text: text.to_owned(), ..Interval::default() };
-    Mark::of(&interval).is_none_or(|mark| {
+    PhoneLabel::of(&interval).is_none_or(|mark| {
         pack.phone_written(mark.canonical).is_some()
             || pack.script == Script::Pinyin && (mark.is_glide() || is_r_colour(mark.canonical))
     })
@@ -65,12 +66,12 @@ fn shifted(start: f64, end: f64, origin: f64) -> Option<Span> {
 }
 
 struct Builder<'a> {
-    voice: &'a Voice<'a>,
+    labelled: &'a SpeakerTiers<'a>,
     context: Context<'a>,
     origin: f64,
 }
 
-impl Voice<'_> {
+impl SpeakerTiers<'_> {
     /// The utterance in `window`, timed from `origin`. `text` is its prompt if the tiers have no words.
     pub fn utterance(
         &self,
@@ -78,21 +79,21 @@ impl Voice<'_> {
         origin: f64,
         text: Option<&str>,
         context: Context,
-        found: &mut Found,
+        manifest: &mut Manifest,
     ) -> Result<Timed, Fault> {
         let words = within(&self.words, window).iter().filter(|word| !is_remark(word)).collect_vec();
-        let marks = within(&self.phones, window).iter().filter_map(Mark::of).collect_vec();
+        let marks = within(&self.phones, window).iter().filter_map(PhoneLabel::of).collect_vec();
         let sentences = within(&self.sentences, window);
         let written = match (sentences, &words[..]) {
             ([], []) => self.untimed.as_deref().or(text).map(String::from),
             (_, []) => Some(sentences.iter().map(|sentence| &sentence.text).join(" ")),
             _ => Some(joined(&words)),
         };
-        let builder = Builder { voice: self, context, origin };
+        let builder = Builder { labelled: self, context, origin };
         let timed = match (marks.is_empty(), context.pack.script) {
             (true, _) => builder.without_phones(&words, &written.unwrap_or_default()),
-            (false, Script::Pinyin) => builder.syllables(&marks, written.as_deref(), found),
-            (false, _) => builder.words(&marks, &words, written.as_deref(), found),
+            (false, Script::Pinyin) => builder.syllables(&marks, written.as_deref(), manifest),
+            (false, _) => builder.words(&marks, &words, written.as_deref(), manifest),
         };
         let line =
             marks.first().map(|mark| mark.interval).or(words.first().copied()).or(sentences.first()).map(|it| it.line);
@@ -120,13 +121,13 @@ fn joined(words: &[&Interval]) -> String {
 
 impl Builder<'_> {
     fn place(&self, fault: Fault, interval: &Interval) -> Fault {
-        fault.at_line(interval.line).in_file(self.voice.file)
+        fault.at_line(interval.line).in_file(self.labelled.file)
     }
 
     /// `spelled` reads the perceived phone in the setting of its syllable.
     fn annotation(
         &self,
-        mark: &Mark,
+        mark: &PhoneLabel,
         end: f64,
         target: PhoneId,
         spelled: impl Fn(&str) -> Option<PhoneId>,
@@ -136,7 +137,7 @@ impl Builder<'_> {
             let around = &tier[tier.partition_point(|it| it.end <= middle)..];
             around.first().filter(|it| it.start <= middle).map(|it| it.text.clone())
         };
-        let perceived = mark.perceived.map(String::from).or_else(|| over(&self.voice.heard));
+        let perceived = mark.perceived.map(String::from).or_else(|| over(&self.labelled.heard));
         let mut annotation = match &perceived {
             // A star marks a distorted phone, which is an error even where it is the right one.
             Some(symbol) if symbol.ends_with('*') => Annotation {
@@ -145,9 +146,9 @@ impl Builder<'_> {
                 ..Annotation::default()
             },
             Some(symbol) => heard::judged(self.context.pack, target, spelled(symbol)),
-            None => Annotation { label: self.voice.is_annotated.then_some(Label::Correct), ..Annotation::default() },
+            None => Annotation { label: self.labelled.is_annotated.then_some(Label::Correct), ..Annotation::default() },
         };
-        annotation.label = over(&self.voice.labels).and_then(|word| label_named(&word)).or(annotation.label);
+        annotation.label = over(&self.labelled.labels).and_then(|word| label_named(&word)).or(annotation.label);
         Annotation { span: shifted(mark.interval.start, end, self.origin), ..annotation }
     }
 
@@ -166,35 +167,36 @@ impl Builder<'_> {
 
     fn words(
         &self,
-        marks: &[Mark],
+        marks: &[PhoneLabel],
         words: &[&Interval],
         text: Option<&str>,
-        found: &mut Found,
+        manifest: &mut Manifest,
     ) -> Result<Timed, Fault> {
         let pack = self.context.pack;
-        let read = |mark: &Mark| pack.read_phone(mark.canonical).map_err(|fault| self.place(fault, mark.interval));
-        let phones = marks.iter().filter_map(|mark| Some((mark, found.check(read(mark))?))).collect_vec();
+        let read =
+            |mark: &PhoneLabel| pack.read_phone(mark.canonical).map_err(|fault| self.place(fault, mark.interval));
+        let phones = marks.iter().filter_map(|mark| Some((mark, manifest.check(read(mark))?))).collect_vec();
         let (mut units, mut annotations) = (Vec::new(), Vec::new());
-        let mut add = |text: Option<&str>, own: &[(&Mark, PhoneId)], word: Option<&Interval>| -> Result<(), Fault> {
-            let ids = own.iter().map(|&(_, phone)| phone).collect_vec();
-            let new = match text {
-                Some(text) if !own.is_empty() && !text.contains(char::is_whitespace) => {
-                    vec![Unit { text: text.to_owned(), phones: ids, ..Unit::default() }]
-                }
-                _ => heard::prompt_of_phones(self.context, text, &ids)?.units,
-            };
-            // An aligner leaves a word that its lexicon lacks without phones.
-            let word_span = word.and_then(|word| shifted(word.start, word.end, self.origin));
-            let unaligned = new.iter().flat_map(|unit| &unit.phones).skip(own.len());
-            annotations
-                .extend(own.iter().map(|&(mark, phone)| {
+        let mut add =
+            |text: Option<&str>, own: &[(&PhoneLabel, PhoneId)], word: Option<&Interval>| -> Result<(), Fault> {
+                let ids = own.iter().map(|&(_, phone)| phone).collect_vec();
+                let new = match text {
+                    Some(text) if !own.is_empty() && !text.contains(char::is_whitespace) => {
+                        vec![Unit { text: text.to_owned(), phones: ids, ..Unit::default() }]
+                    }
+                    _ => heard::prompt_of_phones(self.context, text, &ids)?.units,
+                };
+                // An aligner leaves a word that its lexicon lacks without phones.
+                let word_span = word.and_then(|word| shifted(word.start, word.end, self.origin));
+                let unaligned = new.iter().flat_map(|unit| &unit.phones).skip(own.len());
+                annotations.extend(own.iter().map(|&(mark, phone)| {
                     self.annotation(mark, mark.interval.end, phone, |it| pack.phone_written(it))
                 }));
-            annotations.extend(unaligned.map(|_| Annotation { word_span, ..Annotation::default() }));
-            units.extend(new);
-            Ok(())
-        };
-        let same_word = |a: &(&Mark, PhoneId), b: &(&Mark, PhoneId)| {
+                annotations.extend(unaligned.map(|_| Annotation { word_span, ..Annotation::default() }));
+                units.extend(new);
+                Ok(())
+            };
+        let same_word = |a: &(&PhoneLabel, PhoneId), b: &(&PhoneLabel, PhoneId)| {
             b.0.interval.start - a.0.interval.end < WORD_GAP
                 && !["_B", "_S"].iter().any(|mark| b.0.interval.text.ends_with(mark))
         };
@@ -207,7 +209,7 @@ impl Builder<'_> {
             let (before, from) = rest.split_at(rest.partition_point(|(mark, _)| mark.interval.middle() < start));
             let (own, after) = from.split_at(from.partition_point(|(mark, _)| mark.interval.middle() < end));
             before.chunk_by(same_word).try_for_each(|run| add(None, run, None))?;
-            found.check(add(Some(&word.text), own, Some(word)).map_err(|fault| self.place(fault, word)));
+            manifest.check(add(Some(&word.text), own, Some(word)).map_err(|fault| self.place(fault, word)));
             rest = after;
         }
         rest.chunk_by(same_word).try_for_each(|run| add(None, run, None))?;
@@ -218,13 +220,14 @@ impl Builder<'_> {
         Ok((Prompt { text, units }, annotations))
     }
 
-    fn syllables(&self, marks: &[Mark], text: Option<&str>, found: &mut Found) -> Result<Timed, Fault> {
+    fn syllables(&self, marks: &[PhoneLabel], text: Option<&str>, manifest: &mut Manifest) -> Result<Timed, Fault> {
         let pack = self.context.pack;
-        let is_initial = |mark: &Mark| {
+        let is_initial = |mark: &PhoneLabel| {
             pack.phone_written(mark.canonical).is_some_and(|it| pack.phone(it).class == PhoneClass::Initial)
         };
-        let same_syllable =
-            |a: &Mark, b: &Mark| (is_initial(a) || a.is_glide()) && !is_initial(b) || is_r_colour(b.canonical);
+        let same_syllable = |a: &PhoneLabel, b: &PhoneLabel| {
+            (is_initial(a) || a.is_glide()) && !is_initial(b) || is_r_colour(b.canonical)
+        };
         let (mut pinyin, mut annotations, mut last_end) = (String::new(), Vec::new(), None);
         for own in marks.chunk_by(same_syllable) {
             let end = own[own.len() - 1].interval.end;
@@ -242,7 +245,7 @@ impl Builder<'_> {
             let Some(mut unit) = read(lead, last.canonical).filter(|_| own.len() <= 2 && !is_initial(last)) else {
                 let cause =
                     format!("\"{}\" is not an initial with a final", own.iter().map(|mark| mark.canonical).join(" "));
-                found.faults.push(self.place(
+                manifest.faults.push(self.place(
                     Fault::new(cause).fix("correct the labels; until then the syllable is left out"),
                     first.interval,
                 ));

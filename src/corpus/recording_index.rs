@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Split, draft, kinds};
+use super::{Split, files, words};
 use crate::error::Fault;
 
 /// Folders that sort files by kind, and name no speaker.
@@ -20,14 +20,9 @@ fn key(stem: &str) -> String {
     stem.trim().nfc().flat_map(char::to_lowercase).collect()
 }
 
-/// The last part of a path from any system, without its ending.
-pub fn stem_of(named: &str) -> String {
-    kinds::stem(Path::new(named.rsplit(['/', '\\']).next().unwrap_or(named)))
-}
-
 /// Recordings by name.
 #[derive(Debug, Default)]
-pub struct Pool {
+pub struct RecordingIndex {
     by_stem: HashMap<String, Vec<PathBuf>>,
     /// The same by folder, since a whole class may use one name.
     by_place: HashMap<(PathBuf, String), PathBuf>,
@@ -40,25 +35,26 @@ pub struct Pool {
     above: HashSet<PathBuf>,
 }
 
-impl Pool {
+impl RecordingIndex {
     pub fn new(paths: impl IntoIterator<Item = PathBuf>) -> Self {
-        let rank = |path: &PathBuf| LOSSLESS.iter().position(|it| *it == kinds::ending(path)).unwrap_or(LOSSLESS.len());
+        let rank =
+            |path: &PathBuf| LOSSLESS.iter().position(|it| *it == files::extension(path)).unwrap_or(LOSSLESS.len());
         let mut paths: Vec<PathBuf> = paths.into_iter().collect();
         paths.sort_by_cached_key(|path| (rank(path), path.clone()));
-        let mut pool = Self::default();
+        let mut index = Self::default();
         for path in paths.into_iter().unique_by(|path| path.with_extension("")) {
-            let stem = key(&kinds::stem(&path));
+            let stem = key(&files::stem(&path));
             if stem.starts_with('0') && stem.bytes().all(|byte| byte.is_ascii_digit()) {
-                pool.by_number.entry(stem.trim_start_matches('0').to_owned()).or_default().push(path.clone());
+                index.by_number.entry(stem.trim_start_matches('0').to_owned()).or_default().push(path.clone());
             }
-            if pool.folders.insert(path.with_file_name("")) {
-                pool.folder_names.insert(draft::folder_name(&path));
-                pool.above.extend(path.ancestors().skip(1).map(Path::to_owned));
+            if index.folders.insert(path.with_file_name("")) {
+                index.folder_names.insert(files::folder_name(&path));
+                index.above.extend(path.ancestors().skip(1).map(Path::to_owned));
             }
-            pool.by_place.insert((path.with_file_name(""), stem.clone()), path.clone());
-            pool.by_stem.entry(stem).or_default().push(path);
+            index.by_place.insert((path.with_file_name(""), stem.clone()), path.clone());
+            index.by_stem.entry(stem).or_default().push(path);
         }
-        pool
+        index
     }
 
     pub fn all(&self) -> BTreeSet<&PathBuf> {
@@ -67,7 +63,7 @@ impl Pool {
 
     /// The recordings of this name, which may be given with its ending.
     fn called(&self, name: &str) -> &[PathBuf] {
-        let found = [key(name), key(&stem_of(name))]
+        let found = [key(name), key(&files::stem_of(name))]
             .into_iter()
             .find_map(|it| self.by_stem.get(&it).or(self.by_number.get(&it)));
         found.map_or(&[], Vec::as_slice)
@@ -93,7 +89,7 @@ impl Pool {
     /// The recordings that a prompt or label file of the same name may belong to: the one beside it, or else,
     /// where its folder has no audio, those in the nearest folders that have.
     pub fn beside(&self, file: &Path, stem: &str) -> Vec<&PathBuf> {
-        let (folder, name) = (file.with_file_name(""), draft::folder_name(file));
+        let (folder, name) = (file.with_file_name(""), files::folder_name(file));
         if self.folders.contains(&folder) {
             return Vec::from_iter(self.by_place.get(&(folder, key(stem))));
         }
@@ -102,7 +98,7 @@ impl Pool {
         // Labels and audio may be sorted by speaker into two trees.
         let is_mirrored = self.folder_names.contains(&name);
         candidates
-            .filter(|path| path.starts_with(scope) && (!is_mirrored || draft::folder_name(path) == name))
+            .filter(|path| path.starts_with(scope) && (!is_mirrored || files::folder_name(path) == name))
             .collect()
     }
 }
@@ -120,7 +116,7 @@ pub fn only(name: &str, candidates: Vec<&PathBuf>) -> Result<PathBuf, Fault> {
 }
 
 fn split_of(folder: &OsStr) -> Option<Split> {
-    folder.to_str().filter(|name| name.chars().all(char::is_alphabetic)).and_then(draft::split_named)
+    folder.to_str().filter(|name| name.chars().all(char::is_alphabetic)).and_then(words::split_named)
 }
 
 /// The speaker and the split that each recording's folders name.

@@ -1,43 +1,55 @@
 //! Opens each table and hands it to the reader that its header calls for.
 
+mod segments;
+mod utterances;
+
 use std::path::Path;
 
-use super::columns::{self, SPEAKER, SPLIT, Subject};
-use super::draft::{self, Context, Draft, Found, read_bytes};
-use super::inventory::{File, Inventory, Origin};
-use super::kinds::{self, Kind, TableFormat};
-use super::pairing::Pool;
-use super::{ScoreName, Split, segment_table, utterance_table};
+use crate::corpus::columns::{self, SPEAKER, SPLIT, Subject};
+use crate::corpus::file_type::{FileType, TableFormat};
+use crate::corpus::files::{self, read_bytes};
+use crate::corpus::inventory::{File, Inventory, Origin};
+use crate::corpus::manifest::{Manifest, Supervision};
+use crate::corpus::options::Context;
+use crate::corpus::recording_index::RecordingIndex;
+use crate::corpus::{ScoreName, Split, words};
 use crate::error::Fault;
 use crate::formats::arff::{self, Values};
 use crate::formats::parquet::{self, Numbers};
 use crate::formats::table::{self, Table};
 
 /// Whether any table lists utterances or segments.
-pub fn read_all(inventory: &Inventory, pool: &Pool, context: Context, found: &mut Found) -> bool {
+pub fn read_all(inventory: &Inventory, index: &RecordingIndex, context: Context, manifest: &mut Manifest) -> bool {
     let mut has_lists = false;
-    let tables =
-        || inventory.files.iter().filter(|file| matches!(file.kind, Kind::Table(_)) && file.origin != Origin::Beside);
+    let tables = || {
+        inventory.files.iter().filter(|file| matches!(file.kind, FileType::Table(_)) && file.origin != Origin::Beside)
+    };
     // People keep one table for training and one for testing, and name them so.
-    let split = |file: &File| kinds::stem(&file.path).split(['-', '_', '.', ' ']).find_map(draft::split_named);
+    let split = |file: &File| files::stem(&file.path).split(['-', '_', '.', ' ']).find_map(words::split_named);
     let has_both = [Split::Train, Split::Test].iter().all(|&wanted| tables().any(|file| split(file) == Some(wanted)));
     for file in tables() {
-        let outcome = read(file, split(file).filter(|_| has_both), pool, context, found)
+        let outcome = read(file, split(file).filter(|_| has_both), index, context, manifest)
             .map_err(|fault| fault.in_file(&file.path));
         // The recordings of a table that could not be read are not each named as well.
-        has_lists |= found.check(outcome).unwrap_or(true);
+        has_lists |= manifest.check(outcome).unwrap_or(true);
     }
     has_lists
 }
 
-fn read(file: &File, split: Option<Split>, pool: &Pool, context: Context, found: &mut Found) -> Result<bool, Fault> {
+fn read(
+    file: &File,
+    split: Option<Split>,
+    index: &RecordingIndex,
+    context: Context,
+    manifest: &mut Manifest,
+) -> Result<bool, Fault> {
     let is_score = |name: &str| ScoreName::of(name, context.pack).is_some();
     let mut faults = Vec::new();
     let (table, numbers) = match file.kind {
-        Kind::Table(TableFormat::Parquet) => {
+        FileType::Table(TableFormat::Parquet) => {
             parquet::read_table(std::fs::File::open(&file.path).map_err(Fault::new)?, is_score)?
         }
-        Kind::Table(TableFormat::Arff) => of_relation(arff::parse(&context.text(&file.path)?)?, is_score),
+        FileType::Table(TableFormat::Arff) => of_relation(arff::parse(&context.text(&file.path)?)?, is_score),
         _ => {
             let table;
             (table, faults) =
@@ -52,13 +64,13 @@ fn read(file: &File, split: Option<Split>, pool: &Pool, context: Context, found:
             "name columns audio and text (or pinyin) for utterances, or phone, label and attributes for segments";
         let fault =
             Fault::new(format!("the columns ({seen}) are not those of utterances or segments")).in_file(&file.path);
-        if file.origin == Origin::Named || pool.all().is_empty() {
+        if file.origin == Origin::Named || index.all().is_empty() {
             return Err(Fault { line: Some(table.header_line).filter(|&line| line > 0), ..fault.fix(remedy) });
         }
-        found.notes.push(format!("{fault}, so the table is not used"));
+        manifest.notes.push(format!("{fault}, so the table is not used"));
         return Ok(false);
     };
-    found.faults.extend(faults.into_iter().map(|fault| fault.in_file(&file.path)));
+    manifest.faults.extend(faults.into_iter().map(|fault| fault.in_file(&file.path)));
     if let Some(name) = columns::repeated(&header, is_score) {
         return Err(Fault::new(format!("two columns are named \"{name}\""))
             .at_line(table.header_line.max(1))
@@ -68,13 +80,15 @@ fn read(file: &File, split: Option<Split>, pool: &Pool, context: Context, found:
         return Err(Fault::new("the table has no rows"));
     }
     match subject {
-        Subject::Segments => segment_table::read(&table, numbers, &file.path, split, context, found)?,
+        Subject::Segments => segments::read(&table, numbers, &file.path, split, context, manifest)?,
         Subject::Utterances => {
-            let before = found.drafts.len();
-            utterance_table::read(&table, &file.path, pool, context, found);
-            found.drafts[before..].iter_mut().for_each(|draft| draft.split = draft.split.or(split));
+            let before = manifest.supervisions.len();
+            utterances::read(&table, &file.path, index, context, manifest);
+            manifest.supervisions[before..]
+                .iter_mut()
+                .for_each(|supervision| supervision.split = supervision.split.or(split));
         }
-        Subject::Speakers => read_speakers(&table, &file.path, found),
+        Subject::Speakers => read_speakers(&table, &file.path, manifest),
     }
     Ok(subject != Subject::Speakers)
 }
@@ -103,13 +117,13 @@ fn of_relation(relation: arff::Relation, is_score: impl Fn(&str) -> bool) -> (Ta
     (table, numbers)
 }
 
-fn read_speakers(table: &Table, file: &Path, found: &mut Found) {
+fn read_speakers(table: &Table, file: &Path, manifest: &mut Manifest) {
     let (speaker, split) = (table.column(SPEAKER), table.column(SPLIT));
     let fields = columns::speaker_fields(table, speaker, |column| [speaker, split].contains(&Some(column)));
     for row in 0..table.rows() {
-        let mut facts = Draft::default();
+        let mut facts = Supervision::default();
         let described = columns::describe(&mut facts, table, row, split, &fields);
-        found.check(described.map_err(|fault| fault.at_line(table.line(row)).in_file(file)));
-        found.speakers.extend(columns::filled(table, row, speaker).map(|name| (draft::folded(name), facts)));
+        manifest.check(described.map_err(|fault| fault.at_line(table.line(row)).in_file(file)));
+        manifest.speakers.extend(columns::filled(table, row, speaker).map(|name| (words::folded(name), facts)));
     }
 }

@@ -6,10 +6,11 @@ use std::path::Path;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::columns::{self, END, HEARD, PHONE, SPEAKER, SPLIT, START, UTTERANCE, filled};
-use super::draft::{self, Context, Draft, Found, Scored};
-use super::scores::ScoreTable;
-use super::{Annotation, Label, ScoreName, Simulated, Split, grades, heard, kinds};
+use crate::corpus::columns::{self, END, HEARD, PHONE, SPEAKER, SPLIT, START, UTTERANCE, filled};
+use crate::corpus::manifest::{Manifest, Scored, Supervision};
+use crate::corpus::options::Context;
+use crate::corpus::scores::ScoreTable;
+use crate::corpus::{Annotation, Label, ScoreName, Simulated, Split, files, heard, words};
 use crate::error::Fault;
 use crate::formats::parquet::Numbers;
 use crate::formats::table::{Table, is_missing, number, plain_name};
@@ -72,7 +73,7 @@ pub fn read(
     file: &Path,
     split: Option<Split>,
     context: Context,
-    found: &mut Found,
+    manifest: &mut Manifest,
 ) -> Result<(), Fault> {
     let pack = context.pack;
     let as_text =
@@ -84,7 +85,7 @@ pub fn read(
     for parsed in as_text.par_iter().map(parse).collect::<Vec<Result<_, Fault>>>() {
         let (column, faults) = parsed?;
         numbers.push(column);
-        found.faults.extend(faults.into_iter().map(|fault| fault.in_file(file)));
+        manifest.faults.extend(faults.into_iter().map(|fault| fault.in_file(file)));
     }
     if numbers.is_empty() {
         let names = pack.attributes.iter().take(3).map(|attribute| &attribute.name).join(", ");
@@ -95,18 +96,18 @@ pub fn read(
         return Err(fault
             .fix(format!("name the columns after its attributes ({names} ...), or use `articula tree` on any table")));
     }
-    let rows = Rows { split, ..Rows::new(table, pack, file, &as_text, found) };
-    let times = rows.times(found)?;
+    let rows = Rows { split, ..Rows::new(table, pack, file, &as_text, manifest) };
+    let times = rows.times(manifest)?;
     let groups = rows.utterances();
-    let read: Vec<_> = groups.par_iter().map(|own| rows.draft(own, found.scores.len())).collect();
+    let read: Vec<_> = groups.par_iter().map(|own| rows.supervision(own, manifest.scores.len())).collect();
     let mut is_renumbered = false;
-    for (draft, faults, has_gaps) in read {
-        found.faults.extend(faults);
-        found.drafts.extend(draft);
+    for (supervision, faults, has_gaps) in read {
+        manifest.faults.extend(faults);
+        manifest.supervisions.extend(supervision);
         is_renumbered |= has_gaps;
     }
     if is_renumbered {
-        found
+        manifest
             .notes
             .push("positions are renumbered, so that each utterance's phones count from 0 without gaps".to_owned());
     }
@@ -115,14 +116,14 @@ pub fn read(
         .filter_map(|(name, values)| Some((ScoreName::of(&name, pack)?, name, values)))
         .collect_vec();
     if let Some((_, name, _)) = columns.iter().duplicates_by(|(name, ..)| name).next() {
-        found.notes.push(format!("two columns score the same thing; \"{name}\" is used"));
+        manifest.notes.push(format!("two columns score the same thing; \"{name}\" is used"));
     }
-    found.scores.push(ScoreTable { file: file.to_owned(), columns, times });
+    manifest.scores.push(ScoreTable { file: file.to_owned(), columns, times });
     Ok(())
 }
 
 impl<'a> Rows<'a> {
-    fn new(table: &'a Table, pack: &'a Pack, file: &'a Path, scores: &[usize], found: &mut Found) -> Self {
+    fn new(table: &'a Table, pack: &'a Pack, file: &'a Path, scores: &[usize], manifest: &mut Manifest) -> Self {
         // A column named id counts rows more often than utterances.
         let utterance = [&UTTERANCE[..4], columns::AUDIO].concat();
         let names: [&[&str]; 18] = [
@@ -158,13 +159,13 @@ impl<'a> Rows<'a> {
             (0..table.header.len()).filter(|&it| !is_used(it) && !fields.contains(&it) && !table.header[it].is_empty());
         let unused = unused.map(|column| &table.header[column]).take(20).join(", ");
         if !unused.is_empty() {
-            found.notes.push(format!(
+            manifest.notes.push(format!(
                 "these columns are not attributes of the {} language pack and are not used: {unused}",
                 pack.name
             ));
         }
         if columns[Column::Speaker as usize].is_none() {
-            found.notes.push(format!(
+            manifest.notes.push(format!(
                 "without a speaker column, rows are dealt into {GROUPS} groups; \
                 a speaker may then be in both training and test, which flatters the results"
             ));
@@ -180,17 +181,17 @@ impl<'a> Rows<'a> {
         self.cell(row, column).filter(|cell| !is_missing(cell))
     }
 
-    fn times(&self, found: &mut Found) -> Result<Vec<Option<(f32, f32)>>, Fault> {
+    fn times(&self, manifest: &mut Manifest) -> Result<Vec<Option<(f32, f32)>>, Fault> {
         let (Some(start), Some(end)) = (self.columns[Column::Start as usize], self.columns[Column::End as usize])
         else {
             return Ok(vec![None; self.table.rows()]);
         };
         let ((starts, bad_starts), (ends, bad_ends)) =
             (self.table.numbers_or_faults(start)?, self.table.numbers_or_faults(end)?);
-        found.faults.extend(bad_starts.into_iter().chain(bad_ends).map(|fault| fault.in_file(self.file)));
+        manifest.faults.extend(bad_starts.into_iter().chain(bad_ends).map(|fault| fault.in_file(self.file)));
         let reversed = starts.iter().zip(&ends).positions(|(start, end)| end < start);
         let fault = |row| Fault::new("the end lies before the start").at_line(self.table.line(row)).in_file(self.file);
-        found.faults.extend(reversed.map(|row| fault(row).fix("correct the times; until then they are not used")));
+        manifest.faults.extend(reversed.map(|row| fault(row).fix("correct the times; until then they are not used")));
         let times = starts.into_iter().zip(ends);
         Ok(times
             .map(|(start, end)| (0.0 <= start && start <= end && end.is_finite()).then_some((start as f32, end as f32)))
@@ -203,7 +204,7 @@ impl<'a> Rows<'a> {
         for row in 0..self.table.rows() {
             let name = self
                 .cell(row, Column::Utterance)
-                .map(|name| (name, self.cell(row, Column::Speaker).map(draft::folded)));
+                .map(|name| (name, self.cell(row, Column::Speaker).map(words::folded)));
             let group = name.map_or(groups.len(), |name| *known.entry(name).or_insert(groups.len()));
             groups.resize_with(groups.len().max(group + 1), Vec::new);
             groups[group].push(row);
@@ -229,12 +230,12 @@ impl<'a> Rows<'a> {
         else {
             return Ok(None);
         };
-        let yes = match (draft::folded(word).as_str(), number(word)) {
+        let yes = match (words::folded(word).as_str(), number(word)) {
             ("yes" | "y" | "true", _) | (_, Some(1.0)) => Some(true),
             ("no" | "n" | "false", _) | (_, Some(0.0)) => Some(false),
             _ => None,
         };
-        match (columns::label_named(word), yes, yes_is_right) {
+        match (words::label_named(word), yes, yes_is_right) {
             (Some(label), ..) => Ok(Some(label)),
             (None, Some(yes), Some(meaning)) => {
                 Ok(Some(if yes == meaning { Label::Correct } else { Label::Incorrect }))
@@ -253,7 +254,7 @@ impl<'a> Rows<'a> {
         let label = match self.label(row)? {
             // Beside a column of labels, an empty cell means that nobody decided.
             None if self.columns[Column::Label as usize].is_none() => {
-                grade.map(grades::label_of).or_else(|| heard::judged(self.pack, phone, said?).label)
+                grade.map(words::label_of_grade).or_else(|| heard::judged(self.pack, phone, said?).label)
             }
             label => label,
         };
@@ -287,7 +288,7 @@ impl<'a> Rows<'a> {
     }
 
     /// The utterance of these rows, the faults of those left out, and whether its positions had gaps.
-    fn draft(&self, rows: &[usize], table: usize) -> (Option<Draft>, Vec<Fault>, bool) {
+    fn supervision(&self, rows: &[usize], table: usize) -> (Option<Supervision>, Vec<Fault>, bool) {
         let place = |fault: Fault, row: usize| fault.at_line(self.table.line(row)).in_file(self.file);
         let spoken = rows.iter().filter(|&&row| self.cell(row, Column::Phone).is_none_or(|phone| !is_silence(phone)));
         let (mut phones, mut faults): (Vec<Row>, Vec<Fault>) =
@@ -302,8 +303,8 @@ impl<'a> Rows<'a> {
         });
         let Some(first) = phones.first().map(|phone| phone.row) else { return (None, faults, false) };
         let has_gaps = phones.iter().zip(0..).any(|(phone, position)| phone.position.is_some_and(|it| it != position));
-        let mut draft = Draft::new("", "", Prompt::default(), self.file);
-        let utterance = &mut draft.utterance;
+        let mut supervision = Supervision::new("", "", Prompt::default(), self.file);
+        let utterance = &mut supervision.utterance;
         for own in phones.chunk_by(|a, b| self.same_unit(a, b)) {
             let tones = self.tone(own[0].row, Column::Tone).map(|tone| if tone == 0 { NEUTRAL_TONE } else { tone });
             let mut unit = Unit {
@@ -319,28 +320,33 @@ impl<'a> Rows<'a> {
             utterance.heard_tones = Vec::new();
         }
         utterance.prompt.text = utterance.prompt.units.iter().map(|unit| &unit.text).join(" ");
-        draft.scored = Some(Scored::Rows(table, phones.iter().map(|phone| phone.row as u32).collect()));
+        supervision.scored = Some(Scored::Rows(table, phones.iter().map(|phone| phone.row as u32).collect()));
         utterance.annotations = phones.into_iter().map(|phone| phone.annotation).collect();
-        let named = self.name(&mut draft, first).map_err(|fault| faults.push(place(fault, first)));
-        (named.ok().map(|()| draft), faults, has_gaps)
+        let named = self.name(&mut supervision, first).map_err(|fault| faults.push(place(fault, first)));
+        (named.ok().map(|()| supervision), faults, has_gaps)
     }
 
     /// Gives the draft its name, its speaker and what the row knows of that speaker.
-    fn name(&self, draft: &mut Draft, row: usize) -> Result<(), Fault> {
-        columns::describe(draft, self.table, row, self.columns[Column::Split as usize], &self.fields)?;
-        let stem = kinds::stem(self.file);
-        draft.split = draft.split.or(self.split);
+    fn name(&self, supervision: &mut Supervision, row: usize) -> Result<(), Fault> {
+        columns::describe(supervision, self.table, row, self.columns[Column::Split as usize], &self.fields)?;
+        let stem = files::stem(self.file);
+        supervision.split = supervision.split.or(self.split);
         let id = self.cell(row, Column::Utterance).map_or_else(|| format!("{stem}_{}", row + 1), String::from);
-        draft.utterance.speaker = match (self.cell(row, Column::Speaker), self.columns[Column::Speaker as usize]) {
+        supervision.utterance.speaker = match (self.cell(row, Column::Speaker), self.columns[Column::Speaker as usize])
+        {
             (Some(name), _) => name.to_owned(),
             (None, Some(_)) => {
                 return Err(Fault::new("the row names no speaker").fix("fill in the speaker on every row"));
             }
             (None, None) => {
-                format!("{}-{:02}", draft.split.map_or("group", |it| it.name()), storage::fingerprint(&id) % GROUPS + 1)
+                format!(
+                    "{}-{:02}",
+                    supervision.split.map_or("group", |it| it.name()),
+                    storage::fingerprint(&id) % GROUPS + 1
+                )
             }
         };
-        draft.utterance.id = id;
+        supervision.utterance.id = id;
         Ok(())
     }
 }

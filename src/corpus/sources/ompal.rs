@@ -6,12 +6,13 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::draft::{self, Context, Draft, Found};
-use super::grades::json;
-use super::inventory::{self, Inventory, Origin};
-use super::kinds::{self, Kind};
-use super::pairing::Pool;
-use super::{Label, Utterance};
+use crate::corpus::file_type::FileType;
+use crate::corpus::files::{self, read_json};
+use crate::corpus::inventory::{self, Inventory, Origin};
+use crate::corpus::manifest::{Manifest, Supervision};
+use crate::corpus::options::Context;
+use crate::corpus::recording_index::RecordingIndex;
+use crate::corpus::{Label, Utterance};
 use crate::error::Fault;
 use crate::formats::table::number;
 use crate::phonology::{OTHER_TONE, Pack, PhoneClass};
@@ -43,33 +44,38 @@ fn is_right(mark: &Value) -> Option<bool> {
     }
 }
 
-pub fn read_all(inventory: &Inventory, pool: &Pool, context: Context, found: &mut Found) {
-    let mut files: Vec<_> = inventory.files.iter().filter(|file| file.kind == Kind::Ompal).collect();
+pub fn read_all(inventory: &Inventory, index: &RecordingIndex, context: Context, manifest: &mut Manifest) {
+    let mut files: Vec<_> = inventory.files.iter().filter(|file| file.kind == FileType::Ompal).collect();
     // The corpus repeats its utterances in a detailed file and in folders of folds.
-    files.sort_by_key(|file| (file.path.iter().count(), kinds::stem(&file.path).contains("detail")));
+    files.sort_by_key(|file| (file.path.iter().count(), files::stem(&file.path).contains("detail")));
     let mut seen = HashSet::new();
     for file in files {
-        let Some(sentences) = found.check(json::<BTreeMap<String, Sentence>>(&file.path)) else { continue };
-        let nearby =
-            (file.origin == Origin::Named).then(|| Pool::new(inventory::audio_under(&file.path.with_file_name(""))));
+        let Some(sentences) = manifest.check(read_json::<BTreeMap<String, Sentence>>(&file.path)) else { continue };
+        let nearby = (file.origin == Origin::Named)
+            .then(|| RecordingIndex::new(inventory::audio_under(&file.path.with_file_name(""))));
         for (id, sentence) in sentences.into_iter().filter(|(id, _)| seen.insert(id.clone())) {
-            let pool = nearby.as_ref().filter(|_| !pool.has(&id)).unwrap_or(pool);
-            let draft = draft(&id, &sentence, &file.path, pool, context);
-            found
-                .add([draft
-                    .map_err(|fault| Fault { cause: format!("{id}: {}", fault.cause), ..fault }.in_file(&file.path))]);
+            let index = nearby.as_ref().filter(|_| !index.has(&id)).unwrap_or(index);
+            let supervision = supervision(&id, &sentence, &file.path, index, context);
+            manifest.add([supervision
+                .map_err(|fault| Fault { cause: format!("{id}: {}", fault.cause), ..fault }.in_file(&file.path))]);
         }
     }
 }
 
-fn draft(id: &str, sentence: &Sentence, file: &Path, pool: &Pool, context: Context) -> Result<Draft, Fault> {
-    let audio = pool.find(id, None)?;
-    let mut draft = Draft::new(id, &draft::folder_name(&audio), context.prompt(&sentence.text)?, file);
-    label(context.pack, &mut draft.utterance, &sentence.words)?;
-    if let Some(group) = ["non-native", "native"].into_iter().find(|group| kinds::stem(file).starts_with(group)) {
-        draft.fields.insert("group".to_owned(), group.to_owned());
+fn supervision(
+    id: &str,
+    sentence: &Sentence,
+    file: &Path,
+    index: &RecordingIndex,
+    context: Context,
+) -> Result<Supervision, Fault> {
+    let audio = index.find(id, None)?;
+    let mut supervision = Supervision::new(id, &files::folder_name(&audio), context.prompt(&sentence.text)?, file);
+    label(context.pack, &mut supervision.utterance, &sentence.words)?;
+    if let Some(group) = ["non-native", "native"].into_iter().find(|group| files::stem(file).starts_with(group)) {
+        supervision.fields.insert("group".to_owned(), group.to_owned());
     }
-    Ok(draft.with_audio(audio, None))
+    Ok(supervision.with_audio(audio, None))
 }
 
 fn label(pack: &Pack, utterance: &mut Utterance, words: &[Word]) -> Result<(), Fault> {

@@ -4,8 +4,10 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::FiledTier;
-use crate::corpus::draft::{Context, Found};
+use super::FileTier;
+use crate::corpus::manifest::Manifest;
+use crate::corpus::options::Context;
+use crate::corpus::{files, words};
 use crate::error::Fault;
 use crate::formats::tiers::Interval;
 use crate::phonology::{Pack, Script, is_silence};
@@ -43,7 +45,7 @@ const NAMES: [(Role, &str); 6] = [
 ];
 
 /// One speaker's labels in a recording, each list in order and without pauses.
-pub struct Voice<'a> {
+pub struct SpeakerTiers<'a> {
     pub speaker: Option<String>,
     /// The file of the phones, or else of the words.
     pub file: &'a Path,
@@ -60,21 +62,21 @@ pub struct Voice<'a> {
     pub end: f64,
 }
 
-fn spoken(filed: &FiledTier) -> impl Iterator<Item = &Interval> {
+fn spoken(filed: &FileTier) -> impl Iterator<Item = &Interval> {
     filed.tier.intervals.iter().filter(|interval| !is_silence(&interval.text))
 }
 
-fn has_error_marks(filed: &FiledTier) -> bool {
+fn has_error_marks(filed: &FileTier) -> bool {
     spoken(filed).any(|interval| interval.text.contains(','))
 }
 
 /// Whether at least `tenths` of the labels name phones.
-fn holds_phones(filed: &FiledTier, pack: &Pack, tenths: usize) -> bool {
+fn holds_phones(filed: &FileTier, pack: &Pack, tenths: usize) -> bool {
     let is_phone = |interval: &&Interval| super::phones::is_phone_label(pack, &interval.text);
     spoken(filed).filter(is_phone).count() * 10 >= spoken(filed).count() * tenths
 }
 
-fn holds_sentences(filed: &FiledTier, pack: &Pack) -> bool {
+fn holds_sentences(filed: &FileTier, pack: &Pack) -> bool {
     let length = |interval: &Interval| {
         let characters = interval.text.chars().filter(|it| pack.script == Script::Pinyin && it.len_utf8() > 2).count();
         interval.text.split_whitespace().count().max(characters.div_ceil(3))
@@ -83,14 +85,14 @@ fn holds_sentences(filed: &FiledTier, pack: &Pack) -> bool {
 }
 
 /// The speaker in a name such as `anna - words`, and the role.
-fn describe(filed: &FiledTier, pack: &Pack) -> (Option<String>, Role) {
+fn describe(filed: &FileTier, pack: &Pack) -> (Option<String>, Role) {
     let (speaker, name) =
         filed.tier.name.rsplit_once(" - ").map_or((None, &*filed.tier.name), |(who, what)| (Some(who), what));
     let name = name.to_lowercase();
     let words = name.split(|it: char| !it.is_alphabetic()).collect_vec();
     let named =
         NAMES.iter().find(|(_, names)| names.split(' ').any(|name| words.contains(&name))).map(|&(role, _)| role);
-    let is_labelled = || spoken(filed).all(|it| crate::corpus::columns::label_named(&it.text).is_some());
+    let is_labelled = || spoken(filed).all(|it| words::label_named(&it.text).is_some());
     let count = spoken(filed).map(|it| &it.text).unique().take(6).count();
     let role = match named {
         _ if filed.tier.has_points || count == 0 => Role::Unused,
@@ -106,7 +108,7 @@ fn describe(filed: &FiledTier, pack: &Pack) -> (Option<String>, Role) {
 }
 
 /// The index of the tier that the user chose by name or number.
-fn chosen(tiers: &[FiledTier], choice: &str) -> Result<usize, Fault> {
+fn chosen(tiers: &[FileTier], choice: &str) -> Result<usize, Fault> {
     let by_name = tiers.iter().position(|it| it.tier.name.trim().to_lowercase() == choice.to_lowercase());
     let by_number = || choice.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < tiers.len());
     by_name.or_else(by_number).filter(|&index| !tiers[index].tier.has_points).ok_or_else(|| {
@@ -118,7 +120,7 @@ fn chosen(tiers: &[FiledTier], choice: &str) -> Result<usize, Fault> {
 }
 
 /// Each tier's speaker and role.
-fn assign(tiers: &[FiledTier], context: Context) -> Result<Vec<(Option<String>, Role)>, Fault> {
+fn assign(tiers: &[FileTier], context: Context) -> Result<Vec<(Option<String>, Role)>, Fault> {
     let mut roles = tiers.iter().map(|tier| describe(tier, context.pack)).collect_vec();
     let options = context.options;
     let choices = [
@@ -160,11 +162,11 @@ fn assign(tiers: &[FiledTier], context: Context) -> Result<Vec<(Option<String>, 
 }
 
 /// The tier's labels in order. One whose times are reversed is named, and keeps only its place.
-fn cleaned(filed: &FiledTier, found: &mut Found) -> Vec<Interval> {
+fn cleaned(filed: &FileTier, manifest: &mut Manifest) -> Vec<Interval> {
     for interval in filed.tier.intervals.iter().filter(|it| it.end < it.start) {
         let cause =
             format!("\"{}\" ends at {} s, before its start at {} s", interval.text, interval.end, interval.start);
-        found.faults.push(
+        manifest.faults.push(
             Fault::new(cause)
                 .at_line(interval.line)
                 .in_file(&filed.file)
@@ -182,13 +184,17 @@ fn cleaned(filed: &FiledTier, found: &mut Found) -> Vec<Interval> {
 }
 
 /// `None` once a fault says why the tiers cannot be used.
-pub fn voices<'a>(tiers: &'a [FiledTier], context: Context, found: &mut Found) -> Option<Vec<Voice<'a>>> {
+pub fn by_speaker<'a>(
+    tiers: &'a [FileTier],
+    context: Context,
+    manifest: &mut Manifest,
+) -> Option<Vec<SpeakerTiers<'a>>> {
     if tiers.is_empty() {
         return Some(Vec::new());
     }
-    let roles = found.check(assign(tiers, context))?;
+    let roles = manifest.check(assign(tiers, context))?;
     let used = || tiers.iter().zip(&roles).filter(|(_, (_, role))| *role != Role::Unused);
-    let mut voices = Vec::new();
+    let mut speakers = Vec::new();
     for (speaker, own) in used()
         .map(|(filed, (speaker, role))| (speaker, (filed, *role)))
         .into_group_map()
@@ -202,7 +208,7 @@ pub fn voices<'a>(tiers: &'a [FiledTier], context: Context, found: &mut Found) -
             if let [first, second, ..] = candidates[..]
                 && first.file == second.file
             {
-                found.notes.push(format!(
+                manifest.notes.push(format!(
                     "of several such tiers, the first named \"{}\" is used; {option} chooses by name or number",
                     first.tier.name
                 ));
@@ -224,19 +230,19 @@ pub fn voices<'a>(tiers: &'a [FiledTier], context: Context, found: &mut Found) -
             );
             let remedy =
                 "check --language, list the symbols under `also` in a copy of the pack, or add --phone-tier none";
-            found.faults.push(Fault::new(cause).at_line(strange.line).in_file(file).fix(remedy));
+            manifest.faults.push(Fault::new(cause).at_line(strange.line).in_file(file).fix(remedy));
             phones = None;
             if words.or(sentences).is_none() {
                 continue;
             }
         }
-        let is_untimed = |filed: &&FiledTier| filed.tier.intervals.iter().all(|interval| interval.end == 0.0);
+        let is_untimed = |filed: &&FileTier| filed.tier.intervals.iter().all(|interval| interval.end == 0.0);
         let untimed = words.or(sentences).filter(is_untimed).map(|filed| spoken(filed).map(|it| &it.text).join(" "));
-        let mut intervals = |filed: Option<&FiledTier>| {
-            filed.filter(|it| !is_untimed(it)).map(|it| cleaned(it, found)).unwrap_or_default()
+        let mut intervals = |filed: Option<&FileTier>| {
+            filed.filter(|it| !is_untimed(it)).map(|it| cleaned(it, manifest)).unwrap_or_default()
         };
-        let in_annotations = crate::corpus::draft::folder_name(file).to_lowercase().starts_with("annotation");
-        voices.push(Voice {
+        let in_annotations = files::folder_name(file).to_lowercase().starts_with("annotation");
+        speakers.push(SpeakerTiers {
             speaker: speaker.clone(),
             file,
             phones: intervals(phones),
@@ -250,5 +256,5 @@ pub fn voices<'a>(tiers: &'a [FiledTier], context: Context, found: &mut Found) -
             end: own.iter().flat_map(|(filed, _)| &filed.tier.intervals).map(|it| it.end).fold(0.0, f64::max),
         });
     }
-    Some(voices)
+    Some(speakers)
 }

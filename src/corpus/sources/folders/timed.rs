@@ -6,16 +6,17 @@ mod roles;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::draft::{self, Context, Draft, Found};
-use super::inventory::File;
-use super::kinds::{self, Kind, LabelFormat};
-use super::{Annotation, Span, heard, posteriors};
+use crate::corpus::file_type::{FileType, LabelFormat};
+use crate::corpus::inventory::File;
+use crate::corpus::manifest::{self, Manifest, Supervision};
+use crate::corpus::options::Context;
+use crate::corpus::{Annotation, Span, files, heard, posteriors};
 use crate::error::Fault;
 use crate::formats::text::UTF_8;
 use crate::formats::tiers::{Interval, Labelled, Tier};
 use crate::formats::{ctm, elan, htk, textgrid};
 use crate::phonology::Prompt;
-use roles::Voice;
+use roles::SpeakerTiers;
 
 /// In seconds. A shorter recording is one utterance; a longer one is divided at its pauses.
 const WHOLE_UP_TO: f64 = 30.0;
@@ -25,21 +26,21 @@ const PAUSES: [(f64, f64); 4] = [(1.5, 0.0), (0.3, 4.0), (0.05, 12.0), (0.0, 20.
 const MARGIN: f64 = 0.25;
 const ALL_TIME: Span = Span { start: 0.0, end: f64::INFINITY };
 
-pub struct FiledTier {
+pub struct FileTier {
     pub file: PathBuf,
     pub tier: Tier,
 }
 
 pub struct LabelFile {
     /// Each with its name, which is empty where the file is about the recording of its own name.
-    pub recordings: Vec<(String, Vec<FiledTier>)>,
+    pub recordings: Vec<(String, Vec<FileTier>)>,
     /// Paths that the file gives for that recording.
     pub media: Vec<String>,
 }
 
 /// `None` for a file of another kind.
 pub fn read_file(file: &File, context: Context) -> Option<Result<LabelFile, Fault>> {
-    let Kind::Labels(format) = file.kind else { return None };
+    let FileType::Labels(format) = file.kind else { return None };
     let parse = |text: String| {
         let own = |tiers| vec![Labelled { recording: String::new(), tiers }];
         let (recordings, media) = match format {
@@ -55,13 +56,13 @@ pub fn read_file(file: &File, context: Context) -> Option<Result<LabelFile, Faul
             if tiers.is_empty() {
                 tiers.push(Tier::default());
             }
-            (recording, tiers.into_iter().map(|tier| FiledTier { file: file.path.clone(), tier }).collect())
+            (recording, tiers.into_iter().map(|tier| FileTier { file: file.path.clone(), tier }).collect())
         };
         Ok(LabelFile { recordings: recordings.into_iter().map(filed).collect(), media })
     };
     // ELAN writes only UTF-8.
     let encoding = if format == LabelFormat::Elan { UTF_8 } else { context.options.encoding };
-    Some(draft::read_text(&file.path, encoding).and_then(parse).map_err(|fault| fault.in_file(&file.path)))
+    Some(files::read_text(&file.path, encoding).and_then(parse).map_err(|fault| fault.in_file(&file.path)))
 }
 
 /// Kaldi's `ali-to-phones` writes numbers, which its phone list explains.
@@ -84,79 +85,88 @@ fn with_symbols(mut recordings: Vec<Labelled>, file: &Path, context: Context) ->
 
 /// Adds the utterances of one recording. False if its tiers give nothing and `text`, its prompt, has to serve.
 pub fn read_recording(
-    tiers: &[FiledTier],
+    tiers: &[FileTier],
     audio: &Path,
     speaker: &str,
     text: Option<&str>,
     context: Context,
-    found: &mut Found,
+    manifest: &mut Manifest,
 ) -> bool {
     let Some(first) = tiers.first() else { return false };
-    let Some(voices) = roles::voices(tiers, context, found) else { return true };
-    if voices.is_empty() && text.is_none() {
+    let Some(speakers) = roles::by_speaker(tiers, context, manifest) else { return true };
+    if speakers.is_empty() && text.is_none() {
         let fault = Fault::new("no tier holds phones, words or sentences").in_file(&first.file);
-        found.faults.push(fault.fix("label the recording, or choose a tier with --phone-tier or --word-tier"));
+        manifest.faults.push(fault.fix("label the recording, or choose a tier with --phone-tier or --word-tier"));
     }
-    let stem = kinds::stem(audio);
-    for voice in &voices {
-        let parts = voice.parts(found);
-        let is_alone = voices.len() == 1 && parts.len() == 1;
+    let stem = files::stem(audio);
+    for labelled in &speakers {
+        let parts = labelled.parts(manifest);
+        let is_alone = speakers.len() == 1 && parts.len() == 1;
         for (window, span) in parts {
-            let span = span.or_else(|| (!is_alone).then(|| voice.extent()));
+            let span = span.or_else(|| (!is_alone).then(|| labelled.extent()));
             let origin = span.map_or(0.0, |span| span.start);
-            let read = voice.utterance(window, origin, text.filter(|_| is_alone), context, found);
-            let id = if is_alone { stem.clone() } else { draft::name_of_span(&stem, span) };
-            found.add([read.map(|(prompt, annotations)| {
-                let mut draft = Draft::new(&id, voice.speaker.as_deref().unwrap_or(speaker), prompt, voice.file);
-                draft.utterance.annotations = annotations;
-                draft.with_audio(audio.to_owned(), span)
+            let read = labelled.utterance(window, origin, text.filter(|_| is_alone), context, manifest);
+            let id = if is_alone { stem.clone() } else { manifest::name_of_span(&stem, span) };
+            manifest.add([read.map(|(prompt, annotations)| {
+                let mut supervision =
+                    Supervision::new(&id, labelled.speaker.as_deref().unwrap_or(speaker), prompt, labelled.file);
+                supervision.utterance.annotations = annotations;
+                supervision.with_audio(audio.to_owned(), span)
             })]);
         }
     }
-    !voices.is_empty()
+    !speakers.is_empty()
 }
 
 /// Gives listed utterances the times of their `own` tiers, by index, or else of their recording's.
 pub fn add_to_listed<'a>(
-    own: &'a BTreeMap<usize, Vec<FiledTier>>,
-    of_recording: impl Fn(&Path) -> Option<&'a [FiledTier]>,
+    own: &'a BTreeMap<usize, Vec<FileTier>>,
+    of_recording: impl Fn(&Path) -> Option<&'a [FileTier]>,
     context: Context,
-    found: &mut Found,
+    manifest: &mut Manifest,
 ) {
-    let mut drafts = std::mem::take(&mut found.drafts);
+    let mut supervisions = std::mem::take(&mut manifest.supervisions);
     // A long recording's tiers are sorted once for all its utterances.
-    let mut voices_of: BTreeMap<PathBuf, Vec<Voice>> = BTreeMap::new();
-    for (index, draft) in drafts.iter_mut().enumerate() {
-        let recording = draft.utterance.recording.clone();
-        let own_voices = own.get(&index).and_then(|tiers| roles::voices(tiers, context, found));
-        let (voices, window) = match (&own_voices, recording) {
-            (Some(voices), _) => (voices, ALL_TIME),
+    let mut speakers_of: BTreeMap<PathBuf, Vec<SpeakerTiers>> = BTreeMap::new();
+    for (index, supervision) in supervisions.iter_mut().enumerate() {
+        let recording = supervision.utterance.recording.clone();
+        let own_speakers = own.get(&index).and_then(|tiers| roles::by_speaker(tiers, context, manifest));
+        let (speakers, window) = match (&own_speakers, recording) {
+            (Some(speakers), _) => (speakers, ALL_TIME),
             (None, Some(recording)) => {
                 let Some(tiers) = of_recording(&recording.path) else { continue };
-                let voices = voices_of
+                let speakers = speakers_of
                     .entry(recording.path)
-                    .or_insert_with(|| roles::voices(tiers, context, found).unwrap_or_default());
-                (&*voices, recording.span.unwrap_or(ALL_TIME))
+                    .or_insert_with(|| roles::by_speaker(tiers, context, manifest).unwrap_or_default());
+                (&*speakers, recording.span.unwrap_or(ALL_TIME))
             }
             (None, None) => continue,
         };
-        let speaks = |voice: &&Voice| voice.speaker.as_ref() == Some(&draft.utterance.speaker);
-        let Some(voice) = voices.iter().find(speaks).or(voices.first()).filter(|voice| voice.has_phones_in(window))
+        let speaks = |labelled: &&SpeakerTiers| labelled.speaker.as_ref() == Some(&supervision.utterance.speaker);
+        let Some(labelled) =
+            speakers.iter().find(speaks).or(speakers.first()).filter(|labelled| labelled.has_phones_in(window))
         else {
             continue;
         };
-        let timed = voice.utterance(window, window.start, Some(&draft.utterance.prompt.text), context, found);
-        if let Some((prompt, annotations)) = found.check(timed) {
-            let outcome = adopt(draft, prompt, annotations, context).map_err(|fault| fault.in_file(voice.file));
-            found.check(outcome);
+        let timed =
+            labelled.utterance(window, window.start, Some(&supervision.utterance.prompt.text), context, manifest);
+        if let Some((prompt, annotations)) = manifest.check(timed) {
+            let outcome =
+                adopt(supervision, prompt, annotations, context).map_err(|fault| fault.in_file(labelled.file));
+            manifest.check(outcome);
         }
     }
-    found.drafts = drafts;
+    manifest.supervisions = supervisions;
 }
 
 /// Labels that the list gave stay with their phones, and only gain times.
-fn adopt(draft: &mut Draft, prompt: Prompt, annotations: Vec<Annotation>, context: Context) -> Result<(), Fault> {
-    let utterance = &mut draft.utterance;
+fn adopt(
+    supervision: &mut Supervision,
+    prompt: Prompt,
+    annotations: Vec<Annotation>,
+    context: Context,
+) -> Result<(), Fault> {
+    let utterance = &mut supervision.utterance;
     if utterance.annotations.iter().all(|annotation| annotation.label.is_none()) {
         (utterance.prompt, utterance.annotations) = (prompt, annotations);
         return Ok(());
@@ -179,7 +189,7 @@ fn span_of(interval: &Interval) -> Span {
     Span { start: interval.start, end: interval.end }
 }
 
-impl Voice<'_> {
+impl SpeakerTiers<'_> {
     fn has_phones_in(&self, window: Span) -> bool {
         !within(&self.phones, window).is_empty()
     }
@@ -197,12 +207,12 @@ impl Voice<'_> {
     }
 
     /// For each utterance, the window that its labels lie in, and its part of the recording unless that is all.
-    fn parts(&self, found: &mut Found) -> Vec<(Span, Option<Span>)> {
+    fn parts(&self, manifest: &mut Manifest) -> Vec<(Span, Option<Span>)> {
         if !self.sentences.is_empty() {
             let covered: usize = self.sentences.iter().map(|it| within(self.pieces(), span_of(it)).len()).sum();
             if covered < self.pieces().len() {
                 let cause = format!("{} labels lie outside every sentence", self.pieces().len() - covered);
-                found.faults.push(Fault::new(cause).in_file(self.file).fix("widen the sentences' intervals"));
+                manifest.faults.push(Fault::new(cause).in_file(self.file).fix("widen the sentences' intervals"));
             }
             return self.sentences.iter().map(span_of).map(|span| (span, Some(span))).collect();
         }

@@ -4,20 +4,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
-use super::draft::{Found, read_text};
-use super::{Annotation, Label};
+use crate::corpus::files::read_json;
+use crate::corpus::manifest::Manifest;
+use crate::corpus::words::label_of_grade;
+use crate::corpus::{Annotation, Label};
 use crate::error::Fault;
-use crate::formats::text::UTF_8;
 use crate::phonology::{Pack, Prompt, Unit};
-
-/// A phone whose mean grade is lower is an error.
-const LOWEST_CORRECT: f32 = 0.5;
-
-pub fn label_of(grade: f32) -> Label {
-    if grade < LOWEST_CORRECT { Label::Incorrect } else { Label::Correct }
-}
 
 #[derive(Deserialize)]
 struct Sentence<W> {
@@ -62,14 +55,6 @@ pub struct Grades {
     marks: HashMap<String, Sentence<MarkedWord>>,
 }
 
-/// JSON is UTF-8, whatever the other files are.
-pub fn json<T: DeserializeOwned>(path: &Path) -> Result<T, Fault> {
-    serde_json::from_str(&read_text(path, UTF_8)?).map_err(|cause| {
-        let message = cause.to_string();
-        Fault::new(message.split(" at line ").next().unwrap_or_default()).at_line(cause.line()).in_file(path)
-    })
-}
-
 impl Grades {
     /// The score file of the corpus that a Kaldi data folder belongs to.
     pub fn file_for(folder: &Path) -> Option<PathBuf> {
@@ -77,10 +62,10 @@ impl Grades {
         places.iter().map(|place| folder.join(place)).find(|path| path.is_file())?.canonicalize().ok()
     }
 
-    pub fn read(file: &Path, found: &mut Found) -> Result<Self, Fault> {
+    pub fn read(file: &Path, manifest: &mut Manifest) -> Result<Self, Fault> {
         let details = file.with_file_name("scores-detail.json");
-        let (sentences, marks) = rayon::join(|| json(file), || details.is_file().then(|| json(&details)));
-        let marks = marks.and_then(|marks| found.check(marks)).unwrap_or_default();
+        let (sentences, marks) = rayon::join(|| read_json(file), || details.is_file().then(|| read_json(&details)));
+        let marks = marks.and_then(|marks| manifest.check(marks)).unwrap_or_default();
         Ok(Self { file: file.to_owned(), sentences: sentences?, marks })
     }
 
@@ -118,12 +103,12 @@ impl GradedWord {
         let annotation = |(index, &grade): (usize, &f32)| {
             let said = self.mispronunciations.iter().find(|it| it.index == index);
             Annotation {
-                label: Some(label_of(grade)),
+                label: Some(label_of_grade(grade)),
                 grade: Some(grade),
                 marks: is_marked.then(|| experts.iter().map(|marks| marks[index]).collect()),
                 // A star marks a distorted phone. <unk> and <del> name none.
                 heard: said
-                    .filter(|_| label_of(grade) == Label::Incorrect)
+                    .filter(|_| label_of_grade(grade) == Label::Incorrect)
                     .and_then(|it| pack.phone_written(it.pronounced_phone.trim_end_matches('*'))),
                 ..Annotation::default()
             }

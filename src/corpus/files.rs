@@ -1,0 +1,76 @@
+//! Opening the files of a source, and the parts of their names.
+
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+
+use crate::error::Fault;
+use crate::formats::table;
+use crate::formats::text::{self, Encoding, UTF_8};
+use crate::limits::MAX_FILE_BYTES;
+use crate::phonology::{Lexicon, Pack};
+
+pub fn read_text(path: &Path, encoding: &'static Encoding) -> Result<String, Fault> {
+    Ok(text::decode(&read_bytes(path)?, encoding).map_err(|fault| fault.in_file(path))?.into_owned())
+}
+
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Fault> {
+    let unreadable = |cause| Fault::new(cause).in_file(path);
+    let facts = std::fs::metadata(path).map_err(unreadable)?;
+    if !facts.is_file() {
+        return Err(Fault::new("not a plain file").in_file(path));
+    }
+    if facts.len() > MAX_FILE_BYTES as u64 {
+        return Err(Fault::new(format!("the file is larger than {} GiB", MAX_FILE_BYTES >> 30))
+            .in_file(path)
+            .fix("divide it into several"));
+    }
+    std::fs::read(path).map_err(unreadable)
+}
+
+/// Reads a user's lexicon from a text file or a workbook.
+pub fn read_lexicon(path: &Path, pack: &Pack, encoding: &'static Encoding) -> Result<Lexicon, Fault> {
+    let read = |bytes: Vec<u8>| {
+        if !table::is_workbook(&bytes) {
+            return Lexicon::parse(&text::decode(&bytes, encoding)?, pack);
+        }
+        let sheet = table::read(&bytes, encoding)?;
+        let mut lines = vec![String::new(); sheet.header_line - 1];
+        lines.push(sheet.header.join("\t"));
+        for row in 0..sheet.rows() {
+            lines.resize(sheet.line(row) - 1, String::new());
+            lines.push(itertools::join((0..sheet.header.len()).map(|column| sheet.cell(row, column)), "\t"));
+        }
+        Lexicon::parse(&lines.join("\n"), pack)
+    };
+    read_bytes(path).and_then(read).map_err(|fault| fault.in_file(path))
+}
+
+/// JSON is UTF-8, whatever the other files are.
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Fault> {
+    serde_json::from_str(&read_text(path, UTF_8)?).map_err(|cause| {
+        let message = cause.to_string();
+        Fault::new(message.split(" at line ").next().unwrap_or_default()).at_line(cause.line()).in_file(path)
+    })
+}
+
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+pub fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The last part of a path from any system, without its ending.
+pub fn stem_of(named: &str) -> String {
+    stem(Path::new(named.rsplit(['/', '\\']).next().unwrap_or(named)))
+}
+
+/// The name of the folder that holds the file.
+pub fn folder_name(file: &Path) -> String {
+    let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let name =
+        folder.file_name().map(ToOwned::to_owned).or_else(|| Some(folder.canonicalize().ok()?.file_name()?.to_owned()));
+    name.map_or_else(|| "speaker".to_owned(), |name| name.to_string_lossy().into_owned())
+}

@@ -1,0 +1,98 @@
+//! What the reader of each kind of source hands on.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use super::scores::ScoreTable;
+use super::{Annotation, Recording, Span, Split, Utterance, posteriors};
+use crate::error::Fault;
+use crate::phonology::Prompt;
+
+/// An utterance as its source gives it, before names are made unique and speakers are split.
+#[derive(Debug, Clone, Default)]
+pub struct Supervision {
+    pub utterance: Utterance,
+    pub split: Option<Split>,
+    pub fields: BTreeMap<String, String>,
+    pub file: PathBuf,
+    pub line: Option<usize>,
+    /// Where a source without sound keeps the utterance's scores.
+    pub scored: Option<Scored>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Scored {
+    /// A table among [`Manifest::scores`], and its row for each phone.
+    Rows(usize, Vec<u32>),
+    Frames(posteriors::Entry),
+}
+
+impl Supervision {
+    /// An utterance without labels, named in `file`.
+    pub fn new(id: &str, speaker: &str, prompt: Prompt, file: &Path) -> Self {
+        let annotations = vec![Annotation::default(); prompt.phones().count()];
+        let utterance =
+            Utterance { id: id.to_owned(), speaker: speaker.to_owned(), prompt, annotations, ..Utterance::default() };
+        Self { utterance, file: file.to_owned(), ..Self::default() }
+    }
+
+    pub fn with_audio(mut self, path: PathBuf, span: Option<Span>) -> Self {
+        self.utterance.recording = Some(Recording { path, span, fingerprint: 0 });
+        self
+    }
+
+    pub fn fault(&self, cause: impl Display) -> Fault {
+        Fault { line: self.line, ..Fault::new(cause).in_file(&self.file) }
+    }
+}
+
+/// What readers have found so far.
+#[derive(Default)]
+pub struct Manifest {
+    pub supervisions: Vec<Supervision>,
+    pub faults: Vec<Fault>,
+    pub notes: Vec<String>,
+    pub scores: Vec<ScoreTable>,
+    /// What tables of speakers say, by folded name. Only their split and fields are set.
+    pub speakers: BTreeMap<String, Supervision>,
+}
+
+impl Manifest {
+    /// Takes in what was found for one recording.
+    pub fn merge(&mut self, other: Self) {
+        self.supervisions.extend(other.supervisions);
+        self.faults.extend(other.faults);
+        self.notes.extend(other.notes);
+    }
+
+    /// The value, or nothing once its fault is listed.
+    pub fn check<T>(&mut self, outcome: Result<T, Fault>) -> Option<T> {
+        outcome.map_err(|fault| self.faults.push(fault)).ok()
+    }
+
+    pub fn add(&mut self, supervisions: impl IntoIterator<Item = Result<Supervision, Fault>>) {
+        for supervision in supervisions {
+            let supervision = self.check(supervision);
+            self.supervisions.extend(supervision);
+        }
+    }
+}
+
+/// A span whose times are in order.
+pub fn span(start: f64, end: f64) -> Result<Span, Fault> {
+    if !(start.is_finite() && end.is_finite() && start >= 0.0) {
+        return Err(
+            Fault::new(format!("{start} to {end} are not times in a recording")).fix("give seconds from its start")
+        );
+    }
+    if end <= start {
+        return Err(Fault::new(format!("the end, {end} s, is not after the start, {start} s")).fix("correct the times"));
+    }
+    Ok(Span { start, end })
+}
+
+/// A part of a recording is named by where it starts, in hundredths of a second.
+pub fn name_of_span(recording: &str, span: Option<Span>) -> String {
+    span.map_or_else(|| recording.to_owned(), |span| format!("{recording}_{:07.0}", span.start * 100.0))
+}

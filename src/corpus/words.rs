@@ -1,0 +1,48 @@
+//! What the words that people type in tables, tiers and folder names mean.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::{Label, Split};
+
+/// A typed name or word without what its typist does not mean: case, width, how accents compose, and a full stop
+/// or a spreadsheet's `.0` at its end.
+pub fn folded(text: &str) -> String {
+    let plain =
+        if text.is_ascii() { text.to_ascii_lowercase() } else { text.nfkc().flat_map(char::to_lowercase).collect() };
+    without_zero_fraction(plain.trim().trim_end_matches(['.', '。'])).to_owned()
+}
+
+/// Data frames save the whole numbers of a column with gaps as `21.0`.
+pub fn without_zero_fraction(text: &str) -> &str {
+    text.strip_suffix(".0").filter(|whole| whole.bytes().all(|byte| byte.is_ascii_digit())).unwrap_or(text)
+}
+
+/// The split that a word such as `Test`, `training` or `train_clean` names. Development sets are trained on.
+pub fn split_named(word: &str) -> Option<Split> {
+    match folded(word).split(|it: char| !it.is_alphabetic()).next()? {
+        "train" | "training" | "dev" | "development" | "valid" | "validation" | "val" | "训练" | "训练集" => {
+            Some(Split::Train)
+        }
+        "test" | "testing" | "eval" | "evaluation" | "测试" | "测试集" => Some(Split::Test),
+        _ => None,
+    }
+}
+
+/// The label that a word means. Numbers and yes or no mean nothing without their column's name.
+pub fn label_named(word: &str) -> Option<Label> {
+    match folded(word).as_str() {
+        "correct" | "ok" | "right" | "good" | "正确" | "正確" | "对" => Some(Label::Correct),
+        "incorrect" | "wrong" | "error" | "bad" | "mispronounced" | "错误" | "錯誤" | "错" => {
+            Some(Label::Incorrect)
+        }
+        "unsure" | "uncertain" | "不确定" => Some(Label::Unsure),
+        _ => None,
+    }
+}
+
+/// A phone whose mean grade is lower is an error. It is the line between the grades 0, wrong, and 1, accented.
+const MIN_CORRECT_GRADE: f32 = 0.5;
+
+pub fn label_of_grade(grade: f32) -> Label {
+    if grade < MIN_CORRECT_GRADE { Label::Incorrect } else { Label::Correct }
+}

@@ -1,21 +1,19 @@
-//! Sources into one corpus: unique names, and a split for every speaker.
+//! Sources into one corpus.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use super::manifest::{Manifest, Scored, Supervision};
+use super::manifest::{Manifest, Scored};
 use super::options::{Context, Options};
+use super::splits::{self, Stated};
 use super::words::folded;
-use super::{Corpus, Posteriors, Scores, Speaker, Split, sources};
+use super::{Corpus, Posteriors, Scores, Speaker, naming, sources};
+use crate::Result;
 use crate::error::Fault;
 use crate::phonology::Pack;
 use crate::progress::Progress;
-use crate::{Result, storage};
-
-/// One speaker in this many is held out where the source does not say who is.
-const TEST_ONE_IN: usize = 5;
 
 #[derive(Debug, Clone, Default)]
 pub struct SourceData {
@@ -40,14 +38,12 @@ pub enum ScoreSource {
 /// Reads every source, telling its kind from its content. A bad file or row becomes a fault and the rest go on,
 /// so the corpus may be empty.
 pub fn read(sources: &[PathBuf], pack: &Pack, options: &Options, progress: &dyn Progress) -> Result<SourceData> {
-    let mut manifest = Manifest::default();
-    sources::folders::read(sources, Context { pack, options }, &mut manifest, progress)?;
-    let mut supervisions = std::mem::take(&mut manifest.supervisions);
-    merge_spellings(&mut supervisions, &mut manifest);
-    make_names_unique(&mut supervisions, &mut manifest);
-    let speakers = speakers(&supervisions, options.seed, &mut manifest);
-    let evidence = evidence(&mut supervisions, &mut manifest)?;
-    let utterances: Vec<_> = supervisions.into_iter().map(|supervision| supervision.utterance).collect();
+    let mut manifest = sources::read(sources, Context { pack, options }, progress)?;
+    naming::merge_spellings(&mut manifest);
+    naming::make_ids_unique(&mut manifest);
+    let speakers = speakers(&mut manifest, options);
+    let evidence = score_source(&mut manifest)?;
+    let utterances = manifest.supervisions.into_iter().map(|supervision| supervision.utterance).collect_vec();
     let phones = || utterances.iter().flat_map(|utterance| &utterance.annotations);
     let simulated = phones().filter(|annotation| annotation.simulated.is_some()).count();
     let simulated_rate = (simulated > 0).then(|| simulated as f64 / phones().count() as f64);
@@ -55,119 +51,63 @@ pub fn read(sources: &[PathBuf], pack: &Pack, options: &Options, progress: &dyn 
     Ok(SourceData { corpus, faults: manifest.faults, notes: manifest.notes.into_iter().unique().collect(), evidence })
 }
 
-fn evidence(supervisions: &mut [Supervision], manifest: &mut Manifest) -> Result<ScoreSource, Fault> {
-    let kind = |supervision: &Supervision| supervision.scored.as_ref().map(std::mem::discriminant);
-    if let Some(other) = supervisions.iter().find(|supervision| kind(supervision) != kind(&supervisions[0])) {
-        let cause = format!(
-            "this and {} bring scores from different acoustic models, or one only sound",
-            supervisions[0].file.display()
-        );
-        return Err(other
-            .fault(cause)
-            .fix("import each into a project of its own, naming the file rather than its folder"));
+/// Takes the scores or posteriors that the utterances bring.
+fn score_source(manifest: &mut Manifest) -> Result<ScoreSource, Fault> {
+    let Manifest { supervisions, scores, faults, notes, .. } = manifest;
+    let kinds = supervisions.iter().map(|it| it.scored.as_ref().map(std::mem::discriminant)).collect_vec();
+    if let Some(other) = kinds.iter().position(|kind| *kind != kinds[0]) {
+        let first = supervisions[0].file.display();
+        let cause = format!("this and {first} bring scores from different acoustic models, or one only sound");
+        let remedy = "import each into a project of its own, naming the file rather than its folder";
+        return Err(supervisions[other].fault(cause).fix(remedy));
     }
     let (mut rows, mut frames) = (Vec::new(), Vec::new());
-    for supervision in supervisions {
-        match supervision.scored.take() {
-            Some(Scored::Rows(table, own)) => rows.extend(own.into_iter().map(|row| (table, row as usize))),
-            Some(Scored::Frames(entry)) => frames.push(entry),
-            None => return Ok(ScoreSource::Recordings),
+    for scored in supervisions.iter_mut().filter_map(|supervision| supervision.scored.take()) {
+        match scored {
+            Scored::Rows(own) => rows.push(own),
+            Scored::Frames(entry) => frames.push(entry),
         }
     }
-    let tables = std::mem::take(&mut manifest.scores);
-    Ok(match (rows.is_empty(), frames.is_empty()) {
-        (false, _) => ScoreSource::Scores(Scores::gather(tables, &rows, &mut manifest.faults, &mut manifest.notes)),
-        (_, false) => ScoreSource::Posteriors(Posteriors::new(frames)?),
-        _ => ScoreSource::Recordings,
+    Ok(if !rows.is_empty() {
+        ScoreSource::Scores(Scores::gather(std::mem::take(scores), rows, faults, notes))
+    } else if !frames.is_empty() {
+        ScoreSource::Posteriors(Posteriors::new(frames)?)
+    } else {
+        ScoreSource::Recordings
     })
 }
 
-/// A speaker whose name was typed in two ways could otherwise be both trained and tested on.
-fn merge_spellings(supervisions: &mut [Supervision], manifest: &mut Manifest) {
-    let counts = supervisions.iter().map(|supervision| &supervision.utterance.speaker).counts();
-    let commonest_first = counts.into_iter().sorted_by_key(|&(name, count)| (std::cmp::Reverse(count), name));
-    let (mut usual, mut renamed) = (HashMap::new(), HashMap::new());
-    for (name, _) in commonest_first {
-        let kept: &String = usual.entry(folded(name)).or_insert(name);
-        if kept != name {
-            manifest.notes.push(format!("the speaker \"{name}\" is taken to be \"{kept}\""));
-            renamed.insert(name.clone(), kept.clone());
-        }
-    }
-    for supervision in supervisions {
-        if let Some(kept) = renamed.get(&supervision.utterance.speaker) {
-            supervision.utterance.speaker.clone_from(kept);
-        }
-    }
-}
-
-/// Where speakers share a name for their utterances, as a class reading one list does, the speaker goes before it.
-fn make_names_unique(supervisions: &mut Vec<Supervision>, manifest: &mut Manifest) {
-    let pairs: HashSet<(&str, &str)> =
-        supervisions.iter().map(|it| (&*it.utterance.id, &*it.utterance.speaker)).collect();
-    let shared: HashSet<String> = pairs.into_iter().map(|(id, _)| id).duplicates().map(String::from).collect();
-    let mut taken = HashSet::new();
-    supervisions.retain_mut(|supervision| {
-        let (id, speaker) = (&supervision.utterance.id, &supervision.utterance.speaker);
-        let long = format!("{speaker}_{id}");
-        if shared.contains(id) {
-            supervision.utterance.id = long;
-        }
-        let is_new = taken.insert(supervision.utterance.id.clone());
-        if !is_new {
-            let fault =
-                supervision.fault(format!("an utterance named \"{}\" was read already", supervision.utterance.id));
-            manifest.faults.push(fault.fix("give each of a speaker's utterances a name of its own"));
-        }
-        is_new
-    });
-}
-
-fn speakers(supervisions: &[Supervision], seed: u64, manifest: &mut Manifest) -> BTreeMap<String, Speaker> {
-    let mut known: BTreeMap<&str, (Option<Split>, BTreeMap<String, String>)> = BTreeMap::new();
-    let mut straddling = BTreeSet::new();
-    for supervision in supervisions {
+/// Each speaker's split and fields. A table of speakers goes before what their utterances say.
+fn speakers(manifest: &mut Manifest, options: &Options) -> BTreeMap<String, Speaker> {
+    let mut stated: BTreeMap<&str, Stated> = BTreeMap::new();
+    let mut fields: BTreeMap<&str, BTreeMap<String, String>> = BTreeMap::new();
+    for supervision in &manifest.supervisions {
         let name = supervision.utterance.speaker.as_str();
-        let (split, fields) = known.entry(name).or_default();
-        if split.zip(supervision.split).is_some_and(|(first, next)| first != next) {
-            *split = Some(Split::Test);
-            straddling.insert(name);
-        }
-        *split = split.or(supervision.split);
-        for (field, value) in &supervision.fields {
-            fields.entry(field.clone()).or_insert_with(|| value.clone());
+        let said = stated.entry(name).or_default();
+        *said = said.and(supervision.facts.split);
+        let own = fields.entry(name).or_default();
+        for (field, value) in &supervision.facts.fields {
+            own.entry(field.clone()).or_insert_with(|| value.clone());
         }
     }
-    for (name, (split, fields)) in &mut known {
+    for ((name, said), own) in stated.iter_mut().zip(fields.values_mut()) {
         if let Some(listed) = manifest.speakers.remove(&folded(name)) {
-            *split = listed.split.or(*split);
-            fields.extend(listed.fields);
+            *said = listed.split.map_or(*said, Stated::One);
+            own.extend(listed.fields);
         }
     }
-    let mut open: Vec<&str> = known.iter().filter(|(_, (split, _))| split.is_none()).map(|(name, _)| *name).collect();
-    if !straddling.is_empty() {
-        let names = straddling.iter().take(5).join(", ");
-        manifest.notes.push(format!(
-            "{} speakers ({names}) are listed for both training and testing; each is put in one split as a whole",
-            straddling.len()
-        ));
-        // With nobody left to train on, the source's split was by utterance and says nothing of speakers.
-        if known.values().all(|(split, _)| *split != Some(Split::Train)) {
-            open.extend(&straddling);
-        }
-    }
-    if let ([name], 1) = (&open[..], known.len()) {
+    manifest.notes.extend(remark_on_splits(&stated));
+    let splits = splits::assign(&stated, &options.earlier_splits, options.seed);
+    fields.into_iter().map(|(name, fields)| (name.to_owned(), Speaker { split: splits[name], fields })).collect()
+}
+
+fn remark_on_splits(stated: &BTreeMap<&str, Stated>) -> Option<String> {
+    if let Ok((name, Stated::Nothing | Stated::Both)) = stated.iter().exactly_one() {
         let remedy = "a folder or a speaker column for each speaker lets some be held out for testing";
-        manifest.notes.push(format!("all utterances count as one speaker's, \"{name}\"; {remedy}"));
+        return Some(format!("all utterances count as one speaker's, \"{name}\"; {remedy}"));
     }
-    // A speaker's place depends on the name alone, so that newcomers move few others.
-    open.sort_by_cached_key(|name| storage::fingerprint(&(seed, name)));
-    let held_out = (open.len() + TEST_ONE_IN / 2) / TEST_ONE_IN;
-    let has_test = known.iter().any(|(name, (split, _))| *split == Some(Split::Test) && !straddling.contains(name));
-    let held_out = held_out.max(usize::from(known.len() > 1 && !has_test));
-    for (rank, name) in open.into_iter().enumerate() {
-        known.entry(name).or_default().0 = Some(if rank < held_out { Split::Test } else { Split::Train });
-    }
-    let speaker = |(split, fields): (Option<Split>, _)| Speaker { split: split.unwrap_or(Split::Train), fields };
-    known.into_iter().map(|(name, facts)| (name.to_owned(), speaker(facts))).collect()
+    let in_both = stated.iter().filter(|(_, said)| **said == Stated::Both).map(|(name, _)| name).collect_vec();
+    let (count, names) = (in_both.len(), in_both.iter().take(5).join(", "));
+    let outcome = "each is put in one split as a whole";
+    (count > 0).then(|| format!("{count} speakers ({names}) are listed for both training and testing; {outcome}"))
 }

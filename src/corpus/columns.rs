@@ -1,6 +1,6 @@
 //! The names that people give to columns, and what tables of utterances and of segments share.
 
-use super::manifest::Supervision;
+use super::manifest::SpeakerFacts;
 use super::words;
 use crate::error::Fault;
 use crate::formats::table::{Table, is_missing, plain_name};
@@ -92,6 +92,14 @@ pub fn filled(table: &Table, row: usize, column: Option<usize>) -> Option<&str> 
     Some(table.cell(row, column?)).filter(|cell| !cell.is_empty())
 }
 
+/// The row's speaker, unless the table has no such column.
+pub fn speaker(table: &Table, row: usize, column: Option<usize>) -> Result<Option<&str>, Fault> {
+    match filled(table, row, column) {
+        None if column.is_some() => Err(Fault::new("the row names no speaker").fix("fill in the speaker on every row")),
+        name => Ok(name),
+    }
+}
+
 /// The named columns besides `used` that have one value for each speaker, such as first language or age.
 pub fn speaker_fields(table: &Table, speaker: Option<usize>, used: impl Fn(usize) -> bool) -> Vec<usize> {
     let Some(speaker) = speaker else { return Vec::new() };
@@ -109,24 +117,15 @@ pub fn speaker_fields(table: &Table, speaker: Option<usize>, used: impl Fn(usize
         .collect()
 }
 
-/// Gives the draft the row's line, split and speaker fields.
-pub fn describe(
-    supervision: &mut Supervision,
-    table: &Table,
-    row: usize,
-    split: Option<usize>,
-    fields: &[usize],
-) -> Result<(), Fault> {
-    let unknown =
-        |word| Fault::new(format!("\"{word}\" is not a split")).fix("write train or test, or leave the cell empty");
-    supervision.line = Some(table.line(row));
-    supervision.split =
-        filled(table, row, split).map(|word| words::split_named(word).ok_or_else(|| unknown(word))).transpose()?;
-    let known = fields.iter().filter(|&&column| !is_missing(table.cell(row, column)));
-    supervision.fields = known
-        .map(|&column| (table.header[column].clone(), words::without_zero_fraction(table.cell(row, column)).to_owned()))
-        .collect();
-    Ok(())
+/// The row's split and speaker fields.
+pub fn speaker_facts(table: &Table, row: usize, split: Option<usize>, fields: &[usize]) -> Result<SpeakerFacts, Fault> {
+    let read_split = |word| {
+        let unknown = || Fault::new(format!("\"{word}\" is not a split"));
+        words::split_named(word).ok_or_else(|| unknown().fix("write train or test, or leave the cell empty"))
+    };
+    let known = fields.iter().map(|&column| (column, table.cell(row, column))).filter(|(_, cell)| !is_missing(cell));
+    let fields = known.map(|(column, cell)| (table.header[column].clone(), words::without_zero_fraction(cell).into()));
+    Ok(SpeakerFacts { split: filled(table, row, split).map(read_split).transpose()?, fields: fields.collect() })
 }
 
 /// A name that two columns share, where it matters which is read.

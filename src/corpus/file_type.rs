@@ -21,7 +21,8 @@ pub enum FileType {
     Prompt,
     Labels(LabelFormat),
     Table(TableFormat),
-    Ompal,
+    /// A format that only one kind of source has, with the description of that kind.
+    Claimed(&'static str),
     KaldiArchive,
     /// Kaldi's `phones.txt`.
     PhoneList,
@@ -48,7 +49,10 @@ pub fn has_audio_extension(path: &Path) -> bool {
     AUDIO_EXTENSIONS.contains(&files::extension(path).as_str())
 }
 
-pub fn of(path: &Path, encoding: &'static Encoding) -> Result<FileType, Fault> {
+/// Finds the kind of source, if any, that claims a file with this opening text.
+pub type Claim<'a> = &'a (dyn Fn(&str) -> Option<&'static str> + Sync);
+
+pub fn of(path: &Path, encoding: &'static Encoding, claim: Claim) -> Result<FileType, Fault> {
     if has_audio_extension(path) {
         return Ok(FileType::Audio);
     }
@@ -60,7 +64,8 @@ pub fn of(path: &Path, encoding: &'static Encoding) -> Result<FileType, Fault> {
     let (text, ..) = encoding.decode(&bytes);
     let whole_lines =
         if bytes.len() as u64 == OPENING_BYTES { text.rsplit_once('\n').map_or(&*text, |it| it.0) } else { &text };
-    Ok(by_magic(&bytes, whole_lines, &extension).unwrap_or_else(|| match extension.as_str() {
+    let certain = by_magic(&bytes, whole_lines, &extension).or_else(|| claim(whole_lines).map(FileType::Claimed));
+    Ok(certain.unwrap_or_else(|| match extension.as_str() {
         "txt" if stem == "phones" && !htk::is_timed(whole_lines) => FileType::PhoneList,
         "textgrid" => FileType::Labels(LabelFormat::TextGrid),
         "eaf" => FileType::Labels(LabelFormat::Elan),
@@ -91,7 +96,6 @@ fn by_magic(bytes: &[u8], text: &str, extension: &str) -> Option<FileType> {
         () if elan::is_elan(text) && extension != "etf" => FileType::Labels(LabelFormat::Elan),
         () if htk::is_master(text) => FileType::Labels(LabelFormat::Htk),
         () if arff::is_arff(text) => FileType::Table(TableFormat::Arff),
-        () if text.trim_start().starts_with('{') && text.contains("\"phoneme_") => FileType::Ompal,
         () if kaldi::is_archive(bytes) && (is_binary || bytes.len() > 500) => FileType::KaldiArchive,
         () => return None,
     })

@@ -1,60 +1,14 @@
 //! Labels from a transcription of what was heard, which may be longer or shorter than the prompt.
 
+use super::edit_distance::{divide_among, nearest_readings, pair, pair_phones};
 use super::options::Context;
 use super::{Annotation, Label, Utterance};
 use crate::error::Fault;
 use crate::phonology::{Pack, PhoneId, Prompt, Script, Unit};
 
-/// Bounds the table that [`pair`] fills.
-const MAX_PAIRS: usize = 25_000_000;
-/// The cost of leaving an item without a partner.
-const GAP: u32 = 4;
-
-/// For each expected item, the heard one that stands for it in the cheapest pairing that keeps their order.
-/// Two items are never paired at a cost above twice [`GAP`].
-pub fn pair<A, B>(expected: &[A], heard: &[B], cost: impl Fn(&A, &B) -> u32) -> Result<Vec<Option<usize>>, Fault> {
-    let width = heard.len() + 1;
-    if expected.len() * width > MAX_PAIRS {
-        return Err(Fault::new("the transcription is too long to compare").fix("divide it into sentences"));
-    }
-    // The least cost of pairing what is left after each two places.
-    let mut rest = vec![0; (expected.len() + 1) * width];
-    let paired = |rest: &[u32], a: usize, b: usize| cost(&expected[a], &heard[b]) + rest[(a + 1) * width + b + 1];
-    for a in (0..=expected.len()).rev() {
-        for b in (0..width).rev() {
-            rest[a * width + b] = if a == expected.len() || b == heard.len() {
-                GAP * (expected.len() - a + heard.len() - b) as u32
-            } else {
-                paired(&rest, a, b).min(GAP + rest[(a + 1) * width + b].min(rest[a * width + b + 1]))
-            };
-        }
-    }
-    let (mut partners, mut a, mut b) = (vec![None; expected.len()], 0, 0);
-    while a < expected.len() && b < heard.len() {
-        if rest[a * width + b] == paired(&rest, a, b) {
-            partners[a] = Some(b);
-            (a, b) = (a + 1, b + 1);
-        } else if rest[a * width + b] == GAP + rest[a * width + b + 1] {
-            b += 1;
-        } else {
-            a += 1;
-        }
-    }
-    Ok(partners)
-}
-
-/// Nothing for the same sound, and more the fewer attributes two phones share.
-pub fn distance(pack: &Pack, a: PhoneId, b: PhoneId) -> u32 {
-    let (first, second) = (pack.phone(a), pack.phone(b));
-    if pack.same_sound(a, b) {
-        0
-    } else if first.class != second.class {
-        2 * GAP - 1
-    } else {
-        let unshared = first.attributes.iter().filter(|it| !second.attributes.contains(it)).count();
-        (2 + unshared as u32).min(GAP + 1)
-    }
-}
+/// Between syllables, each wrong phone costs this and a wrong tone 1. It was set by hand, so that two wrong phones
+/// cost less than leaving both syllables without a partner.
+const WRONG_PHONE_COST: u32 = 3;
 
 /// The annotation of a phone for which `heard` was said, or nothing.
 pub fn judged(pack: &Pack, target: PhoneId, heard: Option<PhoneId>) -> Annotation {
@@ -67,41 +21,75 @@ pub fn judged(pack: &Pack, target: PhoneId, heard: Option<PhoneId>) -> Annotatio
 }
 
 /// Labels every phone of the utterance by the transcription. Insertions have no phone to label.
+///
+/// The prompt is left as it is, so that no score can depend on what an annotator heard.
 pub fn label(pack: &Pack, utterance: &mut Utterance, transcription: &str) -> Result<(), Fault> {
     let heard = pack.read_heard(transcription)?;
-    let units = &mut utterance.prompt.units;
-    let said: Vec<Vec<Option<PhoneId>>> = if pack.script == Script::Pinyin {
-        let partners = pair(units, &heard, |unit, heard| {
-            let other_tone = heard.tones.first().is_some_and(|tone| !unit.tones.contains(tone));
-            readings(unit).map(|phones| errors(pack, phones, &heard.phones)).min().unwrap_or(0) * 3
-                + u32::from(other_tone)
-        })?;
+    let units = &utterance.prompt.units;
+    let mut attempts = Vec::new();
+    if pack.script == Script::Pinyin {
+        let partners = pair(units, &heard, |unit, heard| syllable_distance(pack, unit, heard))?;
         if heard.iter().any(|unit| !unit.tones.is_empty()) {
             utterance.heard_tones = partners.iter().map(|it| heard[(*it)?].tones.first().copied()).collect();
         }
-        let said = units.iter_mut().zip(partners).map(|(unit, partner)| {
-            let heard = partner.map_or(&[][..], |at| &heard[at].phones);
-            prefer(unit, |phones| errors(pack, phones, heard));
-            unit.phones.iter().map(|&phone| counterpart(pack, phone, heard)).collect()
-        });
-        said.collect()
+        for (unit, partner) in units.iter().zip(partners) {
+            attempts.push(Attempt::at_syllable(pack, unit, partner.map_or(&[], |place| &heard[place].phones)));
+        }
     } else {
         let heard: Vec<PhoneId> = heard.into_iter().flat_map(|unit| unit.phones).collect();
-        said_in_words(pack, units, &heard)?
-    };
-    let phones = utterance.prompt.phones().zip(said.into_iter().flatten());
-    utterance.annotations = phones.map(|((_, target), heard)| judged(pack, target, heard)).collect();
+        let readings = nearest_readings(pack, units, &heard)?;
+        for (&reading, own) in readings.iter().zip(divide_among(pack, &readings, &heard)?) {
+            let said = pair_phones(pack, reading, own)?.into_iter().map(|place| Some(own[place?])).collect();
+            attempts.push(Attempt { reading, said });
+        }
+    }
+    utterance.annotations.clear();
+    for (unit, attempt) in units.iter().zip(attempts) {
+        utterance.annotations.extend(attempt.annotations(pack, unit)?);
+    }
     Ok(())
 }
 
-fn readings(unit: &Unit) -> impl Iterator<Item = &Vec<PhoneId>> {
-    std::iter::once(&unit.phones).chain(&unit.alternatives)
+/// The one of a unit's right readings that lies nearest to what was heard.
+struct Attempt<'a> {
+    reading: &'a [PhoneId],
+    /// What was said for each of its phones.
+    said: Vec<Option<PhoneId>>,
 }
 
-/// Makes the cheapest of the unit's right readings its only one: it is the one that the speaker aimed at.
-fn prefer(unit: &mut Unit, cost: impl Fn(&[PhoneId]) -> u32) {
-    unit.phones = readings(unit).min_by_key(|phones| cost(phones)).cloned().unwrap_or_default();
-    unit.alternatives.clear();
+impl<'a> Attempt<'a> {
+    fn at_syllable(pack: &Pack, syllable: &'a Unit, heard: &[PhoneId]) -> Self {
+        let reading = syllable.readings().min_by_key(|phones| errors(pack, phones, heard)).unwrap_or(&syllable.phones);
+        Self { reading, said: reading.iter().map(|&phone| counterpart(pack, phone, heard)).collect() }
+    }
+
+    /// One annotation for each phone of the unit's first reading. Scoring may put any reading of that length in its
+    /// place, so an annotation belongs to a position and must hold for each of them.
+    fn annotations(&self, pack: &Pack, unit: &Unit) -> Result<Vec<Annotation>, Fault> {
+        let length = unit.phones.len();
+        let partners = match self.reading.len() == length {
+            true => (0..length).map(Some).collect(),
+            false => pair_phones(pack, &unit.phones, self.reading)?,
+        };
+        let labelled = |label| Annotation { label: Some(label), ..Annotation::default() };
+        let annotation = |(position, partner): (usize, Option<usize>)| {
+            // The reading that was aimed at does without this phone.
+            let Some(place) = partner else { return labelled(Label::Correct) };
+            let annotation = judged(pack, self.reading[place], self.said[place]);
+            // The speaker mixed two readings, and which phone is wrong depends on the one that is scored.
+            let mut scorable = unit.readings().filter(|other| other.len() == length);
+            let is_mixed =
+                annotation.heard.is_some_and(|heard| scorable.any(|it| pack.same_sound(it[position], heard)));
+            if is_mixed { labelled(Label::Unsure) } else { annotation }
+        };
+        Ok(partners.into_iter().enumerate().map(annotation).collect())
+    }
+}
+
+fn syllable_distance(pack: &Pack, syllable: &Unit, heard: &Unit) -> u32 {
+    let wrong_phones = syllable.readings().map(|phones| errors(pack, phones, &heard.phones)).min().unwrap_or(0);
+    let is_other_tone = heard.tones.first().is_some_and(|tone| !syllable.tones.contains(tone));
+    wrong_phones * WRONG_PHONE_COST + u32::from(is_other_tone)
 }
 
 /// The heard syllable's initial for an initial, and its final for a final.
@@ -112,35 +100,6 @@ fn counterpart(pack: &Pack, phone: PhoneId, heard: &[PhoneId]) -> Option<PhoneId
 fn errors(pack: &Pack, syllable: &[PhoneId], heard: &[PhoneId]) -> u32 {
     let is_wrong = |&&phone: &&PhoneId| counterpart(pack, phone, heard).is_none_or(|it| !pack.same_sound(phone, it));
     (syllable.iter().filter(is_wrong).count() + heard.len().saturating_sub(syllable.len())) as u32
-}
-
-/// The heard phones that belong to each word: from its first partner to the next word's.
-pub fn divide_among<'a>(pack: &Pack, words: &[Unit], heard: &'a [PhoneId]) -> Result<Vec<&'a [PhoneId]>, Fault> {
-    let expected: Vec<PhoneId> = words.iter().flat_map(|word| word.phones.iter().copied()).collect();
-    let mut partners = pair(&expected, heard, |&a, &b| distance(pack, a, b))?;
-    let (mut shares, mut end) = (Vec::new(), heard.len());
-    for (index, word) in words.iter().enumerate().rev() {
-        let own = partners.split_off(partners.len() - word.phones.len());
-        let start = if index == 0 { 0 } else { own.into_iter().flatten().next().unwrap_or(end) };
-        shares.push(&heard[start..end]);
-        end = start;
-    }
-    shares.reverse();
-    Ok(shares)
-}
-
-fn said_in_words(pack: &Pack, words: &mut [Unit], heard: &[PhoneId]) -> Result<Vec<Vec<Option<PhoneId>>>, Fault> {
-    let shares = divide_among(pack, words, heard)?;
-    let said = |(word, heard): (&mut Unit, &[PhoneId])| {
-        let partners = |phones: &[PhoneId]| pair(phones, heard, |&a, &b| distance(pack, a, b));
-        prefer(word, |phones| {
-            let said = partners(phones).unwrap_or_default().into_iter().zip(phones);
-            let right = said.filter(|(at, phone)| at.is_some_and(|at| pack.same_sound(heard[at], **phone))).count();
-            (phones.len().max(heard.len()) - right) as u32
-        });
-        Ok(partners(&word.phones)?.into_iter().map(|at| at.map(|at| heard[at])).collect())
-    };
-    words.iter_mut().zip(shares).map(said).collect()
 }
 
 /// The prompt of phones that a source supplies, divided among the words of its text if it has one.
@@ -154,7 +113,7 @@ pub fn prompt_of_phones(context: Context, text: Option<&str>, phones: &[PhoneId]
         return Ok(Prompt { text: unit.text.clone(), units: vec![unit] });
     };
     let words = context.prompt(text)?.units;
-    let shares = divide_among(pack, &words, phones)?;
+    let shares = divide_among(pack, &words.iter().map(|word| &word.phones[..]).collect::<Vec<_>>(), phones)?;
     let unit = |(word, phones): (Unit, &[PhoneId])| Unit {
         phones: phones.to_vec(),
         alternatives: Vec::new(),

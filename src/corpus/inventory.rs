@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
-use super::file_type::{self, FileType};
+use super::file_type::{self, Claim, FileType};
 use super::files;
 use super::manifest::Manifest;
 use crate::Result;
@@ -16,6 +16,9 @@ use crate::limits::{MAX_FOLDER_DEPTH, MAX_SOURCE_FILES};
 
 /// Where a file that is named alone may have its audio, from its own folder.
 const NEARBY: [&str; 4] = [".", "../wav", "../audio", "../wavs"];
+
+/// A list that gives no paths has its audio sought this many folders down.
+const NEARBY_DEPTH: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
@@ -59,7 +62,7 @@ fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = Result<DirEntry, wa
 
 /// The audio files a few folders down, for a list that gives no paths.
 pub fn audio_under(folder: &Path) -> Vec<PathBuf> {
-    let files = walk(folder, 4).take(MAX_SOURCE_FILES).flatten().filter(|entry| entry.file_type().is_file());
+    let files = walk(folder, NEARBY_DEPTH).take(MAX_SOURCE_FILES).flatten().filter(|entry| entry.file_type().is_file());
     files.map(DirEntry::into_path).filter(|path| file_type::has_audio_extension(path)).collect()
 }
 
@@ -73,7 +76,12 @@ fn anchored(source: &Path) -> Result<PathBuf> {
 }
 
 impl Inventory {
-    pub fn take(sources: &[PathBuf], encoding: &'static Encoding, manifest: &mut Manifest) -> Result<Self> {
+    pub fn take(
+        sources: &[PathBuf],
+        encoding: &'static Encoding,
+        claim: Claim,
+        manifest: &mut Manifest,
+    ) -> Result<Self> {
         let mut inventory = Self::default();
         let mut paths: BTreeMap<PathBuf, Origin> = BTreeMap::new();
         for source in sources {
@@ -91,7 +99,7 @@ impl Inventory {
         add_neighbours(&mut paths);
         let files: Vec<_> = (paths.into_par_iter())
             .filter(|(path, _)| !file_type::is_kaldi_list(path))
-            .map(|(path, origin)| Ok(File { kind: file_type::of(&path, encoding)?, path, origin }))
+            .map(|(path, origin)| Ok(File { kind: file_type::of(&path, encoding, claim)?, path, origin }))
             .collect();
         inventory.files = files.into_iter().filter_map(|file| manifest.check(file)).collect();
         Ok(inventory)
@@ -133,6 +141,11 @@ impl Inventory {
             }
         }
         Ok(())
+    }
+
+    /// The files of this type that the user named one by one.
+    pub fn named(&self, kind: FileType) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().filter(move |file| file.kind == kind && file.origin == Origin::Named).map(|file| &file.path)
     }
 
     pub fn paths(&self, kind: FileType) -> impl Iterator<Item = &PathBuf> {

@@ -4,27 +4,37 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use super::scores::ScoreTable;
+use super::scores::{ScoreTable, ScoredRows};
 use super::{Annotation, Recording, Span, Split, Utterance, posteriors};
 use crate::error::Fault;
 use crate::phonology::Prompt;
 
+pub const UNNAMED: &str = "";
+
 /// An utterance as its source gives it, before names are made unique and speakers are split.
 #[derive(Debug, Clone, Default)]
 pub struct Supervision {
+    /// Its speaker is [`UNNAMED`] where the recording's folders have to tell.
     pub utterance: Utterance,
-    pub split: Option<Split>,
-    pub fields: BTreeMap<String, String>,
+    pub facts: SpeakerFacts,
+    /// The list has a place for labels of the prompt's phones, filled or not. Timed labels then add only their times.
+    pub keeps_prompt: bool,
     pub file: PathBuf,
     pub line: Option<usize>,
     /// Where a source without sound keeps the utterance's scores.
     pub scored: Option<Scored>,
 }
 
+/// What a row or a list says of a speaker.
+#[derive(Debug, Clone, Default)]
+pub struct SpeakerFacts {
+    pub split: Option<Split>,
+    pub fields: BTreeMap<String, String>,
+}
+
 #[derive(Debug, Clone)]
 pub enum Scored {
-    /// A table among [`Manifest::scores`], and its row for each phone.
-    Rows(usize, Vec<u32>),
+    Rows(ScoredRows),
     Frames(posteriors::Entry),
 }
 
@@ -54,8 +64,10 @@ pub struct Manifest {
     pub faults: Vec<Fault>,
     pub notes: Vec<String>,
     pub scores: Vec<ScoreTable>,
-    /// What tables of speakers say, by folded name. Only their split and fields are set.
-    pub speakers: BTreeMap<String, Supervision>,
+    /// What tables of speakers say, by folded name.
+    pub speakers: BTreeMap<String, SpeakerFacts>,
+    /// A source lists its utterances, so a recording or a text file beside the list is no fault.
+    pub has_lists: bool,
 }
 
 impl Manifest {

@@ -2,11 +2,13 @@
 
 mod assemble;
 mod columns;
+mod edit_distance;
 mod file_type;
 mod files;
 mod heard;
 mod inventory;
 mod manifest;
+mod naming;
 mod options;
 mod paths;
 mod posteriors;
@@ -16,6 +18,8 @@ mod role;
 mod scores;
 mod simulate;
 mod sources;
+mod speakers;
+mod splits;
 mod words;
 
 pub use crate::audio::Span;
@@ -26,5 +30,5 @@ pub use paths::moved_along;
 pub use posteriors::Posteriors;
 pub use records::{Annotation, BEST_GRADE, Corpus, Label, Recording, Simulated, Speaker, Split, Utterance};
 pub use role::{Quality, Role, Token};
-pub use scores::{ScoreName, Scores};
+pub use scores::{ScoreName, Scores, StatedStatus};
 pub use simulate::{MAX_SIMULATED_RATE, simulate_errors};

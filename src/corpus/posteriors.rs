@@ -1,6 +1,7 @@
 //! Frame posteriors from the user's own acoustic model: Kaldi archives, and the list that names their columns.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -17,6 +18,8 @@ use crate::phonology::{Pack, PhoneId, is_silence};
 
 /// Kaldi's, unless the data folder has a file named `frame_shift`.
 const FRAME_SECONDS: f64 = 0.01;
+/// Kaldi's compression leaves probabilities slightly outside their range.
+const PROBABILITIES: RangeInclusive<f32> = -0.01..=1.01;
 pub const EXPECTED: &str = "give posteriors of phones, with a row per frame and a column per phone of phones.txt";
 
 #[derive(Debug)]
@@ -138,51 +141,55 @@ impl Model {
         }
     }
 
+    /// A row per frame and a column per phone of the pack.
     pub fn by_phone(&self, value: &Value) -> Result<Vec<f32>, Fault> {
-        let unfit = |why: &str| Fault::new(format!("found {}, {why}", value.kind())).fix(EXPECTED);
-        let mut table = Vec::new();
-        let mut add = |frame: &mut dyn Iterator<Item = (Option<PhoneId>, f32)>| {
-            let start = table.len();
-            table.resize(start + self.phones, 0.0);
-            frame
-                .for_each(|(phone, weight)| phone.into_iter().for_each(|phone| table[start + phone.index()] += weight));
+        let table = match value {
+            Value::Matrix { columns, values } => self.of_matrix(*columns, values),
+            Value::Posteriors(frames) if frames.len() <= MAX_POSTERIOR_FRAMES => self.of_sparse(frames),
+            _ => Err("where frame posteriors were expected".to_owned()),
         };
-        match value {
-            Value::Matrix { columns, values } if values.is_empty() || values.len() / columns > MAX_POSTERIOR_FRAMES => {
-                return Err(unfit(&format!("but an utterance has from 1 to {MAX_POSTERIOR_FRAMES} frames")));
+        table.map_err(|why| Fault::new(format!("found {}, {why}", value.kind())).fix(EXPECTED))
+    }
+
+    /// The values may be probabilities, their logarithms or logits.
+    fn of_matrix(&self, columns: usize, values: &[f32]) -> Result<Vec<f32>, String> {
+        if values.is_empty() || values.len() / columns > MAX_POSTERIOR_FRAMES {
+            return Err(format!("but an utterance has from 1 to {MAX_POSTERIOR_FRAMES} frames"));
+        }
+        let unlisted = || format!("but {} lists {} phones", self.list.display(), self.sounds.len());
+        let phones = self.columns(columns).ok_or_else(unlisted)?;
+        let are_probabilities = values.iter().all(|value| PROBABILITIES.contains(value));
+        let mut table = vec![0.0; values.len() / columns * self.phones];
+        for (row, frame) in values.chunks_exact(columns).zip(table.chunks_exact_mut(self.phones)) {
+            let top = row.iter().copied().fold(f32::MIN, f32::max);
+            let weight = |&value: &f32| if are_probabilities { value.max(0.0) } else { (value - top).exp() };
+            let total: f32 = row.iter().map(weight).sum();
+            if !total.is_normal() {
+                return Err("with a row that is no distribution over phones".to_owned());
             }
-            Value::Matrix { columns, values } => {
-                let listed = || unfit(&format!("but {} lists {} phones", self.list.display(), self.sounds.len()));
-                let phones = self.columns(*columns).ok_or_else(listed)?;
-                // Compression leaves probabilities slightly outside their range.
-                let are_probabilities = values.iter().all(|value| (-0.01..=1.01).contains(value));
-                for row in values.chunks_exact(*columns) {
-                    let top = row.iter().copied().fold(f32::MIN, f32::max);
-                    let weight = |&value: &f32| if are_probabilities { value.max(0.0) } else { (value - top).exp() };
-                    let total: f32 = row.iter().map(weight).sum();
-                    if !total.is_normal() {
-                        return Err(unfit("with a row that is no distribution over phones"));
+            for (phone, value) in phones.iter().zip(row) {
+                if let Some(phone) = phone {
+                    frame[phone.index()] += weight(value) / total;
+                }
+            }
+        }
+        Ok(table)
+    }
+
+    /// Each frame lists numbers of phones with their probabilities.
+    fn of_sparse(&self, frames: &[Vec<(u32, f32)>]) -> Result<Vec<f32>, String> {
+        let mut table = vec![0.0; frames.len() * self.phones];
+        for (pairs, frame) in frames.iter().zip(table.chunks_exact_mut(self.phones)) {
+            for &(number, weight) in pairs {
+                let is_probability = (0.0..*PROBABILITIES.end()).contains(&weight);
+                match self.by_number.get(&(number as usize)).filter(|_| is_probability) {
+                    Some(Some(phone)) => frame[phone.index()] += weight,
+                    Some(None) => {}
+                    None => {
+                        return Err(format!("but {number} is no phone of {} with a probability", self.list.display()));
                     }
-                    add(&mut phones.iter().zip(row).map(|(&phone, value)| (phone, weight(value) / total)));
                 }
             }
-            Value::Posteriors(frames) if frames.len() <= MAX_POSTERIOR_FRAMES => {
-                let phone = |number: u32| self.by_number.get(&(number as usize));
-                if let Some((number, _)) = frames
-                    .iter()
-                    .flatten()
-                    .find(|&&(number, weight)| phone(number).is_none() || !(0.0..1.01).contains(&weight))
-                {
-                    return Err(unfit(&format!(
-                        "but {number} is no phone of {} with a probability",
-                        self.list.display()
-                    )));
-                }
-                frames.iter().for_each(|frame| {
-                    add(&mut frame.iter().map(|&(number, weight)| (*phone(number).unwrap_or(&None), weight)))
-                });
-            }
-            _ => return Err(unfit("where frame posteriors were expected")),
         }
         Ok(table)
     }

@@ -1,17 +1,14 @@
-//! Which recording a prompt, a label file or a row belongs to, and whose recording it is.
+//! Which recording a prompt, a label file or a row belongs to.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Split, files, words};
+use super::{files, inventory};
 use crate::error::Fault;
 
-/// Folders that sort files by kind, and name no speaker.
-const BY_KIND: [&str; 8] = ["wav", "wavs", "wave", "audio", "flac", "mp3", "clips", "sound"];
 /// Of one recording kept in several formats, the first of these is used.
 const LOSSLESS: [&str; 3] = ["wav", "flac", "sph"];
 
@@ -57,6 +54,11 @@ impl RecordingIndex {
         index
     }
 
+    /// The recordings under the folder of a list that was named without them.
+    pub fn near(list: &Path) -> Self {
+        Self::new(inventory::audio_under(&list.with_file_name("")))
+    }
+
     pub fn all(&self) -> BTreeSet<&PathBuf> {
         self.by_stem.values().flatten().collect()
     }
@@ -73,8 +75,9 @@ impl RecordingIndex {
         !self.called(name).is_empty()
     }
 
-    /// The one recording that a list means by a name. Among several, the folder that it names or the speaker's decides.
-    pub fn find(&self, name: &str, speaker: Option<&str>) -> Result<PathBuf, Fault> {
+    /// The one recording that a list means by a name. Among several, the folder that it names decides, then the
+    /// speaker's, then the one that the `list` lies in.
+    pub fn find(&self, name: &str, speaker: Option<&str>, list: &Path) -> Result<PathBuf, Fault> {
         let mut candidates: Vec<&PathBuf> = self.called(name).iter().collect();
         let lies_in = |path: &Path, folder: &str| path.iter().any(|part| part.eq_ignore_ascii_case(folder));
         for folder in name.rsplit(['/', '\\']).nth(1).into_iter().chain(speaker) {
@@ -82,6 +85,10 @@ impl RecordingIndex {
             if self.folder_names.contains(folder) || candidates.iter().any(|path| lies_in(path, folder)) {
                 candidates.retain(|path| lies_in(path, folder));
             }
+        }
+        let home = list.with_file_name("");
+        if candidates.iter().any(|path| path.starts_with(&home)) {
+            candidates.retain(|path| path.starts_with(&home));
         }
         only(name, candidates)
     }
@@ -112,49 +119,5 @@ pub fn only(name: &str, candidates: Vec<&PathBuf>) -> Result<PathBuf, Fault> {
             let cause = format!("\"{name}\" could be {} or {}", first.display(), second.display());
             Err(Fault::new(cause).fix("put this file beside its recording, or give the recording's path"))
         }
-    }
-}
-
-fn split_of(folder: &OsStr) -> Option<Split> {
-    folder.to_str().filter(|name| name.chars().all(char::is_alphabetic)).and_then(words::split_named)
-}
-
-/// The speaker and the split that each recording's folders name.
-pub struct Speakers(HashMap<PathBuf, (String, Option<Split>)>);
-
-impl Speakers {
-    /// `roots` are the folders that the user named; a split is named only under them.
-    pub fn of<'a>(recordings: impl Iterator<Item = &'a PathBuf>, roots: &[PathBuf]) -> Self {
-        let folders: BTreeSet<PathBuf> = recordings.map(|path| path.with_file_name("")).collect();
-        let names = |folder: &Path| -> Vec<String> {
-            let is_name =
-                |part: &&OsStr| split_of(part).is_none() && !BY_KIND.iter().any(|it| part.eq_ignore_ascii_case(it));
-            let parts = folder.iter().skip(1).filter(is_name).map(|part| part.to_string_lossy().into_owned());
-            parts.collect_vec().into_iter().rev().take(2).collect()
-        };
-        // In anna/day1 and ben/day1, the last folder alone would make two speakers one.
-        let distinct: BTreeSet<Vec<String>> = folders.iter().map(|folder| names(folder)).collect();
-        let shared: HashSet<&String> = distinct.iter().filter_map(|names| names.first()).duplicates().collect();
-        let describe = |folder: PathBuf| {
-            let root = roots.iter().find(|root| folder.starts_with(root));
-            let own = root
-                .and_then(|root| folder.strip_prefix(root.parent().filter(|_| roots.len() > 1).unwrap_or(root)).ok());
-            let split = own.and_then(|own| own.iter().find_map(split_of));
-            let mut name = match &names(&folder)[..] {
-                [name, above] if shared.contains(name) => format!("{above}-{name}"),
-                [name, ..] => name.clone(),
-                [] => "speaker".to_owned(),
-            };
-            // Recordings straight in train/ and test/ are by different people, of whom nothing more is known.
-            if let Some(split) = split.filter(|_| own.is_some_and(|own| names(&Path::new("/").join(own)).is_empty())) {
-                name = split.name().to_owned();
-            }
-            (folder, (name, split))
-        };
-        Self(folders.into_iter().map(describe).collect())
-    }
-
-    pub fn get(&self, recording: &Path) -> (&str, Option<Split>) {
-        self.0.get(&recording.with_file_name("")).map_or(("speaker", None), |(name, split)| (name, *split))
     }
 }

@@ -1,5 +1,6 @@
 //! Score columns that a table of segments brings.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use itertools::Itertools;
@@ -14,7 +15,7 @@ const OWN_FAMILIES: [&str; 5] = ["attribute-dp", "attribute-landmark", "variant"
 /// Other names for attributes, the first as in Li's table.
 const SYNONYMS: [(&str, &str); 3] = [("affricative", "affricate"), ("voiceless", "unvoiced"), ("plosive", "stop")];
 /// Stands for the logarithm of a probability of 0.
-const LEAST_PROBABILITY: f32 = 1e-30;
+const MIN_PROBABILITY: f32 = 1e-30;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ScoreName {
@@ -55,61 +56,96 @@ pub struct ScoreTable {
     pub times: Vec<Option<(f32, f32)>>,
 }
 
+/// Where one utterance's scores lie.
+#[derive(Debug, Clone)]
+pub struct ScoredRows {
+    /// The table's place among those that were read.
+    pub table: usize,
+    /// One per phone.
+    pub rows: Vec<u32>,
+    pub status: Option<StatedStatus>,
+}
+
+/// What a table's columns `status` and `rejection` say of an utterance, as articula's own exports have them.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct StatedStatus {
+    /// In lower case. Another program's table may hold any word here.
+    pub status: String,
+    pub reason: Option<String>,
+}
+
 /// One value for each prompt phone of the corpus, in its order.
 #[derive(Debug, Clone, Default)]
 pub struct Scores {
     /// Log posteriors, with NaN for a missing one.
     pub columns: Vec<(ScoreName, Vec<f32>)>,
     pub times: Vec<Option<(f32, f32)>>,
+    /// One per utterance.
+    pub statuses: Vec<Option<StatedStatus>>,
     pub files: Vec<PathBuf>,
 }
 
 impl Scores {
-    /// Joins tables by their columns' names. `rows` gives each phone's table and row.
+    /// Joins tables by their columns' names, in the order of `utterances`.
     pub(super) fn gather(
         tables: Vec<ScoreTable>,
-        rows: &[(usize, usize)],
+        utterances: Vec<ScoredRows>,
         faults: &mut Vec<Fault>,
         notes: &mut Vec<String>,
     ) -> Self {
+        let rows =
+            utterances.iter().flat_map(|own| own.rows.iter().map(|&row| (own.table, row as usize))).collect_vec();
         let times = rows.iter().map(|&(table, row)| tables[table].times[row]).collect();
         let files = tables.iter().map(|table| table.file.clone()).collect_vec();
-        let names =
-            tables.iter().flat_map(|table| &table.columns).map(|(name, shown, _)| (name.clone(), shown.clone()));
-        let names = names.unique_by(|(name, _)| name.clone()).sorted().collect_vec();
-        let mut parts = vec![vec![Vec::new(); tables.len()]; names.len()];
-        for (index, table) in tables.into_iter().enumerate() {
-            for (name, _, values) in table.columns {
-                parts[names.iter().position(|(known, _)| *known == name).unwrap_or_default()][index] = values;
-            }
-        }
-        for ((_, shown), parts) in names.iter().zip(&parts) {
-            for (file, _) in files.iter().zip(parts).filter(|(_, values)| values.is_empty()) {
-                let fault = Fault::new(format!("the column \"{shown}\" of another table is missing here"));
+        let joined = join_by_name(tables);
+        for JoinedColumn { heading, by_table } in joined.values() {
+            for (file, _) in files.iter().zip(by_table).filter(|(_, values)| values.is_empty()) {
+                let fault = Fault::new(format!("the column \"{heading}\" of another table is missing here"));
                 faults.push(fault.in_file(file).fix("add it; until then its scores count as missing"));
             }
         }
-        let gather = |((name, _), parts): (_, Vec<Vec<f32>>)| {
-            (name, rows.iter().map(|&(table, row)| parts[table].get(row).copied().unwrap_or(f32::NAN)).collect())
+        let in_order = |(name, JoinedColumn { by_table, .. }): (ScoreName, JoinedColumn)| {
+            (name, rows.iter().map(|&(table, row)| by_table[table].get(row).copied().unwrap_or(f32::NAN)).collect())
         };
-        let mut columns: Vec<(ScoreName, Vec<f32>)> = names.into_par_iter().zip(parts).map(gather).collect();
-        let mut posteriors = columns
-            .iter_mut()
-            .filter(|(name, _)| !matches!(name, ScoreName::Other(_)))
-            .map(|it| &mut it.1)
-            .collect_vec();
-        let values = || posteriors.iter().flat_map(|column| column.iter()).filter(|value| !value.is_nan());
-        if values().all(|value| (0.0..=1.0).contains(value)) && values().any(|&value| value > 0.0) {
+        let columns = joined.into_par_iter().map(in_order).collect();
+        let mut scores =
+            Self { columns, times, statuses: utterances.into_iter().map(|own| own.status).collect(), files };
+        if scores.are_probabilities() {
             notes.push("the scores are probabilities, so their logarithms are used".to_owned());
-            posteriors
-                .iter_mut()
-                .flat_map(|column| column.iter_mut())
-                .for_each(|it| *it = it.clamp(LEAST_PROBABILITY, 1.0).ln());
+            scores.posteriors().for_each(|value| *value = value.clamp(MIN_PROBABILITY, 1.0).ln());
         }
         // R writes the logarithm of 0 as -Inf, and no tree can split halfway to that.
-        for value in columns.iter_mut().flat_map(|(_, column)| column).filter(|value| value.is_infinite()) {
-            *value = value.signum() * -LEAST_PROBABILITY.ln();
+        for value in scores.columns.iter_mut().flat_map(|(_, column)| column).filter(|value| value.is_infinite()) {
+            *value = value.signum() * -MIN_PROBABILITY.ln();
         }
-        Self { columns, times, files }
+        scores
     }
+
+    /// The known scores of attributes and phones.
+    fn posteriors(&mut self) -> impl Iterator<Item = &mut f32> {
+        let columns = self.columns.iter_mut().filter(|(name, _)| !matches!(name, ScoreName::Other(_)));
+        columns.flat_map(|(_, values)| values).filter(|value| !value.is_nan())
+    }
+
+    fn are_probabilities(&mut self) -> bool {
+        self.posteriors().all(|value| (0.0..=1.0).contains(value)) && self.posteriors().any(|value| *value > 0.0)
+    }
+}
+
+struct JoinedColumn {
+    /// Its name in the first file that has it.
+    heading: String,
+    /// Empty for a table that lacks the column.
+    by_table: Vec<Vec<f32>>,
+}
+
+fn join_by_name(tables: Vec<ScoreTable>) -> BTreeMap<ScoreName, JoinedColumn> {
+    let (count, mut joined) = (tables.len(), BTreeMap::new());
+    for (index, table) in tables.into_iter().enumerate() {
+        for (name, heading, values) in table.columns {
+            let column = joined.entry(name).or_insert(JoinedColumn { heading, by_table: vec![Vec::new(); count] });
+            column.by_table[index] = values;
+        }
+    }
+    joined
 }

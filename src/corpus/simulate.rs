@@ -1,15 +1,17 @@
 //! Errors made by changing the prompt, so that the sound stays real and the heard phone is known.
 
-use super::{Annotation, Corpus, Label, Quality, Role, Simulated, Token, Utterance};
+use super::{Annotation, Corpus, Label, Quality, Role, Simulated, Split, Token, Utterance};
 use crate::phonology::{Pack, PhoneId, Unit};
 use crate::storage;
 
 /// A unit gets at most one error, and a Mandarin syllable has two phones.
 pub const MAX_SIMULATED_RATE: f64 = 0.4;
-/// Detectors that know the pack's patterns are also tried on errors that they cannot know.
+/// Detectors that know the pack's patterns are also tried on errors that they cannot know. It was set by hand.
 const OUTSIDE_ONE_IN: usize = 5;
 
 /// Changes the share `rate` of the phones, or as many as can be changed, and labels the unlabelled rest correct.
+///
+/// Test speakers' labels play no part in the choice. They could otherwise move any prompt, and so every score.
 pub fn simulate_errors(corpus: &mut Corpus, pack: &Pack, rate: f64, seed: u64) {
     let confusions: Vec<Vec<PhoneId>> = pack.phone_ids().map(|target| pack.confusions(target)).collect();
     // Each phone's turn, its utterance and its position.
@@ -31,7 +33,8 @@ pub fn simulate_errors(corpus: &mut Corpus, pack: &Pack, rate: f64, seed: u64) {
         let kind = if (made + 1) % OUTSIDE_ONE_IN == 0 { Simulated::Outside } else { Simulated::Pattern };
         let mut random = fastrand::Rng::with_seed(turn);
         let change = Change { pack, confusions: &confusions, kind };
-        made += usize::from(change.apply(&mut corpus.utterances[index], position, &mut random).is_some());
+        let split = corpus.split_of(&corpus.utterances[index]);
+        made += usize::from(change.apply(&mut corpus.utterances[index], split, position, &mut random).is_some());
     }
     let is_short = made < wanted;
     corpus.simulated_rate = Some(if is_short { made as f64 / turns.len() as f64 } else { rate });
@@ -44,20 +47,27 @@ struct Change<'a> {
 }
 
 impl Change<'_> {
-    fn apply(&self, utterance: &mut Utterance, position: usize, random: &mut fastrand::Rng) -> Option<()> {
+    fn apply(
+        &self,
+        utterance: &mut Utterance,
+        split: Split,
+        position: usize,
+        random: &mut fastrand::Rng,
+    ) -> Option<()> {
         let (number, said) = utterance.prompt.phones().nth(position)?;
         let first = utterance.prompt.phones().position(|(unit, _)| unit == number)?;
         let unit = &utterance.prompt.units[number];
         let annotations = &mut utterance.annotations[first..first + unit.phones.len()];
-        let is_clean =
-            |it: &Annotation| Token::of(it).role() == Role::Correct { quality: Quality::Good, is_presumed: false };
         let index = position - first;
-        let is_certain = !unit.guessed
-            && unit
-                .alternatives
-                .iter()
-                .all(|other| other.get(index) == Some(&said) && other.len() == unit.phones.len());
-        if !is_certain || !annotations.iter().all(is_clean) {
+        let agrees = |other: &Vec<PhoneId>| other.len() == unit.phones.len() && other[index] == said;
+        let is_certain = !unit.guessed && unit.alternatives.iter().all(agrees);
+        let is_free = |annotation: &Annotation| match split {
+            Split::Train => {
+                Token::of(annotation).role() == Role::Correct { quality: Quality::Good, is_presumed: false }
+            }
+            Split::Test => annotation.simulated.is_none(),
+        };
+        if !is_certain || !annotations.iter().all(is_free) {
             return None;
         }
         let mut targets: Vec<PhoneId> = self.pack.phone_ids().filter(|&target| self.fits(target, said)).collect();
@@ -67,10 +77,14 @@ impl Change<'_> {
         changed.alternatives = unit.alternatives.clone();
         changed.alternatives.iter_mut().for_each(|other| other[index] = changed.phones[index]);
         for ((annotation, old), new) in annotations.iter_mut().zip(&unit.phones).zip(&changed.phones) {
-            annotation.heard = (old != new).then_some(*old);
+            if annotation.label == Some(Label::Correct) {
+                annotation.heard = (old != new).then_some(*old);
+            }
         }
-        let (label, simulated) = (Some(Label::Incorrect), Some(self.kind));
-        annotations[index] = Annotation { label, simulated, grade: None, marks: None, ..annotations[index] };
+        // Where the true phone was not said either, the new one may have been.
+        let label = if annotations[index].label == Some(Label::Correct) { Label::Incorrect } else { Label::Unsure };
+        let (label, heard, simulated) = (Some(label), Some(said), Some(self.kind));
+        annotations[index] = Annotation { label, heard, simulated, grade: None, marks: None, ..annotations[index] };
         reword(utterance, number, changed);
         Some(())
     }

@@ -36,6 +36,13 @@ pub struct Unit {
     pub guessed: bool,
 }
 
+impl Unit {
+    /// Each right way to say the unit, the usual one first.
+    pub fn readings(&self) -> impl Iterator<Item = &Vec<PhoneId>> {
+        std::iter::once(&self.phones).chain(&self.alternatives)
+    }
+}
+
 impl Prompt {
     /// Each phone with the index of its unit, in order of position.
     pub fn phones(&self) -> impl Iterator<Item = (usize, PhoneId)> + '_ {

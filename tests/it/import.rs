@@ -2,6 +2,7 @@
 
 mod corpora;
 mod folders;
+mod heard;
 mod packs;
 mod parquet;
 mod parsers;
@@ -9,6 +10,7 @@ mod projects;
 mod prompts;
 mod properties;
 mod scored;
+mod speakers;
 mod tables;
 mod timed;
 

@@ -1,73 +1,63 @@
-//! Hands each file to its reader. Lists of utterances go first; the recordings that remain are paired by name.
+//! Recordings with their prompts or timed labels in files of the same name. Labels also give listed utterances times.
 
 mod timed;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{kaldi, ompal, tables};
-use crate::Result;
+use super::{Input, Source};
 use crate::corpus::file_type::FileType;
-use crate::corpus::inventory::{self, File, Inventory, Origin};
-use crate::corpus::manifest::{Manifest, Supervision};
+use crate::corpus::inventory::{File, Inventory, Origin};
+use crate::corpus::manifest::{Manifest, Supervision, UNNAMED};
 use crate::corpus::options::Context;
-use crate::corpus::recording_index::{self, RecordingIndex, Speakers};
-use crate::corpus::{files, paths};
+use crate::corpus::recording_index::{self, RecordingIndex};
+use crate::corpus::{files, paths, speakers};
 use crate::error::Fault;
 use crate::formats::text::lines;
-use crate::progress::Progress;
 use timed::{FileTier, LabelFile};
 
-const SOUGHT: &str = "name a folder of audio with a .txt, .lab, TextGrid or ELAN file for each recording, \
-    a CTM or HTK file, a Kaldi data folder, speechocean762, OMPAL, or a table of utterances or of scored segments";
-
+/// A text file is told from a list of prompts by this many lines.
+const SAMPLE_LINES: usize = 100;
 const ABOUT_THE_FOLDER: [&str; 6] = ["readme", "license", "licence", "copying", "changelog", "notice"];
 
 /// What is known of one recording that no list names.
 #[derive(Default)]
 struct Sidecars {
     tiers: Vec<FileTier>,
-    /// The prompt, and the file and line that it comes from.
-    prompt: Option<(String, PathBuf, usize)>,
+    prompt: Option<PromptText>,
     /// A file that belongs to it could not be read, and has been named.
     has_fault: bool,
 }
 
+struct PromptText {
+    text: String,
+    file: PathBuf,
+    line: usize,
+}
+
 struct Pairing<'a> {
     inventory: &'a Inventory,
-    index: RecordingIndex,
+    index: &'a RecordingIndex,
     context: Context<'a>,
     sidecars: BTreeMap<PathBuf, Sidecars>,
 }
 
-pub fn read(sources: &[PathBuf], context: Context, manifest: &mut Manifest, progress: &dyn Progress) -> Result<()> {
-    progress.start("Reading sources", 4);
-    let inventory = Inventory::take(sources, context.options.encoding, manifest)?;
-    let index = RecordingIndex::new(inventory.paths(FileType::Audio).cloned());
-    progress.advance(1)?;
-    kaldi::read_all(&inventory, context, manifest);
-    ompal::read_all(&inventory, &index, context, manifest);
-    let has_lists = tables::read_all(&inventory, &index, context, manifest)
-        || !inventory.kaldi_folders.is_empty()
-        || inventory.paths(FileType::Ompal).next().is_some();
-    progress.advance(1)?;
-    let mut pairing = Pairing { inventory: &inventory, index, context, sidecars: BTreeMap::new() };
-    pairing.add_labels(manifest);
-    progress.advance(1)?;
-    pairing.add_prompts(has_lists, manifest);
-    pairing.finish(has_lists, manifest);
-    for file in inventory.files.iter().filter(|file| file.kind == FileType::Other && file.origin == Origin::Named) {
-        manifest
-            .faults
-            .push(Fault::new("this is no kind of source that articula reads").in_file(&file.path).fix(SOUGHT));
+pub struct Folders;
+
+impl Source for Folders {
+    fn description(&self) -> &'static str {
+        "a folder of audio with a .txt, .lab, TextGrid or ELAN file for each recording, or with a CTM or HTK file"
     }
-    if manifest.supervisions.is_empty() && manifest.faults.is_empty() {
-        let empty = |source| Fault::new("there is nothing here to import").in_file(source).fix(SOUGHT);
-        manifest.faults.extend(sources.iter().map(empty));
+
+    fn read(&self, &Input { inventory, recordings, context }: &Input, manifest: &mut Manifest) {
+        let mut pairing = Pairing { inventory, index: recordings, context, sidecars: BTreeMap::new() };
+        pairing.add_labels(manifest);
+        pairing.add_prompts(manifest);
+        pairing.finish(manifest);
     }
-    progress.advance(1)
 }
 
 impl Pairing<'_> {
@@ -87,11 +77,7 @@ impl Pairing<'_> {
     fn add_labels(&mut self, manifest: &mut Manifest) {
         let read = |file| Some((file, timed::read_file(file, self.context)?));
         let files: Vec<(&File, Result<LabelFile, Fault>)> = self.inventory.files.par_iter().filter_map(read).collect();
-        // Labels of a listed utterance are timed from its own start.
-        let listed: HashMap<String, usize> =
-            manifest.supervisions.iter().zip(0..).map(|(it, at)| (it.utterance.id.clone(), at)).collect();
-        let is_whole =
-            |supervision: &Supervision| supervision.utterance.recording.as_ref().is_none_or(|it| it.span.is_none());
+        let listed = manifest.supervisions.iter().map(|it| it.utterance.id.clone()).zip(0..).into_group_map();
         let mut of_listed: BTreeMap<usize, Vec<FileTier>> = BTreeMap::new();
         let mut nearby: HashMap<PathBuf, RecordingIndex> = HashMap::new();
         for (file, outcome) in files {
@@ -104,13 +90,15 @@ impl Pairing<'_> {
             for (name, tiers) in labels.recordings {
                 let audio = self.recording_of(file, &name, &labels.media, &mut nearby);
                 let id = if name.is_empty() { files::stem(&file.path) } else { name.clone() };
-                let supervision = listed.get(&id).or_else(|| listed.get(&files::stem_of(&id)));
-                match (
-                    supervision
-                        .filter(|&&at| audio.is_err() || !is_whole(&manifest.supervisions[at]) && !self.index.has(&id)),
-                    audio,
-                ) {
-                    (Some(&at), _) => of_listed.entry(at).or_default().extend(tiers),
+                let namesakes = listed.get(&id).or_else(|| listed.get(&files::stem_of(&id)));
+                let nearest = namesakes.and_then(|places| nearest_to(&file.path, places, &manifest.supervisions));
+                // Labels under the name of a part of a recording are timed from that part's start.
+                let is_part = |&place: &usize| {
+                    let recording = manifest.supervisions[place].utterance.recording.as_ref();
+                    recording.is_some_and(|it| it.span.is_some()) && !self.index.has(&id)
+                };
+                match (nearest.filter(|place| audio.is_err() || is_part(place)), audio) {
+                    (Some(place), _) => of_listed.entry(place).or_default().extend(tiers),
                     (None, Ok(audio)) => self.sidecars.entry(audio).or_default().tiers.extend(tiers),
                     (None, Err(_)) if file.origin == Origin::Beside => {}
                     (None, Err(fault)) => manifest.faults.push(fault.in_file(&file.path)),
@@ -131,40 +119,26 @@ impl Pairing<'_> {
         let folder = file.path.with_file_name("");
         if name.is_empty() {
             let linked = media.iter().find_map(|path| paths::locate(path, &folder).ok()?.canonicalize().ok());
-            let by_name = || media.iter().find_map(|path| self.index.find(path, None).ok());
+            let by_name = || media.iter().find_map(|path| self.index.find(path, None, &file.path).ok());
             let beside = recording_index::only(&files::stem(&file.path), self.beside(file));
             return beside.or_else(|fault| linked.or_else(by_name).ok_or(fault));
         }
         if let [audio] = self.index.beside(&file.path, &files::stem_of(name))[..] {
             return Ok(audio.clone());
         }
-        self.index.find(name, None).or_else(|fault| {
-            let index =
-                nearby.entry(folder).or_insert_with_key(|folder| RecordingIndex::new(inventory::audio_under(folder)));
-            if self.index.has(name) { Err(fault) } else { index.find(name, None) }
+        self.index.find(name, None, &file.path).or_else(|fault| {
+            let index = nearby.entry(folder).or_insert_with(|| RecordingIndex::near(&file.path));
+            if self.index.has(name) { Err(fault) } else { index.find(name, None, &file.path) }
         })
     }
 
-    fn add_prompts(&mut self, has_lists: bool, manifest: &mut Manifest) {
+    fn add_prompts(&mut self, manifest: &mut Manifest) {
         let prompts: Vec<&File> = self.inventory.files.iter().filter(|file| file.kind == FileType::Prompt).collect();
         let texts: Vec<_> = prompts.par_iter().map(|file| self.context.text(&file.path)).collect();
         for (file, text) in prompts.into_iter().zip(texts) {
             let recordings: Vec<PathBuf> = self.beside(file).into_iter().cloned().collect();
             if recordings.is_empty() {
-                let name = files::stem(&file.path).to_lowercase();
-                match text {
-                    _ if file.origin == Origin::Inside && ABOUT_THE_FOLDER.iter().any(|it| name.starts_with(it)) => {}
-                    Ok(text) if self.is_prompt_list(&text) && !has_lists => {
-                        self.add_prompt_list(&file.path, &text, manifest)
-                    }
-                    // A corpus with lists keeps its lexicon and notes in such files.
-                    _ if has_lists && file.origin != Origin::Named || file.origin == Origin::Beside => {}
-                    Ok(_) => {
-                        let fault = Fault::new("this prompt has no recording").in_file(&file.path);
-                        manifest.faults.push(fault.fix("put an audio file of the same name beside it"));
-                    }
-                    Err(fault) => manifest.faults.push(fault),
-                }
+                self.add_unpaired_text(file, text, manifest);
                 continue;
             }
             let text = manifest.check(text);
@@ -174,16 +148,34 @@ impl Pairing<'_> {
                 sidecars.has_fault |= text.is_none();
                 // A speaker's own prompt goes before one that the class shares.
                 if let Some(text) = text.as_ref().filter(|_| is_beside || sidecars.prompt.is_none()) {
-                    sidecars.prompt = Some((text.clone(), file.path.clone(), 1));
+                    sidecars.prompt = Some(PromptText { text: text.clone(), file: file.path.clone(), line: 1 });
                 }
             }
         }
     }
 
+    /// A text file without a recording of its name may list many prompts, or be about something else.
+    fn add_unpaired_text(&mut self, file: &File, text: Result<String, Fault>, manifest: &mut Manifest) {
+        let name = files::stem(&file.path).to_lowercase();
+        match text {
+            _ if file.origin == Origin::Inside && ABOUT_THE_FOLDER.iter().any(|it| name.starts_with(it)) => {}
+            Ok(text) if !manifest.has_lists && self.is_prompt_list(&text) => {
+                self.add_prompt_list(&file.path, &text, manifest)
+            }
+            // A corpus with lists keeps its lexicon and notes in such files.
+            _ if manifest.has_lists && file.origin != Origin::Named || file.origin == Origin::Beside => {}
+            Ok(_) => {
+                let fault = Fault::new("this prompt has no recording").in_file(&file.path);
+                manifest.faults.push(fault.fix("put an audio file of the same name beside it"));
+            }
+            Err(fault) => manifest.faults.push(fault),
+        }
+    }
+
     /// Whether most lines start with the name of a recording.
     fn is_prompt_list(&self, text: &str) -> bool {
-        let names = || lines(text).take(100).filter_map(|(_, line)| line.split_once(separates));
-        names().filter(|(name, _)| self.index.has(name)).count() * 2 > lines(text).take(100).count()
+        let names = || lines(text).take(SAMPLE_LINES).filter_map(|(_, line)| line.split_once(separates));
+        names().filter(|(name, _)| self.index.has(name)).count() * 2 > lines(text).take(SAMPLE_LINES).count()
     }
 
     fn add_prompt_list(&mut self, file: &Path, text: &str, manifest: &mut Manifest) {
@@ -192,26 +184,22 @@ impl Pairing<'_> {
             let mut recordings: Vec<PathBuf> =
                 self.index.beside(file, &files::stem_of(name)).into_iter().cloned().collect();
             if recordings.is_empty() || name.contains(['/', '\\']) {
-                let audio = self.index.find(name, None).map_err(|fault| fault.at_line(line).in_file(file));
+                let audio = self.index.find(name, None, file).map_err(|fault| fault.at_line(line).in_file(file));
                 recordings = manifest.check(audio).into_iter().collect();
             }
             for audio in recordings {
-                self.sidecars.entry(audio).or_default().prompt.get_or_insert((
-                    prompt.to_owned(),
-                    file.to_owned(),
-                    line,
-                ));
+                let prompt = PromptText { text: prompt.to_owned(), file: file.to_owned(), line };
+                self.sidecars.entry(audio).or_default().prompt.get_or_insert(prompt);
             }
         }
     }
 
-    fn finish(self, has_lists: bool, manifest: &mut Manifest) {
+    fn finish(self, manifest: &mut Manifest) {
         let recordings =
             manifest.supervisions.iter().filter_map(|supervision| supervision.utterance.recording.as_ref());
         let listed: HashSet<PathBuf> = recordings.map(|recording| recording.path.with_extension("")).collect();
         let is_listed = |audio: &PathBuf| listed.contains(&audio.with_extension(""));
-        let speakers = Speakers::of(self.sidecars.keys(), &self.inventory.roots);
-        let read = |(audio, sidecars): (&PathBuf, &Sidecars)| self.read_recording(audio, sidecars, &speakers);
+        let read = |(audio, sidecars): (&PathBuf, &Sidecars)| self.read_recording(audio, sidecars);
         let read: Vec<Manifest> = self.sidecars.par_iter().filter(|(audio, _)| !is_listed(audio)).map(read).collect();
         read.into_iter().for_each(|own| manifest.merge(own));
 
@@ -221,7 +209,7 @@ impl Pairing<'_> {
             file.origin != Origin::Beside && usable.contains(&file.path) && !is_used
         });
         let alone: Vec<&File> = alone.collect();
-        if let (true, Some(first)) = (has_lists, alone.first()) {
+        if let (true, Some(first)) = (manifest.has_lists, alone.first()) {
             manifest.notes.push(format!(
                 "recordings without a usable row in any list: {}, such as {}",
                 alone.len(),
@@ -235,23 +223,30 @@ impl Pairing<'_> {
         }
     }
 
-    fn read_recording(&self, audio: &Path, sidecars: &Sidecars, speakers: &Speakers) -> Manifest {
+    fn read_recording(&self, audio: &Path, sidecars: &Sidecars) -> Manifest {
         let mut manifest = Manifest::default();
-        let ((speaker, split), stem) = (speakers.get(audio), files::stem(audio));
-        let text = sidecars.prompt.as_ref().map(|(text, ..)| text.as_str());
+        let stem = files::stem(audio);
+        let text = sidecars.prompt.as_ref().map(|prompt| prompt.text.as_str());
         if sidecars.has_fault {
             return manifest;
         }
-        let is_timed = timed::read_recording(&sidecars.tiers, audio, speaker, text, self.context, &mut manifest);
-        if let (false, Some((text, file, line))) = (is_timed, &sidecars.prompt) {
+        let is_timed = timed::read_recording(&sidecars.tiers, audio, text, self.context, &mut manifest);
+        if let (false, Some(PromptText { text, file, line })) = (is_timed, &sidecars.prompt) {
             let prompt = self.context.prompt(text).map_err(|fault| fault.at_line(*line).in_file(file));
             manifest
                 .add([prompt
-                    .map(|prompt| Supervision::new(&stem, speaker, prompt, file).with_audio(audio.to_owned(), None))]);
+                    .map(|prompt| Supervision::new(&stem, UNNAMED, prompt, file).with_audio(audio.to_owned(), None))]);
         }
-        manifest.supervisions.iter_mut().for_each(|supervision| supervision.split = split);
+        let split = speakers::split_by_folder(audio, &self.inventory.roots);
+        manifest.supervisions.iter_mut().for_each(|supervision| supervision.facts.split = split);
         manifest
     }
+}
+
+/// Of the listed utterances at `places`, the one whose list lies nearest to the file. Two weeks may use the same names.
+fn nearest_to(file: &Path, places: &[usize], listed: &[Supervision]) -> Option<usize> {
+    let shared_folders = |other: &Path| file.iter().zip(other).take_while(|(a, b)| a == b).count();
+    places.iter().copied().max_by_key(|&place| shared_folders(&listed[place].file))
 }
 
 fn separates(character: char) -> bool {

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::{Input, Source};
 use crate::corpus::file_type::FileType;
-use crate::corpus::inventory::{Inventory, Origin};
+use crate::corpus::inventory::Inventory;
 use crate::corpus::manifest::{self, Manifest, Scored, Supervision};
 use crate::corpus::options::Context;
 use crate::corpus::{Span, paths, posteriors, words};
@@ -55,22 +56,28 @@ impl List {
     }
 }
 
-pub fn read_all(inventory: &Inventory, context: Context, manifest: &mut Manifest) {
-    let named =
-        inventory.files.iter().filter(|file| file.kind == FileType::KaldiArchive && file.origin == Origin::Named);
-    let mut folders = inventory.kaldi_folders.clone();
-    if folders.is_empty() {
-        folders.extend(named.map(|file| file.path.with_file_name("")).filter(|folder| folder.join("text").is_file()));
+pub struct Kaldi;
+
+impl Source for Kaldi {
+    fn description(&self) -> &'static str {
+        "a Kaldi data folder or speechocean762"
     }
-    if folders.is_empty() && inventory.paths(FileType::Audio).next().is_none() {
-        manifest
-            .faults
-            .extend(inventory.paths(FileType::KaldiArchive).map(|archive| archives::without_prompts(archive)));
-    }
-    let mut grade_files = GradeFiles::new();
-    for folder in &folders {
-        let outcome = read(folder, inventory, &mut grade_files, context, manifest);
-        manifest.check(outcome);
+
+    fn read(&self, &Input { inventory, context, .. }: &Input, manifest: &mut Manifest) {
+        manifest.has_lists |= !inventory.kaldi_folders.is_empty();
+        let mut folders = inventory.kaldi_folders.clone();
+        if folders.is_empty() {
+            let of_archives = inventory.named(FileType::KaldiArchive).map(|archive| archive.with_file_name(""));
+            folders.extend(of_archives.filter(|folder| folder.join("text").is_file()));
+        }
+        if folders.is_empty() && inventory.paths(FileType::Audio).next().is_none() {
+            manifest.faults.extend(inventory.paths(FileType::KaldiArchive).map(|path| archives::without_prompts(path)));
+        }
+        let mut grade_files = GradeFiles::new();
+        for folder in &folders {
+            let outcome = read(folder, inventory, &mut grade_files, context, manifest);
+            manifest.check(outcome);
+        }
     }
 }
 
@@ -129,10 +136,15 @@ fn read(
     for (id, (line, _)) in sounds.entries.iter().filter(|(id, _)| !data.text.entries.contains_key(*id)) {
         manifest.faults.push(sounds.place(Fault::new(format!("\"{id}\" has no prompt")).fix("add it to text"), *line));
     }
+    if data.speakers.entries.is_empty() {
+        let risk = "a person may then be in both training and test, which flatters the results";
+        manifest.notes.push(format!("without utt2spk, each recording counts as a speaker; {risk}"));
+    }
     let split = folder.canonicalize().ok().and_then(|folder| words::split_named(folder.file_name()?.to_str()?));
     let supervisions = data.text.entries.par_iter().map(|(id, (line, text))| {
-        let supervision = data.supervision(id, text, context).map_err(|fault| data.text.place(fault, *line))?;
-        Ok(Supervision { split, line: Some(*line), ..supervision })
+        let mut supervision = data.supervision(id, text, context).map_err(|fault| data.text.place(fault, *line))?;
+        (supervision.facts.split, supervision.line) = (split, Some(*line));
+        Ok(supervision)
     });
     manifest.add(supervisions.collect::<Vec<_>>());
     Ok(())
@@ -143,11 +155,8 @@ impl DataFolder<'_> {
         let (recording, span) =
             if self.segments.entries.is_empty() { (id.to_owned(), None) } else { self.segments.parse(id, segment)? };
         // Kaldi's own rule: without utt2spk, nothing is known to share a speaker.
-        let speaker = if self.speakers.entries.is_empty() {
-            recording.clone()
-        } else {
-            self.speakers.parse(id, |name| Ok(name.to_owned()))?
-        };
+        let speaker =
+            if self.speakers.entries.is_empty() { recording.clone() } else { self.speakers.parse(id, speaker_name)? };
         let mut supervision = match self.grades.and_then(|grades| grades.of(id, text, context.pack)).transpose()? {
             Some((prompt, annotations)) => {
                 let mut supervision = Supervision::new(id, &speaker, prompt, &self.text.file);
@@ -157,13 +166,21 @@ impl DataFolder<'_> {
             None => Supervision::new(id, &speaker, context.prompt(text)?, &self.text.file),
         };
         let known = |(field, list): &(String, List)| Some((field.clone(), list.entries.get(&speaker)?.1.clone()));
-        supervision.fields = self.fields.iter().filter_map(known).collect();
+        supervision.keeps_prompt = self.grades.is_some();
+        supervision.facts.fields = self.fields.iter().filter_map(known).collect();
         let Some(posteriors) = &self.posteriors else {
             return Ok(supervision
                 .with_audio(self.recordings.parse(&recording, |value| audio_file(value, self.folder))?, span));
         };
         let absent = || Fault::new(format!("\"{id}\" has no posteriors")).fix("compute them, or remove its line");
         Ok(Supervision { scored: Some(Scored::Frames(posteriors.get(id).ok_or_else(absent)?.clone())), ..supervision })
+    }
+}
+
+fn speaker_name(value: &str) -> Result<String, Fault> {
+    match value {
+        "" => Err(Fault::new("the line names no speaker").fix("write the speaker after the utterance")),
+        name => Ok(name.to_owned()),
     }
 }
 

@@ -6,10 +6,10 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::corpus::file_type::FileType;
+use super::{Input, Source};
 use crate::corpus::files::{self, read_json};
-use crate::corpus::inventory::{self, Inventory, Origin};
-use crate::corpus::manifest::{Manifest, Supervision};
+use crate::corpus::inventory::{File, Origin};
+use crate::corpus::manifest::{Manifest, Supervision, UNNAMED};
 use crate::corpus::options::Context;
 use crate::corpus::recording_index::RecordingIndex;
 use crate::corpus::{Label, Utterance};
@@ -44,20 +44,31 @@ fn is_right(mark: &Value) -> Option<bool> {
     }
 }
 
-pub fn read_all(inventory: &Inventory, index: &RecordingIndex, context: Context, manifest: &mut Manifest) {
-    let mut files: Vec<_> = inventory.files.iter().filter(|file| file.kind == FileType::Ompal).collect();
-    // The corpus repeats its utterances in a detailed file and in folders of folds.
-    files.sort_by_key(|file| (file.path.iter().count(), files::stem(&file.path).contains("detail")));
-    let mut seen = HashSet::new();
-    for file in files {
-        let Some(sentences) = manifest.check(read_json::<BTreeMap<String, Sentence>>(&file.path)) else { continue };
-        let nearby = (file.origin == Origin::Named)
-            .then(|| RecordingIndex::new(inventory::audio_under(&file.path.with_file_name(""))));
-        for (id, sentence) in sentences.into_iter().filter(|(id, _)| seen.insert(id.clone())) {
-            let index = nearby.as_ref().filter(|_| !index.has(&id)).unwrap_or(index);
-            let supervision = supervision(&id, &sentence, &file.path, index, context);
-            manifest.add([supervision
-                .map_err(|fault| Fault { cause: format!("{id}: {}", fault.cause), ..fault }.in_file(&file.path))]);
+pub struct Ompal;
+
+impl Source for Ompal {
+    fn description(&self) -> &'static str {
+        "OMPAL"
+    }
+
+    fn claims(&self, opening: &str) -> bool {
+        opening.trim_start().starts_with('{') && opening.contains("\"phoneme_")
+    }
+
+    fn read(&self, input: &Input, manifest: &mut Manifest) {
+        let mut lists: Vec<_> = input.claimed_by(self).collect();
+        manifest.has_lists |= !lists.is_empty();
+        // The corpus repeats its utterances in a detailed file and in folders of folds.
+        lists.sort_by_key(|file| (file.path.iter().count(), files::stem(&file.path).contains("detail")));
+        let mut seen = HashSet::new();
+        for File { path, origin, .. } in lists {
+            let Some(sentences) = manifest.check(read_json::<BTreeMap<String, Sentence>>(path)) else { continue };
+            let nearby = (*origin == Origin::Named).then(|| RecordingIndex::near(path));
+            for (id, sentence) in sentences.into_iter().filter(|(id, _)| seen.insert(id.clone())) {
+                let recordings = nearby.as_ref().filter(|_| !input.recordings.has(&id)).unwrap_or(input.recordings);
+                let name = |fault: Fault| Fault { cause: format!("{id}: {}", fault.cause), ..fault }.in_file(path);
+                manifest.add([supervision(&id, &sentence, path, recordings, input.context).map_err(name)]);
+            }
         }
     }
 }
@@ -66,14 +77,15 @@ fn supervision(
     id: &str,
     sentence: &Sentence,
     file: &Path,
-    index: &RecordingIndex,
+    recordings: &RecordingIndex,
     context: Context,
 ) -> Result<Supervision, Fault> {
-    let audio = index.find(id, None)?;
-    let mut supervision = Supervision::new(id, &files::folder_name(&audio), context.prompt(&sentence.text)?, file);
+    let audio = recordings.find(id, None, file)?;
+    let mut supervision = Supervision::new(id, UNNAMED, context.prompt(&sentence.text)?, file);
+    supervision.keeps_prompt = true;
     label(context.pack, &mut supervision.utterance, &sentence.words)?;
     if let Some(group) = ["non-native", "native"].into_iter().find(|group| files::stem(file).starts_with(group)) {
-        supervision.fields.insert("group".to_owned(), group.to_owned());
+        supervision.facts.fields.insert("group".to_owned(), group.to_owned());
     }
     Ok(supervision.with_audio(audio, None))
 }

@@ -63,31 +63,6 @@ fn a_class_may_share_its_prompts() {
 }
 
 #[test]
-fn folders_name_speakers_and_splits() {
-    let files =
-        ["train/ann/day1/a", "train/bo/day1/b", "test/cy/c"].map(|stem| [format!("{stem}.wav"), format!("{stem}.txt")]);
-    let scratch = folder(&files.iter().flatten().map(|name| (&**name, "one")).collect_vec());
-    let speakers = read(scratch.path("in"), "english").corpus.speakers;
-    assert_eq!(
-        speakers.iter().map(|(name, it)| format!("{name} {}", it.split.name())).join(", "),
-        "ann-day1 train, bo-day1 train, cy test"
-    );
-}
-
-#[test]
-fn a_fifth_of_the_speakers_are_held_out_by_the_seed() {
-    let files = (0..20).flat_map(|speaker| [format!("s{speaker}/a.wav"), format!("s{speaker}/a.txt")]).collect_vec();
-    let scratch = folder(&files.iter().map(|name| (&**name, "one")).collect_vec());
-    let held_out = |seed| {
-        let speakers =
-            read_with(&[scratch.path("in")], "english", &Options { seed, ..Options::default() }).corpus.speakers;
-        speakers.into_iter().filter(|(_, speaker)| speaker.split == Split::Test).map(|(name, _)| name).collect_vec()
-    };
-    assert_eq!((held_out(0).len(), held_out(0)), (4, held_out(0)));
-    assert_ne!(held_out(0), held_out(1));
-}
-
-#[test]
 fn a_kaldi_folder_cuts_recordings_into_segments_and_runs_nothing() {
     let scratch = folder(&[
         ("audio/long.wav", ""),

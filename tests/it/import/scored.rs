@@ -59,6 +59,16 @@ fn two_arff_tables_match_by_name_and_not_by_position() {
 }
 
 #[test]
+fn an_utterance_keeps_the_status_that_its_table_gives() {
+    let scratch = Scratch::new();
+    let rows = "u1,b,Unscored,the file is away,\nu1,a,Unscored,the file is away,\nu2,b,,,-1\n";
+    let reading = read(scratch.write("t.csv", format!("utterance,phone,status,rejection,stop\n{rows}")), "mandarin");
+    let corpus::ScoreSource::Scores(scores) = reading.evidence else { panic!("the table has scores") };
+    let unscored = corpus::StatedStatus { status: "unscored".into(), reason: Some("the file is away".into()) };
+    assert_eq!(scores.statuses, [Some(unscored), None]);
+}
+
+#[test]
 fn labels_of_0_and_1_need_their_columns_name() {
     let scratch = Scratch::new();
     let label = |name| {
@@ -77,14 +87,15 @@ fn a_table_of_scores_trains_and_reports_without_audio() {
     let row = |row: usize| {
         let is_wrong = row.is_multiple_of(7);
         format!(
-            "s{},sh,{},{},{}\n",
+            "s{},{},sh,{},{},{}\n",
             row % 10,
+            if row % 10 < 2 { "test" } else { "train" },
             u8::from(is_wrong),
             -random.f32() - if is_wrong { 2.0 } else { 0.0 },
             -random.f32()
         )
     };
-    scratch.write("t.csv", format!("speaker,phone,error,retroflex,fricative\n{}", (0..700).map(row).format("")));
+    scratch.write("t.csv", format!("speaker,split,phone,error,retroflex,fricative\n{}", (0..700).map(row).format("")));
     scratch.run(&["run", "t.csv", "--project", "p", "--language", "mandarin"]);
     let predictions = scratch.read("p/report/predictions.csv");
     let rows = predictions.lines().filter(|line| line.contains("kg-tree")).collect_vec();

@@ -69,7 +69,7 @@ fn heard_pinyin_of_any_length_labels_the_prompt() {
         ("", "ni3 hao3", "en4 ni3 ni3 hou3", "ni3(n i) hao3(h ao>ou)"),
         ("容易", "", "yóngyì", "容(r> ong>iong) 易(i)"),
         ("去", "qu4", "chü4", "去(q>ch v)"),
-        ("谁", "", "shui2", "谁(sh uei)"),
+        ("谁", "", "shui2", "谁(sh ei)"),
         ("这儿呢", "zher4 ne5", "zer4 ne5", "这儿(zh>z e) 呢(n e)"),
         ("好", "hao3", "", "好(h? ao?)"),
     ];
@@ -85,7 +85,7 @@ fn heard_pinyin_of_any_length_labels_the_prompt() {
 fn heard_phones_label_english_words() {
     let scratch = with_audio(&["a.wav"]);
     let file = scratch.write("t.csv", "audio,text,heard\na.wav,the thin cat,DH IY0 S IH1 N AH0 K AE1\n");
-    assert_eq!(phones("english", &read_clean(file, "english")[0]), "the(DH IY) thin(TH>S IH N) cat(K AE T>)");
+    assert_eq!(phones("english", &read_clean(file, "english")[0]), "the(DH AH) thin(TH>S IH N) cat(K AE T>)");
 }
 
 #[test]

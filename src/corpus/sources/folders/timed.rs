@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use crate::corpus::file_type::{FileType, LabelFormat};
 use crate::corpus::inventory::File;
-use crate::corpus::manifest::{self, Manifest, Supervision};
+use crate::corpus::manifest::{self, Manifest, Supervision, UNNAMED};
 use crate::corpus::options::Context;
-use crate::corpus::{Annotation, Span, files, heard, posteriors};
+use crate::corpus::{Annotation, Span, edit_distance, files, posteriors};
 use crate::error::Fault;
 use crate::formats::text::UTF_8;
 use crate::formats::tiers::{Interval, Labelled, Tier};
@@ -18,14 +18,27 @@ use crate::formats::{ctm, elan, htk, textgrid};
 use crate::phonology::Prompt;
 use roles::SpeakerTiers;
 
-/// In seconds. A shorter recording is one utterance; a longer one is divided at its pauses.
-const WHOLE_UP_TO: f64 = 30.0;
-/// Each pause ends an utterance that has lasted at least so long.
-const PAUSES: [(f64, f64); 4] = [(1.5, 0.0), (0.3, 4.0), (0.05, 12.0), (0.0, 20.0)];
-/// The silence that an utterance takes with it on each side.
-const MARGIN: f64 = 0.25;
+/// A shorter recording is one utterance, and a longer one is divided at its pauses. This and the numbers below were
+/// set by hand, to give utterances of about a sentence.
+const MAX_UNDIVIDED_SECONDS: f64 = 30.0;
+/// The longer an utterance has lasted, the shorter the pause that ends it.
+const ENDPOINTS: [Endpoint; 4] = [
+    Endpoint { min_pause: 1.5, min_length: 0.0 },
+    Endpoint { min_pause: 0.3, min_length: 4.0 },
+    Endpoint { min_pause: 0.05, min_length: 12.0 },
+    Endpoint { min_pause: 0.0, min_length: 20.0 },
+];
+/// An utterance takes this much silence with it on each side.
+const MARGIN_SECONDS: f64 = 0.25;
 const ALL_TIME: Span = Span { start: 0.0, end: f64::INFINITY };
 
+/// A rule that ends an utterance. Both times are in seconds.
+struct Endpoint {
+    min_pause: f64,
+    min_length: f64,
+}
+
+/// A tier, and the file that it comes from.
 pub struct FileTier {
     pub file: PathBuf,
     pub tier: Tier,
@@ -87,7 +100,6 @@ fn with_symbols(mut recordings: Vec<Labelled>, file: &Path, context: Context) ->
 pub fn read_recording(
     tiers: &[FileTier],
     audio: &Path,
-    speaker: &str,
     text: Option<&str>,
     context: Context,
     manifest: &mut Manifest,
@@ -109,7 +121,7 @@ pub fn read_recording(
             let id = if is_alone { stem.clone() } else { manifest::name_of_span(&stem, span) };
             manifest.add([read.map(|(prompt, annotations)| {
                 let mut supervision =
-                    Supervision::new(&id, labelled.speaker.as_deref().unwrap_or(speaker), prompt, labelled.file);
+                    Supervision::new(&id, labelled.speaker.as_deref().unwrap_or(UNNAMED), prompt, labelled.file);
                 supervision.utterance.annotations = annotations;
                 supervision.with_audio(audio.to_owned(), span)
             })]);
@@ -142,7 +154,7 @@ pub fn add_to_listed<'a>(
             }
             (None, None) => continue,
         };
-        let speaks = |labelled: &&SpeakerTiers| labelled.speaker.as_ref() == Some(&supervision.utterance.speaker);
+        let speaks = |labelled: &&SpeakerTiers| labelled.speaker.as_ref().is_some_and(|it| is_by(supervision, it));
         let Some(labelled) =
             speakers.iter().find(speaks).or(speakers.first()).filter(|labelled| labelled.has_phones_in(window))
         else {
@@ -159,7 +171,16 @@ pub fn add_to_listed<'a>(
     manifest.supervisions = supervisions;
 }
 
-/// Labels that the list gave stay with their phones, and only gain times.
+/// Whether the list, or else a folder of the recording, names this speaker.
+fn is_by(supervision: &Supervision, speaker: &str) -> bool {
+    match (supervision.utterance.speaker.as_str(), &supervision.utterance.recording) {
+        (UNNAMED, Some(recording)) => recording.path.iter().any(|folder| folder == speaker),
+        (named, _) => named == speaker,
+    }
+}
+
+/// A list that can label its phones keeps them, and they only gain times. It does so on a row without labels too,
+/// or else labelling an utterance would change what it is scored against.
 fn adopt(
     supervision: &mut Supervision,
     prompt: Prompt,
@@ -167,14 +188,19 @@ fn adopt(
     context: Context,
 ) -> Result<(), Fault> {
     let utterance = &mut supervision.utterance;
-    if utterance.annotations.iter().all(|annotation| annotation.label.is_none()) {
+    if !supervision.keeps_prompt {
         (utterance.prompt, utterance.annotations) = (prompt, annotations);
         return Ok(());
     }
-    let (listed, timed): (Vec<_>, Vec<_>) = (utterance.prompt.phones().collect(), prompt.phones().collect());
-    let partners = heard::pair(&listed, &timed, |a, b| heard::distance(context.pack, a.1, b.1))?;
+    let phones = |prompt: &Prompt| prompt.phones().map(|(_, phone)| phone).collect::<Vec<_>>();
+    let partners = edit_distance::pair_phones(context.pack, &phones(&utterance.prompt), &phones(&prompt))?;
+    let is_unlabelled = utterance.annotations.iter().all(|annotation| annotation.label.is_none());
     for (annotation, partner) in utterance.annotations.iter_mut().zip(partners) {
-        annotation.span = partner.and_then(|at| annotations[at].span);
+        let Some(timed) = partner.map(|place| &annotations[place]) else { continue };
+        annotation.span = timed.span;
+        if is_unlabelled {
+            (annotation.label, annotation.heard) = (timed.label, timed.heard);
+        }
     }
     Ok(())
 }
@@ -203,7 +229,7 @@ impl SpeakerTiers<'_> {
         let all = || self.phones.iter().chain(&self.words);
         let (start, end) =
             (all().map(|it| it.start).fold(f64::MAX, f64::min), all().map(|it| it.end).fold(0.0, f64::max));
-        Span { start: (start - MARGIN).max(0.0), end: end + MARGIN }
+        Span { start: (start - MARGIN_SECONDS).max(0.0), end: end + MARGIN_SECONDS }
     }
 
     /// For each utterance, the window that its labels lie in, and its part of the recording unless that is all.
@@ -217,20 +243,24 @@ impl SpeakerTiers<'_> {
             return self.sentences.iter().map(span_of).map(|span| (span, Some(span))).collect();
         }
         let pieces = self.pieces();
-        if self.end <= WHOLE_UP_TO || pieces.is_empty() {
+        if self.end <= MAX_UNDIVIDED_SECONDS || pieces.is_empty() {
             return vec![(ALL_TIME, None)];
         }
         let (mut parts, mut from, mut first) = (Vec::new(), 0.0, 0);
         for (index, piece) in pieces.iter().enumerate() {
             let next = pieces.get(index + 1).map_or(f64::INFINITY, |next| next.start.max(piece.end));
             let length = piece.end - pieces[first].start;
-            if PAUSES.iter().any(|&(pause, least)| next - piece.end >= pause && length >= least) || next.is_infinite() {
+            if next.is_infinite()
+                || ENDPOINTS.iter().any(|it| next - piece.end >= it.min_pause && length >= it.min_length)
+            {
                 let window = Span { start: from, end: piece.end.midpoint(next) };
                 let (opening, closing) = (within(&self.phones, window).first(), within(&self.phones, window).last());
                 let start = opening.map_or(f64::MAX, |it| it.start).min(pieces[first].start);
                 let end = closing.map_or(0.0, |it| it.end).max(piece.end);
-                let span =
-                    Span { start: (start - MARGIN).max(from).min(start), end: (end + MARGIN).min(window.end).max(end) };
+                let span = Span {
+                    start: (start - MARGIN_SECONDS).max(from).min(start),
+                    end: (end + MARGIN_SECONDS).min(window.end).max(end),
+                };
                 parts.push((window, Some(span)));
                 (from, first) = (window.end, index + 1);
             }

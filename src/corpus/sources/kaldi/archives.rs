@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::corpus::file_type::{self, FileType};
-use crate::corpus::inventory::{Inventory, Origin};
+use crate::corpus::inventory::Inventory;
 use crate::corpus::manifest::Manifest;
 use crate::corpus::options::Context;
 use crate::corpus::posteriors::{Archive, EXPECTED, Entry, Model, phone_list_near};
@@ -34,79 +34,80 @@ pub fn index(
     context: Context,
     manifest: &mut Manifest,
 ) -> Result<Option<HashMap<String, Entry>>, Fault> {
-    let named = |kind| {
-        inventory
-            .files
-            .iter()
-            .filter(move |file| file.kind == kind && file.origin == Origin::Named)
-            .map(|file| file.path.clone())
-    };
-    let has_audio = folder.join("wav.scp").is_file();
-    let mut files = named(FileType::KaldiArchive).collect_vec();
-    if files.is_empty() {
-        // Beside audio, only a name tells posteriors from the features that a recipe leaves there.
-        let holds_posteriors = |path: &PathBuf| {
-            let stem = files::stem(path).to_lowercase();
-            let is_named_so = ["post", "prob", "lpp"].iter().any(|word| stem.contains(word));
-            let is_archive = files::extension(path) == "scp"
-                || file_type::of(path, context.options.encoding) == Ok(FileType::KaldiArchive);
-            is_archive
-                && (is_named_so
-                    || !stem.starts_with("cmvn")
-                        && stem != "wav"
-                        && (!has_audio || folder.join("phones.txt").is_file() && stem != "feats"))
-        };
-        files = std::fs::read_dir(folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|path| path.is_file())
-            .filter(holds_posteriors)
-            .sorted()
-            .collect();
+    let mut paths = inventory.named(FileType::KaldiArchive).cloned().collect_vec();
+    if paths.is_empty() {
+        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        paths = entries.filter(|path| path.is_file() && holds_posteriors(path, folder, context)).sorted().collect();
     }
-    let Some(first) = files.first() else { return Ok(None) };
-    let list = named(FileType::PhoneList)
-        .next()
-        .or_else(|| phone_list_near(folder))
-        .or_else(|| phone_list_near(&first.with_file_name("")));
-    let unlisted = || {
-        Fault::new("no phone list says what the archive's columns are")
-            .in_file(first)
-            .fix("put the model's phones.txt beside it")
-    };
-    let model = Arc::new(Model::read(list.ok_or_else(unlisted)?, folder, context, &mut manifest.notes)?);
-    let mut index = HashMap::new();
-    let mut archives: HashMap<PathBuf, Arc<Archive>> = HashMap::new();
-    let mut add = |key: &str, archive: &Arc<Archive>, offset: usize, value: &Value| {
-        let fits = model.by_phone(value).map_err(|fault| Fault { cause: format!("{key}: {}", fault.cause), ..fault });
-        fits.map(|_| {
-            drop(index.insert(key.to_owned(), Entry { archive: archive.clone(), offset, model: model.clone() }))
-        })
-    };
-    let (scripts, plain): (Vec<_>, Vec<_>) = files.iter().partition(|path| files::extension(path) == "scp");
+    let Some(first) = paths.first() else { return Ok(None) };
+    let named_list = inventory.named(FileType::PhoneList).next().cloned();
+    let list = named_list.or_else(|| phone_list_near(folder)).or_else(|| phone_list_near(&first.with_file_name("")));
+    let list = list.ok_or_else(|| {
+        let fault = Fault::new("no phone list says what the archive's columns are").in_file(first);
+        fault.fix("put the model's phones.txt beside it")
+    })?;
+    let model = Arc::new(Model::read(list, folder, context, &mut manifest.notes)?);
+    let mut index = Index { model, entries: HashMap::new(), scripted: HashMap::new() };
+    let (scripts, archives): (Vec<_>, Vec<_>) = paths.iter().partition(|path| files::extension(path) == "scp");
     for script in scripts {
         for (line, content) in lines(&context.text(script)?) {
-            let (key, place) = content.split_once(char::is_whitespace).unwrap_or((content, ""));
-            let (file, offset) = kaldi::location(place.trim());
-            let outcome = paths::locate(file, folder).and_then(|path| {
-                let archive = archives.get(&path).cloned().map_or_else(|| Archive::open(&path), Ok)?;
-                archives.insert(path, archive.clone());
-                add(key, &archive, offset, &kaldi::value_at(&archive.bytes, offset)?)
-            });
-            manifest.check(outcome.map_err(|fault| fault.at_line(line).in_file(script)));
+            manifest.check(index.add_script_line(content, folder).map_err(|fault| fault.at_line(line).in_file(script)));
         }
     }
-    for path in plain.into_iter().filter(|&path| !archives.contains_key(path)) {
-        let archive = Archive::open(path)?;
-        for entry in kaldi::entries(&archive.bytes) {
-            let outcome = entry.and_then(|entry| add(&entry.key, &archive, entry.offset, &entry.value));
-            manifest.check(outcome.map_err(|fault| fault.in_file(path)));
-        }
+    for path in archives {
+        index.add_archive(path, manifest)?;
     }
-    if index.is_empty() {
+    if index.entries.is_empty() {
         return Err(Fault::new("no entry holds frame posteriors").in_file(first).fix(EXPECTED));
     }
-    Ok(Some(index))
+    Ok(Some(index.entries))
+}
+
+/// Beside audio, only a name tells posteriors from the features that a recipe leaves in the folder.
+fn holds_posteriors(path: &Path, folder: &Path, context: Context) -> bool {
+    let is_archive = files::extension(path) == "scp"
+        || file_type::of(path, context.options.encoding, &|_| None) == Ok(FileType::KaldiArchive);
+    let stem = files::stem(path).to_lowercase();
+    let is_named_so = ["post", "prob", "lpp"].iter().any(|word| stem.contains(word));
+    let is_named_otherwise = stem.starts_with("cmvn") || stem == "wav";
+    let is_expected = !folder.join("wav.scp").is_file() || folder.join("phones.txt").is_file() && stem != "feats";
+    is_archive && (is_named_so || is_expected && !is_named_otherwise)
+}
+
+struct Index {
+    model: Arc<Model>,
+    entries: HashMap<String, Entry>,
+    /// The archives that script files point into.
+    scripted: HashMap<PathBuf, Arc<Archive>>,
+}
+
+impl Index {
+    fn add(&mut self, key: &str, archive: &Arc<Archive>, offset: usize, value: &Value) -> Result<(), Fault> {
+        self.model.by_phone(value).map_err(|fault| Fault { cause: format!("{key}: {}", fault.cause), ..fault })?;
+        self.entries.insert(key.to_owned(), Entry { archive: archive.clone(), offset, model: self.model.clone() });
+        Ok(())
+    }
+
+    /// The line has a key and a place, as in `u1 post.ark:120`.
+    fn add_script_line(&mut self, line: &str, folder: &Path) -> Result<(), Fault> {
+        let (key, place) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+        let (file, offset) = kaldi::location(place.trim());
+        let path = paths::locate(file, folder)?;
+        let archive = self.scripted.get(&path).cloned().map_or_else(|| Archive::open(&path), Ok)?;
+        self.scripted.insert(path, archive.clone());
+        self.add(key, &archive, offset, &kaldi::value_at(&archive.bytes, offset)?)
+    }
+
+    /// Adds all its entries, unless a script file has chosen among them.
+    fn add_archive(&mut self, path: &Path, manifest: &mut Manifest) -> Result<(), Fault> {
+        if self.scripted.contains_key(path) {
+            return Ok(());
+        }
+        let archive = Archive::open(path)?;
+        for entry in kaldi::entries(&archive.bytes) {
+            let outcome = entry.and_then(|entry| self.add(&entry.key, &archive, entry.offset, &entry.value));
+            manifest.check(outcome.map_err(|fault| fault.in_file(path)));
+        }
+        Ok(())
+    }
 }

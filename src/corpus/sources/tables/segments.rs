@@ -5,24 +5,21 @@ use std::path::Path;
 
 use itertools::Itertools;
 use rayon::prelude::*;
+use strum::VariantArray;
 
 use crate::corpus::columns::{self, END, HEARD, PHONE, SPEAKER, SPLIT, START, UTTERANCE, filled};
 use crate::corpus::manifest::{Manifest, Scored, Supervision};
 use crate::corpus::options::Context;
-use crate::corpus::scores::ScoreTable;
-use crate::corpus::{Annotation, Label, ScoreName, Simulated, Split, files, heard, words};
+use crate::corpus::scores::{ScoreTable, ScoredRows, StatedStatus};
+use crate::corpus::{Annotation, BEST_GRADE, Label, ScoreName, Simulated, Split, Utterance, files, heard, words};
 use crate::error::Fault;
 use crate::formats::parquet::Numbers;
 use crate::formats::table::{Table, is_missing, number, plain_name};
 use crate::phonology::{NEUTRAL_TONE, Pack, PhoneClass, PhoneId, Prompt, Script, Tone, Unit, is_silence};
 use crate::storage;
 
-/// Columns whose values say which label a row has, and those that say whether it is right, or wrong.
-const LABEL: &[&str] = &["label", "class", "annotation", "judgement", "标签"];
-const IS_RIGHT: &[&str] = &["correct", "is correct", "ok"];
-const IS_WRONG: &[&str] = &["error", "is error", "incorrect", "wrong", "mispronounced", "mispronunciation"];
 /// Columns of articula's own exports that an import has no use for.
-const DERIVED: [&str; 8] = ["sourcelabel", "status", "rejection", "stamp", "note", "key", "ipa", "editedby"];
+const DERIVED: [&str; 6] = ["sourcelabel", "stamp", "note", "key", "ipa", "editedby"];
 /// Without speakers, rows are dealt into this many groups for splits and folds.
 const GROUPS: u64 = 20;
 
@@ -30,14 +27,14 @@ struct Rows<'a> {
     table: &'a Table,
     pack: &'a Pack,
     file: &'a Path,
-    /// In the order of [`Rows::new`]'s names.
-    columns: [Option<usize>; 18],
+    /// The place in the table of each [`Column`].
+    columns: Vec<Option<usize>>,
     fields: Vec<usize>,
     /// The split of rows that name none.
     split: Option<Split>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, VariantArray)]
 enum Column {
     Utterance,
     Speaker,
@@ -57,6 +54,38 @@ enum Column {
     Simulated,
     Start,
     End,
+    Status,
+    Rejection,
+}
+
+impl Column {
+    /// The first of these that the header has is the column.
+    fn names(self) -> Vec<&'static str> {
+        let names: &[&str] = match self {
+            // A column named id counts rows more often than utterances.
+            Self::Utterance => return [&UTTERANCE[..4], columns::AUDIO].concat(),
+            Self::Speaker => SPEAKER,
+            Self::Split => SPLIT,
+            Self::Position => &["position", "phone index"],
+            Self::Unit => &["unit"],
+            Self::Word => &["word", "syllable"],
+            Self::Phone => PHONE,
+            Self::Tone => &["tone"],
+            Self::Label => &["label", "class", "annotation", "judgement", "标签"],
+            Self::IsRight => &["correct", "is correct", "ok"],
+            Self::IsWrong => &["error", "is error", "incorrect", "wrong", "mispronounced", "mispronunciation"],
+            Self::Heard => HEARD,
+            Self::HeardTone => &["heard tone"],
+            Self::Grade => &["grade"],
+            Self::Marks => &["marks"],
+            Self::Simulated => &["simulated"],
+            Self::Start => START,
+            Self::End => END,
+            Self::Status => &["status"],
+            Self::Rejection => &["rejection"],
+        };
+        names.to_vec()
+    }
 }
 
 /// What one row says of its phone.
@@ -98,19 +127,9 @@ pub fn read(
     }
     let rows = Rows { split, ..Rows::new(table, pack, file, &as_text, manifest) };
     let times = rows.times(manifest)?;
-    let groups = rows.utterances();
-    let read: Vec<_> = groups.par_iter().map(|own| rows.supervision(own, manifest.scores.len())).collect();
-    let mut is_renumbered = false;
-    for (supervision, faults, has_gaps) in read {
-        manifest.faults.extend(faults);
-        manifest.supervisions.extend(supervision);
-        is_renumbered |= has_gaps;
-    }
-    if is_renumbered {
-        manifest
-            .notes
-            .push("positions are renumbered, so that each utterance's phones count from 0 without gaps".to_owned());
-    }
+    let table_place = manifest.scores.len();
+    let read: Vec<Manifest> = rows.utterances().par_iter().map(|own| rows.utterance(own, table_place)).collect();
+    read.into_iter().for_each(|own| manifest.merge(own));
     let columns = numbers
         .into_iter()
         .filter_map(|(name, values)| Some((ScoreName::of(&name, pack)?, name, values)))
@@ -124,29 +143,7 @@ pub fn read(
 
 impl<'a> Rows<'a> {
     fn new(table: &'a Table, pack: &'a Pack, file: &'a Path, scores: &[usize], manifest: &mut Manifest) -> Self {
-        // A column named id counts rows more often than utterances.
-        let utterance = [&UTTERANCE[..4], columns::AUDIO].concat();
-        let names: [&[&str]; 18] = [
-            &utterance,
-            SPEAKER,
-            SPLIT,
-            &["position", "phone index"],
-            &["unit"],
-            &["word", "syllable"],
-            PHONE,
-            &["tone"],
-            LABEL,
-            IS_RIGHT,
-            IS_WRONG,
-            HEARD,
-            &["heard tone"],
-            &["grade"],
-            &["marks"],
-            &["simulated"],
-            START,
-            END,
-        ];
-        let columns = names.map(|names| table.column(names));
+        let columns = Column::VARIANTS.iter().map(|column| table.column(&column.names())).collect_vec();
         let is_used = |column: usize| {
             let name = &table.header[column];
             let is_own = ["verdict", "grade_", "doubt:"].iter().any(|family| name.starts_with(family))
@@ -249,7 +246,7 @@ impl<'a> Rows<'a> {
 
     fn row(&self, row: usize) -> Result<Row, Fault> {
         let phone = self.pack.read_phone(self.cell(row, Column::Phone).unwrap_or_default())?;
-        let grade = self.bounded(row, Column::Grade, 2.0)?.map(|grade| grade as f32);
+        let grade = self.bounded(row, Column::Grade, BEST_GRADE.into())?.map(|grade| grade as f32);
         let said = self.value(row, Column::Heard).map(|symbol| self.pack.phone_written(symbol.trim_end_matches('*')));
         let label = match self.label(row)? {
             // Beside a column of labels, an empty cell means that nobody decided.
@@ -287,66 +284,78 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// The utterance of these rows, the faults of those left out, and whether its positions had gaps.
-    fn supervision(&self, rows: &[usize], table: usize) -> (Option<Supervision>, Vec<Fault>, bool) {
-        let place = |fault: Fault, row: usize| fault.at_line(self.table.line(row)).in_file(self.file);
+    /// The phones of these rows in order of position, and the faults of the rows that are left out.
+    fn phones(&self, rows: &[usize]) -> (Vec<Row>, Vec<Fault>) {
         let spoken = rows.iter().filter(|&&row| self.cell(row, Column::Phone).is_none_or(|phone| !is_silence(phone)));
         let (mut phones, mut faults): (Vec<Row>, Vec<Fault>) =
-            spoken.map(|&row| self.row(row).map_err(|it| place(it, row))).partition_result();
+            spoken.map(|&row| self.row(row).map_err(|fault| self.place(fault, row))).partition_result();
         phones.sort_by_key(|phone| phone.position);
         phones.dedup_by(|later, first| {
             let repeats = later.position.is_some() && later.position == first.position;
-            let repeated =
-                || place(Fault::new("the utterance has this position twice").fix("remove one of the rows"), later.row);
-            faults.extend(repeats.then(repeated));
+            if repeats {
+                let fault = Fault::new("the utterance has this position twice").fix("remove one of the rows");
+                faults.push(self.place(fault, later.row));
+            }
             repeats
         });
-        let Some(first) = phones.first().map(|phone| phone.row) else { return (None, faults, false) };
-        let has_gaps = phones.iter().zip(0..).any(|(phone, position)| phone.position.is_some_and(|it| it != position));
-        let mut supervision = Supervision::new("", "", Prompt::default(), self.file);
-        let utterance = &mut supervision.utterance;
-        for own in phones.chunk_by(|a, b| self.same_unit(a, b)) {
-            let tones = self.tone(own[0].row, Column::Tone).map(|tone| if tone == 0 { NEUTRAL_TONE } else { tone });
-            let mut unit = Unit {
-                phones: own.iter().map(|it| it.phone).collect(),
-                tones: Vec::from_iter(tones),
-                ..Unit::default()
-            };
-            unit.text = self.cell(own[0].row, Column::Word).map_or_else(|| self.pack.reading(&unit), String::from);
-            utterance.prompt.units.push(unit);
-            utterance.heard_tones.push(self.tone(own[0].row, Column::HeardTone));
-        }
-        if utterance.heard_tones.iter().all(Option::is_none) {
-            utterance.heard_tones = Vec::new();
-        }
-        utterance.prompt.text = utterance.prompt.units.iter().map(|unit| &unit.text).join(" ");
-        supervision.scored = Some(Scored::Rows(table, phones.iter().map(|phone| phone.row as u32).collect()));
-        utterance.annotations = phones.into_iter().map(|phone| phone.annotation).collect();
-        let named = self.name(&mut supervision, first).map_err(|fault| faults.push(place(fault, first)));
-        (named.ok().map(|()| supervision), faults, has_gaps)
+        (phones, faults)
     }
 
-    /// Gives the draft its name, its speaker and what the row knows of that speaker.
-    fn name(&self, supervision: &mut Supervision, row: usize) -> Result<(), Fault> {
-        columns::describe(supervision, self.table, row, self.columns[Column::Split as usize], &self.fields)?;
-        let stem = files::stem(self.file);
-        supervision.split = supervision.split.or(self.split);
-        let id = self.cell(row, Column::Utterance).map_or_else(|| format!("{stem}_{}", row + 1), String::from);
-        supervision.utterance.speaker = match (self.cell(row, Column::Speaker), self.columns[Column::Speaker as usize])
-        {
-            (Some(name), _) => name.to_owned(),
-            (None, Some(_)) => {
-                return Err(Fault::new("the row names no speaker").fix("fill in the speaker on every row"));
-            }
-            (None, None) => {
-                format!(
-                    "{}-{:02}",
-                    supervision.split.map_or("group", |it| it.name()),
-                    storage::fingerprint(&id) % GROUPS + 1
-                )
-            }
-        };
-        supervision.utterance.id = id;
-        Ok(())
+    fn place(&self, fault: Fault, row: usize) -> Fault {
+        fault.at_line(self.table.line(row)).in_file(self.file)
+    }
+
+    fn unit(&self, phones: &[Row]) -> Unit {
+        let first = phones[0].row;
+        let tone = self.tone(first, Column::Tone).map(|tone| if tone == 0 { NEUTRAL_TONE } else { tone });
+        let unit =
+            Unit { phones: phones.iter().map(|it| it.phone).collect(), tones: Vec::from_iter(tone), ..Unit::default() };
+        Unit { text: self.cell(first, Column::Word).map_or_else(|| self.pack.reading(&unit), String::from), ..unit }
+    }
+
+    /// What the rows of one utterance give. `table` is the table's place among those that were read.
+    fn utterance(&self, rows: &[usize], table: usize) -> Manifest {
+        let (phones, faults) = self.phones(rows);
+        let mut manifest = Manifest { faults, ..Manifest::default() };
+        if phones.iter().zip(0..).any(|(phone, position)| phone.position.is_some_and(|it| it != position)) {
+            let note = "positions are renumbered, so that each utterance's phones count from 0 without gaps";
+            manifest.notes.push(note.to_owned());
+        }
+        if let Some(first) = phones.first().map(|phone| phone.row) {
+            manifest.add([self.supervision(phones, table).map_err(|fault| self.place(fault, first))]);
+        }
+        manifest
+    }
+
+    fn supervision(&self, phones: Vec<Row>, table: usize) -> Result<Supervision, Fault> {
+        let first = phones[0].row;
+        let mut facts = columns::speaker_facts(self.table, first, self.columns[Column::Split as usize], &self.fields)?;
+        facts.split = facts.split.or(self.split);
+        let numbered = || format!("{}_{}", files::stem(self.file), first + 1);
+        let id = self.cell(first, Column::Utterance).map_or_else(numbered, String::from);
+        let group =
+            || format!("{}-{:02}", facts.split.map_or("group", Split::name), storage::fingerprint(&id) % GROUPS + 1);
+        let speaker = columns::speaker(self.table, first, self.columns[Column::Speaker as usize])?;
+        let speaker = speaker.map_or_else(group, String::from);
+
+        let by_unit = || phones.chunk_by(|a, b| self.same_unit(a, b));
+        let units = by_unit().map(|own| self.unit(own)).collect_vec();
+        let prompt = Prompt { text: units.iter().map(|unit| &unit.text).join(" "), units };
+        let mut heard_tones = by_unit().map(|own| self.tone(own[0].row, Column::HeardTone)).collect_vec();
+        if heard_tones.iter().all(Option::is_none) {
+            heard_tones = Vec::new();
+        }
+        let reason = self.value(first, Column::Rejection).map(String::from);
+        let status = self.value(first, Column::Status).map(|word| StatedStatus { status: word.to_lowercase(), reason });
+        let scored = ScoredRows { table, rows: phones.iter().map(|phone| phone.row as u32).collect(), status };
+        let annotations = phones.into_iter().map(|phone| phone.annotation).collect();
+        Ok(Supervision {
+            utterance: Utterance { id, speaker, recording: None, prompt, annotations, heard_tones },
+            facts,
+            keeps_prompt: true,
+            file: self.file.to_owned(),
+            line: Some(self.table.line(first)),
+            scored: Some(Scored::Rows(scored)),
+        })
     }
 }

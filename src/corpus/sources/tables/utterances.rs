@@ -6,21 +6,17 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 use crate::corpus::columns::*;
-use crate::corpus::manifest::{self, Manifest, Supervision};
+use crate::corpus::manifest::{self, Manifest, Supervision, UNNAMED};
 use crate::corpus::options::Context;
 use crate::corpus::recording_index::RecordingIndex;
-use crate::corpus::{Span, files, heard, inventory, paths};
+use crate::corpus::sources::Input;
+use crate::corpus::{Span, Split, files, heard, paths};
 use crate::error::Fault;
 use crate::formats::table::{Table, is_missing, number};
 use crate::phonology::{Prompt, Script};
 
-struct Rows<'a> {
-    table: &'a Table,
-    file: &'a Path,
-    context: Context<'a>,
-    index: &'a RecordingIndex,
-    /// The audio under the table's folder, listed once a row's path fails.
-    nearby: OnceLock<RecordingIndex>,
+/// The places of the columns that the table has.
+struct Columns {
     utterance: Option<usize>,
     speaker: Option<usize>,
     audio: Option<usize>,
@@ -33,54 +29,55 @@ struct Rows<'a> {
     fields: Vec<usize>,
 }
 
-pub fn read(table: &Table, file: &Path, index: &RecordingIndex, context: Context, manifest: &mut Manifest) {
-    let used = [UTTERANCE, SPEAKER, AUDIO, TEXT, READING, HEARD, SPLIT, START, END].map(|names| table.column(names));
-    let [utterance, speaker, audio, text, reading, heard, split, start, end] = used;
-    let fields = speaker_fields(table, speaker, |column| used.contains(&Some(column)));
-    let rows = Rows {
-        table,
-        file,
-        context,
-        index,
-        nearby: OnceLock::new(),
-        utterance,
-        speaker,
-        audio,
-        text,
-        reading,
-        heard,
-        split,
-        start,
-        end,
-        fields,
-    };
-    let supervision = |row| rows.supervision(row).map_err(|fault| fault.at_line(table.line(row)).in_file(file));
-    manifest.add((0..table.rows()).into_par_iter().map(supervision).collect::<Vec<_>>());
+impl Columns {
+    fn of(table: &Table) -> Self {
+        let used = [UTTERANCE, SPEAKER, AUDIO, TEXT, READING, HEARD, SPLIT, START, END].map(|it| table.column(it));
+        let [utterance, speaker, audio, text, reading, heard, split, start, end] = used;
+        let fields = speaker_fields(table, speaker, |column| used.contains(&Some(column)));
+        Self { utterance, speaker, audio, text, reading, heard, split, start, end, fields }
+    }
+}
+
+struct Rows<'a> {
+    table: &'a Table,
+    columns: Columns,
+    file: &'a Path,
+    context: Context<'a>,
+    recordings: &'a RecordingIndex,
+    /// The audio under the table's folder, listed once a row's path fails.
+    nearby: OnceLock<RecordingIndex>,
+}
+
+/// `split` is that of the rows that name none.
+pub fn read(table: &Table, file: &Path, split: Option<Split>, input: &Input, manifest: &mut Manifest) {
+    let &Input { recordings, context, .. } = input;
+    let rows = Rows { table, columns: Columns::of(table), file, context, recordings, nearby: OnceLock::new() };
+    let read = |row| rows.supervision(row, split).map_err(|fault| fault.at_line(table.line(row)).in_file(file));
+    manifest.add((0..table.rows()).into_par_iter().map(read).collect::<Vec<_>>());
 }
 
 impl Rows<'_> {
-    fn supervision(&self, row: usize) -> Result<Supervision, Fault> {
-        let cell = |column| filled(self.table, row, column);
-        let named = cell(self.audio).or(cell(self.utterance));
+    fn supervision(&self, row: usize, split: Option<Split>) -> Result<Supervision, Fault> {
+        let (columns, cell) = (&self.columns, |column| filled(self.table, row, column));
+        let named = cell(columns.audio).or(cell(columns.utterance));
         let named = named.ok_or_else(|| Fault::new("the row names no recording").fix("give the audio file's path"))?;
-        let audio = self.audio(named, cell(self.speaker))?;
+        let audio = self.audio(named, cell(columns.speaker))?;
         let span = self.span(row)?;
         let stem = files::stem(&audio);
         // A spreadsheet drops the zeros before a number, and the recording still has them.
-        let id = cell(self.utterance).map(|id| if id == stem.trim_start_matches('0') { &stem } else { id });
+        let id = cell(columns.utterance).map(|id| if id == stem.trim_start_matches('0') { &stem } else { id });
         let id = id.map_or_else(|| manifest::name_of_span(&stem, span), String::from);
-        if self.speaker.is_some() && cell(self.speaker).is_none() {
-            return Err(Fault::new("the row names no speaker").fix("fill in the speaker on every row"));
+        let speaker = speaker(self.table, row, columns.speaker)?.unwrap_or(UNNAMED);
+        let prompt = self.prompt(cell(columns.text), cell(columns.reading))?;
+        let mut supervision = Supervision::new(&id, speaker, prompt, self.file);
+        // In pinyin, "na" and "nan" are syllables and no marks of a missing value.
+        if let Some(heard) = cell(columns.heard).filter(|cell| !is_missing(cell) || ["na", "nan"].contains(cell)) {
+            heard::label(self.context.pack, &mut supervision.utterance, heard)?;
         }
-        let speaker = cell(self.speaker).map_or_else(|| files::folder_name(&audio), String::from);
-        let mut supervision =
-            Supervision::new(&id, &speaker, self.prompt(cell(self.text), cell(self.reading))?, self.file);
-        if let Some(transcription) =
-            cell(self.heard).filter(|cell| !is_missing(cell) || *cell == "na" || *cell == "nan")
-        {
-            heard::label(self.context.pack, &mut supervision.utterance, transcription)?;
-        }
-        describe(&mut supervision, self.table, row, self.split, &self.fields)?;
+        supervision.keeps_prompt = columns.heard.is_some();
+        supervision.line = Some(self.table.line(row));
+        supervision.facts = speaker_facts(self.table, row, columns.split, &columns.fields)?;
+        supervision.facts.split = supervision.facts.split.or(split);
         Ok(supervision.with_audio(audio, span))
     }
 
@@ -88,8 +85,8 @@ impl Rows<'_> {
     fn audio(&self, named: &str, speaker: Option<&str>) -> Result<PathBuf, Fault> {
         let folder = self.file.with_file_name("");
         paths::locate(named, &folder).or_else(|fault| {
-            let nearby = || self.nearby.get_or_init(|| RecordingIndex::new(inventory::audio_under(&folder)));
-            let index = if self.index.has(named) { self.index } else { nearby() };
+            let nearby = || self.nearby.get_or_init(|| RecordingIndex::near(self.file));
+            let index = if self.recordings.has(named) { self.recordings } else { nearby() };
             if !index.has(named) {
                 return Err(fault);
             }
@@ -97,12 +94,12 @@ impl Rows<'_> {
             let fits = |path: &PathBuf| {
                 named.rsplit(['/', '\\']).nth(1).is_none_or(|it| files::folder_name(path).eq_ignore_ascii_case(it))
             };
-            Some(index.find(named, speaker)?).filter(fits).ok_or(fault)
+            Some(index.find(named, speaker, self.file)?).filter(fits).ok_or(fault)
         })
     }
 
     fn span(&self, row: usize) -> Result<Option<Span>, Fault> {
-        let times = [self.start, self.end].map(|column| filled(self.table, row, column));
+        let times = [self.columns.start, self.columns.end].map(|column| filled(self.table, row, column));
         match times.map(|cell| cell.map(number)) {
             [None, None] => Ok(None),
             [Some(Some(start)), Some(Some(end))] => manifest::span(start, end).map(Some),

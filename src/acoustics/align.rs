@@ -6,31 +6,36 @@ use ndarray::Array2;
 
 use super::states::{SILENCE, States};
 use super::viterbi::{Graph, START};
-use crate::corpus::{Annotation, Span, Utterance};
+use crate::audio::Span;
+use crate::corpus::{Annotation, Utterance};
 use crate::learning::rows::RowSlices;
+use crate::learning::statistics::highest;
 use crate::phonology::{PhoneId, Unit};
 
 /// What a departure from the prompt costs, in log likelihood. Infinity forbids it.
 #[derive(Debug, Clone, Copy)]
 pub struct Costs {
-    /// For leaving out a whole unit, and for each of its phones.
-    pub omit_unit: (f32, f32),
+    /// Leaving out a whole unit costs this, and `omit_unit_phone` for each of its phones.
+    pub omit_unit: f32,
+    pub omit_unit_phone: f32,
     pub omit_phone: f32,
-    /// For starting a stretch of speech between units that the prompt does not have.
+    /// Starting a stretch of speech between units that the prompt does not have costs this.
     pub insert: f32,
 }
 
 impl Costs {
-    pub const STRICT: Self = Self { omit_unit: (f32::INFINITY, 0.0), omit_phone: f32::INFINITY, insert: f32::INFINITY };
+    pub const STRICT: Self =
+        Self { omit_unit: f32::INFINITY, omit_unit_phone: 0.0, omit_phone: f32::INFINITY, insert: f32::INFINITY };
 }
 
-/// Per frame of inserted speech, below the likeliest phone.
-const INSERTED_FRAME: f32 = 2.0;
+// These costs were set by hand.
+/// A frame of inserted speech scores this far below the likeliest state.
+const INSERTED_FRAME_COST: f32 = 2.0;
 pub const MIN_INSERTION_FRAMES: usize = 3;
-/// Keeps the first reading unless another is clearly better.
-const OTHER_READING: f32 = 1.5;
-/// Per frame that disagrees with a supplied time: decisive, yet a path always remains.
-const AGAINST_SUPPLIED: f32 = 100.0;
+/// This keeps the first reading unless another is clearly better.
+const OTHER_READING_COST: f32 = 1.5;
+/// A frame that disagrees with a supplied time costs this. It is decisive, yet a path always remains.
+const SUPPLIED_TIME_COST: f32 = 100.0;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct AlignedPhone {
@@ -75,10 +80,10 @@ impl Supplied {
 
 /// What an emitting node stands for.
 #[derive(Clone, Copy)]
-enum Role {
+enum NodeKind {
     Pause,
     Inserted { before_unit: usize },
-    Part { unit: usize, reading: usize, index: usize, state: usize },
+    Phone { unit: usize, reading: usize, index: usize, state: usize },
 }
 
 fn readings(unit: &Unit) -> impl Iterator<Item = &Vec<PhoneId>> {
@@ -87,13 +92,13 @@ fn readings(unit: &Unit) -> impl Iterator<Item = &Vec<PhoneId>> {
 
 struct AlignmentGraph {
     graph: Graph,
-    roles: Vec<Role>,
+    kinds: Vec<NodeKind>,
 }
 
 impl AlignmentGraph {
     fn new(states: &States, units: &[Unit], costs: Costs) -> Self {
-        let mut network = Self { graph: Graph::new(), roles: Vec::new() };
-        let mut reached = network.gap(START, 0, costs);
+        let mut prompt = Self { graph: Graph::new(), kinds: Vec::new() };
+        let mut reached = prompt.gap(START, 0, costs);
         for (unit, written) in units.iter().enumerate() {
             let mut ends = Vec::new();
             for (reading, phones) in readings(written).enumerate() {
@@ -101,38 +106,38 @@ impl AlignmentGraph {
                 for (index, &phone) in phones.iter().enumerate() {
                     let entry = last;
                     for state in states.of(phone) {
-                        last = network.emitting(&[(last, 0.0)], Role::Part { unit, reading, index, state });
+                        last = prompt.emitting(&[(last, 0.0)], NodeKind::Phone { unit, reading, index, state });
                     }
                     if costs.omit_phone.is_finite() {
-                        last = network.graph.junction(&[(last, 0.0), (entry, costs.omit_phone)]);
+                        last = prompt.graph.junction(&[(last, 0.0), (entry, costs.omit_phone)]);
                     }
                 }
-                ends.push((last, if reading == 0 { 0.0 } else { OTHER_READING }));
+                ends.push((last, if reading == 0 { 0.0 } else { OTHER_READING_COST }));
             }
-            ends.push((reached, costs.omit_unit.0 + costs.omit_unit.1 * written.phones.len() as f32));
-            let spoken = network.graph.junction(&ends);
-            reached = network.gap(spoken, unit + 1, costs);
+            ends.push((reached, costs.omit_unit + costs.omit_unit_phone * written.phones.len() as f32));
+            let spoken = prompt.graph.junction(&ends);
+            reached = prompt.gap(spoken, unit + 1, costs);
         }
-        network
+        prompt
     }
 
-    fn emitting(&mut self, arcs: &[(usize, f32)], role: Role) -> usize {
+    fn emitting(&mut self, arcs: &[(usize, f32)], kind: NodeKind) -> usize {
         let node = self.graph.emitting(arcs);
-        self.roles.resize(node + 1, role);
+        self.kinds.resize(node + 1, kind);
         node
     }
 
     /// An optional pause, which may hold inserted speech.
     fn gap(&mut self, from: usize, before_unit: usize, costs: Costs) -> usize {
-        let pause = self.emitting(&[(from, 0.0)], Role::Pause);
+        let pause = self.emitting(&[(from, 0.0)], NodeKind::Pause);
         let mut exits = vec![(from, 0.0), (pause, 0.0)];
         if costs.insert.is_finite() {
-            let role = Role::Inserted { before_unit };
-            let mut last = self.emitting(&[(from, costs.insert), (pause, costs.insert)], role);
+            let kind = NodeKind::Inserted { before_unit };
+            let mut last = self.emitting(&[(from, costs.insert), (pause, costs.insert)], kind);
             for _ in 1..MIN_INSERTION_FRAMES {
-                last = self.emitting(&[(last, 0.0)], role);
+                last = self.emitting(&[(last, 0.0)], kind);
             }
-            exits.extend([(last, 0.0), (self.emitting(&[(last, 0.0)], Role::Pause), 0.0)]);
+            exits.extend([(last, 0.0), (self.emitting(&[(last, 0.0)], NodeKind::Pause), 0.0)]);
         }
         self.graph.junction(&exits)
     }
@@ -149,28 +154,28 @@ pub fn align(
     supplied: &[Option<Supplied>],
     costs: Costs,
 ) -> Option<Alignment> {
-    let network = AlignmentGraph::new(states, units, costs);
+    let prompt = AlignmentGraph::new(states, units, costs);
     let first_position: Vec<usize> =
         units.iter().scan(0, |next, unit| Some(std::mem::replace(next, *next + unit.phones.len()))).collect();
     let supplied_for = |unit: usize, index: usize| supplied.get(first_position[unit] + index)?.as_ref();
-    let mut taken = vec![false; likelihoods.nrows()];
-    supplied.iter().flatten().for_each(|it| taken[it.frames()].fill(true));
+    let mut is_supplied = vec![false; likelihoods.nrows()];
+    supplied.iter().flatten().for_each(|it| is_supplied[it.frames()].fill(true));
     let inserted: Vec<f32> = (0..if costs.insert.is_finite() { likelihoods.nrows() } else { 0 })
-        .map(|frame| likelihoods.row_slice(frame).iter().copied().fold(f32::MIN, f32::max) - INSERTED_FRAME)
+        .map(|frame| highest(likelihoods.row_slice(frame).iter().copied()) - INSERTED_FRAME_COST)
         .collect();
 
-    let path = network.graph.best_path(likelihoods.nrows(), |frame, node| {
-        let (score, own_frames) = match network.roles[node] {
-            Role::Pause => (likelihoods[[frame, SILENCE]], None),
-            Role::Inserted { .. } => (inserted[frame], None),
-            Role::Part { unit, index, state, .. } => (likelihoods[[frame, state]], supplied_for(unit, index)),
+    let path = prompt.graph.best_path(likelihoods.nrows(), |frame, node| {
+        let (score, own_frames) = match prompt.kinds[node] {
+            NodeKind::Pause => (likelihoods[[frame, SILENCE]], None),
+            NodeKind::Inserted { .. } => (inserted[frame], None),
+            NodeKind::Phone { unit, index, state, .. } => (likelihoods[[frame, state]], supplied_for(unit, index)),
         };
-        let agrees = own_frames.map_or(!taken[frame], |it| it.frames().contains(&frame));
-        if agrees { score } else { score - AGAINST_SUPPLIED }
+        let agrees = own_frames.map_or(!is_supplied[frame], |it| it.frames().contains(&frame));
+        if agrees { score } else { score - SUPPLIED_TIME_COST }
     })?;
 
-    let roles: Vec<Role> = path.nodes.iter().map(|&node| network.roles[node]).collect();
-    let mut alignment = trace(units, &roles, path.score);
+    let kinds: Vec<NodeKind> = path.nodes.iter().map(|&node| prompt.kinds[node]).collect();
+    let mut alignment = read_path(units, &kinds, path.score);
     for (aligned, supplied) in alignment.phones.iter_mut().zip(supplied) {
         if let Some(Supplied::Exactly(frames)) = supplied {
             aligned.frames = frames.clone();
@@ -179,19 +184,19 @@ pub fn align(
     Some(alignment)
 }
 
-fn trace(units: &[Unit], roles: &[Role], score: f32) -> Alignment {
-    let mut chosen = vec![0; units.len()];
+fn read_path(units: &[Unit], kinds: &[NodeKind], score: f32) -> Alignment {
+    let mut chosen_reading = vec![0; units.len()];
     let mut visited: Vec<Vec<Range<usize>>> = vec![Vec::new(); units.len()];
     let mut insertions: Vec<(usize, Range<usize>)> = Vec::new();
-    for (frame, role) in roles.iter().enumerate() {
-        match *role {
-            Role::Pause => {}
-            Role::Inserted { before_unit } => match insertions.last_mut() {
+    for (frame, kind) in kinds.iter().enumerate() {
+        match *kind {
+            NodeKind::Pause => {}
+            NodeKind::Inserted { before_unit } => match insertions.last_mut() {
                 Some((unit, frames)) if *unit == before_unit => frames.end = frame + 1,
                 _ => insertions.push((before_unit, frame..frame + 1)),
             },
-            Role::Part { unit, reading, index, .. } => {
-                chosen[unit] = reading;
+            NodeKind::Phone { unit, reading, index, .. } => {
+                chosen_reading[unit] = reading;
                 visited[unit].resize(index + 1, frame..frame);
                 visited[unit][index].end = frame + 1;
             }
@@ -199,17 +204,17 @@ fn trace(units: &[Unit], roles: &[Role], score: f32) -> Alignment {
     }
     let mut phones: Vec<AlignedPhone> = Vec::new();
     for (unit, written) in units.iter().enumerate() {
-        for (index, &phone) in readings(written).nth(chosen[unit]).into_iter().flatten().enumerate() {
+        for (index, &phone) in readings(written).nth(chosen_reading[unit]).into_iter().flatten().enumerate() {
             let end = phones.last().map_or(0, |last| last.frames.end);
             phones.push(AlignedPhone { unit, phone, frames: visited[unit].get(index).cloned().unwrap_or(end..end) });
         }
     }
-    let state = |role: &Role| match *role {
-        Role::Pause => Some(SILENCE),
-        Role::Inserted { .. } => None,
-        Role::Part { state, .. } => Some(state),
+    let state = |kind: &NodeKind| match *kind {
+        NodeKind::Pause => Some(SILENCE),
+        NodeKind::Inserted { .. } => None,
+        NodeKind::Phone { state, .. } => Some(state),
     };
-    Alignment { phones, states: roles.iter().map(state).collect(), insertions, score }
+    Alignment { phones, states: kinds.iter().map(state).collect(), insertions, score }
 }
 
 /// For each prompt phone, the frames that cover the times a person gave it.
@@ -244,7 +249,7 @@ mod tests {
         (shown.collect::<Vec<_>>().join(" "), alignment)
     }
 
-    const LENIENT: Costs = Costs { omit_unit: (2.0, 4.0), omit_phone: 5.0, insert: 8.0 };
+    const LENIENT: Costs = Costs { omit_unit: 2.0, omit_unit_phone: 4.0, omit_phone: 5.0, insert: 8.0 };
 
     #[test]
     fn finds_pauses_and_the_reading_that_was_said() {

@@ -12,31 +12,34 @@ use crate::learning::rows::RowSlices;
 use crate::learning::statistics::highest;
 use crate::phonology::{Pack, PhoneClass, PhoneId, Unit};
 
-/// Per frame: a phone may sound like a usual confusion, or at a higher cost like any phone of its class.
+// The costs are log likelihoods. They were set by hand, as was the share.
+/// In each frame a phone may sound like a usual confusion, or at a higher cost like any phone of its class.
 /// Without this, a wrong phone shrinks to nothing and is scored on its neighbour's frames.
-const CONFUSED: f32 = 2.0;
-const SAME_CLASS: f32 = 4.0;
+const CONFUSION_COST: f32 = 2.0;
+const SAME_CLASS_COST: f32 = 4.0;
 
-/// For telling how much of the prompt was spoken.
-const COVERAGE: Costs = Costs { omit_unit: (0.0, 6.0), ..Costs::STRICT };
-/// For scoring. Cheaper departures would drop short words that were said well, and explain wrong phones away.
-const SCORING: Costs = Costs { omit_unit: (20.0, 4.0), insert: 100.0, ..Costs::STRICT };
-/// For telling what was left out or added.
-const LENIENT: Costs = Costs { omit_unit: (2.0, 4.0), omit_phone: 5.0, insert: 8.0 };
+/// These costs tell how much of the prompt was spoken.
+const COVERAGE: Costs = Costs { omit_unit: 0.0, omit_unit_phone: 6.0, ..Costs::STRICT };
+/// Cheaper departures would drop short words that were said well, and explain wrong phones away.
+const SCORING: Costs = Costs { omit_unit: 20.0, omit_unit_phone: 4.0, insert: 100.0, ..Costs::STRICT };
+/// These costs tell what was left out or added.
+const LENIENT: Costs = Costs { omit_unit: 2.0, omit_unit_phone: 4.0, omit_phone: 5.0, insert: 8.0 };
 /// A reading that leaves out this share of the phones is partial.
-const UNSPOKEN_SHARE: f32 = 0.3;
+const MIN_UNSPOKEN_SHARE: f32 = 0.3;
 
 pub struct Aligner {
     pub states: States,
-    /// By phone.
+    /// Each phone's usual confusions.
     confusions: Vec<Vec<PhoneId>>,
+    /// The consonants, and the vowels.
     classes: Vec<Vec<PhoneId>>,
 }
 
+/// One prompt, aligned under each set of costs.
 pub struct Alignments {
     pub coverage: Alignment,
     pub scoring: Alignment,
-    /// Of the readings that `scoring` chose.
+    /// It keeps the readings that `scoring` chose.
     pub lenient: Alignment,
 }
 
@@ -54,20 +57,18 @@ impl Aligner {
         }
     }
 
+    /// Raises each state's likelihood to that of the phones which may stand in for it, less their cost.
     fn tolerant(&self, likelihoods: &Array2<f32>) -> Array2<f32> {
         let mut tolerant = likelihoods.clone();
         for (row, plain) in tolerant.row_slices_mut().zip(likelihoods.row_slices()) {
             for class in &self.classes {
-                let any = class
-                    .iter()
-                    .map(|&phone| highest(plain[self.states.of(phone)].iter().copied()))
-                    .fold(f32::MIN, f32::max);
+                let best_of_class = highest(class.iter().flat_map(|&phone| &plain[self.states.of(phone)]).copied());
                 for &phone in class {
                     let own = &mut row[self.states.of(phone)];
-                    own.iter_mut().for_each(|score| *score = score.max(any - SAME_CLASS));
+                    own.iter_mut().for_each(|score| *score = score.max(best_of_class - SAME_CLASS_COST));
                     for &rival in &self.confusions[phone.index()] {
                         let parts = own.iter_mut().zip(&plain[self.states.of(rival)]);
-                        parts.for_each(|(score, rival)| *score = score.max(rival - CONFUSED));
+                        parts.for_each(|(score, rival)| *score = score.max(rival - CONFUSION_COST));
                     }
                 }
             }
@@ -87,7 +88,7 @@ impl Aligner {
 }
 
 pub fn is_partial(coverage: &Alignment) -> bool {
-    (coverage.phones.len() - coverage.spoken()) as f32 >= UNSPOKEN_SHARE * coverage.phones.len() as f32
+    (coverage.phones.len() - coverage.spoken()) as f32 >= MIN_UNSPOKEN_SHARE * coverage.phones.len() as f32
 }
 
 /// The units with the phones that the alignment chose, and no alternatives.
@@ -98,23 +99,28 @@ pub fn chosen_readings(units: &[Unit], alignment: &Alignment) -> Vec<Unit> {
     chosen
 }
 
-/// The phones of inserted speech, each with the number of units before it and its frames.
-pub fn inserted_phones<'a>(
-    pack: &'a Pack,
-    scores: &'a FrameScores,
-    alignment: &'a Alignment,
-) -> impl Iterator<Item = (usize, PhoneId, Range<usize>)> + 'a {
-    let likeliest =
-        move |frame| pack.phone_ids().max_by(|&a, &b| scores.of_phone(frame, a).total_cmp(&scores.of_phone(frame, b)));
-    alignment.insertions.iter().flat_map(move |(units_before, frames)| {
-        let next = alignment.phones.partition_point(|aligned| aligned.unit < *units_before);
-        let beside = &alignment.phones[next.saturating_sub(1)..(next + 1).min(alignment.phones.len())];
-        let heard = frames.clone().map(move |frame| (frame, likeliest(frame).filter(|_| scores.is_speech(frame))));
-        heard.dedup_by_with_count(|a, b| a.1 == b.1).filter_map(move |(length, (start, phone))| {
-            // A neighbour that is drawn out is no new sound, nor is what stands in for one that is missing.
-            let phone = phone
-                .filter(|&phone| !beside.iter().any(|it| it.frames.is_empty() || pack.same_sound(it.phone, phone)))?;
-            (length >= MIN_INSERTION_FRAMES).then_some((*units_before, phone, start..start + length))
-        })
-    })
+/// A phone in speech that the prompt does not ask for.
+pub struct InsertedPhone {
+    pub units_before: usize,
+    pub phone: PhoneId,
+    pub frames: Range<usize>,
+}
+
+/// Decodes the alignment's inserted speech into runs of each frame's likeliest phone.
+pub fn inserted_phones(pack: &Pack, scores: &FrameScores, alignment: &Alignment) -> Vec<InsertedPhone> {
+    let mut inserted = Vec::new();
+    for &(units_before, ref frames) in &alignment.insertions {
+        let next = alignment.phones.partition_point(|aligned| aligned.unit < units_before);
+        let neighbours = &alignment.phones[next.saturating_sub(1)..(next + 1).min(alignment.phones.len())];
+        // A neighbour that is drawn out is no new sound, nor is what stands in for one that is missing.
+        let is_new = |phone| !neighbours.iter().any(|it| it.frames.is_empty() || pack.same_sound(it.phone, phone));
+        let mut start = frames.start;
+        for (length, phone) in frames.clone().map(|frame| scores.likeliest_phone(pack, frame)).dedup_with_count() {
+            if let Some(phone) = phone.filter(|&phone| length >= MIN_INSERTION_FRAMES && is_new(phone)) {
+                inserted.push(InsertedPhone { units_before, phone, frames: start..start + length });
+            }
+            start += length;
+        }
+    }
+    inserted
 }

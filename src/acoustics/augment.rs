@@ -1,9 +1,10 @@
-//! Training takes as other people might have recorded them.
+//! Data augmentation: training utterances as other people might have recorded them.
 //!
 //! Corpora hold fluent sentences with silence around them. Learners speak slowly, a word at a time, into any
-//! microphone. Cutting a take into short pieces also hides the sentence from the encoder, so the classifier has to
-//! learn the sound and not the word that was meant.
+//! microphone. Cutting an utterance into short pieces also hides the sentence from the encoder, so the classifier has
+//! to learn the sound and not the word that was meant.
 
+use std::f32::consts::PI;
 use std::ops::Range;
 
 use fastrand::Rng;
@@ -14,141 +15,204 @@ use super::aligner::is_vowel;
 use super::states::{SILENCE, States};
 use super::take::TrainingUtterance;
 use crate::frontend::MEL_BANDS;
-use crate::frontend::features::{FeatureExtractor, Features, FrameFeatures, PlainFeatures};
-use crate::learning::rows::RowSlices;
+use crate::frontend::features::{FeatureExtractor, Features, FrameFeatures, HOPS_PER_FRAME, PlainFeatures};
+use crate::learning::rows::from_rows;
 use crate::learning::statistics::highest;
 use crate::phonology::Pack;
 
-/// The log-mel spectrum spans this much below its peak; a step of 1 is 40 dB.
-const RANGE: f32 = 2.0;
+// Levels are in the log-mel spectrogram's units of 40 dB. The first two numbers are Whisper's.
+/// The spectrogram spans this much below its peak.
+const DYNAMIC_RANGE: f32 = 2.0;
 /// The mel bands are evenly spaced up to this one, and logarithmically above.
 const LINEAR_BANDS: f32 = 26.0;
-/// How far frequencies are stretched, either way.
-const VOCAL_TRACT: f32 = 0.1;
-/// The largest change of level, then of each cosine ripple across the spectrum.
-const COLOURING: [f32; 4] = [0.3, 0.12, 0.12, 0.12];
+
+// The rest were set by hand.
+/// Vocal tract length perturbation stretches frequencies by up to this share, either way.
+const MAX_WARP: f32 = 0.1;
+/// The largest change of level, then the largest size of each cosine ripple across the spectrum.
+const MAX_RIPPLES: [f32; 4] = [0.3, 0.12, 0.12, 0.12];
 const MAX_SLOWNESS: f32 = 2.3;
 const NOISY_SHARE: f32 = 0.25;
+/// Added noise lies this far below the peak in the lowest band.
+const NOISE_DEPTH: Range<f32> = 0.9..1.5;
+/// The noise falls by this much from band to band, and flickers by up to `NOISE_JITTER`.
+const NOISE_TILT: f32 = 0.004;
+const NOISE_JITTER: f32 = 0.15;
+/// This share of the copies is cut into pieces.
 const CUT_SHARE: f32 = 0.7;
 const MAX_PIECE_UNITS: usize = 5;
-/// Frames of silence at either end of a piece.
+/// Either end of a piece gets up to this much of the utterance's own silence.
 const MAX_PADDING_FRAMES: usize = 12;
 
-fn between(random: &mut Rng, low: f32, high: f32) -> f32 {
-    low + (high - low) * random.f32()
+/// A varied copy, with the same phones and tokens in the same order. `None` if the front end reads no spectrogram.
+pub fn augment<'a>(
+    pack: &Pack,
+    extractor: &FeatureExtractor,
+    original: &TrainingUtterance<'a>,
+    random: &mut Rng,
+) -> Option<TrainingUtterance<'a>> {
+    let augmenter = Augmenter::new(pack, original, Voice::random(random));
+    let mut main = FrameFeatures::default();
+    let mut origins = Vec::new();
+    for piece in pieces(original, random) {
+        let sources = [augmenter.padding(random), augmenter.slowed(piece), augmenter.padding(random)].concat();
+        if !sources.is_empty() {
+            main.append(extractor.features_from_log_mel(&augmenter.render(&sources, random))?);
+        }
+        origins.extend(sources.iter().map(|source| (!source.is_padding).then_some(source.time as usize)));
+    }
+    Some(TrainingUtterance {
+        utterance: original.utterance,
+        units: original.units.clone(),
+        features: Features { main, loudness: vec![0.0; origins.len()], ..Features::default() },
+        plain: PlainFeatures::default(),
+        fold: original.fold,
+        alignment: carry_over(&original.alignment, &origins),
+        tokens: original.tokens.clone(),
+    })
 }
 
 /// Another vocal tract, microphone and room.
 struct Voice {
-    /// For each band: the band to read, and the gain to add.
-    bands: Vec<(f32, f32)>,
-    /// Below the peak.
-    noise: f32,
+    bands: Vec<Band>,
+    /// How far the noise lies below the peak. It is infinite in a quiet room.
+    noise_depth: f32,
     /// How much longer vowels last.
     slowness: f32,
 }
 
+struct Band {
+    /// The original's band that is read, which may lie between two.
+    source: f32,
+    gain: f32,
+}
+
 impl Voice {
     fn random(random: &mut Rng) -> Self {
-        let stretch = between(random, -VOCAL_TRACT, VOCAL_TRACT);
-        let ripples = COLOURING.map(|size| between(random, -size, size));
+        let warp = uniform(random, -MAX_WARP..MAX_WARP);
+        let ripples = MAX_RIPPLES.map(|size| uniform(random, -size..size));
         let band = |index: usize| {
-            let (band, angle) = (index as f32, std::f32::consts::PI * index as f32 / MEL_BANDS as f32);
-            let gain = ripples.iter().zip(0_u8..).map(|(size, order)| size * (angle * f32::from(order)).cos()).sum();
-            ((band + band.min(LINEAR_BANDS) * stretch).min(MEL_BANDS as f32 - 1.0), gain)
+            let (band, angle) = (index as f32, PI * index as f32 / MEL_BANDS as f32);
+            Band {
+                source: (band + band.min(LINEAR_BANDS) * warp).min(MEL_BANDS as f32 - 1.0),
+                gain: ripples.iter().zip(0_u8..).map(|(size, order)| size * (angle * f32::from(order)).cos()).sum(),
+            }
         };
-        let noise = if random.f32() < NOISY_SHARE { between(random, 0.9, 1.5) } else { f32::INFINITY };
+        let noise_depth = if random.f32() < NOISY_SHARE { uniform(random, NOISE_DEPTH) } else { f32::INFINITY };
         let slowness = 1.0 + (MAX_SLOWNESS - 1.0) * random.f32().powi(2);
-        Self { bands: (0..MEL_BANDS).map(band).collect(), noise, slowness }
+        Self { bands: (0..MEL_BANDS).map(band).collect(), noise_depth, slowness }
     }
 }
 
-/// Interpolates between neighbours.
-fn at(position: f32, last: usize, value: impl Fn(usize) -> f32) -> f32 {
+/// Where a frame of the copy is read from.
+#[derive(Clone, Copy)]
+struct Source {
+    /// It counts the original's frames, and may lie between two.
+    time: f32,
+    is_padding: bool,
+}
+
+struct Augmenter {
+    voice: Voice,
+    log_mel: Array2<f32>,
+    peak: f32,
+    silent_frames: Vec<usize>,
+    /// For each frame of the original, how far one frame of the copy advances there.
+    paces: Vec<f32>,
+}
+
+impl Augmenter {
+    fn new(pack: &Pack, original: &TrainingUtterance, voice: Voice) -> Self {
+        let (states, aligned) = (States::new(pack), &original.alignment.states);
+        let pace = |state: &Option<usize>| match state.and_then(|state| states.phone_of(state)) {
+            Some(phone) if is_vowel(pack, phone) => 1.0 / voice.slowness,
+            Some(_) => 1.0 / voice.slowness.sqrt(),
+            None => 1.0,
+        };
+        let log_mel = original.plain.log_mel.rows();
+        Self {
+            paces: aligned.iter().map(pace).collect(),
+            silent_frames: (0..aligned.len()).filter(|&frame| aligned[frame] == Some(SILENCE)).collect(),
+            peak: highest(log_mel.iter().copied()),
+            log_mel,
+            voice,
+        }
+    }
+
+    /// A run of the original's silence, or half of the time nothing.
+    fn padding(&self, random: &mut Rng) -> Vec<Source> {
+        let available = self.silent_frames.len();
+        let length = if random.bool() { random.usize(..=MAX_PADDING_FRAMES.min(available)) } else { 0 };
+        let first = random.usize(..=available - length);
+        let frames = &self.silent_frames[first..first + length];
+        frames.iter().map(|&frame| Source { time: frame as f32, is_padding: true }).collect()
+    }
+
+    fn slowed(&self, piece: Range<usize>) -> Vec<Source> {
+        let mut sources = Vec::new();
+        let mut time = piece.start as f32;
+        while time < piece.end as f32 {
+            sources.push(Source { time, is_padding: false });
+            time += self.paces[time as usize];
+        }
+        sources
+    }
+
+    /// The log-mel spectrogram of these frames in the new voice.
+    fn render(&self, sources: &[Source], random: &mut Rng) -> Array2<f32> {
+        let mut rendered = from_rows(HOPS_PER_FRAME * sources.len(), MEL_BANDS, |hop, row| {
+            let time = sources[hop / HOPS_PER_FRAME].time;
+            let source_hop = HOPS_PER_FRAME as f32 * time + (hop % HOPS_PER_FRAME) as f32 * self.paces[time as usize];
+            for (value, band) in row.iter_mut().zip(&self.voice.bands) {
+                let noise = self.peak - self.voice.noise_depth - NOISE_TILT * band.source + NOISE_JITTER * random.f32();
+                *value = self.level(source_hop, band.source).max(noise) + band.gain;
+            }
+        });
+        let floor = highest(rendered.iter().copied()) - DYNAMIC_RANGE;
+        rendered.mapv_inplace(|value| value.max(floor));
+        rendered
+    }
+
+    fn level(&self, hop: f32, band: f32) -> f32 {
+        let in_row = |row| interpolate(band, MEL_BANDS - 1, |band| self.log_mel[[row, band]]);
+        interpolate(hop, self.log_mel.nrows() - 1, in_row)
+    }
+}
+
+fn uniform(random: &mut Rng, range: Range<f32>) -> f32 {
+    range.start + (range.end - range.start) * random.f32()
+}
+
+fn interpolate(position: f32, last: usize, value: impl Fn(usize) -> f32) -> f32 {
     let below = (position as usize).min(last);
     value(below) + position.fract() * (value((below + 1).min(last)) - value(below))
 }
 
-/// Runs of whole units, as frames.
-fn pieces(take: &TrainingUtterance, random: &mut Rng) -> Vec<Range<usize>> {
-    let units: Vec<_> = take.alignment.phones.chunk_by(|a, b| a.unit == b.unit).collect();
+/// The frames of the whole utterance, or of short runs of its units.
+fn pieces(utterance: &TrainingUtterance, random: &mut Rng) -> Vec<Range<usize>> {
     if random.f32() >= CUT_SHARE {
-        return std::iter::once(0..take.features.frames()).collect();
+        return std::iter::once(0..utterance.features.frames()).collect();
     }
-    let longest = random.usize(1..=MAX_PIECE_UNITS);
-    let (mut pieces, mut rest) = (Vec::new(), units.as_slice());
-    while !rest.is_empty() {
-        let (piece, later) = rest.split_at(random.usize(1..=longest).min(rest.len()));
-        let frames = piece.iter().flat_map(|unit| unit.iter().map(|aligned| &aligned.frames));
-        pieces.extend(frames.cloned().reduce(|all, next| all.start..next.end));
-        rest = later;
+    let by_unit = utterance.alignment.phones.chunk_by(|a, b| a.unit == b.unit);
+    let units: Vec<_> = by_unit.map(|phones| phones[0].frames.start..phones[phones.len() - 1].frames.end).collect();
+    let max_units = random.usize(1..=MAX_PIECE_UNITS);
+    let (mut pieces, mut first) = (Vec::new(), 0);
+    while first < units.len() {
+        let next = (first + random.usize(1..=max_units)).min(units.len());
+        pieces.push(units[first].start..units[next - 1].end);
+        first = next;
     }
     pieces
 }
 
-/// `None` without an encoder. The copy has the take's phones and tokens, in the same order.
-pub fn copy<'a>(
-    pack: &Pack,
-    extractor: &FeatureExtractor,
-    take: &TrainingUtterance<'a>,
-    random: &mut Rng,
-) -> Option<TrainingUtterance<'a>> {
-    let (states, voice) = (States::new(pack), Voice::random(random));
-    let spectrum = take.plain.log_mel.rows();
-    let peak = highest(spectrum.iter().copied());
-    let state_at = |frame: usize| take.alignment.states.get(frame).copied().flatten();
-    let pauses: Vec<usize> = (0..take.features.frames()).filter(|&frame| state_at(frame) == Some(SILENCE)).collect();
-    let pace = |frame: usize| match state_at(frame).and_then(|state| states.phone_of(state)) {
-        Some(phone) if is_vowel(pack, phone) => 1.0 / voice.slowness,
-        Some(_) => 1.0 / voice.slowness.sqrt(),
-        None => 1.0,
-    };
-
-    // The frame of the take that each new frame shows; `None` for added silence.
-    let mut origins: Vec<Option<usize>> = Vec::new();
-    let mut main = FrameFeatures::default();
-    for piece in pieces(take, random) {
-        let padding = |random: &mut Rng| -> Vec<(Option<usize>, f32)> {
-            let length = if random.bool() { random.usize(..=MAX_PADDING_FRAMES.min(pauses.len())) } else { 0 };
-            let first = random.usize(..=pauses.len() - length);
-            pauses[first..first + length].iter().map(|&frame| (None, frame as f32)).collect()
-        };
-        let mut times = padding(random);
-        let spoken = std::iter::successors(Some(piece.start as f32), |time| Some(time + pace(*time as usize)));
-        times.extend(spoken.take_while(|&time| time < piece.end as f32).map(|time| (Some(time as usize), time)));
-        times.extend(padding(random));
-        let mut mel = Array2::zeros((2 * times.len(), MEL_BANDS));
-        for (index, row) in mel.row_slices_mut().enumerate() {
-            let time = times[index / 2].1;
-            let source = 2.0 * time + (index % 2) as f32 * pace(time as usize);
-            for (value, &(band, gain)) in row.iter_mut().zip(&voice.bands) {
-                let level =
-                    at(source, spectrum.nrows() - 1, |row| at(band, MEL_BANDS - 1, |band| spectrum[[row, band]]));
-                *value = level.max(peak - voice.noise - 0.004 * band + 0.15 * random.f32()) + gain;
-            }
-        }
-        let floor = highest(mel.iter().copied()) - RANGE;
-        mel.iter_mut().for_each(|value| *value = value.max(floor));
-        if mel.nrows() > 0 {
-            main.append(extractor.features_from_log_mel(&mel)?);
-        }
-        origins.extend(times.iter().map(|(origin, _)| *origin));
-    }
-
-    let mut phones = take.alignment.phones.clone();
+/// The copy's alignment. `origins` gives the original's frame for each of its frames, or `None` for padding.
+fn carry_over(original: &Alignment, origins: &[Option<usize>]) -> Alignment {
+    let mut phones = original.phones.clone();
     for aligned in &mut phones {
         let is_own = |origin: &Option<usize>| origin.is_some_and(|frame| aligned.frames.contains(&frame));
         let first = origins.iter().position(is_own).unwrap_or(0);
         aligned.frames = first..first + origins[first..].iter().take_while(|origin| is_own(origin)).count();
     }
-    let states = origins.iter().map(|origin| origin.map_or(Some(SILENCE), state_at)).collect();
-    Some(TrainingUtterance {
-        utterance: take.utterance,
-        units: take.units.clone(),
-        features: Features { main, loudness: vec![0.0; origins.len()], ..Features::default() },
-        plain: PlainFeatures::default(),
-        fold: take.fold,
-        alignment: Alignment { phones, states, insertions: Vec::new(), score: 0.0 },
-        tokens: take.tokens.clone(),
-    })
+    let states = origins.iter().map(|origin| origin.map_or(Some(SILENCE), |frame| original.states[frame])).collect();
+    Alignment { phones, states, insertions: Vec::new(), score: 0.0 }
 }

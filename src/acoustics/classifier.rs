@@ -13,6 +13,7 @@ use crate::learning::rows::RowSlices;
 use crate::phonology::{Pack, PhoneId};
 use crate::progress::Progress;
 
+// The numbers in this file were set by hand.
 const ON_ENCODER: MlpConfig = MlpConfig {
     hidden: &[384],
     epochs: 2,
@@ -33,6 +34,7 @@ const MIN_VARIANT_TOKENS: usize = 25;
 const MIN_PRIOR: f32 = 5e-4;
 /// Small corpora are gone through more often, until a network has seen this many frames.
 const MIN_FRAMES_SEEN: usize = 200_000;
+const MAX_EPOCHS: usize = 12;
 
 /// What all of a model's classifiers have in common.
 #[derive(Clone, Serialize, Deserialize)]
@@ -41,7 +43,7 @@ pub struct Classes {
     pub variants: Vec<PhoneId>,
     /// Each class's share of the training frames.
     priors: Vec<f32>,
-    /// Li's front end: a classifier for each category of attributes.
+    /// Each category of attributes has a classifier of its own, as in Li's front end.
     per_category: bool,
 }
 
@@ -54,24 +56,24 @@ pub struct FrameClassifier {
 
 #[derive(Clone, Copy)]
 pub struct LabelledFrame {
-    take: u32,
+    utterance: u32,
     frame: u32,
     class: u16,
 }
 
-struct Frames<'a> {
-    takes: &'a [TrainingUtterance<'a>],
+struct FrameDataset<'a> {
+    utterances: &'a [TrainingUtterance<'a>],
     frames: Vec<LabelledFrame>,
     classes: usize,
 }
 
-impl Dataset for Frames<'_> {
+impl Dataset for FrameDataset<'_> {
     fn count(&self) -> usize {
         self.frames.len()
     }
 
     fn inputs(&self) -> usize {
-        self.takes[0].features.main.width()
+        self.utterances[0].features.main.width()
     }
 
     fn outputs(&self) -> usize {
@@ -79,8 +81,8 @@ impl Dataset for Frames<'_> {
     }
 
     fn write_input(&self, example: usize, input: &mut [f32]) {
-        let LabelledFrame { take, frame, .. } = self.frames[example];
-        self.takes[take as usize].features.main.write(frame as usize, input);
+        let LabelledFrame { utterance, frame, .. } = self.frames[example];
+        self.utterances[utterance as usize].features.main.write(frame as usize, input);
     }
 
     fn gradient(&self, example: usize, outputs: &mut [f32]) {
@@ -89,36 +91,25 @@ impl Dataset for Frames<'_> {
 }
 
 impl Classes {
-    /// The classes, and every frame that is an example of one. The takes after the `recorded` ones are copies.
+    /// The classes, and every frame that is an example of one. Augmented copies follow the `recorded` utterances.
     pub fn of(
         pack: &Pack,
-        takes: &[TrainingUtterance],
+        utterances: &[TrainingUtterance],
         recorded: usize,
         per_category: bool,
     ) -> (Self, Vec<LabelledFrame>) {
         let states = States::new(pack);
-        let mut mispronounced = vec![0; pack.phones.len()];
-        for (token, aligned) in takes[..recorded].iter().flat_map(|take| take.tokens.iter().zip(&take.alignment.phones))
-        {
-            mispronounced[aligned.phone.index()] += usize::from(*token == Token::Mispronounced);
-        }
-        let variants: Vec<_> = pack.phone_ids().filter(|it| mispronounced[it.index()] >= MIN_VARIANT_TOKENS).collect();
+        let variants = variant_phones(pack, &utterances[..recorded]);
         let mut frames = Vec::new();
-        for (index, take) in takes.iter().enumerate() {
-            let mut classes = take.alignment.states.clone();
-            for (token, aligned) in take.tokens.iter().zip(&take.alignment.phones).filter(|it| *it.0 != Token::Good) {
-                let variant = variants.binary_search(&aligned.phone).ok().filter(|_| *token == Token::Mispronounced);
-                classes[aligned.frames.clone()].fill(variant.map(|variant| states.count() + variant));
+        for (index, utterance) in utterances.iter().enumerate() {
+            for (frame, class) in frame_classes(&states, &variants, utterance).into_iter().enumerate() {
+                if let Some(class) = class.filter(|&class| class != SILENCE || (frame + index) % SILENCE_STRIDE == 0) {
+                    frames.push(LabelledFrame { utterance: index as u32, frame: frame as u32, class: class as u16 });
+                }
             }
-            frames.extend(classes.into_iter().enumerate().filter_map(|(frame, class)| {
-                let class = class.filter(|&class| class != SILENCE || (frame + index) % SILENCE_STRIDE == 0)?;
-                Some(LabelledFrame { take: index as u32, frame: frame as u32, class: class as u16 })
-            }));
         }
-        let mut counts = vec![1.0 + frames.len() as f32 * MIN_PRIOR; states.count() + variants.len()];
-        frames.iter().for_each(|frame| counts[usize::from(frame.class)] += 1.0);
-        let total: f32 = counts.iter().sum();
-        (Self { variants, priors: counts.iter().map(|count| count / total).collect(), per_category }, frames)
+        let priors = priors(&frames, states.count() + variants.len());
+        (Self { variants, priors, per_category }, frames)
     }
 
     /// Adds up the states of each phone; the variants follow.
@@ -128,7 +119,7 @@ impl Classes {
         variants.copy_from_slice(&classes[states.count()..]);
     }
 
-    /// Of each phone, then of each variant.
+    /// The log prior of each phone, then of each variant.
     pub fn log_priors(&self, pack: &Pack) -> Vec<f32> {
         let mut priors = vec![0.0; pack.phones.len() + self.variants.len()];
         self.by_phone(pack, &States::new(pack), &self.priors, &mut priors);
@@ -137,7 +128,7 @@ impl Classes {
 
     fn config(&self, frames: usize) -> MlpConfig {
         let usual = if self.per_category { ON_CEPSTRA } else { ON_ENCODER };
-        MlpConfig { epochs: usual.epochs.max(MIN_FRAMES_SEEN / frames.max(1)).min(12), ..usual }
+        MlpConfig { epochs: usual.epochs.max(MIN_FRAMES_SEEN / frames.max(1)).min(MAX_EPOCHS), ..usual }
     }
 
     /// What training on this many frames adds to the progress.
@@ -147,9 +138,39 @@ impl Classes {
     }
 }
 
+/// The phones that were mispronounced often enough for a class of their own, in ascending order.
+fn variant_phones(pack: &Pack, utterances: &[TrainingUtterance]) -> Vec<PhoneId> {
+    let mut mispronounced = vec![0; pack.phones.len()];
+    for (aligned, token) in utterances.iter().flat_map(TrainingUtterance::phones) {
+        mispronounced[aligned.phone.index()] += usize::from(token == Token::Mispronounced);
+    }
+    pack.phone_ids().filter(|phone| mispronounced[phone.index()] >= MIN_VARIANT_TOKENS).collect()
+}
+
+/// Each frame's class, or `None` where it teaches nothing.
+fn frame_classes(states: &States, variants: &[PhoneId], utterance: &TrainingUtterance) -> Vec<Option<usize>> {
+    let mut classes = utterance.alignment.states.clone();
+    for (aligned, token) in utterance.phones() {
+        let class = match token {
+            Token::Good => continue,
+            Token::Mispronounced => variants.binary_search(&aligned.phone).ok().map(|at| states.count() + at),
+            Token::Unusable => None,
+        };
+        classes[aligned.frames.clone()].fill(class);
+    }
+    classes
+}
+
+fn priors(frames: &[LabelledFrame], classes: usize) -> Vec<f32> {
+    let mut counts = vec![1.0 + frames.len() as f32 * MIN_PRIOR; classes];
+    frames.iter().for_each(|frame| counts[usize::from(frame.class)] += 1.0);
+    let total: f32 = counts.iter().sum();
+    counts.iter().map(|count| count / total).collect()
+}
+
 impl LabelledFrame {
-    pub fn take(self) -> usize {
-        self.take as usize
+    pub fn utterance(self) -> usize {
+        self.utterance as usize
     }
 }
 
@@ -157,7 +178,7 @@ impl FrameClassifier {
     pub fn train(
         pack: &Pack,
         classes: &Classes,
-        takes: &[TrainingUtterance],
+        utterances: &[TrainingUtterance],
         frames: Vec<LabelledFrame>,
         seed: u64,
         progress: &dyn Progress,
@@ -171,12 +192,16 @@ impl FrameClassifier {
                 LabelledFrame { class: class.unwrap_or(category.attributes.len()) as u16, ..*frame }
             };
             let plain = frames.iter().filter(|frame| usize::from(frame.class) < layout.count());
-            let examples =
-                Frames { takes, frames: plain.map(relabel).collect(), classes: category.attributes.len() + 1 };
+            let examples = FrameDataset {
+                utterances,
+                frames: plain.map(relabel).collect(),
+                classes: category.attributes.len() + 1,
+            };
             categories.push(Mlp::train(&examples, PER_CATEGORY, seed, progress)?);
         }
         let config = classes.config(frames.len());
-        let states = Mlp::train(&Frames { takes, frames, classes: classes.priors.len() }, config, seed, progress)?;
+        let states =
+            Mlp::train(&FrameDataset { utterances, frames, classes: classes.priors.len() }, config, seed, progress)?;
         Ok(Self { states, categories })
     }
 
@@ -214,11 +239,9 @@ impl FrameClassifier {
         for (category, network) in pack.categories.iter().zip(&self.categories) {
             for (outputs, all) in network.apply(inputs.clone()).row_slices_mut().zip(attributes.row_slices_mut()) {
                 softmax(outputs);
-                category
-                    .attributes
-                    .iter()
-                    .zip(outputs)
-                    .for_each(|(attribute, output)| all[attribute.index()] = *output);
+                for (attribute, posterior) in category.attributes.iter().zip(outputs) {
+                    all[attribute.index()] = *posterior;
+                }
             }
         }
         attributes

@@ -1,34 +1,39 @@
 //! Fits an acoustic model to training speakers.
 
-use std::collections::BTreeMap;
-
 use fastrand::Rng;
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::aligner::Aligner;
+use super::augment::augment;
 use super::classifier::{Classes, FrameClassifier, LabelledFrame};
-use super::grader::{self, Graded, Grader, SegmentFeatures};
+use super::grader::{self, GradedPhone, Grader, SegmentFeatures};
 use super::model::{AcousticModel, FoldModel};
 use super::states::States;
 use super::take::{Token, TrainingUtterance, true_units};
 use super::tones::ToneModel;
-use super::verification::{Verifier, trials};
-use super::{augment, flat_start, mergers};
+use super::verification::{Trial, Verifier, trials};
+use super::{flat_start, mergers};
 use crate::corpus::Utterance;
 use crate::error::Fault;
 use crate::frontend::features::{FeatureExtractor, Features, PlainFeatures};
-use crate::phonology::Pack;
+use crate::learning::folds::{CrossFitted, SpeakerFolds, left_out};
+use crate::phonology::{Pack, Unit};
 use crate::progress::Progress;
-use crate::{Error, Result};
+use crate::{Error, Result, storage};
 
+// These numbers were set by hand.
 const FOLDS: usize = 3;
-/// Utterances that the verifier learns from.
-const VERIFIER_UTTERANCES: usize = 2000;
+/// A corpus counts as labelled where more than one token in this many is marked as mispronounced.
+const MAX_TOKENS_PER_ERROR: usize = 200;
+const MAX_VERIFIER_UTTERANCES: usize = 2000;
+/// The wrong prompts that an utterance is tried against are chosen among this many.
+const WRONG_PROMPT_DRAWS: usize = 8;
 
 /// A training utterance with its features.
 pub type Material<'a> = (&'a Utterance, Features, PlainFeatures);
 
-/// Returns the takes with the model, so that their features need not be computed again.
+/// Returns the utterances with the model, so that their features need not be computed again.
 pub fn fit<'a>(
     pack: &Pack,
     extractor: &FeatureExtractor,
@@ -36,65 +41,52 @@ pub fn fit<'a>(
     seed: u64,
     progress: &dyn Progress,
 ) -> Result<(AcousticModel, Vec<TrainingUtterance<'a>>)> {
-    let (states, front_end) = (States::new(pack), extractor.front_end());
-    let folds = assign_folds(&material);
-    let fold_count = folds.values().max().map_or(0, |last| last + 1);
-    let mut takes: Vec<TrainingUtterance> = material.into_iter().filter_map(|it| take(&states, &folds, it)).collect();
-    if takes.is_empty() {
+    let (states, capabilities) = (States::new(pack), extractor.front_end().capabilities());
+    let frames_by_speaker = material.iter().map(|(it, features, _)| (it.speaker.as_str(), features.frames()));
+    let folds = SpeakerFolds::balanced(frames_by_speaker, FOLDS);
+    let speaker_folds =
+        material.iter().filter_map(|(it, ..)| Some((it.speaker.clone(), folds.of(&it.speaker)?))).collect();
+    let mut utterances = material.into_iter().filter_map(|it| evenly_aligned(&states, &folds, it)).collect_vec();
+    if utterances.is_empty() {
         return Err(Error::InsufficientData(Fault::new("no training recording is long enough for its prompt")));
     }
-    flat_start::refine(&states, &mut takes, front_end.capabilities().alignment_width, progress)?;
-    // Labels already say which tokens are wrong. With next to none, speakers are only presumed to be right.
-    let tokens = takes.iter().flat_map(|take| &take.tokens);
-    let is_labelled = 200 * tokens.clone().filter(|&&token| token == Token::Mispronounced).count() > tokens.count();
-    let mergers = if is_labelled || fold_count < FOLDS {
-        Vec::new()
-    } else {
-        mergers::filter(pack, &mut takes, fold_count, seed, progress)?
-    };
+    flat_start::refine(&states, &mut utterances, capabilities.alignment_width, progress)?;
+    // With one fold, leaving it out would leave nothing to train on.
+    let fold_count = if utterances.iter().map(|it| it.fold).all_equal() { 0 } else { folds.count() };
 
-    let recorded = takes.len();
-    let copies = copies(pack, extractor, &takes, seed, progress)?;
-    takes.extend(copies);
-    let (classes, frames) = Classes::of(pack, &takes, recorded, !front_end.capabilities().is_pretrained);
-    let mut held_out = fold_models(pack, &classes, &takes, &takes[..recorded], &frames, seed, progress)?;
-    let general = held_out.remove(0);
-    takes.truncate(recorded);
-    let tones = ToneModel::fit(pack, front_end, &takes, seed, progress)?;
-    let phones = pack.phones.iter().map(|phone| phone.name.clone()).collect();
-    let front_end = front_end.clone();
-    let mut model = AcousticModel {
+    // Labels already say which tokens are wrong. With next to none, speakers are only presumed to be right.
+    let seeks_mergers = fold_count == FOLDS && !is_labelled(&utterances);
+    let mergers = if seeks_mergers { mergers::find(pack, &utterances, FOLDS, seed, progress)? } else { Vec::new() };
+    utterances.iter_mut().for_each(|utterance| mergers::exclude(&mergers, utterance));
+
+    let recorded = utterances.len();
+    if capabilities.reads_log_mel {
+        utterances.extend(augmented_copies(pack, extractor, &utterances, seed, progress)?);
+    }
+    let (classes, frames) = Classes::of(pack, &utterances, recorded, !capabilities.is_pretrained);
+    let segments = grader_features(&utterances[..recorded]);
+    let training_set = TrainingSet { pack, classes: &classes, utterances: &utterances, frames, segments };
+    let networks = training_set.train(fold_count, seed, progress)?;
+    utterances.truncate(recorded);
+
+    let tones = ToneModel::fit(pack, &utterances, fold_count, capabilities.carries_tone, seed, progress)?;
+    let verifier = train_verifier(pack, &classes, &networks, &utterances, seed, progress)?;
+    let model = AcousticModel {
         stamp: 0,
-        phones,
-        front_end,
+        phones: pack.phones.iter().map(|phone| phone.name.clone()).collect(),
+        front_end: extractor.front_end().clone(),
         classes,
-        general,
-        held_out,
-        folds,
-        verifier: None,
+        networks,
+        folds: speaker_folds,
+        verifier,
         mergers,
         tones,
     };
-    model.verifier = verifier(pack, &model, &takes, seed, progress)?;
-    Ok((model, takes))
+    Ok((model, utterances))
 }
 
-/// The speaker with the most speech goes to the fold with the least, so that folds come out even.
-fn assign_folds(material: &[Material]) -> BTreeMap<String, usize> {
-    let mut frames: BTreeMap<&str, usize> = BTreeMap::new();
-    material.iter().for_each(|(it, features, _)| *frames.entry(&it.speaker).or_default() += features.frames());
-    let mut speakers: Vec<_> = frames.into_iter().collect();
-    speakers.sort_by_key(|&(_, frames)| std::cmp::Reverse(frames));
-    let mut sizes = [0; FOLDS];
-    let place = |(speaker, frames): (&str, usize)| {
-        let fold = (0..FOLDS).min_by_key(|&fold| sizes[fold]).unwrap_or(0);
-        sizes[fold] += frames + 1;
-        (speaker.to_owned(), fold)
-    };
-    speakers.into_iter().map(place).collect()
-}
-
-fn take<'a>(states: &States, folds: &BTreeMap<String, usize>, material: Material<'a>) -> Option<TrainingUtterance<'a>> {
+/// `None` where the recording has fewer frames than its prompt has states.
+fn evenly_aligned<'a>(states: &States, folds: &SpeakerFolds, material: Material<'a>) -> Option<TrainingUtterance<'a>> {
     let (utterance, features, plain) = material;
     let units = true_units(utterance);
     let needed: usize = units.iter().flat_map(|unit| &unit.phones).map(|&phone| states.of(phone).len()).sum();
@@ -103,91 +95,119 @@ fn take<'a>(states: &States, folds: &BTreeMap<String, usize>, material: Material
     }
     let alignment = flat_start::even_split(states, &units, &features.loudness);
     let tokens = utterance.annotations.iter().map(Token::of).collect();
-    Some(TrainingUtterance { utterance, units, features, plain, fold: folds[&utterance.speaker], alignment, tokens })
+    Some(TrainingUtterance {
+        utterance,
+        units,
+        features,
+        plain,
+        fold: folds.of(&utterance.speaker)?,
+        alignment,
+        tokens,
+    })
 }
 
-fn copies<'a>(
+fn is_labelled(utterances: &[TrainingUtterance]) -> bool {
+    let tokens = utterances.iter().flat_map(|utterance| &utterance.tokens);
+    MAX_TOKENS_PER_ERROR * tokens.clone().filter(|&&token| token == Token::Mispronounced).count() > tokens.count()
+}
+
+fn augmented_copies<'a>(
     pack: &Pack,
     extractor: &FeatureExtractor,
-    takes: &[TrainingUtterance<'a>],
+    utterances: &[TrainingUtterance<'a>],
     seed: u64,
     progress: &dyn Progress,
 ) -> Result<Vec<TrainingUtterance<'a>>> {
-    if !extractor.front_end().capabilities().reads_log_mel {
-        return Ok(Vec::new());
-    }
-    progress.start("Varying the voices", takes.len() as u64);
-    let copy = |(index, take)| {
-        let mut random = Rng::with_seed(crate::storage::fingerprint(&(seed, index)));
-        progress.advance(1).map(|()| augment::copy(pack, extractor, take, &mut random)).transpose()
+    progress.start("Varying the voices", utterances.len() as u64);
+    let copy = |(index, utterance)| {
+        let mut random = Rng::with_seed(storage::fingerprint(&(seed, index)));
+        progress.advance(1).map(|()| augment(pack, extractor, utterance, &mut random)).transpose()
     };
-    takes.par_iter().enumerate().filter_map(copy).collect()
+    utterances.par_iter().enumerate().filter_map(copy).collect()
 }
 
-/// The listener for new speakers, then one without each fold. Grades are learned from the `recorded` takes alone.
-fn fold_models(
+/// What the grader reads of each utterance, or nothing where grades are too few for one.
+fn grader_features(utterances: &[TrainingUtterance]) -> Vec<SegmentFeatures> {
+    if utterances.iter().flat_map(TrainingUtterance::grades).count() < grader::MIN_GRADES {
+        return Vec::new();
+    }
+    let features = |it: &TrainingUtterance| {
+        SegmentFeatures::new(&it.features.main.matrix(it.features.frames()), &it.alignment.phones)
+    };
+    utterances.par_iter().map(features).collect()
+}
+
+/// What the frame classifiers and the graders learn from.
+struct TrainingSet<'a> {
+    pack: &'a Pack,
+    classes: &'a Classes,
+    /// The recorded utterances come first, then their copies.
+    utterances: &'a [TrainingUtterance<'a>],
+    frames: Vec<LabelledFrame>,
+    /// Grades are learned from the recorded utterances alone.
+    segments: Vec<SegmentFeatures>,
+}
+
+impl TrainingSet<'_> {
+    fn train(self, folds: usize, seed: u64, progress: &dyn Progress) -> Result<CrossFitted<FoldModel>> {
+        let work = |fold| {
+            self.classes.work(self.pack, self.frames_without(fold).len())
+                + Grader::work(self.grades_without(fold).len())
+        };
+        progress.start("Training the frame classifiers", left_out(folds).map(work).sum::<usize>() as u64);
+        CrossFitted::fit(folds, |fold| {
+            let (frames, graded) = (self.frames_without(fold), self.grades_without(fold));
+            let (classifier, grader) = rayon::join(
+                || FrameClassifier::train(self.pack, self.classes, self.utterances, frames, seed, progress),
+                || (!graded.is_empty()).then(|| Grader::train(&graded, self.pack.phones.len(), seed, progress)),
+            );
+            Ok(FoldModel { classifier: classifier?, grader: grader.transpose()? })
+        })
+    }
+
+    fn frames_without(&self, fold: Option<usize>) -> Vec<LabelledFrame> {
+        self.frames.iter().copied().filter(|frame| Some(self.utterances[frame.utterance()].fold) != fold).collect()
+    }
+
+    fn grades_without(&self, fold: Option<usize>) -> Vec<GradedPhone<'_>> {
+        let mut graded = Vec::new();
+        for (utterance, features) in self.utterances.iter().zip(&self.segments) {
+            if Some(utterance.fold) != fold {
+                graded.extend(utterance.grades().map(|(position, grade)| GradedPhone { features, position, grade }));
+            }
+        }
+        graded
+    }
+}
+
+fn train_verifier(
     pack: &Pack,
     classes: &Classes,
-    takes: &[TrainingUtterance],
-    recorded: &[TrainingUtterance],
-    frames: &[LabelledFrame],
-    seed: u64,
-    progress: &dyn Progress,
-) -> Result<Vec<FoldModel>> {
-    let folds = takes.iter().map(|take| take.fold + 1).max().unwrap_or(0);
-    let grades = |take: &TrainingUtterance| take.utterance.annotations.iter().map(|it| it.grade).collect::<Vec<_>>();
-    let has_grades = recorded.iter().flat_map(grades).flatten().count() >= grader::MIN_GRADES;
-    let describe = |take: &TrainingUtterance| {
-        SegmentFeatures::new(&take.features.main.matrix(take.features.frames()), &take.alignment.phones)
-    };
-    let described: Vec<SegmentFeatures> = recorded.par_iter().filter(|_| has_grades).map(describe).collect();
-
-    let left_out = std::iter::once(None).chain((0..folds).filter(|_| folds > 1).map(Some));
-    let lessons: Vec<(Vec<LabelledFrame>, Vec<Graded>)> = left_out
-        .map(|fold| {
-            let seen = |take: &TrainingUtterance| Some(take.fold) != fold;
-            let graded = takes.iter().zip(&described).filter(|(take, _)| seen(take)).flat_map(|(take, described)| {
-                grades(take).into_iter().enumerate().filter_map(move |(at, grade)| Some((described, at, grade?)))
-            });
-            (frames.iter().copied().filter(|frame| seen(&takes[frame.take()])).collect(), graded.collect())
-        })
-        .collect();
-    let work =
-        lessons.iter().map(|(frames, graded)| classes.work(pack, frames.len()) + graded.len() * grader::NETWORK.epochs);
-    progress.start("Training the frame classifiers", work.sum::<usize>() as u64);
-    let train = |(frames, graded): (Vec<LabelledFrame>, Vec<Graded>)| {
-        let (classifier, grader) = rayon::join(
-            || FrameClassifier::train(pack, classes, takes, frames, seed, progress),
-            || (!graded.is_empty()).then(|| Grader::train(&graded, pack.phones.len(), seed, progress)).transpose(),
-        );
-        Ok(FoldModel { classifier: classifier?, grader: grader? })
-    };
-    lessons.into_par_iter().with_max_len(1).map(train).collect()
-}
-
-fn verifier(
-    pack: &Pack,
-    model: &AcousticModel,
-    takes: &[TrainingUtterance],
+    networks: &CrossFitted<FoldModel>,
+    utterances: &[TrainingUtterance],
     seed: u64,
     progress: &dyn Progress,
 ) -> Result<Option<Verifier>> {
-    let sample: Vec<&TrainingUtterance> = takes.iter().step_by(takes.len().div_ceil(VERIFIER_UTTERANCES)).collect();
+    let sample = utterances.iter().step_by(utterances.len().div_ceil(MAX_VERIFIER_UTTERANCES)).collect_vec();
     progress.start("Learning to tell other sentences", sample.len() as u64);
     let aligner = Aligner::new(pack);
-    let try_prompts = |(index, take): (usize, &&TrainingUtterance)| {
-        let mut random = Rng::with_seed(seed ^ crate::storage::fingerprint(&index));
-        let fold_model = model.held_out.get(take.fold).unwrap_or(&model.general);
-        let inputs = take.features.main.matrix(take.features.frames());
-        let scores = fold_model.classifier.scores(pack, &model.classes, &take.features, &inputs);
-        let mut others: Vec<&TrainingUtterance> = (0..8).map(|_| &takes[random.usize(..takes.len())]).collect();
-        others.retain(|other| other.utterance.prompt.text != take.utterance.prompt.text && other.units != take.units);
-        // Any one, and the hardest: the closest in length.
-        let closest = others.iter().min_by_key(|other| other.tokens.len().abs_diff(take.tokens.len()));
-        let others: Vec<_> = others.first().into_iter().chain(closest).map(|other| other.units.as_slice()).collect();
+    let trials_of = |(index, utterance): (usize, &&TrainingUtterance)| {
+        let mut random = Rng::with_seed(seed ^ storage::fingerprint(&index));
+        let features = &utterance.features;
+        let classifier = &networks.for_fold(Some(utterance.fold)).classifier;
+        let scores = classifier.scores(pack, classes, features, &features.main.matrix(features.frames()));
+        let others = wrong_prompts(utterance, utterances, &mut random);
         progress.advance(1)?;
-        Ok(trials(pack, &aligner, &scores, &take.units, &others, &mut random))
+        Ok(trials(pack, &aligner, &scores, &utterance.units, &others, &mut random))
     };
-    let all: Vec<Vec<_>> = sample.par_iter().enumerate().map(try_prompts).collect::<Result<_>>()?;
-    Verifier::train(&all.into_iter().flatten().collect::<Vec<_>>(), seed)
+    let trials: Vec<Vec<Trial>> = sample.par_iter().enumerate().map(trials_of).collect::<Result<_>>()?;
+    Verifier::train(&trials.into_iter().flatten().collect_vec(), seed)
+}
+
+/// Two prompts of other utterances: any one, and the hardest, which is the closest in length.
+fn wrong_prompts<'a>(own: &TrainingUtterance, all: &'a [TrainingUtterance], random: &mut Rng) -> Vec<&'a [Unit]> {
+    let mut others = (0..WRONG_PROMPT_DRAWS).map(|_| &all[random.usize(..all.len())]).collect_vec();
+    others.retain(|other| other.utterance.prompt.text != own.utterance.prompt.text && other.units != own.units);
+    let closest = others.iter().min_by_key(|other| other.tokens.len().abs_diff(own.tokens.len()));
+    others.first().into_iter().chain(closest).map(|other| other.units.as_slice()).collect()
 }

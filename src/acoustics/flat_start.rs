@@ -1,7 +1,7 @@
 //! Alignment from nothing: an even split, refined by Gaussians that share one covariance.
 
 use linfa_linalg::cholesky::SolveC;
-use ndarray::{Array1, Array2};
+use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
 use super::align::{AlignedPhone, Alignment, Costs, align, supplied_frames};
@@ -9,22 +9,30 @@ use super::states::{SILENCE, States};
 use super::take::TrainingUtterance;
 use crate::frontend::features::FRAME_SECONDS;
 use crate::learning::gemm::PackedMatrix;
-use crate::learning::rows::RowSlices;
+use crate::learning::rows::{RowSlices, from_rows};
 use crate::learning::statistics::quantile;
 use crate::phonology::Unit;
 use crate::progress::Progress;
 use crate::{Error, Result};
 
+// The numbers in this file were set by hand.
+const ROUNDS: usize = 8;
+/// The first rounds read cepstra alone.
 const CEPSTRAL_ROUNDS: usize = 5;
-const ENCODER_ROUNDS: usize = 3;
-/// Sums are taken over groups of this size in a fixed order, so that threads do not change them.
-const GROUP: usize = 128;
-/// Enough frames for a covariance of a few hundred dimensions.
+/// Speech is first taken to be whatever lies above the midpoint of these quantiles of the level.
+const QUIET_QUANTILE: f32 = 0.1;
+const LOUD_QUANTILE: f32 = 0.95;
+/// Sums are taken over groups of this many utterances in a fixed order, so that threads do not change them.
+const GROUP_SIZE: usize = 128;
+/// This many frames are enough for a covariance of a few hundred dimensions.
 const COVARIANCE_FRAMES: usize = 100_000;
+/// Larger variances shrink the covariance towards its diagonal, which keeps a small corpus's invertible.
+const VARIANCE_GAIN: f64 = 1.05;
+const VARIANCE_FLOOR: f64 = 1e-6;
 
 /// Spreads the states evenly over the loud part.
 pub fn even_split(states: &States, units: &[Unit], loudness: &[f32]) -> Alignment {
-    let (quiet, loud) = (quantile(loudness, 0.1), quantile(loudness, 0.95));
+    let (quiet, loud) = (quantile(loudness, QUIET_QUANTILE), quantile(loudness, LOUD_QUANTILE));
     let is_loud = |level: &f32| *level >= (quiet + loud) / 2.0;
     let first = loudness.iter().position(is_loud).unwrap_or(0);
     let length = loudness.iter().rposition(is_loud).unwrap_or(first) + 1 - first;
@@ -49,108 +57,116 @@ pub fn even_split(states: &States, units: &[Unit], loudness: &[f32]) -> Alignmen
     alignment
 }
 
-/// Realigns the takes in rounds: on cepstra, then with the encoder's features beside them.
+/// Realigns the utterances by Viterbi training. The last rounds read `feature_width` of the front end's features too.
 pub fn refine(
     states: &States,
-    takes: &mut [TrainingUtterance],
-    alignment_width: usize,
+    utterances: &mut [TrainingUtterance],
+    feature_width: usize,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let encoder_rounds = if alignment_width > 0 { ENCODER_ROUNDS } else { 0 };
-    progress.start("Aligning from a flat start", (CEPSTRAL_ROUNDS + ENCODER_ROUNDS) as u64);
-    for (rounds, added) in [(CEPSTRAL_ROUNDS + ENCODER_ROUNDS - encoder_rounds, 0), (encoder_rounds, alignment_width)] {
-        for _ in 0..rounds {
-            let gaussians = Gaussians::fit(states, takes, added)?;
-            takes.par_iter_mut().for_each(|take| {
-                let likelihoods = gaussians.likelihoods(&observations(take, added));
-                let supplied = supplied_frames(take.utterance, likelihoods.nrows(), FRAME_SECONDS);
-                if let Some(alignment) = align(states, &likelihoods, &take.units, &supplied, Costs::STRICT) {
-                    take.alignment = alignment;
-                }
-            });
-            progress.advance(1)?;
-        }
+    progress.start("Aligning from a flat start", ROUNDS as u64);
+    for round in 0..ROUNDS {
+        let feature_width = if round < CEPSTRAL_ROUNDS { 0 } else { feature_width };
+        let gaussians = Gaussians::fit(states, utterances, feature_width)?;
+        utterances.par_iter_mut().for_each(|utterance| {
+            let likelihoods = gaussians.likelihoods(utterance);
+            let supplied = supplied_frames(utterance.utterance, likelihoods.nrows(), FRAME_SECONDS);
+            if let Some(alignment) = align(states, &likelihoods, &utterance.units, &supplied, Costs::STRICT) {
+                utterance.alignment = alignment;
+            }
+        });
+        progress.advance(1)?;
     }
     Ok(())
 }
 
-/// Cepstra, and the deepest layer that is read: the others add little to alignment.
-fn observations(take: &TrainingUtterance, added: usize) -> Array2<f32> {
-    let (cepstra, main) = (&take.plain.cepstra, &take.features.main);
-    let mut matrix = Array2::zeros((take.features.frames(), cepstra.width() + added));
-    let mut encoded = vec![0.0; main.width()];
-    for (frame, row) in matrix.row_slices_mut().enumerate() {
+/// Each frame's cepstra, then the last `feature_width` of its features.
+fn observations(utterance: &TrainingUtterance, feature_width: usize) -> Array2<f32> {
+    let (cepstra, features) = (&utterance.plain.cepstra, &utterance.features.main);
+    let mut all_features = vec![0.0; features.width()];
+    from_rows(utterance.features.frames(), cepstra.width() + feature_width, |frame, row| {
         let (left, right) = row.split_at_mut(cepstra.width());
         cepstra.write(frame, left);
-        if added > 0 {
-            main.write(frame, &mut encoded);
-            right.copy_from_slice(&encoded[encoded.len() - added..]);
+        if feature_width > 0 {
+            features.write(frame, &mut all_features);
+            right.copy_from_slice(&all_features[all_features.len() - feature_width..]);
         }
-    }
-    matrix
+    })
 }
 
 /// With one covariance, each state's log likelihood is linear in the frame, up to a term that all share.
-struct Gaussians {
+pub struct Gaussians {
+    feature_width: usize,
     weights: PackedMatrix,
     offsets: Vec<f32>,
 }
 
 impl Gaussians {
-    fn fit(states: &States, takes: &[TrainingUtterance], added: usize) -> Result<Self> {
-        let width = observations(&takes[0], added).ncols();
-        let sum_groups = |shape: (usize, usize), add: &(dyn Fn(usize, &TrainingUtterance, &mut Array2<f32>) + Sync)| {
-            let group_sum = |group: &[TrainingUtterance]| {
-                let mut sums = Array2::zeros((shape.0, shape.1));
-                group.iter().enumerate().for_each(|(index, take)| add(index, take, &mut sums));
-                sums
-            };
-            let groups: Vec<Array2<f32>> = takes.par_chunks(GROUP).map(group_sum).collect();
-            Array2::from_shape_fn(shape, |(row, col)| groups.iter().map(|it| f64::from(it[[row, col]])).sum::<f64>())
-        };
-        // The last column counts the frames.
-        let sums = sum_groups((states.count(), width + 1), &|_, take, sums| {
-            for (frame, state) in observations(take, added).row_slices().zip(&take.alignment.states) {
-                let sum = sums.row_slice_mut(state.unwrap_or(SILENCE));
-                sum.iter_mut().zip(frame).for_each(|(sum, value)| *sum += value);
-                sum[width] += 1.0;
-            }
-        });
-        let means = Array2::from_shape_fn((width, states.count()), |(col, state)| {
-            sums[(state, col)] / sums[(state, width)].max(1.0)
-        });
-        let centres = Array2::from_shape_fn((states.count(), width), |(state, col)| means[(col, state)] as f32);
-
-        let stride = (sums.column(width).sum() as usize).div_ceil(COVARIANCE_FRAMES).clamp(1, GROUP);
-        let sampled = takes.chunks(GROUP).flat_map(|group| group.iter().step_by(stride));
-        let frames: usize = sampled.map(|take| take.features.frames()).sum();
-        let mut covariance = sum_groups((width, width), &|index, take, sums| {
-            if index % stride == 0 {
-                let mut residuals = observations(take, added);
-                for (frame, state) in residuals.row_slices_mut().zip(&take.alignment.states) {
-                    frame
-                        .iter_mut()
-                        .zip(centres.row_slice(state.unwrap_or(SILENCE)))
-                        .for_each(|(value, mean)| *value -= mean);
-                }
-                PackedMatrix::new(residuals.view()).add_product(residuals.t(), sums.view_mut());
-            }
-        }) / frames as f64;
-        // Shrinking towards the diagonal keeps a small corpus's covariance invertible.
-        covariance.diag_mut().mapv_inplace(|variance| 1.05 * variance + 1e-6);
+    /// Estimates them from the utterances' present alignments.
+    pub fn fit(states: &States, utterances: &[TrainingUtterance], feature_width: usize) -> Result<Self> {
+        let means = state_means(states, utterances, feature_width);
+        let mut covariance = pooled_covariance(&means, utterances, feature_width);
+        covariance.diag_mut().mapv_inplace(|variance| VARIANCE_GAIN * variance + VARIANCE_FLOOR);
+        let means = means.t().as_standard_layout().into_owned();
         let weights = covariance.solvec(&means).map_err(Error::internal)?;
-        let offsets: Array1<f64> = (&weights * &means).sum_axis(ndarray::Axis(0)) * -0.5;
+        let offsets = (&weights * &means).sum_axis(Axis(0)) * -0.5;
         Ok(Self {
+            feature_width,
             weights: PackedMatrix::new(weights.mapv(|weight| weight as f32).view()),
             offsets: offsets.iter().map(|&offset| offset as f32).collect(),
         })
     }
 
-    fn likelihoods(&self, observations: &Array2<f32>) -> Array2<f32> {
-        let mut scores = self.weights.apply(observations.view());
-        for row in scores.row_slices_mut() {
-            row.iter_mut().zip(&self.offsets).for_each(|(score, offset)| *score += offset);
-        }
-        scores
+    /// The log likelihoods, with a row per frame and a column per state.
+    pub fn likelihoods(&self, utterance: &TrainingUtterance) -> Array2<f32> {
+        self.weights.apply(observations(utterance, self.feature_width).view()) + ndarray::aview1(&self.offsets)
     }
+}
+
+/// A row for each state.
+fn state_means(states: &States, utterances: &[TrainingUtterance], feature_width: usize) -> Array2<f64> {
+    let width = utterances[0].plain.cepstra.width() + feature_width;
+    // The last column counts the frames.
+    let sums = accumulate(utterances, 1, (states.count(), width + 1), |utterance, sums| {
+        for (frame, state) in observations(utterance, feature_width).row_slices().zip(&utterance.alignment.states) {
+            let sum = sums.row_slice_mut(state.unwrap_or(SILENCE));
+            sum.iter_mut().zip(frame).for_each(|(sum, value)| *sum += value);
+            sum[width] += 1.0;
+        }
+    });
+    Array2::from_shape_fn((states.count(), width), |(state, at)| sums[[state, at]] / sums[[state, width]].max(1.0))
+}
+
+/// The covariance of frames about their own state's mean, from a sample of the utterances.
+fn pooled_covariance(means: &Array2<f64>, utterances: &[TrainingUtterance], feature_width: usize) -> Array2<f64> {
+    let means = means.mapv(|mean| mean as f32);
+    let all_frames: usize = utterances.iter().map(|it| it.features.frames()).sum();
+    let stride = all_frames.div_ceil(COVARIANCE_FRAMES).clamp(1, GROUP_SIZE);
+    let sample = utterances.chunks(GROUP_SIZE).flat_map(|group| group.iter().step_by(stride));
+    let frames: usize = sample.map(|it| it.features.frames()).sum();
+    let scatter = accumulate(utterances, stride, (means.ncols(), means.ncols()), |utterance, sums| {
+        let mut residuals = observations(utterance, feature_width);
+        for (frame, state) in residuals.row_slices_mut().zip(&utterance.alignment.states) {
+            let mean = means.row_slice(state.unwrap_or(SILENCE));
+            frame.iter_mut().zip(mean).for_each(|(value, mean)| *value -= mean);
+        }
+        PackedMatrix::new(residuals.view()).add_product(residuals.t(), sums.view_mut());
+    });
+    scatter / frames as f64
+}
+
+/// Sums what `add` contributes for every `stride`th utterance of each group.
+fn accumulate(
+    utterances: &[TrainingUtterance],
+    stride: usize,
+    shape: (usize, usize),
+    add: impl Fn(&TrainingUtterance, &mut Array2<f32>) + Sync,
+) -> Array2<f64> {
+    let sum_group = |group: &[TrainingUtterance]| {
+        let mut sums = Array2::zeros(shape);
+        group.iter().step_by(stride).for_each(|utterance| add(utterance, &mut sums));
+        sums
+    };
+    let groups: Vec<Array2<f32>> = utterances.par_chunks(GROUP_SIZE).map(sum_group).collect();
+    groups.iter().fold(Array2::zeros(shape), |total, sums| total + sums.mapv(f64::from))
 }

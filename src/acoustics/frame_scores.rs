@@ -8,10 +8,10 @@ use crate::learning::rows::RowSlices;
 use crate::learning::statistics::highest;
 use crate::phonology::{Pack, PhoneId};
 
-/// Keeps one hopeless frame from outweighing the rest of its segment.
+/// This floor keeps one hopeless frame from outweighing the rest of its segment. Set by hand.
 const MIN_POSTERIOR: f32 = 1e-7;
 
-/// Logarithms, with a row per frame.
+/// The matrices hold logarithms, and have a row per frame.
 pub struct FrameScores {
     /// The likelihood of each of the [`States`].
     pub states: Array2<f32>,
@@ -55,9 +55,23 @@ impl FrameScores {
     }
 
     pub fn is_speech(&self, frame: usize) -> bool {
-        let states = self.states.row_slice(frame);
-        highest(states.iter().copied()) > states[SILENCE]
+        is_speech(self.states.row_slice(frame))
     }
+
+    /// `None` where the frame is not speech.
+    pub fn likeliest_phone(&self, pack: &Pack, frame: usize) -> Option<PhoneId> {
+        let likeliest = pack.phone_ids().max_by(|&a, &b| self.of_phone(frame, a).total_cmp(&self.of_phone(frame, b)));
+        likeliest.filter(|_| self.is_speech(frame))
+    }
+
+    pub fn seconds(&self, frames: usize) -> f32 {
+        (frames as f64 * self.frame_seconds) as f32
+    }
+}
+
+/// Whether any of a frame's state likelihoods beats that of silence.
+pub fn is_speech(states: &[f32]) -> bool {
+    highest(states.iter().copied()) > states[SILENCE]
 }
 
 /// An attribute's posterior is the sum over its phones.

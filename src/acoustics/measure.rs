@@ -1,7 +1,10 @@
-//! The scores of each located phone.
+//! The scores of each aligned phone.
 
 use std::ops::Range;
 
+use strum::{EnumCount, IntoStaticStr, VariantArray};
+
+use super::align::AlignedPhone;
 use super::aligner::{Alignments, is_vowel};
 use super::frame_scores::FrameScores;
 use super::pooling::{best_stretch, landmark_frames, mean};
@@ -10,56 +13,131 @@ use crate::learning::rows::RowSlices;
 use crate::learning::statistics::{highest, mean_row, quantile};
 use crate::phonology::Pack;
 
-/// Frames beyond each end of a segment in which its phone may still turn up.
-const NEARBY: usize = 3;
-
-/// A phone that was left out gets no more frames than this from its neighbours; a longer one was replaced.
-const SQUEEZED: usize = 3;
+// These numbers were set by hand.
+/// A phone may still turn up this many frames beyond each end of its segment.
+const NEARBY_FRAMES: usize = 3;
+/// A phone that was left out gets no more frames than this from its neighbours. A longer one was replaced.
+const MAX_OMITTED_FRAMES: usize = 3;
+/// A phone's level is measured against this quantile of the utterance's frames.
+const LOUD_QUANTILE: f32 = 0.95;
 
 /// What was measured on one phone that has frames.
 pub struct PhoneScores {
-    /// Of each phone, then of each variant.
+    /// The mean log posterior of each phone, then of each variant.
     pub phones: Vec<f32>,
-    /// Of each attribute: the mean, the best stretch and the landmark.
-    pub attributes: [Vec<f32>; 3],
-    /// In the order of [`CUES`].
-    pub cues: [f32; CUES.len()],
+    /// There is one for each of the pack's attributes.
+    pub attributes: Vec<PooledScores>,
+    cues: [f32; Cue::COUNT],
 }
 
-pub const CUES: [&str; 8] = ["duration", "pause", "level", "silence", "peak", "nearby", "fit", "omitted"];
+/// An attribute's log posterior under each way of pooling frames.
+pub struct PooledScores {
+    pub mean: f32,
+    pub best_stretch: f32,
+    pub landmark: f32,
+}
 
+/// Evidence beside the posteriors. Each is the column `cue:NAME`, which `docs/acoustics.md` defines.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumCount, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum Cue {
+    Duration,
+    Pause,
+    Level,
+    Silence,
+    Peak,
+    Nearby,
+    Fit,
+    Omitted,
+}
+
+/// The cue of a model that has a verifier.
+pub const MATCH_CUE: &str = "match";
+/// The cue of a model that has a grader.
+pub const GRADE_CUE: &str = "grade";
+
+impl Cue {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+impl PhoneScores {
+    pub fn cue(&self, cue: Cue) -> f32 {
+        self.cues[cue as usize]
+    }
+}
+
+/// Scores each phone of the scoring alignment. A phone that was left out has `None`.
 pub fn phone_scores(pack: &Pack, scores: &FrameScores, alignments: &Alignments) -> Vec<Option<PhoneScores>> {
-    let phones = &alignments.scoring.phones;
-    let loudest = if scores.loudness.is_empty() { f32::NAN } else { quantile(&scores.loudness, 0.95) };
-    let measure = |position: usize| {
-        let (phone, frames) = (phones[position].phone, &phones[position].frames);
-        let average = |value: &dyn Fn(usize) -> f32| frames.clone().map(value).sum::<f32>() / frames.len() as f32;
-        let peak = |frames: Range<usize>| frames.map(|frame| scores.of_phone(frame, phone)).fold(f32::MIN, f32::max);
-        let below_best = |frame: usize, state: usize| {
-            scores.states[[frame, state]] - highest(scores.states.row_slice(frame).iter().copied())
-        };
-        let before = position.checked_sub(1).map_or(frames.start, |before| phones[before].frames.end);
-        let cues = [
-            (frames.len() as f64 * scores.frame_seconds) as f32,
-            (frames.start.saturating_sub(before) as f64 * scores.frame_seconds) as f32,
-            average(&|frame| scores.loudness.get(frame).map_or(f32::NAN, |level| level - loudest)),
-            average(&|frame| below_best(frame, SILENCE)),
-            peak(frames.clone()),
-            peak(frames.start.saturating_sub(NEARBY)..(frames.end + NEARBY).min(scores.frames())),
-            average(&|frame| below_best(frame, alignments.scoring.states[frame].unwrap_or(SILENCE))),
-            f32::from(frames.len() <= SQUEEZED && alignments.lenient.phones[position].frames.is_empty()),
-        ];
-        let columns = 0..pack.attributes.len();
-        let at_landmark = |column: usize| {
-            let landmark = pack.categories[pack.attributes[column].category].landmark;
-            mean(&scores.attributes, column, landmark_frames(landmark, is_vowel(pack, phone), frames, &scores.loudness))
-        };
-        let attributes = [
-            columns.clone().map(|column| mean(&scores.attributes, column, frames.clone())).collect(),
-            columns.clone().map(|column| best_stretch(&scores.attributes, column, frames.clone())).collect(),
-            columns.map(at_landmark).collect(),
-        ];
-        PhoneScores { phones: mean_row(&scores.phones, frames.clone()), attributes, cues }
+    let loud_level = if scores.loudness.is_empty() { f32::NAN } else { quantile(&scores.loudness, LOUD_QUANTILE) };
+    let measure = |(position, aligned): (usize, &AlignedPhone)| {
+        let segment = Segment { scores, alignments, position, aligned, loud_level };
+        (!aligned.frames.is_empty()).then(|| PhoneScores {
+            phones: mean_row(&scores.phones, segment.frames()),
+            attributes: (0..pack.attributes.len()).map(|attribute| segment.pool(pack, attribute)).collect(),
+            cues: std::array::from_fn(|index| segment.cue(Cue::VARIANTS[index])),
+        })
     };
-    (0..phones.len()).map(|position| (!phones[position].frames.is_empty()).then(|| measure(position))).collect()
+    alignments.scoring.phones.iter().enumerate().map(measure).collect()
+}
+
+struct Segment<'a> {
+    scores: &'a FrameScores,
+    alignments: &'a Alignments,
+    position: usize,
+    aligned: &'a AlignedPhone,
+    loud_level: f32,
+}
+
+impl Segment<'_> {
+    fn frames(&self) -> Range<usize> {
+        self.aligned.frames.clone()
+    }
+
+    fn pool(&self, pack: &Pack, attribute: usize) -> PooledScores {
+        let FrameScores { attributes, loudness, .. } = self.scores;
+        let landmark = pack.categories[pack.attributes[attribute].category].landmark;
+        let at_landmark = landmark_frames(landmark, is_vowel(pack, self.aligned.phone), &self.frames(), loudness);
+        PooledScores {
+            mean: mean(attributes, attribute, self.frames()),
+            best_stretch: best_stretch(attributes, attribute, self.frames()),
+            landmark: mean(attributes, attribute, at_landmark),
+        }
+    }
+
+    fn cue(&self, cue: Cue) -> f32 {
+        let (scores, frames) = (self.scores, self.frames());
+        let Alignments { scoring, lenient, .. } = self.alignments;
+        match cue {
+            Cue::Duration => scores.seconds(frames.len()),
+            Cue::Pause => {
+                let previous_end = scoring.phones[..self.position].last().map_or(frames.start, |it| it.frames.end);
+                scores.seconds(frames.start.saturating_sub(previous_end))
+            }
+            Cue::Level => self.average(|frame| scores.loudness.get(frame).map_or(f32::NAN, |it| it - self.loud_level)),
+            Cue::Silence => self.average(|frame| self.below_best(frame, SILENCE)),
+            Cue::Peak => self.peak(frames),
+            Cue::Nearby => {
+                self.peak(frames.start.saturating_sub(NEARBY_FRAMES)..(frames.end + NEARBY_FRAMES).min(scores.frames()))
+            }
+            Cue::Fit => self.average(|frame| self.below_best(frame, scoring.states[frame].unwrap_or(SILENCE))),
+            Cue::Omitted => {
+                f32::from(frames.len() <= MAX_OMITTED_FRAMES && lenient.phones[self.position].frames.is_empty())
+            }
+        }
+    }
+
+    fn average(&self, of_frame: impl Fn(usize) -> f32) -> f32 {
+        self.frames().map(of_frame).sum::<f32>() / self.frames().len() as f32
+    }
+
+    fn peak(&self, frames: Range<usize>) -> f32 {
+        highest(frames.map(|frame| self.scores.of_phone(frame, self.aligned.phone)))
+    }
+
+    fn below_best(&self, frame: usize, state: usize) -> f32 {
+        let states = self.scores.states.row_slice(frame);
+        states[state] - highest(states.iter().copied())
+    }
 }

@@ -1,22 +1,27 @@
 //! Finds training speakers who merge confusable phones, so that the model does not learn their merger as right.
 //!
-//! The judge reads the plain spectrum: an encoder hears the word that was meant, and would clear everyone.
+//! The classifier here reads the plain spectrum: an encoder reports the word that was meant, and would clear everyone.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
+use itertools::Itertools;
 use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::align::AlignedPhone;
 use super::take::{Token, TrainingUtterance};
 use crate::Result;
 use crate::frontend::features::part_of;
+use crate::learning::folds::fit_held_out;
 use crate::learning::mlp::{ClassificationSet, Mlp, MlpConfig};
 use crate::learning::rows::{RowSlices, from_values};
 use crate::learning::statistics::{mean_row, quantile};
 use crate::phonology::{AttributeId, Pack, PhoneId};
 use crate::progress::Progress;
 
+// The numbers in this file were set by hand.
 const NETWORK: MlpConfig = MlpConfig {
     hidden: &[256],
     epochs: 6,
@@ -26,14 +31,17 @@ const NETWORK: MlpConfig = MlpConfig {
     input_dropout: 0.1,
     hidden_dropout: 0.1,
 };
+/// The spectrum is averaged over this many parts of a phone.
 const PARTS: usize = 4;
-/// Frames read after the phone, where a consonant's place shows in the vowel.
-const FOLLOWING: usize = 2;
+/// This many frames are read after the phone, since a consonant's place shows in the vowel.
+const FOLLOWING_FRAMES: usize = 2;
 /// A speaker merges where the other side wins at least this share of the tokens, and this many standard deviations
 /// more than is usual.
-const MERGED_SHARE: f32 = 0.25;
-const SIGMAS: f32 = 2.0;
+const MIN_MERGED_SHARE: f32 = 0.25;
+const MIN_Z_SCORE: f32 = 2.0;
 const MIN_TOKENS: usize = 4;
+/// The classifier is taken to err on at least this share of the usual speaker's tokens.
+const MIN_CHANCE_SHARE: f32 = 0.03;
 
 /// A speaker whose `phones` were left out of training.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -68,92 +76,138 @@ fn shifts(pack: &Pack) -> Vec<Shift<'_>> {
     shifts.into_values().collect()
 }
 
-/// The spectrum along each phone of a take, beside the take's mean, which tells the voice and the microphone.
-fn describe(take: &TrainingUtterance) -> Vec<Vec<f32>> {
-    let spectrum = take.plain.log_mel.matrix(take.features.frames());
-    let voice = mean_row(&spectrum, take.alignment.phones.iter().flat_map(|aligned| aligned.frames.clone()));
-    let phones = take.alignment.phones.iter().map(|aligned| {
-        let frames = &aligned.frames;
-        let after = frames.end..(frames.end + FOLLOWING).min(spectrum.nrows());
-        let stretches = (0..PARTS).map(|part| part_of(frames, part, PARTS)).chain([after]);
-        let mut input: Vec<f32> = stretches.flat_map(|stretch| mean_row(&spectrum, stretch)).collect();
-        input.iter_mut().zip(voice.iter().cycle()).for_each(|(value, mean)| *value -= mean);
-        input.extend(&voice);
-        input.push((1.0 + frames.len() as f32).ln());
-        input
-    });
-    phones.collect()
+/// A token that is presumed to be good.
+struct Example<'a> {
+    speaker: &'a str,
+    fold: usize,
+    phone: PhoneId,
+    input: Vec<f32>,
 }
 
-/// Marks the merged phones' tokens unusable, and lists the speakers.
-pub fn filter(
+/// A token with each phone's log likelihood, from a classifier that did not see its speaker.
+struct Classified<'a> {
+    speaker: &'a str,
+    phone: PhoneId,
+    likelihoods: Vec<f32>,
+}
+
+/// How many of one speaker's tokens a rival phone won.
+#[derive(Default)]
+struct Tally {
+    lost: usize,
+    tokens: usize,
+}
+
+impl Tally {
+    fn lost_share(&self) -> f32 {
+        self.lost as f32 / self.tokens as f32
+    }
+
+    /// The classifier errs too, so a merger has to stand out from what chance gives the usual speaker.
+    fn is_merger(&self, chance_share: f32) -> bool {
+        let deviation = (chance_share * (1.0 - chance_share) / self.tokens as f32).sqrt();
+        self.lost_share() >= MIN_MERGED_SHARE.max(chance_share + MIN_Z_SCORE * deviation)
+    }
+}
+
+pub fn find(
     pack: &Pack,
-    takes: &mut [TrainingUtterance],
+    utterances: &[TrainingUtterance],
     folds: usize,
     seed: u64,
     progress: &dyn Progress,
 ) -> Result<Vec<Merger>> {
-    let described: Vec<Vec<Vec<f32>>> = takes.par_iter().map(describe).collect();
-    let good: Vec<(usize, usize)> = (takes.iter().enumerate())
-        .flat_map(|(take, it)| {
-            (0..it.tokens.len()).filter(|&at| it.tokens[at] == Token::Good).map(move |at| (take, at))
-        })
-        .collect();
-    let phone = |&(take, position): &(usize, usize)| takes[take].alignment.phones[position].phone;
-    let inputs = |tokens: &[(usize, usize)]| {
-        let values = tokens.iter().flat_map(|&(take, position)| &described[take][position]).copied().collect();
-        from_values(described[0][0].len(), values)
-    };
-    progress.start("Looking for speakers who merge phones", (good.len() * (folds - 1) * NETWORK.epochs) as u64);
-    let judge_fold = |fold: usize| {
-        let (held_out, seen): (Vec<_>, Vec<_>) = good.iter().partition(|&&(take, _)| takes[take].fold == fold);
-        let classes: Vec<usize> = seen.iter().map(|token| phone(token).index()).collect();
-        let mut counts = vec![1.0_f32; pack.phones.len()];
-        classes.iter().for_each(|&class| counts[class] += 1.0);
-        let examples = ClassificationSet { inputs: inputs(&seen), classes, class_count: counts.len() };
-        let mut scores = Mlp::train(&examples, NETWORK, seed + fold as u64, progress)?.apply(inputs(&held_out));
-        for row in scores.row_slices_mut() {
-            row.iter_mut().zip(&counts).for_each(|(score, count)| *score -= count.ln());
-        }
-        Ok((held_out, scores))
-    };
-    let judged: Vec<(Vec<(usize, usize)>, Array2<f32>)> =
-        (0..folds).into_par_iter().map(judge_fold).collect::<Result<_>>()?;
+    let examples: Vec<Example> = utterances.par_iter().flat_map_iter(examples).collect();
+    progress.start("Looking for speakers who merge phones", (examples.len() * (folds - 1) * NETWORK.epochs) as u64);
+    let by_fold = fit_held_out(folds, |fold| classify_fold(pack, &examples, fold, seed + fold as u64, progress))?;
+    let classified = by_fold.into_iter().flatten().collect_vec();
+    Ok(shifts(pack).iter().flat_map(|shift| mergers_of(shift, &classified)).collect())
+}
 
-    let mut mergers = Vec::new();
-    for shift in shifts(pack) {
-        let mut lost: BTreeMap<&str, Vec<bool>> = BTreeMap::new();
-        for (token, scores) in judged.iter().flat_map(|(tokens, scores)| tokens.iter().zip(scores.row_slices())) {
-            if let Some(rivals) = shift.rivals.get(&phone(token)) {
-                let beaten = rivals.iter().any(|rival| scores[rival.index()] > scores[phone(token).index()]);
-                lost.entry(&takes[token.0].utterance.speaker).or_default().push(beaten);
-            }
-        }
-        lost.retain(|_, tokens| tokens.len() >= MIN_TOKENS);
-        let share = |tokens: &Vec<bool>| tokens.iter().filter(|&&beaten| beaten).count() as f32 / tokens.len() as f32;
-        let shares: Vec<f32> = lost.values().map(share).collect();
-        if shares.is_empty() {
-            continue;
-        }
-        // The judge errs too: a merger has to stand out from what chance gives the usual speaker.
-        let usual = quantile(&shares, 0.5).max(0.03);
-        let merges = |tokens: &Vec<bool>| {
-            let spread = (usual * (1.0 - usual) / tokens.len() as f32).sqrt();
-            share(tokens) >= MERGED_SHARE.max(usual + SIGMAS * spread)
-        };
-        mergers.extend(lost.iter().filter(|(_, tokens)| merges(tokens)).map(|(speaker, _)| Merger {
-            speaker: speaker.to_string(),
-            pattern: shift.pattern.to_owned(),
-            phones: shift.rivals.keys().copied().collect(),
-        }));
-    }
-    for take in takes {
-        let merged: Vec<_> = mergers.iter().filter(|merger| merger.speaker == take.utterance.speaker).collect();
-        for (token, aligned) in take.tokens.iter_mut().zip(&take.alignment.phones) {
-            if *token == Token::Good && merged.iter().any(|merger| merger.phones.contains(&aligned.phone)) {
-                *token = Token::Unusable;
-            }
+/// Keeps the tokens of merged phones from teaching their phone.
+pub fn exclude(mergers: &[Merger], utterance: &mut TrainingUtterance) {
+    let merged = merged_phones(mergers, utterance.speaker());
+    for (token, aligned) in utterance.tokens.iter_mut().zip(&utterance.alignment.phones) {
+        if *token == Token::Good && merged.contains(&aligned.phone) {
+            *token = Token::Unusable;
         }
     }
-    Ok(mergers)
+}
+
+pub fn merged_phones(mergers: &[Merger], speaker: &str) -> Vec<PhoneId> {
+    mergers.iter().filter(|merger| merger.speaker == speaker).flat_map(|merger| merger.phones.clone()).collect()
+}
+
+fn examples<'a>(utterance: &TrainingUtterance<'a>) -> Vec<Example<'a>> {
+    let spectrum = utterance.plain.log_mel.matrix(utterance.features.frames());
+    let voice = mean_row(&spectrum, utterance.alignment.phones.iter().flat_map(|aligned| aligned.frames.clone()));
+    let example = |aligned: &AlignedPhone| Example {
+        speaker: utterance.speaker(),
+        fold: utterance.fold,
+        phone: aligned.phone,
+        input: input(&spectrum, &voice, &aligned.frames),
+    };
+    utterance.phones().filter(|&(_, token)| token == Token::Good).map(|(aligned, _)| example(aligned)).collect()
+}
+
+/// The spectrum along a phone, beside the utterance's mean, which tells the voice and the microphone.
+fn input(spectrum: &Array2<f32>, voice: &[f32], frames: &Range<usize>) -> Vec<f32> {
+    let following = frames.end..(frames.end + FOLLOWING_FRAMES).min(spectrum.nrows());
+    let mut input = Vec::with_capacity((PARTS + 2) * voice.len() + 1);
+    for stretch in (0..PARTS).map(|part| part_of(frames, part, PARTS)).chain([following]) {
+        input.extend(mean_row(spectrum, stretch).iter().zip(voice).map(|(value, mean)| value - mean));
+    }
+    input.extend(voice);
+    input.push((1.0 + frames.len() as f32).ln());
+    input
+}
+
+/// Trains on the other folds, and classifies this one.
+fn classify_fold<'a>(
+    pack: &Pack,
+    examples: &[Example<'a>],
+    fold: usize,
+    seed: u64,
+    progress: &dyn Progress,
+) -> Result<Vec<Classified<'a>>> {
+    let (held_out, seen): (Vec<&Example>, Vec<&Example>) = examples.iter().partition(|example| example.fold == fold);
+    if held_out.is_empty() || seen.is_empty() {
+        return Ok(Vec::new());
+    }
+    let inputs = |examples: &[&Example]| {
+        from_values(examples[0].input.len(), examples.iter().flat_map(|example| &example.input).copied().collect())
+    };
+    let classes = seen.iter().map(|example| example.phone.index()).collect_vec();
+    let mut counts = vec![1.0_f32; pack.phones.len()];
+    classes.iter().for_each(|&class| counts[class] += 1.0);
+    let dataset = ClassificationSet { inputs: inputs(&seen), classes, class_count: counts.len() };
+    let logits = Mlp::train(&dataset, NETWORK, seed, progress)?.apply(inputs(&held_out));
+    let classified = held_out.iter().zip(logits.row_slices()).map(|(example, logits)| Classified {
+        speaker: example.speaker,
+        phone: example.phone,
+        likelihoods: logits.iter().zip(&counts).map(|(logit, count)| logit - count.ln()).collect(),
+    });
+    Ok(classified.collect())
+}
+
+fn mergers_of(shift: &Shift, classified: &[Classified]) -> Vec<Merger> {
+    let mut tallies: BTreeMap<&str, Tally> = BTreeMap::new();
+    for Classified { speaker, phone, likelihoods } in classified {
+        let Some(rivals) = shift.rivals.get(phone) else { continue };
+        let tally = tallies.entry(speaker).or_default();
+        tally.tokens += 1;
+        tally.lost += usize::from(rivals.iter().any(|rival| likelihoods[rival.index()] > likelihoods[phone.index()]));
+    }
+    tallies.retain(|_, tally| tally.tokens >= MIN_TOKENS);
+    if tallies.is_empty() {
+        return Vec::new();
+    }
+    let chance_share = quantile(&tallies.values().map(Tally::lost_share).collect_vec(), 0.5).max(MIN_CHANCE_SHARE);
+    tallies.retain(|_, tally| tally.is_merger(chance_share));
+    let merger = |speaker: &str| Merger {
+        speaker: speaker.to_owned(),
+        pattern: shift.pattern.to_owned(),
+        phones: shift.rivals.keys().copied().collect(),
+    };
+    tallies.into_keys().map(merger).collect()
 }

@@ -1,11 +1,12 @@
-//! A fitted acoustic model, and what it hears in an utterance.
+//! A fitted acoustic model, and its scores for an utterance.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use super::align::supplied_frames;
-use super::aligner::{Aligner, Alignments, inserted_phones};
+use super::aligner::{Aligner, Alignments, InsertedPhone, inserted_phones};
 use super::classifier::{Classes, FrameClassifier};
 use super::frame_scores::FrameScores;
 use super::grader::{Grader, SegmentFeatures};
@@ -15,6 +16,7 @@ use super::tones::ToneModel;
 use super::verification::{MatchFeatures, Rejection, Verifier, lacks_speech, partial};
 use crate::corpus::Utterance;
 use crate::frontend::features::{Features, FrontEndConfig};
+use crate::learning::folds::CrossFitted;
 use crate::phonology::{Pack, PhoneId, Unit};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,11 +27,9 @@ pub struct AcousticModel {
     pub phones: Vec<String>,
     pub front_end: FrontEndConfig,
     pub classes: Classes,
-    /// Fitted on all training speakers.
-    pub general: FoldModel,
-    /// Each was fitted without one fold of the training speakers, and scores that fold.
-    pub held_out: Vec<FoldModel>,
-    /// By speaker.
+    #[serde(flatten)]
+    pub networks: CrossFitted<FoldModel>,
+    /// Each training speaker's fold.
     pub folds: BTreeMap<String, usize>,
     pub verifier: Option<Verifier>,
     pub mergers: Vec<Merger>,
@@ -43,14 +43,13 @@ pub struct FoldModel {
     pub grader: Option<Grader>,
 }
 
-/// What was heard in one utterance.
 #[derive(Default)]
 pub struct UtteranceScores {
-    /// One for each phone of the readings that fit best.
+    /// There is one for each phone of the readings that fit best.
     pub phones: Vec<ScoredPhone>,
     pub insertions: Vec<Insertion>,
     pub rejection: Option<Rejection>,
-    /// The log odds that the sound is the prompt.
+    /// The logit of the probability that the sound is the prompt.
     pub match_logit: Option<f32>,
     /// For each unit that was said, the log posteriors of the pack's tones. Empty without a model of tones.
     pub tones: Vec<Option<Vec<f32>>>,
@@ -59,7 +58,7 @@ pub struct UtteranceScores {
 pub struct ScoredPhone {
     pub unit: usize,
     pub phone: PhoneId,
-    /// Seconds. A phone that was left out has none, and no scores.
+    /// The start and end in seconds. A phone that was left out has none, and no scores.
     pub times: Option<(f32, f32)>,
     pub scores: Option<PhoneScores>,
     pub grade: Option<f32>,
@@ -98,21 +97,27 @@ impl UtteranceScores {
         let Some(alignments) = aligner.align(scores, units, &supplied) else {
             return (Self::rejected(units, Rejection::OtherSentence), None);
         };
-        let seconds = |frames: &std::ops::Range<usize>| {
-            ((frames.start as f64 * scores.frame_seconds) as f32, (frames.end as f64 * scores.frame_seconds) as f32)
-        };
-        let measured = alignments.scoring.phones.iter().zip(phone_scores(pack, scores, &alignments)).enumerate();
-        let phones = measured.map(|(position, (aligned, measured))| {
+        let times = |frames: &Range<usize>| (scores.seconds(frames.start), scores.seconds(frames.end));
+        let mut result = Self { rejection: partial(&alignments), ..Self::default() };
+        for (position, measured) in phone_scores(pack, scores, &alignments).into_iter().enumerate() {
+            let aligned = &alignments.scoring.phones[position];
             let supplied = utterance.annotations.get(position).and_then(|annotation| annotation.span);
-            let times = supplied.map(|span| (span.start as f32, span.end as f32));
-            let times = times.or(measured.is_some().then(|| seconds(&aligned.frames)));
-            ScoredPhone { unit: aligned.unit, phone: aligned.phone, times, scores: measured, grade: None }
-        });
-        let inserted = inserted_phones(pack, scores, &alignments.lenient);
-        let insertions =
-            inserted.map(|(units_before, heard, frames)| Insertion { units_before, heard, times: seconds(&frames) });
-        let (phones, insertions) = (phones.collect(), insertions.collect());
-        (Self { phones, insertions, rejection: partial(&alignments), ..Self::default() }, Some(alignments))
+            let times = match supplied {
+                Some(span) => Some((span.start as f32, span.end as f32)),
+                None => measured.is_some().then(|| times(&aligned.frames)),
+            };
+            result.phones.push(ScoredPhone {
+                unit: aligned.unit,
+                phone: aligned.phone,
+                times,
+                scores: measured,
+                grade: None,
+            });
+        }
+        for InsertedPhone { units_before, phone, frames } in inserted_phones(pack, scores, &alignments.lenient) {
+            result.insertions.push(Insertion { units_before, heard: phone, times: times(&frames) });
+        }
+        (result, Some(alignments))
     }
 }
 
@@ -124,11 +129,11 @@ impl AcousticModel {
     /// The model for speakers it has not met, without what only its own corpus needs.
     pub fn for_new_speakers(self) -> Self {
         let tones = self.tones.map(ToneModel::for_new_speakers);
-        Self { held_out: Vec::new(), folds: BTreeMap::new(), mergers: Vec::new(), tones, ..self }
+        Self { networks: self.networks.for_new_speakers(), folds: BTreeMap::new(), mergers: Vec::new(), tones, ..self }
     }
 
-    fn fold_model(&self, speaker: &str) -> &FoldModel {
-        self.folds.get(speaker).and_then(|&fold| self.held_out.get(fold)).unwrap_or(&self.general)
+    pub fn predicts_grades(&self) -> bool {
+        self.networks.general.grader.is_some()
     }
 
     /// `units` are the utterance's own, with the alternatives that may be chosen.
@@ -143,27 +148,26 @@ impl AcousticModel {
         if features.frames() == 0 {
             return UtteranceScores::rejected(units, Rejection::Silence);
         }
-        let fold_model = self.fold_model(&utterance.speaker);
+        let fold = self.folds.get(&utterance.speaker).copied();
+        let networks = self.networks.for_fold(fold);
         let inputs = features.main.matrix(features.frames());
-        let scores = fold_model.classifier.scores(pack, &self.classes, features, &inputs);
-        let (mut utterance_scores, alignments) = UtteranceScores::of_frames(pack, aligner, utterance, units, &scores);
-        let Some(alignments) = alignments else { return utterance_scores };
-        if let Some(grader) = &fold_model.grader {
+        let scores = networks.classifier.scores(pack, &self.classes, features, &inputs);
+        let (mut result, alignments) = UtteranceScores::of_frames(pack, aligner, utterance, units, &scores);
+        let Some(alignments) = alignments else { return result };
+        if let Some(grader) = &networks.grader {
             let grades = grader.grades(&SegmentFeatures::new(&inputs, &alignments.scoring.phones));
-            utterance_scores.phones.iter_mut().zip(grades).for_each(|(phone, grade)| phone.grade = Some(grade));
+            result.phones.iter_mut().zip(grades).for_each(|(phone, grade)| phone.grade = Some(grade));
         }
         if let Some(tones) = &self.tones {
-            let fold = self.folds.get(&utterance.speaker).copied();
-            utterance_scores.tones =
-                tones.log_posteriors(pack, fold, features, &alignments.scoring.phones, units.len());
+            result.tones = tones.log_posteriors(pack, fold, features, &alignments.scoring.phones, units.len());
         }
         if let Some(verifier) = &self.verifier {
             let match_logit = verifier.match_logit(&MatchFeatures::new(aligner, &scores, units, &alignments));
-            utterance_scores.match_logit = Some(match_logit);
+            result.match_logit = Some(match_logit);
             if verifier.rejects(match_logit, &alignments) {
-                utterance_scores.rejection = Some(Rejection::OtherSentence);
+                result.rejection = Some(Rejection::OtherSentence);
             }
         }
-        utterance_scores
+        result
     }
 }

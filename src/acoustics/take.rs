@@ -1,6 +1,6 @@
 //! An utterance as the acoustic model learns from it.
 
-use super::align::Alignment;
+use super::align::{AlignedPhone, Alignment};
 use crate::corpus::{self, Annotation, Quality, Role, Utterance};
 use crate::frontend::features::{Features, PlainFeatures};
 use crate::phonology::Unit;
@@ -19,12 +19,27 @@ pub struct TrainingUtterance<'a> {
     pub units: Vec<Unit>,
     pub features: Features,
     pub plain: PlainFeatures,
-    /// The folds hold out whole speakers.
+    /// The fold of its speaker.
     pub fold: usize,
-    /// Of `units`.
     pub alignment: Alignment,
-    /// One per aligned phone.
+    /// There is one for each aligned phone.
     pub tokens: Vec<Token>,
+}
+
+impl<'a> TrainingUtterance<'a> {
+    pub fn speaker(&self) -> &'a str {
+        &self.utterance.speaker
+    }
+
+    pub fn phones(&self) -> impl Iterator<Item = (&AlignedPhone, Token)> {
+        self.alignment.phones.iter().zip(self.tokens.iter().copied())
+    }
+
+    /// The position and grade of each phone that has a grade.
+    pub fn grades(&self) -> impl Iterator<Item = (usize, f32)> + 'a {
+        let annotations = self.utterance.annotations.iter().enumerate();
+        annotations.filter_map(|(position, it)| Some((position, it.grade?)))
+    }
 }
 
 impl Token {

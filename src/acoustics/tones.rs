@@ -5,8 +5,11 @@ mod contour;
 mod dataset;
 mod inputs;
 mod prior;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -20,66 +23,71 @@ use super::align::AlignedPhone;
 use super::aligner::is_vowel;
 use super::take::TrainingUtterance;
 use crate::Result;
-use crate::frontend::features::{Features, FrontEndConfig};
+use crate::frontend::features::Features;
+use crate::learning::folds::{CrossFitted, left_out};
 use crate::learning::mlp::softmax;
 use crate::learning::rows::RowSlices;
 use crate::phonology::Pack;
 use crate::progress::Progress;
 
+// These numbers were set by hand.
 /// With fewer training examples there is no model of tones.
 const MIN_EXAMPLES: usize = 100;
-/// The share of held-out training syllables that are judged wrong.
-const FLAGGED: f32 = 0.05;
+/// Calibration flags at most this share of the held-out training syllables.
+const MAX_FLAG_RATE: f32 = 0.05;
+/// Calibration tries inverse temperatures from 1.2 down, in twentieths.
+const CALIBRATION_STEPS: u8 = 24;
+const STEPS_PER_UNIT: f32 = 20.0;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ToneModel {
-    general: ToneClassifier,
-    /// Each was trained without one fold of the training speakers.
-    held_out: Vec<ToneClassifier>,
-    /// Multiplies the log odds, so that one fixed threshold suits every model.
+    #[serde(flatten)]
+    classifiers: CrossFitted<ToneClassifier>,
+    /// It multiplies the logits, so that one fixed threshold suits every model.
     #[serde(rename = "sharpness")]
     inverse_temperature: f32,
 }
 
 impl ToneModel {
-    /// `None` for a language without tones, or too few syllables.
+    /// `None` for a language without tones, or too few syllables. Only with `reads_encoder` are the front end's
+    /// features read beside the pitch.
     pub fn fit(
         pack: &Pack,
-        front_end: &FrontEndConfig,
-        takes: &[TrainingUtterance],
+        utterances: &[TrainingUtterance],
+        folds: usize,
+        reads_encoder: bool,
         seed: u64,
         progress: &dyn Progress,
     ) -> Result<Option<Self>> {
-        let utterances: Vec<ToneUtterance> =
-            takes.iter().map(|take| utterance(pack, take)).filter(|it| it.examples() > 0).collect();
-        let without = |fold| utterances.iter().filter(|utterance| Some(utterance.fold) != fold).collect::<Vec<_>>();
-        let is_enough =
-            |dataset: &Vec<&ToneUtterance>| dataset.iter().map(|it| it.examples()).sum::<usize>() >= MIN_EXAMPLES;
-        let folds = takes.iter().map(|take| take.fold + 1).max().unwrap_or(0);
-        let mut datasets: Vec<_> = std::iter::once(None).chain((0..folds).map(Some)).map(without).collect();
-        if !is_enough(&datasets[0]) {
+        let utterances = utterances.iter().map(|it| with_tones(pack, it)).filter(|it| it.examples() > 0).collect_vec();
+        let inventory = Inventory { tones: pack.tones.len(), phones: pack.phones.len() };
+        Self::train(inventory, &utterances, folds, reads_encoder, seed, progress)
+    }
+
+    fn train(
+        inventory: Inventory,
+        utterances: &[ToneUtterance],
+        folds: usize,
+        reads_encoder: bool,
+        seed: u64,
+        progress: &dyn Progress,
+    ) -> Result<Option<Self>> {
+        let without = |fold| utterances.iter().filter(|it| Some(it.fold) != fold).collect_vec();
+        let has_enough = |fold| without(fold).iter().map(|it| it.examples()).sum::<usize>() >= MIN_EXAMPLES;
+        if !has_enough(None) {
             return Ok(None);
         }
-        if !datasets.iter().all(is_enough) {
-            datasets.truncate(1);
-        }
-
-        let inventory = Inventory { tones: pack.tones.len(), phones: pack.phones.len() };
-        let reads_encoder = front_end.capabilities().carries_tone;
-        progress.start(
-            "Learning the tones",
-            datasets.iter().map(|it| ToneClassifier::work(it, reads_encoder) as u64).sum(),
-        );
-        let train =
-            |dataset: &Vec<&ToneUtterance>| ToneClassifier::train(inventory, dataset, reads_encoder, seed, progress);
-        let mut held_out: Vec<ToneClassifier> =
-            datasets.par_iter().with_max_len(1).map(train).collect::<Result<_>>()?;
-        let general = held_out.remove(0);
-        Ok(Some(Self { general, inverse_temperature: inverse_temperature(&held_out, &utterances), held_out }))
+        let folds = if left_out(folds).all(has_enough) { folds } else { 0 };
+        let work = left_out(folds).map(|fold| ToneClassifier::work(&without(fold), reads_encoder) as u64);
+        progress.start("Learning the tones", work.sum());
+        let train = |fold| ToneClassifier::train(inventory, &without(fold), reads_encoder, seed, progress);
+        let classifiers = CrossFitted::fit(folds, train)?;
+        let inverse_temperature = calibrate(&classifiers.held_out, utterances);
+        Ok(Some(Self { classifiers, inverse_temperature }))
     }
 
     pub fn for_new_speakers(self) -> Self {
-        Self { held_out: Vec::new(), ..self }
+        Self { classifiers: self.classifiers.for_new_speakers(), ..self }
     }
 
     /// For each of `units`, the log posteriors of the pack's tones; `None` where no vowel was said.
@@ -92,18 +100,18 @@ impl ToneModel {
         phones: &[AlignedPhone],
         units: usize,
     ) -> Vec<Option<Vec<f32>>> {
-        let (said, syllables) = syllables(pack, phones);
-        let classifier = fold.and_then(|fold| self.held_out.get(fold)).unwrap_or(&self.general);
-        let mut heard = vec![None; units];
-        for (unit, logits) in said.into_iter().zip(classifier.logits(features, &syllables).row_slices()) {
-            heard[unit] = Some(posteriors(logits, self.inverse_temperature).iter().map(|it| it.ln()).collect());
+        let (spoken_units, syllables) = syllables(pack, phones);
+        let logits = self.classifiers.for_fold(fold).logits(features, &syllables);
+        let mut by_unit = vec![None; units];
+        for (unit, logits) in spoken_units.into_iter().zip(logits.row_slices()) {
+            by_unit[unit] = Some(posteriors(logits, self.inverse_temperature).into_iter().map(f32::ln).collect());
         }
-        heard
+        by_unit
     }
 }
 
 fn posteriors(logits: &[f32], inverse_temperature: f32) -> Vec<f32> {
-    let mut posteriors: Vec<f32> = logits.iter().map(|logits| logits * inverse_temperature).collect();
+    let mut posteriors: Vec<f32> = logits.iter().map(|logit| logit * inverse_temperature).collect();
     softmax(&mut posteriors);
     posteriors
 }
@@ -120,34 +128,45 @@ fn syllables(pack: &Pack, phones: &[AlignedPhone]) -> (Vec<usize>, Vec<Syllable>
 }
 
 /// Takes a tone that an annotator heard, or else the prompt's, as said.
-fn utterance<'a>(pack: &Pack, take: &'a TrainingUtterance) -> ToneUtterance<'a> {
-    let (said, syllables) = syllables(pack, &take.alignment.phones);
-    let right = |unit: usize| {
-        let heard = take.utterance.heard_tones.get(unit).and_then(Option::as_ref);
-        let tones = heard.map_or(&take.units[unit].tones[..], std::slice::from_ref);
+fn with_tones<'a>(pack: &Pack, training: &'a TrainingUtterance) -> ToneUtterance<'a> {
+    let (spoken_units, syllables) = syllables(pack, &training.alignment.phones);
+    let right_tones = |unit: usize| {
+        let heard = training.utterance.heard_tones.get(unit).and_then(Option::as_ref);
+        let tones = heard.map_or(&training.units[unit].tones[..], std::slice::from_ref);
         tones.iter().filter_map(|&tone| pack.tones.iter().position(|it| it.number == tone)).collect()
     };
-    let tones = said.into_iter().map(right).collect();
-    ToneUtterance { speaker: &take.utterance.speaker, fold: take.fold, features: &take.features, syllables, tones }
+    let tones = spoken_units.into_iter().map(right_tones).collect();
+    ToneUtterance { speaker: training.speaker(), fold: training.fold, features: &training.features, syllables, tones }
 }
 
-/// The sharpest setting that flags no more than [`FLAGGED`] of the syllables of speakers whom an ear did not hear.
-fn inverse_temperature(held_out: &[ToneClassifier], utterances: &[ToneUtterance]) -> f32 {
-    let logits = |utterance: &ToneUtterance| {
-        Some(held_out.get(utterance.fold)?.logits(utterance.features, &utterance.syllables))
+/// A syllable as a classifier that did not see its speaker scored it.
+struct HeldOutSyllable<'a> {
+    logits: Vec<f32>,
+    right_tones: &'a [usize],
+}
+
+impl HeldOutSyllable<'_> {
+    fn is_flagged(&self, inverse_temperature: f32) -> bool {
+        let posteriors = posteriors(&self.logits, inverse_temperature);
+        self.right_tones.iter().map(|&tone| posteriors[tone]).sum::<f32>() < MIN_RIGHT_POSTERIOR
+    }
+}
+
+fn held_out_syllables<'a>(classifier: &ToneClassifier, utterance: &'a ToneUtterance) -> Vec<HeldOutSyllable<'a>> {
+    let logits = classifier.logits(utterance.features, &utterance.syllables);
+    let syllable = |at| HeldOutSyllable { logits: logits.row(at).to_vec(), right_tones: &utterance.tones[at] };
+    utterance.labelled().map(syllable).collect()
+}
+
+/// The highest inverse temperature that keeps to [`MAX_FLAG_RATE`].
+fn calibrate(held_out: &[ToneClassifier], utterances: &[ToneUtterance]) -> f32 {
+    let by_utterance = utterances.par_iter().filter_map(|it| Some(held_out_syllables(held_out.get(it.fold)?, it)));
+    let syllables: Vec<HeldOutSyllable> = by_utterance.flatten_iter().collect();
+    let keeps_to_rate = |&inverse_temperature: &f32| {
+        let flagged = syllables.iter().filter(|syllable| syllable.is_flagged(inverse_temperature)).count();
+        flagged as f32 <= MAX_FLAG_RATE * syllables.len() as f32
     };
-    let logits: Vec<_> = utterances.par_iter().map(logits).collect();
-    let syllables: Vec<(&[f32], &Vec<usize>)> = (logits.iter().zip(utterances))
-        .flat_map(|(logits, utterance)| logits.iter().flat_map(|logits| logits.row_slices().zip(&utterance.tones)))
-        .filter(|(_, right)| !right.is_empty())
-        .collect();
-    let is_mild = |&inverse_temperature: &f32| {
-        let flagged = syllables.iter().filter(|(logits, right)| {
-            let posteriors = posteriors(logits, inverse_temperature);
-            right.iter().map(|&tone| posteriors[tone]).sum::<f32>() < MIN_RIGHT_POSTERIOR
-        });
-        flagged.count() as f32 <= FLAGGED * syllables.len() as f32
-    };
+    let mut candidates = (1..=CALIBRATION_STEPS).rev().map(|step| f32::from(step) / STEPS_PER_UNIT);
     // A model that cannot tell the tones ends at 0, and flags nothing.
-    (1..=24).rev().map(|step| step as f32 / 20.0).find(is_mild).unwrap_or(0.0)
+    candidates.find(keeps_to_rate).unwrap_or(0.0)
 }

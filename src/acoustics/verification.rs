@@ -3,11 +3,13 @@
 use std::fmt;
 
 use fastrand::Rng;
+use ndarray::{Array2, arr2};
 use serde::{Deserialize, Serialize};
 
-use super::align::{Costs, align};
+use super::align::{AlignedPhone, Costs, align};
 use super::aligner::{Aligner, Alignments, chosen_readings, is_partial};
-use super::frame_scores::FrameScores;
+use super::frame_scores::{FrameScores, is_speech};
+use super::states::States;
 use crate::Result;
 use crate::learning::mlp::{ClassificationSet, Mlp, MlpConfig};
 use crate::learning::rows::{RowSlices, from_values};
@@ -15,18 +17,26 @@ use crate::learning::statistics::{highest, quantile};
 use crate::phonology::{Pack, Unit};
 use crate::progress::Silent;
 
+// The numbers in this file were set by hand.
 const SILENT_DECIBELS: f32 = -70.0;
-/// Speech rises and falls by far more than this.
+/// Speech rises above its quiet frames by far more than this.
 const STEADY_DECIBELS: f32 = 6.0;
+const QUIET_QUANTILE: f32 = 0.05;
 const MIN_SPEECH_FRAMES: usize = 4;
 /// A shorter prompt said wrong is a mispronunciation, not another sentence.
 const MIN_PHONES: usize = 5;
 /// No frame counts as worse than this far below its likeliest state.
-const WORST_FRAME: f32 = 8.0;
-/// The threshold lets through about this share of other sentences, unless that rejects more of the right ones.
-const TOLERATED: f32 = 0.005;
-/// The share of phones that a simulated heavy accent changes.
-const ACCENT: f32 = 0.35;
+const MAX_FRAME_COST: f32 = 8.0;
+/// A phone was found where its best frame is within this of the likeliest state.
+const MAX_FOUND_COST: f32 = 1.0;
+/// The threshold lets through about this share of other sentences.
+const FALSE_ACCEPTANCE_RATE: f32 = 0.005;
+/// It is lowered where it would reject more than this share of the right ones.
+const MAX_FALSE_REJECTION_RATE: f32 = 1.5 * FALSE_ACCEPTANCE_RATE;
+/// With fewer trials of either kind there is no verifier.
+const MIN_TRIALS: usize = 30;
+/// A simulated heavy accent changes this share of the phones.
+const ACCENTED_SHARE: f32 = 0.35;
 const NETWORK: MlpConfig = MlpConfig {
     hidden: &[16],
     epochs: 40,
@@ -65,7 +75,7 @@ pub fn lacks_speech(scores: &FrameScores) -> Option<Rejection> {
         if loudest < SILENT_DECIBELS {
             return Some(Rejection::Silence);
         }
-        if !scores.has_voice || loudest - quantile(&scores.loudness, 0.05) < STEADY_DECIBELS {
+        if !scores.has_voice || loudest - quantile(&scores.loudness, QUIET_QUANTILE) < STEADY_DECIBELS {
             return Some(Rejection::Noise);
         }
     }
@@ -73,46 +83,103 @@ pub fn lacks_speech(scores: &FrameScores) -> Option<Rejection> {
     (speech < MIN_SPEECH_FRAMES).then_some(Rejection::Noise)
 }
 
+/// State likelihoods relative to each frame's best, which is what a free sequence of phones would score.
+pub struct RelativeLikelihoods<'a> {
+    states: &'a States,
+    scores: Array2<f32>,
+    speech_frames: f32,
+}
+
+impl<'a> RelativeLikelihoods<'a> {
+    pub fn new(states: &'a States, mut scores: Array2<f32>) -> Self {
+        let speech_frames = scores.row_slices().filter(|row| is_speech(row)).count().max(1) as f32;
+        for row in scores.row_slices_mut() {
+            let best = highest(row.iter().copied());
+            row.iter_mut().for_each(|score| *score = (*score - best).max(-MAX_FRAME_COST));
+        }
+        Self { states, scores, speech_frames }
+    }
+
+    /// The score of a forced alignment, per frame of speech. It is at most 0.
+    pub fn forced(&self, units: &[Unit]) -> f32 {
+        let alignment = align(self.states, &self.scores, units, &[], Costs::STRICT);
+        alignment.map_or(-MAX_FRAME_COST, |it| it.score / self.speech_frames)
+    }
+
+    /// The score of the same phones in other orders, which shows what chance alone achieves with this voice.
+    pub fn chance(&self, units: &[Unit]) -> f32 {
+        let mut decoy = units.to_vec();
+        decoy.reverse();
+        let units_reversed = self.forced(&decoy);
+        decoy.iter_mut().for_each(|unit| unit.phones.reverse());
+        (units_reversed + self.forced(&decoy)) / 2.0
+    }
+
+    /// The best score of any of a phone's states in its frames.
+    fn peak(&self, aligned: &AlignedPhone) -> f32 {
+        let own = |frame| &self.scores.row_slice(frame)[self.states.of(aligned.phone)];
+        highest(aligned.frames.clone().flat_map(own).copied()).max(-MAX_FRAME_COST)
+    }
+}
+
 /// How well the spoken part of a prompt fits the sound.
-pub struct MatchFeatures([f32; 8]);
+pub struct MatchFeatures {
+    forced: f32,
+    chance: f32,
+    /// The share of the spoken phones that come near the best state in some frame.
+    found_share: f32,
+    mean_peak: f32,
+    spoken_phones: f32,
+    speech_frames: f32,
+    /// The share of the prompt's phones that were spoken.
+    coverage: f32,
+}
 
 impl MatchFeatures {
+    const INPUTS: usize = 8;
+
     pub fn new(aligner: &Aligner, scores: &FrameScores, units: &[Unit], alignments: &Alignments) -> Self {
         let phones = &alignments.coverage.phones;
-        let mut spoken = chosen_readings(units, &alignments.coverage);
-        phones.iter().filter(|it| it.frames.is_empty()).for_each(|it| spoken[it.unit].phones.clear());
-        spoken.retain(|unit| !unit.phones.is_empty());
-        let mut shortfall = scores.states.clone();
-        for row in shortfall.row_slices_mut() {
-            let best = highest(row.iter().copied());
-            row.iter_mut().for_each(|score| *score = (*score - best).max(-WORST_FRAME));
+        let mut spoken_units = chosen_readings(units, &alignments.coverage);
+        phones.iter().filter(|it| it.frames.is_empty()).for_each(|it| spoken_units[it.unit].phones.clear());
+        spoken_units.retain(|unit| !unit.phones.is_empty());
+
+        let likelihoods = RelativeLikelihoods::new(&aligner.states, scores.states.clone());
+        let peaks: Vec<f32> = phones.iter().map(|aligned| likelihoods.peak(aligned)).collect();
+        let (all, spoken) = (peaks.len().max(1) as f32, alignments.coverage.spoken() as f32);
+        // A phone that was not spoken has the lowest peak, which is taken out of the sum again.
+        let peak_sum = peaks.iter().sum::<f32>() + MAX_FRAME_COST * (all - spoken);
+        let spoken_phones = spoken.max(1.0);
+        Self {
+            forced: likelihoods.forced(&spoken_units),
+            chance: likelihoods.chance(&spoken_units),
+            found_share: peaks.iter().filter(|&&peak| peak > -MAX_FOUND_COST).count() as f32 / spoken_phones,
+            mean_peak: peak_sum / spoken_phones,
+            spoken_phones,
+            speech_frames: likelihoods.speech_frames,
+            coverage: spoken_phones / all,
         }
-        let speech = (0..scores.frames()).filter(|&frame| scores.is_speech(frame)).count().max(1) as f32;
-        let per_frame = |units: &[Unit]| {
-            align(&aligner.states, &shortfall, units, &[], Costs::STRICT).map_or(-WORST_FRAME, |it| it.score / speech)
-        };
-        // The same phones in another order show what chance alone achieves with this voice.
-        let mut decoy = spoken.clone();
-        decoy.reverse();
-        let reordered = per_frame(&decoy);
-        decoy.iter_mut().for_each(|unit| unit.phones.reverse());
-        let chance = (reordered + per_frame(&decoy)) / 2.0;
-        let forced = per_frame(&spoken);
-        let peaks: Vec<f32> = (phones.iter())
-            .map(|it| {
-                it.frames
-                    .clone()
-                    .map(|frame| highest(shortfall.row_slice(frame)[aligner.states.of(it.phone)].iter().copied()))
-            })
-            .map(|frames| frames.fold(-WORST_FRAME, f32::max))
-            .collect();
-        let count = peaks.len().max(1) as f32;
-        let found = peaks.iter().filter(|&&peak| peak > -1.0).count() as f32;
-        let said = alignments.coverage.spoken() as f32;
-        let depth = peaks.iter().sum::<f32>() + WORST_FRAME * (count - said);
-        let said = said.max(1.0);
-        Self([forced, chance, forced - chance, found / said, depth / said, said.ln(), speech.ln(), said / count])
     }
+
+    /// Stored verifiers depend on this order.
+    fn inputs(&self) -> [f32; Self::INPUTS] {
+        let Self { forced, chance, found_share, mean_peak, spoken_phones, speech_frames, coverage } = *self;
+        [forced, chance, forced - chance, found_share, mean_peak, spoken_phones.ln(), speech_frames.ln(), coverage]
+    }
+}
+
+/// An utterance tried against one prompt.
+pub struct Trial {
+    features: MatchFeatures,
+    prompt: TrialPrompt,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum TrialPrompt {
+    Own,
+    /// Its own prompt as if said with a heavy accent, or left unfinished.
+    Altered,
+    Other,
 }
 
 /// What a held-out utterance teaches the verifier: prompts that it is, and prompts that it is not.
@@ -123,66 +190,63 @@ pub fn trials(
     own: &[Unit],
     others: &[&[Unit]],
     random: &mut Rng,
-) -> Vec<(MatchFeatures, Trial)> {
-    let mut accented = own.to_vec();
+) -> Vec<Trial> {
+    let accented = with_accent(pack, own, random);
+    let unfinished = [own, others.first().copied().unwrap_or_default()].concat();
+    let mut prompts =
+        vec![(own, TrialPrompt::Own), (&accented, TrialPrompt::Altered), (&unfinished, TrialPrompt::Altered)];
+    prompts.extend(others.iter().map(|&other| (other, TrialPrompt::Other)));
+    let mut trials = Vec::new();
+    for (units, prompt) in prompts {
+        let is_long_enough = units.iter().map(|unit| unit.phones.len()).sum::<usize>() >= MIN_PHONES;
+        if is_long_enough && let Some(alignments) = aligner.align(scores, units, &[]) {
+            trials.push(Trial { features: MatchFeatures::new(aligner, scores, units, &alignments), prompt });
+        }
+    }
+    trials
+}
+
+fn with_accent(pack: &Pack, units: &[Unit], random: &mut Rng) -> Vec<Unit> {
+    let mut accented = units.to_vec();
     for phone in accented.iter_mut().flat_map(|unit| &mut unit.phones) {
-        if random.f32() < ACCENT {
+        if random.f32() < ACCENTED_SHARE {
             *phone = random.choice(pack.confusions(*phone)).unwrap_or(*phone);
         }
     }
-    let unfinished = [own, others.first().copied().unwrap_or_default()].concat();
-    let prompts = [(own, Trial::Own), (accented.as_slice(), Trial::Altered), (unfinished.as_slice(), Trial::Altered)];
-    let prompts = prompts.into_iter().chain(others.iter().map(|&other| (other, Trial::Other)));
-    let long_enough = prompts.filter(|(units, _)| units.iter().map(|it| it.phones.len()).sum::<usize>() >= MIN_PHONES);
-    long_enough
-        .filter_map(|(units, trial)| {
-            let alignments = aligner.align(scores, units, &[])?;
-            Some((MatchFeatures::new(aligner, scores, units, &alignments), trial))
-        })
-        .collect()
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Trial {
-    Own,
-    /// Its own prompt as if said with a heavy accent, or left unfinished.
-    Altered,
-    Other,
+    accented
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Verifier {
     network: Mlp,
-    /// A match below this is another sentence.
+    /// A lower logit means another sentence.
     threshold: f32,
 }
 
 impl Verifier {
     /// `None` where the corpus has too few different prompts to learn from.
-    pub fn train(trials: &[(MatchFeatures, Trial)], seed: u64) -> Result<Option<Self>> {
-        let count = |kind| trials.iter().filter(|(_, trial)| *trial == kind).count();
-        if count(Trial::Own).min(count(Trial::Other)) < 30 {
+    pub fn train(trials: &[Trial], seed: u64) -> Result<Option<Self>> {
+        let under = |prompt| trials.iter().filter(move |trial| trial.prompt == prompt);
+        if under(TrialPrompt::Own).count().min(under(TrialPrompt::Other).count()) < MIN_TRIALS {
             return Ok(None);
         }
-        let values: Vec<f32> = trials.iter().flat_map(|(fit, _)| fit.0).collect();
-        let examples = ClassificationSet {
-            inputs: from_values(values.len() / trials.len(), values),
-            classes: trials.iter().map(|(_, trial)| usize::from(*trial != Trial::Other)).collect(),
+        let dataset = ClassificationSet {
+            inputs: from_values(MatchFeatures::INPUTS, trials.iter().flat_map(|it| it.features.inputs()).collect()),
+            classes: trials.iter().map(|trial| usize::from(trial.prompt != TrialPrompt::Other)).collect(),
             class_count: 2,
         };
-        let mut verifier = Self { network: Mlp::train(&examples, NETWORK, seed, &Silent)?, threshold: 0.0 };
-        let matches = |kind| -> Vec<f32> {
-            trials.iter().filter(|(_, trial)| *trial == kind).map(|(fit, _)| verifier.match_logit(fit)).collect()
-        };
-        let (own, other) = (matches(Trial::Own), matches(Trial::Other));
-        verifier.threshold = quantile(&other, 1.0 - TOLERATED).min(quantile(&own, 1.5 * TOLERATED));
+        let mut verifier = Self { network: Mlp::train(&dataset, NETWORK, seed, &Silent)?, threshold: 0.0 };
+        let logits = |prompt| under(prompt).map(|trial| verifier.match_logit(&trial.features)).collect::<Vec<_>>();
+        let above_others = quantile(&logits(TrialPrompt::Other), 1.0 - FALSE_ACCEPTANCE_RATE);
+        let below_own = quantile(&logits(TrialPrompt::Own), MAX_FALSE_REJECTION_RATE);
+        verifier.threshold = above_others.min(below_own);
         Ok(Some(verifier))
     }
 
-    /// The log odds that the sound is the prompt.
-    pub fn match_logit(&self, fit: &MatchFeatures) -> f32 {
-        let outputs = self.network.apply(from_values(fit.0.len(), fit.0.to_vec()));
-        outputs[[0, 1]] - outputs[[0, 0]]
+    /// The logit of the probability that the sound is the prompt.
+    pub fn match_logit(&self, features: &MatchFeatures) -> f32 {
+        let logits = self.network.apply(arr2(&[features.inputs()]));
+        logits[[0, 1]] - logits[[0, 0]]
     }
 
     pub fn rejects(&self, match_logit: f32, alignments: &Alignments) -> bool {

@@ -1,23 +1,25 @@
-//! What was heard, as rows of the segment frame.
+//! An acoustic model's scores, as rows of the segment frame.
 
 use half::f16;
 use polars::prelude::{IntoColumn, NewChunkedArray, StringChunked};
 use rayon::prelude::*;
+use strum::VariantArray;
 
 use super::build::{self, Measurements};
-use super::schema::Pooling;
+use super::schema::{Column, Pooling, Score, Status};
 use super::{Priors, Segments};
 use crate::Result;
 use crate::acoustics::aligner::Aligner;
 use crate::acoustics::frame_scores::FrameScores;
-use crate::acoustics::measure::{CUES, PhoneScores};
+use crate::acoustics::measure::{Cue, GRADE_CUE, MATCH_CUE, PhoneScores};
+use crate::acoustics::mergers::{Merger, merged_phones};
 use crate::acoustics::model::{AcousticModel, ScoredPhone, UtteranceScores};
 use crate::acoustics::take::positional_units;
 use crate::corpus::{Split, Utterance};
 use crate::learning::rows::from_values;
 use crate::phonology::Pack;
-use crate::segments::schema::{Column, Score, Status};
 
+/// `scored` and `stamps` have an entry for each utterance.
 pub fn segments(
     pack: &Pack,
     model: Option<&AcousticModel>,
@@ -25,72 +27,106 @@ pub fn segments(
     scored: &[UtteranceScores],
     stamps: Vec<u64>,
 ) -> Result<Segments> {
-    let rows: Vec<(&UtteranceScores, &ScoredPhone)> = scored
-        .iter()
-        .flat_map(|utterance_scores| utterance_scores.phones.iter().map(move |phone| (utterance_scores, phone)))
-        .collect();
-    // Half precision is finer than the scores mean anything, and halves the file.
-    let column = |value: &dyn Fn(&UtteranceScores, &ScoredPhone, &PhoneScores) -> Option<f32>| -> Vec<f32> {
-        let values =
-            rows.iter().map(|(utterance_scores, phone)| value(utterance_scores, phone, phone.scores.as_ref()?));
-        values.map(|value| value.map_or(f32::NAN, |value| f16::from_f32(value).to_f32())).collect()
-    };
-    let mut scores = Vec::new();
-    for (way, pooling) in Pooling::ALL.into_iter().enumerate() {
-        for (index, attribute) in pack.attributes.iter().enumerate() {
-            scores.push((
-                Score::Attribute(pooling, &attribute.name).name(),
-                column(&|_, _, it| Some(it.attributes[way][index])),
-            ));
-        }
+    let mut table = ScoreTable { scored, columns: Vec::new() };
+    let classes = class_columns(pack, model);
+    table.add_acoustic_scores(pack, &classes);
+    let mut priors = Priors::new();
+    if let Some(model) = model {
+        table.add_model_scores(pack, model);
+        table.add_mergers(&model.mergers, utterances);
+        priors.extend(classes.iter().map(|class| class.name()).zip(model.classes.log_priors(pack)));
     }
-    let variants = model.iter().flat_map(|model| &model.classes.variants);
-    let classes = pack.phones.iter().map(|phone| Score::Phone(&phone.name).name());
-    let classes: Vec<String> =
-        classes.chain(variants.map(|&phone| Score::Variant(&pack.phone(phone).name).name())).collect();
-    for (index, name) in classes.iter().enumerate() {
-        scores.push((name.clone(), column(&|_, _, it| Some(it.phones[index]))));
-    }
-    for (index, name) in CUES.into_iter().enumerate() {
-        scores.push((Score::Cue(name).name(), column(&|_, _, it| Some(it.cues[index]))));
-    }
-    if model.is_some_and(|model| model.verifier.is_some()) {
-        scores.push((Score::Cue("match").name(), column(&|utterance_scores, _, _| utterance_scores.match_logit)));
-    }
-    if model.is_some_and(|model| model.general.grader.is_some()) {
-        scores.push((Score::Cue("grade").name(), column(&|_, phone, _| phone.grade)));
-    }
-    for (index, tone) in pack.tones.iter().enumerate().filter(|_| model.is_some_and(|it| it.tones.is_some())) {
-        let heard = |(utterance_scores, phone): &(&UtteranceScores, &ScoredPhone)| {
-            Some(utterance_scores.tones.get(phone.unit)?.as_ref()?[index])
-        };
-        let rounded = rows.iter().map(|row| f16::from_f32(heard(row).unwrap_or(f32::NAN)).to_f32());
-        scores.push((Score::Tone(tone.number).name(), rounded.collect()));
-    }
-    if let Some(model) = model.filter(|model| !model.mergers.is_empty()) {
-        let merged = utterances.iter().zip(scored).flat_map(|((utterance, _), utterance_scores)| {
-            let mergers: Vec<_> = model.mergers.iter().filter(|merger| merger.speaker == utterance.speaker).collect();
-            utterance_scores
-                .phones
-                .iter()
-                .map(move |heard| f32::from(mergers.iter().any(|it| it.phones.contains(&heard.phone))))
-        });
-        scores.push((Score::Merged.name(), merged.collect()));
-    }
+    let phones = || scored.iter().flat_map(|utterance| &utterance.phones);
+    let rejections = scored.iter().map(|utterance| utterance.rejection.as_ref());
     let measured = Measurements {
-        times: rows.iter().map(|(_, phone)| phone.times).collect(),
-        rejections: scored
-            .iter()
-            .map(|utterance_scores| utterance_scores.rejection.as_ref())
-            .map(|it| (Status::of(it), it.map(ToString::to_string)))
-            .collect(),
+        times: phones().map(|phone| phone.times).collect(),
+        rejections: rejections.map(|it| (Status::of(it), it.map(ToString::to_string))).collect(),
         stamps,
-        scores,
-        priors: model.map_or_else(Priors::new, |it| classes.into_iter().zip(it.classes.log_priors(pack)).collect()),
+        scores: table.columns,
+        priors,
     };
     let mut segments = build::segments(pack, utterances, measured)?;
-    set_phones(&mut segments, rows.iter().map(|(_, heard)| pack.phone(heard.phone).name.as_str()))?;
+    set_phones(&mut segments, phones().map(|scored| pack.phone(scored.phone).name.as_str()))?;
     Ok(segments)
+}
+
+/// The column of each phone, then of each variant.
+fn class_columns<'a>(pack: &'a Pack, model: Option<&AcousticModel>) -> Vec<Score<'a>> {
+    let variants = model.iter().flat_map(|model| &model.classes.variants);
+    let phones = pack.phones.iter().map(|phone| Score::Phone(&phone.name));
+    phones.chain(variants.map(|&phone| Score::Variant(&pack.phone(phone).name))).collect()
+}
+
+/// Named columns with a row for each phone of the utterances.
+struct ScoreTable<'a> {
+    scored: &'a [UtteranceScores],
+    columns: Vec<(String, Vec<f32>)>,
+}
+
+impl ScoreTable<'_> {
+    fn add(&mut self, score: Score, value: impl Fn(&UtteranceScores, &ScoredPhone) -> Option<f32>) {
+        // Half precision is finer than the scores mean anything, and halves the file.
+        let rounded = |value: Option<f32>| value.map_or(f32::NAN, |value| f16::from_f32(value).to_f32());
+        let mut column = Vec::with_capacity(self.scored.iter().map(|it| it.phones.len()).sum());
+        for utterance in self.scored {
+            column.extend(utterance.phones.iter().map(|phone| rounded(value(utterance, phone))));
+        }
+        self.columns.push((score.name(), column));
+    }
+
+    fn add_measured(&mut self, score: Score, value: impl Fn(&PhoneScores) -> f32) {
+        self.add(score, |_, phone| phone.scores.as_ref().map(&value));
+    }
+
+    /// Adds what any model's frame posteriors give.
+    fn add_acoustic_scores(&mut self, pack: &Pack, classes: &[Score]) {
+        for pooling in Pooling::ALL {
+            for (index, attribute) in pack.attributes.iter().enumerate() {
+                self.add_measured(Score::Attribute(pooling, &attribute.name), |scores| match pooling {
+                    Pooling::Mean => scores.attributes[index].mean,
+                    Pooling::Dp => scores.attributes[index].best_stretch,
+                    Pooling::Landmark => scores.attributes[index].landmark,
+                });
+            }
+        }
+        for (index, &class) in classes.iter().enumerate() {
+            self.add_measured(class, |scores| scores.phones[index]);
+        }
+        for &cue in Cue::VARIANTS {
+            self.add_measured(Score::Cue(cue.name()), |scores| scores.cue(cue));
+        }
+    }
+
+    /// Adds the scores of the verifier, the grader and the tone model, where the model has them.
+    fn add_model_scores(&mut self, pack: &Pack, model: &AcousticModel) {
+        if model.verifier.is_some() {
+            self.add(Score::Cue(MATCH_CUE), |utterance, phone| {
+                utterance.match_logit.filter(|_| phone.scores.is_some())
+            });
+        }
+        if model.predicts_grades() {
+            self.add(Score::Cue(GRADE_CUE), |_, phone| phone.grade.filter(|_| phone.scores.is_some()));
+        }
+        if model.tones.is_some() {
+            for (index, tone) in pack.tones.iter().enumerate() {
+                self.add(Score::Tone(tone.number), |utterance, phone| {
+                    Some(utterance.tones.get(phone.unit)?.as_ref()?[index])
+                });
+            }
+        }
+    }
+
+    fn add_mergers(&mut self, mergers: &[Merger], utterances: &[(&Utterance, Split)]) {
+        if mergers.is_empty() {
+            return;
+        }
+        let mut column = Vec::new();
+        for ((utterance, _), scored) in utterances.iter().zip(self.scored) {
+            let merged = merged_phones(mergers, &utterance.speaker);
+            column.extend(scored.phones.iter().map(|it| f32::from(merged.contains(&it.phone))));
+        }
+        self.columns.push((Score::Merged.name(), column));
+    }
 }
 
 /// Puts the readings that scoring chose in place of the prompt's first ones.
@@ -114,11 +150,11 @@ pub fn from_posteriors(
     frame_seconds: f64,
 ) -> Result<Segments> {
     let aligner = Aligner::new(pack);
-    let hear = |(index, (utterance, _)): (usize, &(&Utterance, Split))| {
+    let score = |(index, (utterance, _)): (usize, &(&Utterance, Split))| {
         let (values, phones) = (posteriors(index)?, pack.phones.len());
         let scores = FrameScores::from_phone_posteriors(pack, from_values(phones, values), frame_seconds);
         Ok(UtteranceScores::of_frames(pack, &aligner, utterance, &positional_units(utterance), &scores).0)
     };
-    let scored: Vec<UtteranceScores> = utterances.par_iter().enumerate().map(hear).collect::<Result<_>>()?;
+    let scored: Vec<UtteranceScores> = utterances.par_iter().enumerate().map(score).collect::<Result<_>>()?;
     segments(pack, None, utterances, &scored, vec![0; utterances.len()])
 }

@@ -60,7 +60,7 @@ impl<'a> Scorer<'a> {
         storage::fingerprint(&(self.model.stamp, &utterance.speaker, sound, positional_units(utterance), spans))
     }
 
-    /// The rows of utterances, each with what was heard in it.
+    /// The rows of utterances, each with its scores.
     pub fn segments(&self, utterances: &[(&Utterance, Split)], scored: &[UtteranceScores]) -> Result<Segments> {
         let stamps = utterances.iter().map(|(utterance, _)| self.stamp(utterance)).collect();
         measured::segments(self.pack, Some(&self.model), utterances, scored, stamps)

@@ -1,16 +1,18 @@
 //! Training examples for the tone networks.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use fastrand::Rng;
 
-use super::contour::{self, Contour, LONG_PAUSE, Perturbation, Syllable, contours};
-use super::inputs::{ENCODER_PARTS, Inventory, write_encoder, write_pitch};
+use super::contour::{Contour, MAX_PAUSE_FRAMES, Syllable, contours};
+use super::inputs::{ENCODER_PARTS, Inventory, Perturbation, RANGE_CONTEXT, write_encoder, write_pitch};
 use super::prior::TonePrior;
 use crate::frontend::features::Features;
 use crate::learning::mlp::{Dataset, softmax};
 
-/// The pitch network sees each example this often, each time in another manner.
+// The numbers in this file were set by hand.
+/// The pitch network sees each example this often, each time perturbed in another way.
 pub const PERTURBATIONS: usize = 16;
 /// An utterance of so few syllables is a word said alone, as carefully as learners speak.
 const MAX_WORD_SYLLABLES: usize = 4;
@@ -18,6 +20,11 @@ const MAX_WORD_SYLLABLES: usize = 4;
 const WORD_WEIGHT: usize = 3;
 /// How much a tone that is also right counts beside the expected one.
 const OTHER_RIGHT_TONE: f32 = 0.2;
+/// A word is this often shown in a string of its speaker's words.
+const STRUNG_SHARE: f32 = 0.5;
+const STRUNG_WORDS: Range<usize> = 2..7;
+/// A syllable is this often cut out of its sentence, with one neighbour at most on each side.
+const ISOLATED_SHARE: f32 = 0.15;
 
 /// A training utterance.
 pub struct ToneUtterance<'a> {
@@ -30,12 +37,17 @@ pub struct ToneUtterance<'a> {
 }
 
 impl ToneUtterance<'_> {
-    fn labelled(&self) -> impl Iterator<Item = usize> {
+    /// The syllables whose tone is known.
+    pub fn labelled(&self) -> impl Iterator<Item = usize> {
         (0..self.tones.len()).filter(|&at| !self.tones[at].is_empty())
     }
 
+    fn is_word(&self) -> bool {
+        self.syllables.len() <= MAX_WORD_SYLLABLES
+    }
+
     fn weight(&self) -> usize {
-        if self.syllables.len() <= MAX_WORD_SYLLABLES { WORD_WEIGHT } else { 1 }
+        if self.is_word() { WORD_WEIGHT } else { 1 }
     }
 
     /// How many training examples it gives.
@@ -44,14 +56,19 @@ impl ToneUtterance<'_> {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Example {
+    utterance: usize,
+    syllable: usize,
+}
+
 /// What both networks learn from.
 pub struct ToneDataset<'a> {
     inventory: Inventory,
     utterances: &'a [&'a ToneUtterance<'a>],
     passages: Vec<Vec<Contour>>,
-    /// A lesson and a syllable in it.
-    examples: Vec<(usize, usize)>,
-    /// Each speaker's lessons that are single words.
+    examples: Vec<Example>,
+    /// Each speaker's utterances that are single words.
     words: HashMap<&'a str, Vec<usize>>,
     pub prior: TonePrior,
     seed: u64,
@@ -59,58 +76,83 @@ pub struct ToneDataset<'a> {
 
 impl<'a> ToneDataset<'a> {
     pub fn new(inventory: Inventory, utterances: &'a [&'a ToneUtterance<'a>], seed: u64) -> Self {
-        let (mut examples, mut words) = (Vec::new(), HashMap::<_, Vec<_>>::new());
+        let mut examples = Vec::new();
+        let mut words: HashMap<&str, Vec<usize>> = HashMap::new();
         for (index, utterance) in utterances.iter().enumerate() {
-            examples.extend(utterance.labelled().flat_map(|at| std::iter::repeat_n((index, at), utterance.weight())));
-            if utterance.syllables.len() <= MAX_WORD_SYLLABLES {
+            for syllable in utterance.labelled() {
+                examples.extend(std::iter::repeat_n(Example { utterance: index, syllable }, utterance.weight()));
+            }
+            if utterance.is_word() {
                 words.entry(utterance.speaker).or_default().push(index);
             }
         }
-        let labelled =
+        let expected_tones =
             utterances.iter().flat_map(|it| it.labelled().map(|at| (&it.syllables[at].phones[..], it.tones[at][0])));
-        let prior = TonePrior::count(inventory.tones, labelled);
+        let prior = TonePrior::count(inventory.tones, expected_tones);
         let passages = utterances.iter().map(|it| contours(&it.features.pitch, &it.syllables)).collect();
         Self { inventory, utterances, passages, examples, words, prior, seed }
     }
 
-    fn gradient(&self, example: usize, outputs: &mut [f32]) {
-        let (utterance, at) = self.examples[example % self.examples.len()];
-        let (syllable, right) = (&self.utterances[utterance].syllables[at], &self.utterances[utterance].tones[at]);
-        let log_ratios = self.prior.log_ratios(&syllable.phones, Some(right[0]));
-        outputs.iter_mut().zip(log_ratios).for_each(|(output, log_ratios)| *output += log_ratios);
+    /// Indices past the end go round again.
+    fn example(&self, index: usize) -> Example {
+        self.examples[index % self.examples.len()]
+    }
+
+    fn syllable(&self, example: Example) -> &Syllable {
+        &self.utterances[example.utterance].syllables[example.syllable]
+    }
+
+    /// The loss is the negative log of the right tones' weighted posteriors, with the prior added to the logits.
+    fn gradient(&self, index: usize, outputs: &mut [f32]) {
+        let example = self.example(index);
+        let right = &self.utterances[example.utterance].tones[example.syllable];
+        let prior = self.prior.log_ratios(&self.syllable(example).phones, Some(right[0]));
+        outputs.iter_mut().zip(prior).for_each(|(logit, prior)| *logit += prior);
         softmax(outputs);
-        let credit = |(rank, &tone): (usize, &usize)| outputs[tone] * if rank == 0 { 1.0 } else { OTHER_RIGHT_TONE };
-        let credits: Vec<f32> = right.iter().enumerate().map(credit).collect();
+        let weight = |tone: usize| if tone == right[0] { 1.0 } else { OTHER_RIGHT_TONE };
+        let credits: Vec<f32> = right.iter().map(|&tone| outputs[tone] * weight(tone)).collect();
         let total: f32 = credits.iter().sum();
         right.iter().zip(credits).for_each(|(&tone, credit)| outputs[tone] -= credit / total);
     }
 
-    /// A syllable's passage as it was, or recast as learners speak: a few syllables alone, or words strung together.
-    fn resample_context(&self, utterance: usize, at: usize, random: &mut Rng) -> (Vec<Contour>, usize) {
-        let passage = &self.passages[utterance];
-        let words = self.words.get(self.utterances[utterance].speaker).filter(|_| passage.len() <= MAX_WORD_SYLLABLES);
-        if let Some(words) = words.filter(|_| random.f32() < 0.5) {
-            let (count, pause) = (random.usize(2..7), random.f32() * LONG_PAUSE);
-            let (place, mut joined, mut moved) = (random.usize(..count), Vec::<Contour>::new(), 0);
-            for index in 0..count {
-                let first = joined.len();
-                joined.extend(
-                    &self.passages[if index == place { utterance } else { words[random.usize(..words.len())] }],
-                );
-                if index == place {
-                    moved = first + at;
-                }
-                if index > 0 {
-                    joined[first].pause_before = pause * random.f32();
-                }
-            }
-            return (joined, moved);
+    /// A passage for a syllable, and its place there. It is the real one, or one such as learners speak.
+    fn resample_context(&self, example: Example, random: &mut Rng) -> (Vec<Contour>, usize) {
+        let utterance = self.utterances[example.utterance];
+        if utterance.is_word() && random.f32() < STRUNG_SHARE {
+            self.among_words(example, &self.words[utterance.speaker], random)
+        } else {
+            self.excerpt(example, random)
         }
-        let reach = if random.f32() < 0.15 { 0..2 } else { contour::REACH..contour::REACH + 1 };
-        let first = at.saturating_sub(random.usize(reach.clone()));
-        let mut kept = passage[first..passage.len().min(at + 1 + random.usize(reach))].to_vec();
-        kept[0].pause_before = LONG_PAUSE;
-        (kept, at - first)
+    }
+
+    fn among_words(&self, example: Example, words: &[usize], random: &mut Rng) -> (Vec<Contour>, usize) {
+        let count = random.usize(STRUNG_WORDS);
+        let max_pause = random.f32() * MAX_PAUSE_FRAMES;
+        let own_turn = random.usize(..count);
+        let (mut passage, mut place) = (Vec::<Contour>::new(), 0);
+        for turn in 0..count {
+            let first = passage.len();
+            if turn == own_turn {
+                place = first + example.syllable;
+                passage.extend(&self.passages[example.utterance]);
+            } else {
+                passage.extend(&self.passages[words[random.usize(..words.len())]]);
+            }
+            if turn > 0 {
+                passage[first].pause_before = max_pause * random.f32();
+            }
+        }
+        (passage, place)
+    }
+
+    fn excerpt(&self, Example { utterance, syllable }: Example, random: &mut Rng) -> (Vec<Contour>, usize) {
+        let whole = &self.passages[utterance];
+        let neighbours = if random.f32() < ISOLATED_SHARE { 0..2 } else { RANGE_CONTEXT..RANGE_CONTEXT + 1 };
+        let first = syllable.saturating_sub(random.usize(neighbours.clone()));
+        let end = whole.len().min(syllable + 1 + random.usize(neighbours));
+        let mut passage = whole[first..end].to_vec();
+        passage[0].pause_before = MAX_PAUSE_FRAMES;
+        (passage, syllable - first)
     }
 }
 
@@ -131,11 +173,10 @@ impl Dataset for PitchDataset<'_> {
 
     fn write_input(&self, example: usize, input: &mut [f32]) {
         let dataset = self.0;
-        let (utterance, at) = dataset.examples[example % dataset.examples.len()];
         let mut random = Rng::with_seed(dataset.seed.rotate_left(32) ^ example as u64);
-        let (passage, moved) = dataset.resample_context(utterance, at, &mut random);
-        let perturbation = Perturbation { range: 0.65 + 0.6 * random.f32(), slowness: 0.8 + 0.6 * random.f32() };
-        write_pitch(&passage, moved, perturbation, &dataset.utterances[utterance].syllables[at], input);
+        let example = dataset.example(example);
+        let (passage, place) = dataset.resample_context(example, &mut random);
+        write_pitch(&passage, place, Perturbation::random(&mut random), dataset.syllable(example), input);
     }
 
     fn gradient(&self, example: usize, outputs: &mut [f32]) {
@@ -159,9 +200,8 @@ impl Dataset for EncoderDataset<'_> {
     }
 
     fn write_input(&self, example: usize, input: &mut [f32]) {
-        let (utterance, at) = self.0.examples[example];
-        let utterance = self.0.utterances[utterance];
-        write_encoder(&utterance.features.main, &utterance.syllables[at], input);
+        let example = self.0.example(example);
+        write_encoder(&self.0.utterances[example.utterance].features.main, self.0.syllable(example), input);
     }
 
     fn gradient(&self, example: usize, outputs: &mut [f32]) {

@@ -1,13 +1,18 @@
 //! How often each syllable has each tone in the training speech.
 //!
-//! A network that knows the syllable learns these habits instead of listening. So the networks are trained with the
-//! habit already added to their outputs, which leaves them only what the sound says beyond it.
+//! A network that knows the syllable learns this prior and ignores the sound. So the networks are trained with the
+//! prior already added to their logits, which leaves them only what the sound says beyond it.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use crate::phonology::PhoneId;
+
+/// However often a syllable was seen, a learner may give it any tone. So its counts are smoothed by this many
+/// syllables with the overall shares, and by `SMOOTHING_SHARE` of its own number. Both were set by hand.
+const SMOOTHING_COUNT: f32 = 2.0;
+const SMOOTHING_SHARE: f32 = 0.03;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct TonePrior {
@@ -36,11 +41,11 @@ impl TonePrior {
     pub fn log_ratios(&self, phones: &[PhoneId], own: Option<usize>) -> Vec<f32> {
         let Some(counts) = self.counts.get(phones) else { return vec![0.0; self.tones()] };
         let total = counts.iter().sum::<f32>() - f32::from(own.is_some());
-        // However often a syllable was seen, a learner may give it any tone.
-        let unseen = 2.0 + 0.03 * total;
-        let ratio = |(tone, (count, share)): (usize, (&f32, &f32))| {
-            (((count - f32::from(own == Some(tone))) / share + unseen) / (total + unseen)).ln()
+        let smoothing = SMOOTHING_COUNT + SMOOTHING_SHARE * total;
+        let log_ratio = |tone: usize| {
+            let count = counts[tone] - f32::from(own == Some(tone));
+            ((count / self.overall[tone] + smoothing) / (total + smoothing)).ln()
         };
-        counts.iter().zip(&self.overall).enumerate().map(ratio).collect()
+        (0..self.tones()).map(log_ratio).collect()
     }
 }

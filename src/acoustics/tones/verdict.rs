@@ -2,8 +2,8 @@
 
 use crate::phonology::{Pack, Tone, ToneShape};
 
-/// A tone is wrong when the right ones together are less likely than this. Among five tones, the likeliest is then a
-/// wrong one.
+/// A tone is wrong when the right ones together are less likely than this. It is chance among five tones, so the
+/// likeliest is then a wrong one.
 pub const MIN_RIGHT_POSTERIOR: f32 = 0.2;
 
 #[derive(Debug, Clone, PartialEq)]

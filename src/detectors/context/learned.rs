@@ -12,13 +12,15 @@ use serde::{Deserialize, Serialize};
 use super::describe::Describer;
 use crate::Result;
 use crate::corpus::BEST_GRADE;
-use crate::detectors::calibration::probability;
 use crate::detectors::{Input, Scores, Training};
+use crate::learning::calibration::probability;
+use crate::learning::folds::fit_held_out;
 use crate::learning::mlp::{Dataset, Mlp, MlpConfig};
 use crate::learning::rows::RowSlices;
 use crate::phonology::PhoneId;
 use crate::progress::Silent;
 
+// The numbers in this file were set by hand.
 const NETWORKS: usize = 5;
 const NETWORK: MlpConfig = MlpConfig {
     hidden: &[64],
@@ -32,6 +34,14 @@ const NETWORK: MlpConfig = MlpConfig {
 /// More rows than this add time and nothing else.
 const MAX_EXAMPLES: usize = 200_000;
 const MIN_GRADES: usize = 500;
+/// A smaller set is gone through more often, for as many steps as this many rows would take.
+const USUAL_EXAMPLES: usize = 30_000;
+const MAX_EPOCHS: usize = 40;
+
+/// The networks' outputs are the logits of an error, and of the share of the best grade that is lost.
+const ERROR_OUTPUT: usize = 0;
+const GRADE_OUTPUT: usize = 1;
+const OUTPUTS: usize = 2;
 
 #[derive(Serialize, Deserialize)]
 pub struct Networks {
@@ -42,8 +52,8 @@ pub struct Networks {
 struct Example {
     input: Vec<f32>,
     group: usize,
-    /// Whether it is an error, and the share of the best grade that it lost. NaN where unknown.
-    targets: [f32; 2],
+    is_error: bool,
+    grade: Option<f32>,
 }
 
 struct TrainingSet<'a>(Vec<&'a Example>);
@@ -58,7 +68,7 @@ impl Dataset for TrainingSet<'_> {
     }
 
     fn outputs(&self) -> usize {
-        2
+        OUTPUTS
     }
 
     fn write_input(&self, example: usize, input: &mut [f32]) {
@@ -66,9 +76,10 @@ impl Dataset for TrainingSet<'_> {
     }
 
     fn gradient(&self, example: usize, outputs: &mut [f32]) {
-        for (output, target) in outputs.iter_mut().zip(self.0[example].targets) {
-            *output = if target.is_nan() { 0.0 } else { probability((*output).into()) - target };
-        }
+        let Example { is_error, grade, .. } = *self.0[example];
+        let slope = |logit: f32, target: f32| probability(logit.into()) - target;
+        outputs[ERROR_OUTPUT] = slope(outputs[ERROR_OUTPUT], f32::from(is_error));
+        outputs[GRADE_OUTPUT] = grade.map_or(0.0, |grade| slope(outputs[GRADE_OUTPUT], 1.0 - grade / BEST_GRADE));
     }
 }
 
@@ -81,19 +92,22 @@ fn examples(training: &Training, describer: &Describer) -> Vec<Example> {
     let is_taught = |utterance: &&Range<usize>| (*utterance).clone().any(|row| training.is_error(row).is_some());
     let utterances: Vec<_> = rows.utterances.iter().filter(is_taught).collect();
     let stride = utterances.iter().map(|rows| rows.len()).sum::<usize>().div_ceil(MAX_EXAMPLES).max(1);
-    let of_utterance = |utterance: &&Range<usize>| {
-        let inputs = describer.describe((*utterance).clone());
-        let example = |(row, input): (usize, &[f32])| {
-            let targets = [f32::from(training.is_error(row)?), 1.0 - rows.grade[row] / BEST_GRADE];
-            Some(Example { input: input.to_vec(), group: group_of(training, row)?, targets })
-        };
-        (*utterance).clone().zip(inputs.row_slices()).filter_map(example).collect::<Vec<_>>()
-    };
-    utterances.par_iter().step_by(stride).flat_map_iter(of_utterance).collect()
+    utterances.par_iter().step_by(stride).flat_map_iter(|&rows| examples_in(training, describer, rows)).collect()
+}
+
+fn examples_in(training: &Training, describer: &Describer, utterance: &Range<usize>) -> Vec<Example> {
+    let mut examples = Vec::new();
+    for (row, input) in utterance.clone().zip(describer.describe(utterance.clone()).row_slices()) {
+        if let (Some(is_error), Some(group)) = (training.is_error(row), group_of(training, row)) {
+            let grade = training.input.rows.token(row).grade;
+            examples.push(Example { input: input.to_vec(), group, is_error, grade });
+        }
+    }
+    examples
 }
 
 impl Networks {
-    /// With the held-out scores of every row.
+    /// Also returns the held-out scores of every row.
     pub fn fit(training: &Training, rivals: &[Vec<PhoneId>]) -> Result<(Self, Scores)> {
         let examples = examples(training, &Describer::new(&training.input, rivals));
         let train = |group: usize| {
@@ -101,12 +115,11 @@ impl Networks {
             if seen.is_empty() {
                 seen = examples.iter().collect();
             }
-            // A small corpus needs as many steps as a large one.
-            let epochs = (NETWORK.epochs * 30_000 / seen.len()).clamp(NETWORK.epochs, 40);
+            let epochs = (NETWORK.epochs * USUAL_EXAMPLES / seen.len()).clamp(NETWORK.epochs, MAX_EPOCHS);
             Mlp::train(&TrainingSet(seen), MlpConfig { epochs, ..NETWORK }, training.seed + group as u64, &Silent)
         };
-        let networks = (0..NETWORKS).into_par_iter().map(train).collect::<Result<_>>()?;
-        let predicts_grades = examples.iter().filter(|example| !example.targets[1].is_nan()).count() >= MIN_GRADES;
+        let networks = fit_held_out(NETWORKS, train)?;
+        let predicts_grades = examples.iter().filter(|example| example.grade.is_some()).count() >= MIN_GRADES;
         let fitted = Self { networks, predicts_grades };
         let scores = fitted.scores(&training.input, rivals, |row| group_of(training, row));
         Ok((fitted, scores))
@@ -121,19 +134,50 @@ impl Networks {
     ) -> Scores {
         let describer = Describer::new(input, rivals);
         let of_utterance = |rows: &Range<usize>| {
-            let inputs = describer.describe(rows.clone());
-            let networks = group(rows.start).map_or(&self.networks[..], |group| &self.networks[group..=group]);
-            let mut mean = Array2::zeros((rows.len(), 2));
-            for outputs in networks.iter().map(|network| network.apply(inputs.clone())) {
-                mean.iter_mut().zip(outputs).for_each(|(mean, output)| *mean += output / networks.len() as f32);
-            }
-            let judged = rows.clone().zip(mean.row_slices()).map(|(row, logits)| match input.columns.is_silent(row) {
-                true => (1.0, 0.0),
-                false => (probability(logits[0].into()), BEST_GRADE * (1.0 - probability(logits[1].into()))),
-            });
-            judged.collect::<Vec<_>>()
+            let logits = self.logits(describer.describe(rows.clone()), group(rows.start));
+            let score_and_grade = |(row, logits): (usize, &[f32])| {
+                if input.columns.is_silent(row) {
+                    return (1.0, 0.0);
+                }
+                let lost_share = probability(logits[GRADE_OUTPUT].into());
+                (probability(logits[ERROR_OUTPUT].into()), BEST_GRADE * (1.0 - lost_share))
+            };
+            rows.clone().zip(logits.row_slices()).map(score_and_grade).collect::<Vec<_>>()
         };
         let (scores, grades): (_, Vec<f32>) = input.rows.utterances.par_iter().flat_map_iter(of_utterance).unzip();
         Scores { scores, grades: self.predicts_grades.then_some(grades) }
+    }
+
+    /// The outputs of the network without a group, or the mean of all.
+    fn logits(&self, inputs: Array2<f32>, group: Option<usize>) -> Array2<f32> {
+        let networks = group.map_or(&self.networks[..], |group| &self.networks[group..=group]);
+        let mut mean = Array2::zeros((inputs.nrows(), OUTPUTS));
+        for network in networks {
+            mean += &(network.apply(inputs.clone()) / networks.len() as f32);
+        }
+        mean
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::learning::mlp::gradient_check::{assert_gradients_match, binary_cross_entropy};
+
+    #[test]
+    fn gradients_equal_finite_differences_of_both_log_losses() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let targets = [(false, Some(2.0)), (true, Some(0.4)), (true, None), (false, None), (false, Some(1.6))];
+        let examples = targets.map(|(is_error, grade)| Example {
+            input: vec![random.f32(), random.f32()],
+            group: 0,
+            is_error,
+            grade,
+        });
+        assert_gradients_match(&TrainingSet(examples.iter().collect()), |example, logits| {
+            let (is_error, grade) = targets[example];
+            let grade_loss = grade.map_or(0.0, |grade| binary_cross_entropy(logits[1], 1.0 - f64::from(grade) / 2.0));
+            binary_cross_entropy(logits[0], f64::from(is_error)) + grade_loss
+        });
     }
 }

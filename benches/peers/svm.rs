@@ -31,8 +31,8 @@ pub fn run(options: &Options, scratch: &Path) -> Result<()> {
         let [seen, held_out]: [Labelled; 2] =
             [&seen, &held_out].map(|examples| examples.iter().map(|it| (vector(it.row), it.is_error())).collect());
         let start = Instant::now();
-        let Some(machine) = RbfSvm::learn(seen.iter().cloned())? else { continue };
-        let verdicts = held_out.iter().map(|(vector, _)| machine.decide(vector) > 0.0).collect();
+        let Some(svm) = RbfSvm::learn(seen.iter().cloned())? else { continue };
+        let verdicts = held_out.iter().map(|(vector, _)| svm.decide(vector) > 0.0).collect();
         let mut runs = vec![(start.elapsed().as_secs_f64(), verdicts)];
         if !options.alone {
             let of_class = |class| seen.iter().filter(move |row| row.1 == class).take(MAX_PER_CLASS).cloned();

@@ -37,7 +37,7 @@ impl Mark {
     fn draw<B: DrawingBackend>(&self, chart: &Chart<B>) -> Drawn<B> {
         let (area, place) = (chart.plotting_area(), EmptyElement::at((self.frr, self.far)));
         if self.is_ours {
-            let label = Text::new(self.name, (0, 38), anchored(SMALL_TEXT, INK, HPos::Center));
+            let label = Text::new(self.name, (-14, 34), anchored(SMALL_TEXT, INK, HPos::Right));
             area.draw(&(place + Circle::new((0, 0), 19, INK.stroke_width(4)) + label))
         } else {
             let label = Text::new(self.name, (0, 26), anchored(SMALL_TEXT, MUTED, HPos::Center));

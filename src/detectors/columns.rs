@@ -2,6 +2,7 @@
 //!
 //! The target is always an argument, never the row's own phone: a borrowed row is judged as the phone it stands for.
 
+use crate::learning::statistics::highest;
 use crate::phonology::{AttributeId, Pack, PhoneId};
 use crate::segments::Segments;
 use crate::segments::schema::Pooling;
@@ -103,9 +104,4 @@ fn likelihood(column: Option<ClassColumn>, row: usize) -> f32 {
 /// An imported table may hold the logarithm of 0.
 fn finite(score: f32) -> f32 {
     score.clamp(-1e9, 1e9)
-}
-
-/// NaN only if all are.
-pub fn highest(scores: impl IntoIterator<Item = f32>) -> f32 {
-    scores.into_iter().fold(f32::NAN, f32::max)
 }

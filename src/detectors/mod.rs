@@ -33,9 +33,10 @@ pub use rule::{Decision, DecisionRule};
 pub use settings::{Overrides, Settings, Thresholds};
 pub use trained::{PoolingTrial, Trained};
 pub use training::{Input, Training};
+#[cfg(test)]
+pub use trees::Usual;
 pub use trees::{
-    AttributeScore, Counts, Feature, Forest, PathStep, PhoneTree, Retrained, RunnerUp, TreeKind, TreeNode, TreePath,
-    TreeSplit, Usual,
+    AttributeScore, Counts, Feature, Forest, PathStep, PhoneTree, TreeKind, TreeNode, TreePath, TreeSplit,
 };
 
 use crate::Result;

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::calibration::squash;
-use super::columns::highest;
 use super::per_phone::PhoneModel;
 use super::{Rivals, ScoreColumns, Training};
+use crate::learning::statistics::highest;
 use crate::phonology::PhoneId;
 use crate::segments::training::{Example, Origin};
 

@@ -95,6 +95,7 @@ fn vector(space: &ModelSet, columns: &ScoreColumns, row: usize) -> Vec<f32> {
 }
 
 /// A phone's space as a function from rows to vectors, for measuring other solvers on the same problem.
+#[cfg(feature = "internals")]
 pub fn vectors<'a>(
     training: &'a Training,
     phone: PhoneId,

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::detectors::columns::highest;
 use crate::detectors::{Input, Scores};
 use crate::learning::calibration::probability;
+use crate::learning::statistics::highest;
 use crate::phonology::PhoneId;
 
 /// A phone outside the known confusions has to win by this much more, so that any error can still be found.

@@ -7,7 +7,7 @@ mod path;
 mod tree;
 
 pub use feature::Feature;
-pub use forest::{Forest, Retrained};
+pub use forest::Forest;
 pub use path::{AttributeScore, PathStep, TreePath, Usual};
 pub use tree::{Counts, PhoneTree, RunnerUp, TreeNode, TreeSplit};
 

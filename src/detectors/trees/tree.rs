@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Feature, Usual};
 use crate::detectors::ScoreColumns;
-use crate::detectors::columns::highest;
 use crate::detectors::per_phone::PhoneModel;
 use crate::evaluation::Confusion;
 use crate::learning::calibration::probability;
+use crate::learning::statistics::highest;
 use crate::phonology::{Pack, PhoneId};
 use crate::segments::schema::Pooling;
 use crate::segments::training::{Borrowing, Example, Origin};

@@ -20,9 +20,8 @@ use std::time::Instant;
 use articula::internals::corpus::{Label, Split};
 use articula::internals::editing::queue::Queue;
 use articula::internals::editing::{EditSession, Trial};
-use articula::internals::progress::Silent;
+use articula::internals::project::Project;
 use articula::internals::project::pipeline::train;
-use articula::internals::project::{Project, files};
 use articula::internals::segments::Rows;
 use articula::internals::segments::schema::Column;
 use articula::{Fault, Result};
@@ -40,8 +39,8 @@ fn main() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] => keys(&scratch.path().join("million")),
         ["keys", folder] => keys(folder.as_ref()),
-        ["trees", folder] => trees(&Project::open(folder.as_ref())?),
-        ["flips", folder] => (0..3).try_for_each(|seed| flips(&Project::open(folder.as_ref())?, scratch.path(), seed)),
+        ["trees", folder] => trees(&Project::open(folder)?),
+        ["flips", folder] => (0..3).try_for_each(|seed| flips(&Project::open(folder)?, scratch.path(), seed)),
         _ => Err(articula::Error::Setting(Fault::new("usage: workbench [keys|trees|flips DIR]"))),
     }
 }
@@ -126,9 +125,8 @@ fn trees(project: &Project) -> Result<()> {
 
 /// A flipped segment also gets the grade of its new label, or a detector that learns grades would know the truth.
 fn flips(source: &Project, scratch: &Path, seed: u64) -> Result<()> {
-    let project = Project::create(&scratch.join(seed.to_string()), source.pack().clone())?;
     let mut segments = source.segments()?;
-    let rows = Rows::new(&segments, project.pack())?;
+    let rows = Rows::new(&segments, source.pack())?;
     let mut labelled: Vec<_> =
         (0..rows.len()).filter(|&row| rows.split[row] == Split::Train && rows.is_error(row).is_some()).collect();
     fastrand::Rng::with_seed(seed).shuffle(&mut labelled);
@@ -142,8 +140,10 @@ fn flips(source: &Project, scratch: &Path, seed: u64) -> Result<()> {
     let labels: Vec<_> = labels.iter().map(|label| label.map(Label::name)).collect();
     segments.set_column(polars::prelude::Column::new(Column::Label.into(), labels))?;
     segments.set_column(Series::new(Column::Grade.into(), grades).into())?;
-    segments.write(&project.path(files::SEGMENTS))?;
-    train::train(&project, &Silent)?;
+    let table = scratch.join(format!("{seed}.parquet"));
+    segments.write(&table)?;
+    let project = Project::import(scratch.join(seed.to_string()), &[table], &source.pack().name)?;
+    project.ensure(articula::Step::Train)?;
 
     let study = EditSession::open(&project, "")?.study;
     let mut queue = Queue::Contradicted.rows(&study);

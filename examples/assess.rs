@@ -2,18 +2,13 @@
 //!
 //!     cargo run --release --example assess -- take.wav "这是我的书"
 
-use articula::internals::assessment::assessor::utterance;
-use articula::internals::assessment::{Assessor, Verdict, pretrained};
-use articula::internals::phonology::{Lexicon, Pack};
-use articula::internals::progress::Silent;
+use articula::{Assessor, Audio, Verdict};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [audio, prompt] = arguments.as_slice() else { return Err("usage: assess AUDIO PROMPT".into()) };
 
-    let pack = Pack::load("mandarin")?;
-    let assessor = Assessor::new(&pack, pretrained::models(&pack)?, None, &Silent)?;
-    let assessment = assessor.assess(&utterance(&pack, audio.as_ref(), prompt, &Lexicon::default())?)?;
+    let assessment = Assessor::pretrained("mandarin")?.assess(&Audio::read(audio)?, prompt)?;
 
     if let Some(reason) = &assessment.reason {
         return Err(reason.as_str().into());

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use articula::Result;
-use articula::internals::assessment::{AssessedPhone, Assessment, Assessor, Verdict, pretrained};
+use articula::internals::assessment::{AssessedPhone, Assessment, Assessor, Verdict};
 use articula::internals::corpus::{self, Annotation, Label, Span, Split, Utterance};
 use articula::internals::phonology::{Pack, PhoneClass, PhoneId};
 use articula::internals::progress::Silent;
@@ -19,12 +19,12 @@ const MIN_TOKENS: usize = 50;
 
 struct Trial<'a> {
     pack: &'a Pack,
-    assessor: Assessor<'a>,
+    assessor: Assessor,
 }
 
 impl<'a> Trial<'a> {
     fn new(pack: &'a Pack) -> Result<Self> {
-        Ok(Self { pack, assessor: Assessor::new(pack, pretrained::models(pack)?, None, &Silent)? })
+        Ok(Self { pack, assessor: Assessor::with_pack(pack.clone(), Default::default())? })
     }
 
     fn test_utterances(&self, source: &Path) -> Result<Vec<Utterance>> {

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use articula::internals::corpus::{self, Corpus};
 use articula::internals::progress::Progress;
 use articula::internals::project::demo::Bundle;
-use articula::internals::project::pipeline::{import, report, score};
-use articula::internals::project::{Project, files};
+use articula::internals::project::pipeline::{import, score};
+use articula::internals::project::{Project, Step, files};
 use articula::internals::segments::Segments;
 use articula::internals::storage;
 use polars::prelude::Column;
@@ -69,10 +69,9 @@ fn main() -> Outcome {
     let languages = [("mandarin", "mandarin-native", Some(SIMULATED_RATE)), ("english", "speechocean762", None)];
     for (language, corpus, simulated) in languages {
         let project = imported(&work.join(language), &corpora.join(corpus), language, simulated)?;
-        score::score(&project, &Log)?;
-        println!("{}", report::report(&project, &Log)?);
+        project.ensure_with(Step::Report, &Log)?.inspect(|summary| println!("{summary}"));
         publish(&project, &checkout.join("reports").join(language))?;
-        let models = project.models()?;
+        let models = project.models(&Log)?;
         storage::save(&checkout.join(format!("datasets/models/{language}.bin")), &models)?;
     }
     Ok(storage::save(
@@ -111,7 +110,7 @@ fn demo(work: &Path, source: &Path) -> Outcome<Bundle> {
     let project = imported(&work.join("demo"), &table, "mandarin", Some(SIMULATED_RATE))?;
     let settings = score::Settings { model_from: Some(native.root().canonicalize()?), ..Default::default() };
     project.set_settings(score::SETTINGS, &settings)?;
-    score::score(&project, &Log)?;
+    project.ensure_with(Step::Score, &Log)?;
 
     let mut corpus = Corpus { home: None, ..project.imported()? };
     let mut sounds = Vec::new();

@@ -23,9 +23,13 @@ mod storage;
 mod table_tree;
 mod tui;
 
+pub use assessment::{
+    AssessedPhone, AssessedTone, Assessment, Assessor, AssessorOptions, Audio, Feedback, Insertion, Verdict,
+};
 pub use error::{Error, Fault, Result};
-pub use phonology::Pack;
-pub use project::Project;
+pub use phonology::{Lexicon, Pack};
+pub use progress::Progress;
+pub use project::{Project, Step};
 
 #[doc(hidden)]
 pub use cli::main;

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::time::Instant;
 
 use articula::internals::detectors::{Overrides, Settings, Training, TreeKind};
+use articula::internals::project::Project;
 use articula::internals::project::pipeline::train;
-use articula::internals::project::{Project, files};
 use articula::internals::segments::schema::Column;
 use articula::internals::segments::{Rows, Segments};
 
@@ -20,9 +20,10 @@ pub fn run(options: &Options, scratch: &Path) -> Result<()> {
         let source = Project::open(&options.project)?;
         let segments = source.segments()?;
         let folder = tempfile::tempdir_in(scratch)?;
-        let project = Project::create(folder.path(), source.pack().clone())?;
         let segments = copies(&segments, least_rows.div_ceil(segments.len()))?;
-        segments.write(&project.path(files::SEGMENTS))?;
+        let table = folder.path().join("segments.parquet");
+        segments.write(&table)?;
+        let project = Project::import(folder.path().join("project"), &[table], &source.pack().name)?;
         let trained = once(2, &[&ARTICULA, &"train", &"--project", &project.root()])?;
         let cells =
             [segments.len().to_string(), trained.to_string(), seconds(slowest_retraining(&project, &segments)?)];

@@ -4,78 +4,128 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use super::{Assessment, advising_model};
-use super::{Judge, verdict_model};
-use crate::acoustics::model::{AcousticModel, UtteranceScores};
+use super::{Assessment, Audio, Judge, Models};
+use crate::acoustics::model::UtteranceScores;
 use crate::acoustics::take::open_units;
 use crate::acoustics::verification::Rejection;
-use crate::corpus::{Annotation, Recording, Split, Utterance};
-use crate::detectors::{Model, Trained};
+use crate::corpus::{Annotation, Split, Utterance};
+use crate::detectors::{Decision, Trained};
 use crate::error::Fault;
 use crate::frontend::features::FeatureExtractor;
 use crate::phonology::{Lexicon, Pack};
-use crate::progress::Progress;
-use crate::segments::scorer;
-use crate::segments::scorer::Scorer;
+use crate::progress::{Progress, Silent};
+use crate::segments::schema::Status;
+use crate::segments::scorer::{self, Scorer};
 use crate::{Error, Result};
 
-/// Everything that turns a recording into feedback.
-#[derive(Serialize, Deserialize)]
-pub struct Models {
-    pub acoustics: Arc<AcousticModel>,
-    pub detectors: Trained,
-}
+/// Results are handed over after so many recordings, so that a large class shows its first ones early.
+const BATCH: usize = 128;
 
-impl Models {
-    /// Keeps the detector that gives the verdicts and the trees that give the advice.
-    pub fn for_assessing(mut self) -> Self {
-        let kept =
-            [verdict_model(&self.detectors).ok(), advising_model(&self.detectors)].map(|it| it.map(|it| it.name));
-        self.detectors.models.retain(|model| kept.contains(&Some(model.name)));
-        self
-    }
-}
-
-pub struct Assessor<'a> {
-    scorer: Scorer<'a>,
+/// Says which sounds and tones of a recording were off, and how to mend them.
+///
+/// It owns its models and is `Send` and `Sync`: make one, and share it among threads.
+///
+/// ```
+/// use articula::{Assessor, Audio, Verdict};
+///
+/// # let take = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1-with-sound/source/ann/02.ogg");
+/// let assessor = Assessor::pretrained("mandarin")?;
+/// // The speaker says sa1.
+/// let assessment = assessor.assess(&Audio::read(take)?, "ma1")?;
+/// let initial = &assessment.phones[0];
+/// assert_eq!((initial.verdict, initial.heard.as_str()), (Verdict::Incorrect, "s"));
+/// println!("{}", initial.feedback[0].advice);
+///
+/// let silence = assessor.assess(&Audio::new(&[0.0; 48_000], 48_000), "这是我的书")?;
+/// assert_eq!(silence.reason.as_deref(), Some("the recording is silent"));
+/// # Ok::<(), articula::Error>(())
+/// ```
+pub struct Assessor {
+    scorer: Scorer,
     detectors: Trained,
     extractor: FeatureExtractor,
+    lexicon: Lexicon,
 }
 
-/// A recording of a prompt, named after its file.
-pub fn utterance(pack: &Pack, audio: &Path, text: &str, lexicon: &Lexicon) -> Result<Utterance> {
-    let prompt = pack.read_prompt(text, lexicon)?;
-    Ok(Utterance {
-        id: audio.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-        recording: Some(Recording { path: PathBuf::from(audio), span: None, fingerprint: 0 }),
-        annotations: vec![Annotation::default(); prompt.phones().count()],
-        prompt,
-        ..Utterance::default()
-    })
+/// The choices that [`Assessor::pretrained`] makes for you.
+///
+/// ```
+/// use articula::{Assessor, AssessorOptions, Audio, Lexicon, Pack};
+///
+/// let pack = Pack::load("mandarin")?;
+/// let options = AssessorOptions::default().lexicon(Lexicon::parse("行 hang2", &pack)?);
+/// let assessment = Assessor::with_pack(pack, options)?.assess(&Audio::new(&[0.0; 8000], 16_000), "行")?;
+/// assert_eq!(assessment.phones[0].phone, "h");
+/// # Ok::<(), articula::Error>(())
+/// ```
+#[derive(Default)]
+pub struct AssessorOptions<'a> {
+    pub(crate) encoder: Option<PathBuf>,
+    pub(crate) lexicon: Option<Lexicon>,
+    progress: Option<&'a dyn Progress>,
 }
 
-impl<'a> Assessor<'a> {
-    /// The encoder comes from the folder `encoder`, or else from the model hub.
-    pub fn new(pack: &'a Pack, models: Models, encoder: Option<&Path>, progress: &dyn Progress) -> Result<Self> {
-        if !models.acoustics.suits(pack) {
-            return Err(Error::ModelMismatch(Fault::new(
-                "the acoustic model was fitted with other phones; run `articula score`",
-            )));
-        }
-        let scorer = Scorer::new(pack, models.acoustics, encoder);
-        Ok(Self { extractor: scorer.extractor(progress)?, scorer, detectors: models.detectors })
+impl<'a> AssessorOptions<'a> {
+    /// A folder with Whisper-base's `model.safetensors`, in place of a download.
+    pub fn encoder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { encoder: Some(folder.into()), ..self }
     }
 
-    /// One recording, on all cores. A file that cannot be read is an error.
-    pub fn assess(&self, utterance: &Utterance) -> Result<Assessment> {
-        let sound = scorer::load(Path::new(""), utterance).map_err(Fault::new)?;
+    /// Readings that override the built-in ones.
+    pub fn lexicon(self, lexicon: Lexicon) -> Self {
+        Self { lexicon: Some(lexicon), ..self }
+    }
+
+    /// Hears of the download, and of any step that a project needs first.
+    pub fn progress(self, progress: &'a dyn Progress) -> Self {
+        Self { progress: Some(progress), ..self }
+    }
+
+    pub(crate) fn listener(&self) -> &'a dyn Progress {
+        self.progress.unwrap_or(&Silent)
+    }
+}
+
+impl Assessor {
+    /// With the models for `mandarin` or `english`. The first call on a machine downloads the encoder, 290 MB.
+    pub fn pretrained(language: &str) -> Result<Self> {
+        Self::with_pack(Pack::load(language)?, AssessorOptions::default())
+    }
+
+    /// With the pretrained models for a pack that has a built-in one's name and phones. Its advice may differ.
+    pub fn with_pack(pack: Pack, options: AssessorOptions) -> Result<Self> {
+        let models = Models::pretrained(&pack)?;
+        Self::new(pack.into(), models, options)
+    }
+
+    pub(crate) fn new(pack: Arc<Pack>, models: Models, options: AssessorOptions) -> Result<Self> {
+        if !models.acoustics.suits(&pack) {
+            return Err(Error::ModelMismatch(Fault::new("the acoustic model was fitted with other phones")));
+        }
+        let scorer = Scorer::new(pack, models.acoustics, options.encoder.as_deref());
+        let extractor = scorer.extractor(options.listener())?;
+        Ok(Self { extractor, scorer, detectors: models.detectors, lexicon: options.lexicon.unwrap_or_default() })
+    }
+
+    pub fn pack(&self) -> &Pack {
+        &self.scorer.pack
+    }
+
+    /// Judges one reading of `prompt`, on all cores. Silence or another sentence is no error, but an assessment that
+    /// is not [accepted](Assessment::accepted).
+    pub fn assess(&self, audio: &Audio, prompt: &str) -> Result<Assessment> {
+        let prompt = self.pack().read_prompt(prompt, &self.lexicon)?;
+        let annotations = vec![Annotation::default(); prompt.phones().count()];
+        let utterance = Utterance { prompt, annotations, ..Utterance::default() };
+        let sound = audio.sound()?;
+        scorer::check_size(&utterance, sound.seconds())?;
         let features = self.extractor.features_in_parallel(&sound.samples);
-        self.judge(utterance, self.scorer.score(utterance, &open_units(utterance), &features))
+        self.judge(&utterance, self.scorer.score(&utterance, &open_units(&utterance), &features))
     }
 
     /// Many recordings side by side, handed to `done` in their order. One that cannot be read is rejected.
+    #[doc(hidden)]
     pub fn assess_all(
         &self,
         utterances: &[Utterance],
@@ -85,57 +135,57 @@ impl<'a> Assessor<'a> {
         progress.start("Assessing", utterances.len() as u64);
         let assess = |utterance: &Utterance| {
             let units = open_units(utterance);
-            let hearing = match scorer::load(Path::new(""), utterance) {
+            let scores = match scorer::load(Path::new(""), utterance) {
                 Ok(sound) => self.scorer.score(utterance, &units, &self.extractor.features(&sound.samples)),
-                Err(rejection) => UtteranceScores::rejected(&units, rejection),
+                Err(cause) => UtteranceScores::rejected(&units, Rejection::Unreadable(cause.to_string())),
             };
             progress.advance(1)?;
-            self.judge(utterance, hearing)
+            self.judge(utterance, scores)
         };
-        for batch in utterances.chunks(128) {
+        for batch in utterances.chunks(BATCH) {
             let assessed: Vec<Assessment> = batch.par_iter().with_max_len(1).map(assess).collect::<Result<_>>()?;
             assessed.into_iter().try_for_each(&mut done)?;
         }
         Ok(())
     }
 
-    fn judge(&self, utterance: &Utterance, hearing: UtteranceScores) -> Result<Assessment> {
-        // The reading that was heard may have more or fewer phones than the prompt's first one.
-        let mut read = utterance.clone();
-        read.prompt.units.iter_mut().for_each(|unit| unit.phones.clear());
-        hearing.phones.iter().for_each(|heard| read.prompt.units[heard.unit].phones.push(heard.phone));
-        read.annotations = vec![Annotation::default(); hearing.phones.len()];
-        let pack = self.scorer.pack;
-        let segments = self.scorer.segments(&[(&read, Split::Test)], std::slice::from_ref(&hearing))?;
-        let predictions = self.detectors.score(pack, &segments)?;
-        let model = verdict_model(&self.detectors)?;
-        // Experts rarely fail a fluent speaker's phone, and a detector that learned so lets a plain slip through.
-        let second_opinion = advising_model(&self.detectors).filter(|_| model.fitted.trusts_good_speakers());
-        let score = |model: &Model, row: usize| predictions.scores(model.name).map_or(1.0, |scores| scores[row]);
-        let judge = Judge::new(pack, &self.detectors, &segments);
-        // Where the sound is not the prompt, a phone that happens to fit was not said either.
-        let is_unspoken = hearing.rejection.as_ref().is_some_and(|it| !matches!(it, Rejection::Partial { .. }));
-        let mut end = 0.0;
-        let phones = hearing.phones.iter().enumerate().map(|(row, heard)| {
-            let times = heard.times.unwrap_or((end, end));
+    fn judge(&self, utterance: &Utterance, scores: UtteranceScores) -> Result<Assessment> {
+        let read = as_read(utterance, &scores);
+        let segments = self.scorer.segments(&[(&read, Split::Test)], std::slice::from_ref(&scores))?;
+        let (rule, predictions) = (self.detectors.rule(), self.detectors.score(self.pack(), &segments)?);
+        let judge = Judge::new(self.pack(), &self.detectors, &segments);
+        let status = Status::of(scores.rejection.as_ref());
+        let is_unspoken = matches!(status, Status::Rejected | Status::Unscored);
+        let (mut phones, mut end) = (Vec::new(), 0.0);
+        for (row, phone) in scores.phones.iter().enumerate() {
+            let times = phone.times.unwrap_or((end, end));
             end = times.1;
-            let flags = [model].into_iter().chain(second_opinion).filter(|it| score(it, row) > it.threshold);
-            let flagged = flags.map(|it| score(it, row)).chain(is_unspoken.then_some(1.0)).reduce(f32::max);
-            judge.phone(row, heard, times, flagged.unwrap_or(score(model, row)), flagged.is_some())
-        });
-        let tones = utterance.prompt.units.iter().enumerate().filter_map(|(unit, it)| {
-            let row = hearing.phones.partition_point(|phone| phone.unit < unit);
-            judge.assessed_tone(row, unit, &it.tones, is_unspoken)
+            // The JSON has no third verdict, and a recording that could not be read must not pass.
+            let decision = rule.decide(status, |detector| Some(predictions.scores(detector)?[row]));
+            let Decision { score, is_wrong } = decision.unwrap_or(Decision { score: 1.0, is_wrong: true });
+            phones.push(judge.phone(row, phone, times, score, is_wrong));
+        }
+        let tones = utterance.prompt.units.iter().enumerate().filter_map(|(index, unit)| {
+            let row = scores.phones.partition_point(|phone| phone.unit < index);
+            judge.assessed_tone(row, index, &unit.tones, is_unspoken)
         });
         Ok(Assessment {
             utterance: utterance.id.clone(),
             speaker: utterance.speaker.clone(),
-            accepted: hearing.rejection.is_none(),
-            reason: hearing.rejection.as_ref().map(ToString::to_string),
+            accepted: scores.rejection.is_none(),
+            reason: scores.rejection.as_ref().map(ToString::to_string),
             units: utterance.prompt.units.iter().map(|unit| unit.text.clone()).collect(),
-            phones: phones.collect(),
+            phones,
             tones: tones.collect(),
-            insertions: hearing.insertions.iter().filter(|_| !is_unspoken).map(|it| judge.insertion(it)).collect(),
+            insertions: scores.insertions.iter().filter(|_| !is_unspoken).map(|it| judge.insertion(it)).collect(),
         })
     }
+}
+
+/// The utterance with the readings that were heard, which may have more or fewer phones than the prompt's first ones.
+fn as_read(utterance: &Utterance, scores: &UtteranceScores) -> Utterance {
+    let mut read = Utterance { annotations: vec![Annotation::default(); scores.phones.len()], ..utterance.clone() };
+    read.prompt.units.iter_mut().for_each(|unit| unit.phones.clear());
+    scores.phones.iter().for_each(|phone| read.prompt.units[phone.unit].phones.push(phone.phone));
+    read
 }

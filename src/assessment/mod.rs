@@ -1,22 +1,25 @@
 //! What to tell a learner: ranked advice for a phone, an assessed utterance, and a class's summary.
 
 mod advice;
-pub mod assessor;
+mod assessor;
 mod diagnosis;
 mod evidence;
+mod input;
 mod judge;
+mod models;
 mod practice;
-pub mod pretrained;
 mod result;
 mod terminal;
 #[cfg(test)]
 mod tests;
 
 pub use advice::{Feedback, Lapse, advise};
-pub use assessor::{Assessor, Models};
+pub use assessor::{Assessor, AssessorOptions};
 pub use diagnosis::{Diagnosis, commonest_advice};
 pub use evidence::{Evidence, advising_forest, advising_model};
+pub use input::Audio;
 pub use judge::{Judge, verdict_model};
+pub use models::Models;
 pub use practice::{Learner, Practice, Target, learners};
 pub use result::{AssessedPhone, AssessedTone, Assessment, Insertion, Verdict};
 pub use terminal::{render, render_class};

@@ -76,6 +76,20 @@ pub fn decode(bytes: impl AsRef<[u8]> + Send + Sync + 'static, span: Option<Span
     read(Reader::open(std::io::Cursor::new(bytes))?, span)
 }
 
+/// Like [`load`], from one channel of samples at `rate`.
+pub fn from_samples(samples: &[f32], rate: u32) -> Result<Sound, Fault> {
+    if !audio::RATES.contains(&rate) {
+        let (lowest, highest) = (audio::RATES.start, audio::RATES.end - 1);
+        return Err(Fault::new(format!("the sample rate is {rate} Hz, outside {lowest} to {highest} Hz")));
+    }
+    if let Some(index) = samples.iter().position(|sample| !sample.is_finite()) {
+        return Err(Fault::new(format!("sample {index} is not a finite number")));
+    }
+    let mut resampling = Resampling::new(rate);
+    resampling.push(samples);
+    Ok(Sound { samples: at_unit_scale(resampling.finish()), source_rate: rate })
+}
+
 /// Samples at [`RATE`] as a 16-bit WAV file.
 pub fn wav(samples: &[f32]) -> Vec<u8> {
     audio::wav(samples, RATE)
@@ -123,13 +137,17 @@ fn read(reader: Reader, span: Option<Span>) -> Result<Sound, Fault> {
     samples.truncate(last);
     samples.drain(..first);
 
-    // Some programs write floating-point files on the scale of 16-bit integers.
+    Ok(Sound { samples: at_unit_scale(samples), source_rate })
+}
+
+/// Some programs give floating-point samples on the scale of 16-bit integers.
+fn at_unit_scale(mut samples: Vec<f32>) -> Vec<f32> {
     let peak = samples.iter().fold(0.0, |peak, sample| if sample.abs() > peak { sample.abs() } else { peak });
     if peak > 8.0 {
         let full_scale = if (256.0..=32768.0).contains(&peak) { 32768.0 } else { peak };
         samples.iter_mut().for_each(|sample| *sample /= full_scale);
     }
-    Ok(Sound { samples, source_rate })
+    samples
 }
 
 /// Converts to [`RATE`] while the file is decoded, so that the original is never held whole.

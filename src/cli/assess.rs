@@ -1,14 +1,15 @@
 use std::path::PathBuf;
+use std::sync::atomic::Ordering;
 
 use super::Context;
-use crate::assessment::{self, Assessment, Assessor, Models, assessor, pretrained};
+use crate::assessment::{self, Assessment, Assessor, AssessorOptions, Audio};
 use crate::error::Fault;
 use crate::formats::text;
 use crate::phonology::Pack;
 use crate::progress::Progress;
 use crate::project::Project;
-use crate::project::pipeline::score;
-use crate::{Error, Result, corpus, report, storage};
+use crate::project::exchange::{self, Destination};
+use crate::{Error, Result, corpus, report};
 
 const EXAMPLES: &str = "Examples:
   articula assess take.wav --text \"这是我的书\" --language mandarin
@@ -30,7 +31,7 @@ pub struct Args {
     /// mandarin, english, or the file of a language pack
     #[arg(long, value_name = "LANGUAGE", required_unless_present = "project")]
     language: Option<String>,
-    /// Use this project's models instead of the ready-made ones
+    /// Use this project's models instead of the pretrained ones
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
     /// Print one line of JSON per utterance
@@ -39,6 +40,12 @@ pub struct Args {
     /// Also write a page to print, with what each learner should practise
     #[arg(long, value_name = "FILE")]
     handout: Option<PathBuf>,
+    /// Replace the handout even if articula did not write it, or it has been changed
+    #[arg(long)]
+    force: bool,
+    /// The folder that names a recording's speaker: 1 is its own folder, 2 the one above [default: told from the names]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    speaker_level: Option<u8>,
     /// Words and their readings, one on each line, that override the built-in ones
     #[arg(long, value_name = "FILE")]
     lexicon: Option<PathBuf>,
@@ -51,55 +58,83 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    let (pack, models, encoder) = models(&args)?;
-    let mut options = corpus::Options { encoding: text::encoding(&args.encoding)?, ..corpus::Options::default() };
-    if let Some(path) = &args.lexicon {
-        options.lexicon = corpus::read_lexicon(path, &pack, options.encoding)?;
-    }
-    let show = |assessment: &Assessment| match args.json {
-        true => context.print(serde_json::to_string(assessment).map_err(Error::internal)?),
-        false => context.print(assessment::render(&pack, assessment)),
-    };
-    let assessor = |models| Assessor::new(&pack, models, encoder.as_deref(), &context.progress);
+    let project = args.project.as_deref().map(|root| context.open(root)).transpose()?;
+    let pack = pack(&args, project.as_ref())?;
+    let handout = args.handout.as_ref().map(|path| {
+        project.iter().try_for_each(|project| exchange::check_outside(project, path))?;
+        let destination = Destination::new(path, &["html", "htm"], args.force)?;
+        destination.check().map(|()| (path, destination))
+    });
+    let handout = handout.transpose()?;
     let mut all = Vec::new();
-    if let Some(text) = &args.text {
-        let utterance = assessor::utterance(&pack, &args.source, text, &options.lexicon)?;
-        all.push(assessor(models)?.assess(&utterance)?);
-        show(&all[0])?;
-    } else {
-        let reading = corpus::read(std::slice::from_ref(&args.source), &pack, &options, &context.progress)?;
-        reading.faults.iter().for_each(|fault| context.progress.note(&fault.to_string()));
-        if reading.corpus.utterances.is_empty() {
-            let fault = Fault::new("found no recording with a prompt").in_file(&args.source);
-            return Err(fault.fix("give one recording's prompt with --text, or put a .txt file beside each").into());
-        }
-        assessor(models)?.assess_all(&reading.corpus.utterances, &context.progress, |assessment| {
-            show(&assessment).map(|()| all.push(assessment))
+    let outcome = assess(&args, &pack, project.as_ref(), context, |assessment| {
+        context.print(match args.json {
+            true => serde_json::to_string(&assessment).map_err(Error::internal)?,
+            false => assessment::render(&pack, &assessment),
         })?;
+        all.push(assessment);
+        let is_useless = handout.is_none() && context.is_unread.load(Ordering::Relaxed);
+        if is_useless { Err(Error::Cancelled) } else { Ok(()) }
+    });
+    if let Err(Error::Cancelled) = outcome {
+        return Ok(());
     }
+    outcome?;
     let learners = || assessment::learners(&pack, &all);
     if all.len() > 1 && !args.json {
         context.print(format!("\nWhat to practise first\n\n{}", assessment::render_class(&pack, &learners())))?;
     }
-    if let Some(path) = &args.handout {
-        storage::replace(path, report::handout(&pack, &learners())?.as_bytes())?;
+    if let Some((path, destination)) = handout {
+        destination.write_bytes(report::handout(&pack, &learners())?.into())?;
         context.progress.note(&format!("Wrote {}", path.display()));
     }
     Ok(())
 }
 
-/// With the folder of the encoder, where one is named.
-fn models(args: &Args) -> Result<(Pack, Models, Option<PathBuf>)> {
-    let asked = args.language.as_deref().map(Pack::load).transpose()?;
-    let Some(root) = &args.project else {
-        let pack = asked.ok_or_else(|| Error::Setting(Fault::new("name a --language or a --project")))?;
-        return pretrained::models(&pack).map(|models| (pack, models, args.encoder.clone()));
-    };
-    let project = Project::open(root)?;
-    if let Some(asked) = asked.filter(|asked| asked.name != project.pack().name) {
-        let cause = format!("the project's language is {}, not {}", project.pack().name, asked.name);
-        return Err(Fault::new(cause).in_file(root).into());
+fn pack(args: &Args, project: Option<&Project>) -> Result<Pack> {
+    match (args.language.as_deref().map(Pack::load).transpose()?, project) {
+        (Some(asked), Some(project)) if asked.name != project.pack().name => {
+            let cause = format!("the project's language is {}, not {}", project.pack().name, asked.name);
+            Err(Error::Setting(Fault::new(cause).in_file(project.root())))
+        }
+        (_, Some(project)) => Ok(project.pack().clone()),
+        (asked, None) => asked.ok_or_else(|| Error::Setting(Fault::new("name a --language or a --project"))),
     }
-    let settings: score::Settings = project.settings(score::SETTINGS)?;
-    Ok((project.pack().clone(), project.models()?, args.encoder.clone().or(settings.encoder)))
+}
+
+/// Mistakes in the input are found before the models are loaded, which may mean a download.
+fn assess(
+    args: &Args,
+    pack: &Pack,
+    project: Option<&Project>,
+    context: &Context,
+    mut done: impl FnMut(Assessment) -> Result<()>,
+) -> Result<()> {
+    let (encoding, speaker_level) = (text::encoding(&args.encoding)?, args.speaker_level.map(usize::from));
+    let mut lexicon = project.map(Project::lexicon).transpose()?.unwrap_or_default();
+    if let Some(path) = &args.lexicon {
+        lexicon.extend(corpus::read_lexicon(path, pack, encoding)?);
+    }
+    let assessor = || {
+        let mut options = AssessorOptions::default().lexicon(lexicon.clone()).progress(&context.progress);
+        options.encoder.clone_from(&args.encoder);
+        match project {
+            Some(project) => context.tell_notices(project).and_then(|()| project.assessor(options)),
+            None => Assessor::with_pack(pack.clone(), options),
+        }
+    };
+    if let Some(text) = &args.text {
+        pack.read_prompt(text, &lexicon)?;
+        let audio = Audio::read(&args.source)?;
+        let utterance = args.source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        return done(Assessment { utterance, ..assessor()?.assess(&audio, text)? });
+    }
+    let options = corpus::Options { encoding, lexicon: lexicon.clone(), speaker_level, ..corpus::Options::default() };
+    let data = corpus::read(std::slice::from_ref(&args.source), pack, &options, &context.progress)?;
+    data.faults.iter().for_each(|fault| context.progress.note(&fault.to_string()));
+    if data.corpus.utterances.is_empty() {
+        let fault = Fault::new("found no recording with a prompt").in_file(&args.source);
+        return Err(fault.fix("give one recording's prompt with --text, or put a .txt file beside each").into());
+    }
+    assessor()?.assess_all(&data.corpus.utterances, &context.progress, done)
 }

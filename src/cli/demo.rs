@@ -1,8 +1,7 @@
 use std::path::PathBuf;
 
-use super::{Context, report};
-use crate::project::demo;
-use crate::project::pipeline::{score, train};
+use super::Context;
+use crate::project::{Project, Step};
 use crate::{Result, tui};
 
 /// Try everything offline, on Mandarin speech with simulated errors
@@ -17,11 +16,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    let project = context.open(demo::unpack(&args.folder)?.root())?;
+    let project = context.open_to_run(Project::demo(&args.folder)?.root())?;
     context.print("The demo is native Mandarin speech whose prompts were changed: every error in it is simulated.")?;
-    score::score(&project, &context.progress)?;
-    train::train(&project, &context.progress)?;
-    report::step(&project, context)?;
+    project.ensure_with(Step::Train, &context.progress)?;
+    context.ensure(&project, Step::Report)?;
     if tui::is_available() {
         context.progress.clear();
         tui::open(&project, tui::Options::from_environment())?;

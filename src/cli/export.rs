@@ -45,7 +45,7 @@ pub struct Args {
     /// The acoustic scores in a table [default: none in xlsx, attributes in csv and arff, all in parquet]
     #[arg(long, value_name = "WHICH", value_parser = super::one_of::<Scores>())]
     scores: Option<Scores>,
-    /// Replace files even if they hold edits that the project does not have
+    /// Replace a file even if articula did not write it, or it holds work that the project does not have
     #[arg(long)]
     force: bool,
 }
@@ -53,5 +53,7 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<()> {
     let Args { project, format, out, split, speaker, phone, detector, scores, force } = args;
     let request = Request { format, out, split, speakers: speaker, phones: phone, detectors: detector, scores, force };
-    context.print(export(&context.open(&project)?, &request, &context.progress)?.to_string())
+    let project = context.open(&project)?;
+    context.tell_notices(&project)?;
+    context.print(export(&project, &request, &context.progress)?.to_string())
 }

@@ -1,12 +1,13 @@
 use std::path::{Path, PathBuf};
 
 use super::Context;
+use crate::Result;
 use crate::corpus::MAX_SIMULATED_RATE;
 use crate::error::Fault;
 use crate::formats::text;
 use crate::project::Project;
+use crate::project::exchange::{self, Returned};
 use crate::project::pipeline::import::{self, Request, Settings};
-use crate::{Error, Result};
 
 const EXAMPLES: &str = "Examples:
   articula import recordings/ --project class3 --language mandarin
@@ -59,6 +60,12 @@ pub struct Options {
     /// The tier with the words or sentences, by name or by number from 1
     #[arg(long, value_name = "TIER")]
     word_tier: Option<String>,
+    /// The folder that names a recording's speaker: 1 is its own folder, 2 the one above [default: told from the names]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    speaker_level: Option<u8>,
+    /// Recordings that changed but kept their names were only converted or amplified: their edits follow them
+    #[arg(long)]
+    same_takes: bool,
 }
 
 fn rate(text: &str) -> Result<f64, String> {
@@ -72,9 +79,11 @@ fn encoding(label: &str) -> Result<String, String> {
 
 impl Options {
     fn request(self, context: &Context) -> Request {
-        let Self { sources, language, add, simulate_errors, lexicon, encoding, phone_tier, word_tier } = self;
-        let settings = Settings { sources, pack: None, lexicon, encoding, phone_tier, word_tier, simulate_errors };
-        Request { settings, language, adds: add, seed: context.seed }
+        let Self { sources, language, add, simulate_errors, lexicon, encoding, phone_tier, word_tier, .. } = self;
+        let speaker_level = self.speaker_level.map(usize::from);
+        let settings =
+            Settings { sources, pack: None, lexicon, encoding, phone_tier, word_tier, speaker_level, simulate_errors };
+        Request { settings, language, adds: add, seed: context.seed, has_same_takes: self.same_takes, is_strict: false }
     }
 }
 
@@ -82,18 +91,36 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     if let (Some(root), false) = (&args.project, args.check) {
         return step(root, args.options, context).map(drop);
     }
-    let summary = import::check(args.project.as_deref(), &args.options.request(context), &context.progress)?;
+    let request = args.options.request(context);
+    if let Some((_, exports)) = returned_exports(args.project.as_deref(), &request)? {
+        return exports.iter().try_for_each(|export| context.print(format!("import: {export}")));
+    }
+    let summary = import::check(args.project.as_deref(), &request, &context.progress)?;
     summary.remarks().try_for_each(|remark| context.print(remark))?;
     context.print(summary.to_string())?;
     if summary.faults.is_empty() {
         Ok(())
     } else {
-        Err(Error::Setting(Fault::new("the check found problems; nothing was changed")))
+        Err(Fault::new("the check found problems; nothing was changed").into())
     }
 }
 
+/// Where the sources are the project's own exports, their edits go to the journal and the corpus stays.
+fn returned_exports(root: Option<&Path>, request: &Request) -> Result<Option<(Project, Vec<Returned>)>> {
+    let Some(project) = root.map(Project::find).transpose()?.flatten() else { return Ok(None) };
+    Ok(exchange::returned(&project, &request.settings)?.map(|exports| (project, exports)))
+}
+
 pub fn step(root: &Path, options: Options, context: &Context) -> Result<Project> {
-    let (project, summary) = import::import(root, &options.request(context), &context.progress)?;
+    let request = options.request(context);
+    if let Some((project, exports)) = returned_exports(Some(root), &request)? {
+        for export in exports {
+            export.record(&project)?;
+            context.print(format!("import: {export}"))?;
+        }
+        return context.open_to_run(root);
+    }
+    let (project, summary) = import::import(root, &request, &context.progress)?;
     context.print(summary.to_string())?;
-    Ok(project)
+    context.tell_notices(&project).map(|()| project)
 }

@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
 use super::Context;
+use crate::project::Step;
 use crate::{Result, project::journal::merge::merge};
 
 /// Add another annotator's edits to a project, and measure how well the two agree
 ///
-/// Labels that differ count as unsure until someone settles them in the workbench's queue of conflicts.
+/// Labels, heard phones and tones that differ stay open until someone settles them in the workbench's queue of conflicts.
 /// Merging the same journal again adds only what is new.
 #[derive(clap::Args)]
 #[command(after_long_help = "Example:\n  articula merge ../copy-of-mei --project class3")]
@@ -18,5 +19,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    context.print(merge(&context.open(&args.project)?, &args.other)?.to_string())
+    let project = context.open(&args.project)?;
+    project.ensure_with(Step::Import, &context.progress)?;
+    context.print(merge(&project, &args.other)?.to_string())?;
+    context.tell_notices(&project)
 }

@@ -15,14 +15,18 @@ mod train;
 mod tree;
 
 use std::io::{ErrorKind, Write};
+use std::path::Path;
 use std::process::ExitCode;
 use std::str::FromStr;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
 use strum::{EnumMessage, ParseError, VariantArray};
 
-use crate::error::printable;
+use crate::error::{Fault, printable};
+use crate::progress::Progress;
+use crate::project::{Project, Step, pipeline};
 use crate::{Error, Result};
 use meter::Meter;
 
@@ -41,7 +45,7 @@ struct Cli {
     /// Threads to use; results do not depend on it [default: all cores]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
-    /// Seed for splits, simulated errors and training; a project remembers it [default: 0]
+    /// Seed for splits, simulated errors and training; a project remembers it, and another one redoes every step [default: 0]
     #[arg(long, global = true, value_name = "N")]
     seed: Option<u32>,
 }
@@ -67,21 +71,61 @@ struct Context {
     seed: Option<u64>,
     threads: Option<u16>,
     progress: Meter,
+    /// Nobody reads standard output any more.
+    is_unread: AtomicBool,
 }
 
 impl Context {
-    /// Opens a project, which remembers `--seed` from now on.
-    fn open(&self, root: &std::path::Path) -> Result<crate::project::Project> {
-        let project = crate::project::Project::open(root)?;
-        if let Some(seed) = self.seed {
-            project.set_settings("seed", &seed)?;
+    /// Opens a project to run steps on. Another `--seed` makes it another experiment, from the split on.
+    fn open_to_run(&self, root: &Path) -> Result<Project> {
+        let project = Project::open(root)?;
+        let project = match self.seed {
+            Some(seed) => pipeline::import::reseed(&project, seed, &self.progress)?,
+            None => project,
+        };
+        self.tell_notices(&project).map(|()| project)
+    }
+
+    /// Opens a project whose experiment the command leaves as it is.
+    fn open(&self, root: &Path) -> Result<Project> {
+        let project = Project::open(root)?;
+        if let Some(fault) = self.other_seed(&project)? {
+            self.progress.note(&format!("note: --seed changes nothing here: {}", fault.cause));
         }
         Ok(project)
     }
 
-    /// Writes a result and a line break to standard output.
+    fn other_seed(&self, project: &Project) -> Result<Option<Fault>> {
+        let recorded = project.seed()?;
+        let fault = |seed| {
+            let remedy = format!("`articula run --project DIR --seed {seed}` splits, scores and trains with that seed");
+            Fault::new(format!("the project is the experiment of seed {recorded}")).in_file(project.root()).fix(remedy)
+        };
+        Ok(self.seed.filter(|&seed| seed != recorded).map(fault))
+    }
+
+    fn tell_notices(&self, project: &Project) -> Result<()> {
+        project.notices()?.iter().for_each(|notice| self.progress.note(&format!("note: {notice}")));
+        Ok(())
+    }
+
+    /// Brings a step up to date, and prints what it did.
+    fn ensure(&self, project: &Project, step: Step) -> Result<()> {
+        self.print(project.ensure_with(step, &self.progress)?.unwrap_or_else(|| match step {
+            Step::Import => "The import is up to date.".to_owned(),
+            Step::Score => pipeline::score::UP_TO_DATE.to_owned(),
+            Step::Train => "The detectors are up to date.".to_owned(),
+            Step::Report => format!("The report is up to date: {}", pipeline::report::page(project).display()),
+        }))
+    }
+
+    /// Writes a result and a line break to standard output. A reader that has left, as `head` does, stops no work.
     fn print(&self, text: impl AsRef<str>) -> Result<()> {
-        self.progress.aside(|| writeln!(std::io::stdout(), "{}", printable(text.as_ref()))).map_err(Error::Output)
+        match self.progress.aside(|| writeln!(std::io::stdout(), "{}", printable(text.as_ref()))) {
+            Err(cause) if cause.kind() == ErrorKind::BrokenPipe => self.is_unread.store(true, Ordering::Relaxed),
+            outcome => outcome.map_err(Error::Output)?,
+        }
+        Ok(())
     }
 }
 
@@ -100,12 +144,16 @@ where
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let context = Context { seed: cli.seed.map(u64::from), threads: cli.threads, progress: Meter::default() };
+    let context = Context {
+        seed: cli.seed.map(u64::from),
+        threads: cli.threads,
+        progress: Meter::default(),
+        is_unread: false.into(),
+    };
     let outcome = dispatch(cli, &context);
     context.progress.clear();
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
-        Err(Error::Output(cause)) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
             // With standard error closed as well, the exit status is all that is left to say.
             let _ = writeln!(std::io::stderr(), "articula: {}", printable(&error.to_string()));

@@ -1,14 +1,13 @@
 use std::path::PathBuf;
 
 use super::Context;
-use crate::Result;
-use crate::project::Project;
-use crate::project::pipeline::report::report;
+use crate::project::{Project, Step};
+use crate::{Error, Result};
 
 const EXAMPLES: &str = "Example:
   articula report --project class3
 
-Open class3/report/index.html in a browser. The detectors are trained first if labels or settings have changed.";
+Open class3/report/index.html in a browser. Scores and detectors that are out of date are renewed first.";
 
 /// Measure the detectors on the test speakers and write the report
 #[derive(clap::Args)]
@@ -20,9 +19,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    step(&context.open(&args.project)?, context)
-}
-
-pub fn step(project: &Project, context: &Context) -> Result<()> {
-    context.print(report(project, &context.progress)?.to_string())
+    let project = Project::open(&args.project)?;
+    context.other_seed(&project)?.map_or(Ok(()), |fault| Err(Error::Setting(fault)))?;
+    context.tell_notices(&project)?;
+    context.ensure(&project, Step::Report)
 }

@@ -1,5 +1,6 @@
-use super::{Context, import, report, score, train};
+use super::{Context, import, score, train};
 use crate::Result;
+use crate::project::Step;
 
 const EXAMPLES: &str = "Examples:
   articula run speechocean762 --project en --language english
@@ -22,7 +23,7 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
     let project = import::step(&args.project, args.import, context)?;
-    score::step(&project, args.score, context)?;
-    train::step(&project, args.train, context)?;
-    report::step(&project, context)
+    args.score.remember(&project)?;
+    args.train.remember(&project)?;
+    [Step::Score, Step::Train, Step::Report].into_iter().try_for_each(|step| context.ensure(&project, step))
 }

@@ -4,9 +4,9 @@ use super::Context;
 use crate::Result;
 use crate::error::AtPath;
 use crate::frontend::FrontEndKind;
-use crate::project::Project;
-use crate::project::pipeline::score::{self, Settings};
+use crate::project::pipeline::score;
 use crate::project::pipeline::shards::{self, Shard, slurm};
+use crate::project::{Project, Step};
 
 const EXAMPLES: &str = "Examples:
   articula score --project class3
@@ -67,23 +67,22 @@ pub struct Options {
 }
 
 impl Options {
-    fn remember(self, project: &Project) -> Result<()> {
+    pub fn remember(self, project: &Project) -> Result<()> {
         let absolute = |path: Option<PathBuf>| path.map(|path| path.canonicalize().at(path)).transpose();
         let (encoder, model_from) = (absolute(self.encoder)?, absolute(self.model_from)?);
-        project.update_settings(score::SETTINGS, |settings: &mut Settings| {
+        score::change_settings(project, |settings| {
             settings.front_end = self.front_end.unwrap_or(settings.front_end);
             settings.layers =
                 self.layers.map(|it| it.into_iter().map(usize::from).collect()).or(settings.layers.take());
             settings.encoder = encoder.or(settings.encoder.take());
             settings.model_from = model_from.or(settings.model_from.take().filter(|_| !self.refit));
             settings.refits += u32::from(self.refit);
-        })?;
-        Ok(())
+        })
     }
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    let (project, progress, sharing) = (context.open(&args.project)?, &context.progress, args.sharing);
+    let (project, progress, sharing) = (context.open_to_run(&args.project)?, &context.progress, args.sharing);
     args.options.remember(&project)?;
     context.print(if let Some(shard) = sharing.shard {
         shards::score(&project, shard, progress)?.to_string()
@@ -91,15 +90,10 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
         let program = std::env::current_exe().at("articula")?;
         let request = slurm::Request { shards, cores: context.threads, options: sharing.sbatch, program };
         let submitted = slurm::submit(&project, &request, progress)?;
-        submitted.map_or_else(|| score::Summary::default().to_string(), |jobs| jobs.to_string())
+        submitted.map_or_else(|| score::UP_TO_DATE.to_owned(), |jobs| jobs.to_string())
     } else if sharing.fit_only {
         score::fit(&project, progress).map(|_| "The acoustic model is ready.".to_owned())?
     } else {
-        score::score(&project, progress)?.to_string()
+        return context.ensure(&project, Step::Score);
     })
-}
-
-pub fn step(project: &Project, options: Options, context: &Context) -> Result<()> {
-    options.remember(project)?;
-    context.print(score::score(project, &context.progress)?.to_string())
 }

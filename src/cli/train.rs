@@ -5,8 +5,8 @@ use clap::builder::PossibleValuesParser;
 use super::Context;
 use crate::Result;
 use crate::detectors::{ALL, Settings, Thresholds};
-use crate::project::Project;
 use crate::project::pipeline::train;
+use crate::project::{Project, Step};
 use crate::segments::schema::Pooling;
 use crate::segments::training::Donors;
 
@@ -79,6 +79,10 @@ fn detector_names() -> PossibleValuesParser {
 }
 
 impl Options {
+    pub fn remember(self, project: &Project) -> Result<()> {
+        train::change_settings(project, |settings| self.apply(settings))
+    }
+
     fn apply(self, settings: &mut Settings) {
         if let Some(names) = self.detectors {
             settings.detectors = if names.iter().any(|name| name == "all") { Vec::new() } else { names };
@@ -95,10 +99,7 @@ impl Options {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    step(&context.open(&args.project)?, args.options, context)
-}
-
-pub fn step(project: &Project, options: Options, context: &Context) -> Result<()> {
-    train::change_settings(project, |settings| options.apply(settings))?;
-    context.print(train::train(project, &context.progress)?.to_string())
+    let project = context.open_to_run(&args.project)?;
+    args.options.remember(&project)?;
+    context.ensure(&project, Step::Train)
 }

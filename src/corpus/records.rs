@@ -83,9 +83,12 @@ pub struct Annotation {
     /// Set where the prompt was changed; `heard` is then the true prompt's phone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub simulated: Option<Simulated>,
-    /// An edit has replaced the source's label. Edits are never stored with the corpus.
+    /// The source's label, where an edit has replaced it. Edits are never stored with the corpus.
     #[serde(skip)]
-    pub is_relabelled: bool,
+    pub replaced_label: Option<Option<Label>>,
+    /// An annotator's, from the journal.
+    #[serde(skip)]
+    pub note: Option<Box<str>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -130,12 +133,29 @@ spelled!(Label { Correct => "correct", Incorrect => "incorrect", Unsure => "unsu
 spelled!(Simulated { Pattern => "pattern", Outside => "outside" });
 
 impl Corpus {
+    /// Whether every utterance has sound. Scores that came without it cannot be made again.
+    pub fn is_recorded(&self) -> bool {
+        self.utterances.iter().all(|utterance| utterance.recording.is_some())
+    }
+
     pub fn split_of(&self, utterance: &Utterance) -> Split {
         self.speakers[&utterance.speaker].split
     }
 }
 
+impl Annotation {
+    pub fn source_label(&self) -> Option<Label> {
+        self.replaced_label.unwrap_or(self.label)
+    }
+}
+
 impl Utterance {
+    /// Whether the two have the same phones and the same supplied times, which is all that their scores depend on.
+    pub fn has_shape_of(&self, other: &Self) -> bool {
+        let spans = self.annotations.iter().map(|it| it.span);
+        self.prompt.units == other.prompt.units && spans.eq(other.annotations.iter().map(|it| it.span))
+    }
+
     /// The phones of the prompt that the speaker really read: simulated errors are undone.
     pub fn true_phones(&self) -> impl Iterator<Item = PhoneId> + '_ {
         self.prompt.phones().zip(&self.annotations).map(|((_, phone), annotation)| {

@@ -58,7 +58,7 @@ impl Token {
         Self {
             label: annotation.label,
             grade: annotation.grade,
-            is_relabelled: annotation.is_relabelled,
+            is_relabelled: annotation.replaced_label.is_some(),
             is_simulated: annotation.simulated.is_some(),
             ..Self::default()
         }

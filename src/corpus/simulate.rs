@@ -84,7 +84,8 @@ impl Change<'_> {
         // Where the true phone was not said either, the new one may have been.
         let label = if annotations[index].label == Some(Label::Correct) { Label::Incorrect } else { Label::Unsure };
         let (label, heard, simulated) = (Some(label), Some(said), Some(self.kind));
-        annotations[index] = Annotation { label, heard, simulated, grade: None, marks: None, ..annotations[index] };
+        annotations[index] =
+            Annotation { label, heard, simulated, grade: None, marks: None, ..annotations[index].clone() };
         reword(utterance, number, changed);
         Some(())
     }

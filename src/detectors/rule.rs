@@ -21,6 +21,11 @@ pub struct Decision {
 }
 
 impl DecisionRule {
+    /// The verdict of one detector alone.
+    pub fn of(model: &Model) -> Self {
+        Self { detectors: vec![(model.name.to_owned(), model.threshold)] }
+    }
+
     /// `models` is not empty.
     pub(super) fn choose(models: &[Model]) -> Self {
         let main = first_by_rank(models, |it| it.verdict_rank).or(models.first());

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::corpus::{Label, Split};
 use crate::evaluation::{Confusion, Point, RocCurve};
 use crate::phonology::PhoneId;
-use crate::project::pipeline::train;
+use crate::project::Step;
 
 /// Finer than any terminal can draw.
 const CURVE_STEP: f64 = 0.001;
@@ -81,7 +81,7 @@ impl Comparison {
         let is_edited = |&row: &usize| rows.split[row] == scope.split && rows.label[row] != sheet.source_label(row);
         Ok(Self {
             groups: groups.collect(),
-            is_stale: !train::is_current(&study.project)?,
+            is_stale: !study.project.is_current(Step::Train)?,
             edited: sheet.amendments().map(|(row, _)| row).filter(is_edited).count(),
         })
     }

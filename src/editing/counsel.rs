@@ -22,7 +22,7 @@ impl ProjectView {
     pub fn tone_judge(&self) -> impl Fn(usize) -> Option<ToneVerdict> + '_ {
         let known = self.detectors.as_ref().zip(self.scores.as_ref());
         let judge = known.map(|(detectors, scores)| Judge::new(self.pack(), &detectors.trained, scores));
-        move |row| judge.as_ref()?.tone(row, &self.source(row)?.prompt.units.get(self.sheet.unit(row))?.tones)
+        move |row| judge.as_ref()?.tone(row, &self.sheet.shown(row).prompt.units.get(self.sheet.unit(row))?.tones)
     }
 
     /// `None` without detectors, or until the scores are read.

@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
-
 use super::ProjectView;
+use crate::Result;
 use crate::corpus::{Label, Span};
 use crate::error::Fault;
 use crate::phonology::{PhoneId, Tone};
 use crate::project::{Change, Edit, Entry, Journal, PhoneSequence, Project};
-use crate::{Error, Result};
 
 /// Seconds: one frame of the encoder.
 pub const MIN_PHONE_SECONDS: f64 = 0.02;
@@ -31,7 +29,7 @@ impl EditSession {
     pub fn open(project: &Project, by: &str) -> Result<Self> {
         let journal = project.journal()?;
         let study = ProjectView::outline(project, &journal)?;
-        let is_reshaped = !project.awaiting_rescore(&project.shapes(&journal))?.is_empty();
+        let is_reshaped = study.awaits_rescore;
         Ok(Self { study, by: by.to_owned(), applied: journal.len(), journal, revision: 0, is_reshaped })
     }
 
@@ -65,11 +63,7 @@ impl EditSession {
     pub fn refresh(&mut self) -> Result<()> {
         self.journal.refresh()?;
         if self.applied < self.journal.len() {
-            let sheet = Arc::make_mut(&mut self.study.sheet);
-            for name in self.journal.changes_since(self.applied).map(|edit| &edit.utterance).unique() {
-                sheet.amend(self.study.project.pack(), &self.journal, name)?;
-            }
-            self.is_reshaped |= self.journal.changes_since(self.applied).any(|edit| edit.change.moves_phones());
+            self.is_reshaped |= Arc::make_mut(&mut self.study.sheet).update(&self.journal);
             self.applied = self.journal.len();
             self.revision += 1;
         }
@@ -79,12 +73,9 @@ impl EditSession {
     /// Records changes to rows of one utterance as one step.
     fn record(&mut self, changes: Vec<(usize, Change)>) -> Result<()> {
         let Some(&(first, _)) = changes.first() else { return Ok(()) };
-        let ProjectView { project, sheet, .. } = &self.study;
-        let shown = sheet.reading(first)?;
-        // The prompt also knows a word's other readings, so an edit tied to it holds if realignment picks another.
-        let reading = self.study.source(first).map(|source| PhoneSequence::of_prompt(project.pack(), &source.prompt));
-        let reading = reading.filter(|it| *it == shown).unwrap_or(shown);
-        let edit = |(row, change)| Edit::new(&reading, sheet.utterance(row), sheet.position(row), change);
+        let (sheet, utterance) = (&self.study.sheet, self.study.sheet.shown(first));
+        let phones = PhoneSequence::of_prompt(self.study.pack(), &utterance.prompt);
+        let edit = |(row, change)| Edit::new(utterance, &phones, sheet.position(row), change);
         let edits = changes.into_iter().map(edit).collect();
         self.journal.append(&self.by, edits)?;
         self.refresh()
@@ -93,7 +84,10 @@ impl EditSession {
     /// A phone that is not incorrect has no other phone heard in its place.
     pub fn label(&mut self, row: usize, label: Option<Label>) -> Result<()> {
         let mut changes = vec![(row, Change::Label(label))];
-        if label == Some(Label::Correct) && self.study.sheet.rows.heard[row].is_some() {
+        let disputes = self.study.sheet.amendment(row).into_iter().flat_map(|edits| &edits.disputes);
+        let is_heard = self.study.sheet.rows.heard[row].is_some()
+            || disputes.into_iter().any(|it| matches!(it.1, Change::Heard(_)));
+        if label == Some(Label::Correct) && is_heard {
             changes.push((row, Change::Heard(None)));
         }
         self.record(changes)
@@ -160,9 +154,7 @@ impl EditSession {
 
     /// The prompt as it reads now.
     pub fn prompt(&self, row: usize) -> Result<&str> {
-        let source = self.study.source(row).map(|source| source.prompt.text.as_str());
-        let text = self.journal.prompt(self.study.sheet.utterance(row)).or(source);
-        text.ok_or_else(|| Error::unavailable("The prompts are still loading."))
+        Ok(&self.study.sheet.corpus().utterance(self.study.sheet.index(row)).prompt.text)
     }
 
     pub fn fix_prompt(&mut self, row: usize, text: &str) -> Result<()> {
@@ -173,7 +165,7 @@ impl EditSession {
         if self.study.project.read_prompt(text)?.phones().next().is_none() {
             return Err(Fault::new("a prompt needs at least one word").into());
         }
-        self.journal.append(&self.by, vec![Edit::prompt(self.study.sheet.utterance(row), text)])?;
+        self.journal.append(&self.by, vec![Edit::prompt(self.study.sheet.shown(row), text)])?;
         self.refresh()
     }
 
@@ -183,8 +175,9 @@ impl EditSession {
         self.refresh()?;
         let sheet = &self.study.sheet;
         let row = |edit: &Edit| {
-            let first = sheet.rows_named(&edit.utterance)?.start;
-            Some(first + edit.position(&sheet.reading(first).ok()?).unwrap_or(0))
+            let first = sheet.rows_of(sheet.corpus().index_of(&edit.identity())?)?.start;
+            let phones = PhoneSequence::of_prompt(self.study.pack(), &sheet.shown(first).prompt);
+            Some(first + edit.position(&phones).unwrap_or(0))
         };
         Ok(step.map(|step| {
             let row = step.edits().first().and_then(row);

@@ -7,11 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::judgement::Stored;
 use super::{Judgement, ProjectView};
 use crate::error::Fault;
-use crate::project::Project;
+use crate::project::{Project, detector_name, files};
 use crate::segments::Segments;
 use crate::{Error, Result, storage};
 
-const FOLDER: &str = "runs";
 const LONGEST_NAME: usize = 40;
 
 #[derive(Debug, Clone)]
@@ -28,7 +27,7 @@ struct Saved {
 }
 
 fn path(project: &Project, name: &str) -> PathBuf {
-    project.path(FOLDER).join(format!("{name}.bin"))
+    project.path(files::RUNS).join(format!("{name}.bin"))
 }
 
 impl Run {
@@ -53,7 +52,7 @@ impl Run {
     }
 
     pub fn names(project: &Project) -> Vec<String> {
-        let files = std::fs::read_dir(project.path(FOLDER)).into_iter().flatten().flatten();
+        let files = std::fs::read_dir(project.path(files::RUNS)).into_iter().flatten().flatten();
         let name = |file: std::fs::DirEntry| Some(file.file_name().to_str()?.strip_suffix(".bin")?.to_owned());
         let mut names: Vec<_> = files.filter_map(name).collect();
         names.sort();
@@ -62,7 +61,10 @@ impl Run {
 
     pub fn load(study: &ProjectView, name: &str) -> Result<Self> {
         let saved: Saved = storage::load(&path(&study.project, name))?;
-        let judgements = Judgement::join(&study.sheet, &Segments::from_bytes(&saved.predictions)?, &saved.thresholds)?;
+        let mut judgements =
+            Judgement::join(&study.sheet, &Segments::from_bytes(&saved.predictions)?, &saved.thresholds)?;
+        let format = storage::format_of(&path(&study.project, name)).unwrap_or(storage::FORMAT);
+        judgements.iter_mut().for_each(|it| it.name = detector_name(&it.name, format).to_owned());
         Ok(Self { name: name.to_owned(), judgements })
     }
 }

@@ -1,93 +1,104 @@
 //! The segments without their scores, kept in step with the journal one utterance at a time.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ops::Range;
 
 use polars::prelude::{Float32Chunked, StringChunked, UInt8Chunked, UInt32Chunked};
 
 use crate::Result;
-use crate::corpus::{Label, Span};
-use crate::phonology::{Pack, Tone};
-use crate::project::{History, PhoneEdits, PhoneSequence, Project};
+use crate::corpus::{Annotation, Label, Span, Utterance};
+use crate::phonology::Tone;
+use crate::project::{EditedCorpus, History, PhoneEdits, PhoneSequence};
 use crate::segments::schema::Column;
 use crate::segments::{Rows, Segments};
 
 #[derive(Debug, Clone)]
 pub struct Sheet {
-    /// With the source's labels.
-    segments: Segments,
-    /// With the edited labels.
+    /// As the journal stands.
+    corpus: EditedCorpus,
+    /// As the rows were made. A prompt that is fixed later gets its rows when the project is read again.
+    shown: EditedCorpus,
     pub rows: Rows,
     pub has_simulated_errors: bool,
     utterance_of: Vec<u32>,
     numbers: HashMap<String, usize>,
-    amendments: BTreeMap<usize, PhoneEdits>,
-    names: StringChunked,
+    /// Each utterance's index in the corpus.
+    indices: Vec<usize>,
+    /// For the utterances whose prompt has changed since, each row's position in the new one.
+    moved: HashMap<usize, Vec<Option<usize>>>,
     words: StringChunked,
     marks: StringChunked,
     rejections: StringChunked,
-    source_labels: Vec<Option<Label>>,
     units: UInt32Chunked,
     tones: UInt8Chunked,
-    heard_tones: UInt8Chunked,
     times: [Float32Chunked; 2],
 }
 
 impl Sheet {
-    /// `segments` come from [`Project::reshaped_segments`].
-    pub(super) fn new(project: &Project, segments: Segments, history: &History) -> Result<Self> {
-        let rows = Rows::new(&segments, project.pack())?;
-        let column = |name| segments.frame().column(name);
-        let names = segments.text(Column::Utterance)?.clone();
+    /// `segments` are those of `corpus`.
+    pub(super) fn new(corpus: EditedCorpus, segments: &Segments) -> Result<Self> {
+        let rows = Rows::new(segments, corpus.pack())?;
+        let count = corpus.imported().utterances.len();
+        let indices: Vec<_> = (0..count).filter(|&index| !corpus.utterance(index).annotations.is_empty()).collect();
         let mut utterance_of = Vec::with_capacity(rows.len());
-        let mut numbers = HashMap::with_capacity(rows.utterances.len());
-        for (number, range) in rows.utterances.iter().enumerate() {
-            utterance_of.resize(range.end, number as u32);
-            numbers.insert(names.get(range.start).unwrap_or_default().to_owned(), number);
-        }
-        let mut sheet = Self {
+        rows.utterances.iter().zip(0..).for_each(|(rows, number)| utterance_of.resize(rows.end, number));
+        Ok(Self {
             words: segments.text(Column::Word)?.clone(),
             marks: segments.text(Column::Marks)?.clone(),
             rejections: segments.text(Column::Rejection)?.clone(),
-            source_labels: rows.label.clone(),
-            units: column(Column::Unit.name())?.u32()?.clone(),
-            tones: column(Column::Tone.name())?.u8()?.clone(),
-            heard_tones: column(Column::HeardTone.name())?.u8()?.clone(),
-            times: [column(Column::Start.name())?.f32()?.clone(), column(Column::End.name())?.f32()?.clone()],
+            units: segments.u32(Column::Unit)?.clone(),
+            tones: segments.u8(Column::Tone)?.clone(),
+            times: [segments.f32(Column::Start)?.clone(), segments.f32(Column::End)?.clone()],
             has_simulated_errors: rows.simulated.iter().any(Option::is_some),
-            amendments: BTreeMap::new(),
-            names,
+            numbers: indices.iter().map(|&index| corpus.source(index).id.clone()).zip(0..).collect(),
+            moved: HashMap::new(),
+            shown: corpus.clone(),
+            corpus,
+            indices,
             utterance_of,
-            numbers,
             rows,
-            segments,
-        };
-        for name in history.utterances() {
-            sheet.amend(project.pack(), history, name)?;
-        }
-        Ok(sheet)
+        })
     }
 
-    /// Lays the journal over one utterance afresh.
-    pub(super) fn amend(&mut self, pack: &Pack, history: &History, utterance: &str) -> Result<()> {
-        let Some(range) = self.rows_named(utterance) else { return Ok(()) };
-        let amendments = history.amendments(utterance, &self.reading(range.start)?);
-        let source_heard = self.segments.text(Column::Heard)?;
-        for (row, amendment) in range.zip(amendments) {
-            self.rows.label[row] = amendment.label.unwrap_or(self.source_labels[row]);
-            let heard = amendment.heard.as_ref().map_or(source_heard.get(row), Option::as_deref);
-            self.rows.heard[row] = heard.and_then(|name| pack.phone_named(name));
-            if amendment == PhoneEdits::default() {
-                self.amendments.remove(&row);
-            } else {
-                self.amendments.insert(row, amendment);
+    /// Takes in the entries that `history` has gained. Returns whether any utterance's phones or times changed.
+    pub(super) fn update(&mut self, history: &History) -> bool {
+        let (before, mut is_reshaped) = (self.corpus.clone(), false);
+        for index in self.corpus.update(history) {
+            let (pack, now, shown) = (self.corpus.pack(), self.corpus.utterance(index), self.shown.utterance(index));
+            is_reshaped |= !now.has_shape_of(before.utterance(index));
+            let Ok(number) = self.indices.binary_search(&index) else { continue };
+            let [from, to] = [shown, now].map(|utterance| PhoneSequence::of_prompt(pack, &utterance.prompt));
+            self.moved.insert(number, from.carry(&to));
+            for row in self.rows.utterances[number].clone() {
+                let now = self.annotation(row).map(|annotation| (annotation.label, annotation.heard));
+                (self.rows.label[row], self.rows.heard[row]) = now.unwrap_or_default();
             }
         }
-        Ok(())
+        is_reshaped
     }
 
-    pub(super) fn reading(&self, row: usize) -> Result<PhoneSequence<'_>> {
-        PhoneSequence::of_rows(&self.segments, self.utterance_rows(row))
+    pub fn corpus(&self) -> &EditedCorpus {
+        &self.corpus
+    }
+
+    /// The row's utterance, by its index in the corpus.
+    pub fn index(&self, row: usize) -> usize {
+        self.indices[self.utterance_number(row)]
+    }
+
+    /// The row's utterance, with the prompt that the rows were made from.
+    pub fn shown(&self, row: usize) -> &Utterance {
+        self.shown.utterance(self.index(row))
+    }
+
+    /// The row's position in its prompt as that reads now.
+    fn present_position(&self, row: usize) -> Option<usize> {
+        let position = self.position(row);
+        self.moved.get(&self.utterance_number(row)).map_or(Some(position), |moved| moved[position])
+    }
+
+    fn annotation(&self, row: usize) -> Option<&Annotation> {
+        self.corpus.utterance(self.index(row)).annotations.get(self.present_position(row)?)
     }
 
     pub fn len(&self) -> usize {
@@ -98,16 +109,24 @@ impl Sheet {
         self.rows.is_empty()
     }
 
+    /// `None` for a row that nobody has edited.
     pub fn amendment(&self, row: usize) -> Option<&PhoneEdits> {
-        self.amendments.get(&row)
+        let phones = Some(self.corpus.phone_edits(self.index(row))).filter(|phones| !phones.is_empty())?;
+        phones.get(self.present_position(row)?).filter(|edits| **edits != PhoneEdits::default())
     }
 
     pub fn amendments(&self) -> impl Iterator<Item = (usize, &PhoneEdits)> {
-        self.amendments.iter().map(|(row, amendment)| (*row, amendment))
+        let rows = self.corpus.edited().filter_map(|(index, _)| self.rows_of(index)).flatten();
+        rows.filter_map(|row| Some((row, self.amendment(row)?)))
+    }
+
+    /// The rows of the corpus's utterance of that index.
+    pub fn rows_of(&self, index: usize) -> Option<Range<usize>> {
+        Some(self.rows.utterances[self.indices.binary_search(&index).ok()?].clone())
     }
 
     pub fn source_label(&self, row: usize) -> Option<Label> {
-        self.source_labels[row]
+        self.rows.source_label[row]
     }
 
     /// The label that `by` gave, if it still stands.
@@ -120,7 +139,7 @@ impl Sheet {
     }
 
     pub fn utterance(&self, row: usize) -> &str {
-        self.names.get(row).unwrap_or_default()
+        &self.shown.source(self.index(row)).id
     }
 
     pub fn utterance_rows(&self, row: usize) -> Range<usize> {
@@ -181,7 +200,9 @@ impl Sheet {
     }
 
     pub fn heard_tone(&self, row: usize) -> Option<Tone> {
-        self.amendment(row).and_then(|amendment| amendment.tone).unwrap_or_else(|| self.heard_tones.get(row))
+        let utterance = self.corpus.utterance(self.index(row));
+        let (unit, _) = utterance.prompt.phones().nth(self.present_position(row)?)?;
+        *utterance.heard_tones.get(unit)?
     }
 
     pub fn note(&self, row: usize) -> &str {

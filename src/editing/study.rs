@@ -1,20 +1,18 @@
 //! A project as it stood at one moment. A copy costs nothing, so background work takes its own.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::judgement::Stored;
 use super::{Detectors, Judgement, Sheet};
-use crate::Result;
 use crate::assessment::verdict_model;
-use crate::corpus::{Corpus, Label, Recording, Utterance};
+use crate::corpus::{Label, Recording};
+use crate::error::Fault;
 use crate::phonology::Pack;
-use crate::project::pipeline::train;
-use crate::project::{History, Project, Step};
-use crate::segments::schema::Column;
-use crate::segments::{Segments, schema};
+use crate::project::{EditedCorpus, History, Project, ScoreStore, Step};
+use crate::segments::Segments;
+use crate::{Error, Result};
 
 /// A correct example comes from the surest so many of its phone.
 const EXAMPLES: usize = 25;
@@ -26,18 +24,13 @@ pub struct ProjectView {
     pub detectors: Option<Arc<Detectors>>,
     /// Why stored detectors cannot be used. Labelling goes on without them.
     pub detectors_fault: Option<String>,
-    /// Every column, with the source's labels. Like the recordings, it comes only with [`Self::whole`].
+    /// Every column, with the labels as they were when it was read. It comes only with [`Self::whole`].
     pub scores: Option<Arc<Segments>>,
-    /// Edits whose phone or utterance the source no longer has. Counted with [`Self::whole`].
-    pub resting_edits: usize,
-    sources: Option<Arc<Sources>>,
+    /// Work that is not in the project's results, and how to bring it in. Found with [`Self::whole`].
+    pub notices: Vec<String>,
+    /// Whether edited utterances await their new scores.
+    pub(super) awaits_rescore: bool,
     stamps: [Option<u64>; 2],
-}
-
-struct Sources {
-    corpus: Corpus,
-    /// For each of the sheet's utterances, its index in the corpus.
-    indices: Vec<Option<usize>>,
 }
 
 fn stamps(project: &Project) -> [Option<u64>; 2] {
@@ -45,67 +38,52 @@ fn stamps(project: &Project) -> [Option<u64>; 2] {
 }
 
 impl ProjectView {
-    /// What a first screen needs: labels and verdicts, without acoustic scores or recordings.
+    /// What a first screen needs: labels and verdicts, without acoustic scores.
     pub fn outline(project: &Project, history: &History) -> Result<Self> {
-        let wanted = |name: &str| !schema::is_score(name) && !(name == Column::Stamp.name());
-        Ok(Self::read(project, history, wanted)?.0)
+        Ok(Self::read(project, history, false)?.0)
     }
 
     pub fn whole(project: &Project, history: &History) -> Result<Self> {
-        let (study, corpus) = beside(|| Self::read(project, history, |_| true), || project.imported());
-        let ((mut study, segments), mut corpus) = (study?, corpus?);
-        for utterance in corpus.utterances.iter_mut().filter(|it| history.prompt(&it.id).is_some()) {
-            *utterance = project.reshaped(history, utterance);
-        }
-        let by_name: HashMap<_, _> =
-            corpus.utterances.iter().enumerate().map(|(index, it)| (it.id.as_str(), index)).collect();
-        let utterances = study.sheet.rows.utterances.iter();
-        let indices = utterances.map(|rows| by_name.get(study.sheet.utterance(rows.start)).copied()).collect();
-        study.sources = Some(Arc::new(Sources { corpus, indices }));
-        for name in history.utterances() {
-            let reading = study.sheet.rows_named(name).map(|rows| study.sheet.reading(rows.start)).transpose()?;
-            study.resting_edits += history.resting(name, reading.as_ref());
-        }
-        study.judge_reshaped(history, &segments)?;
-        study.scores = Some(Arc::new(segments));
-        Ok(study)
+        let (mut view, segments) = Self::read(project, history, true)?;
+        view.notices.splice(..0, view.sheet.corpus().unplaced_notice(history));
+        view.notices.extend(project.folder_notices(history)?);
+        view.judge_reshaped(&segments)?;
+        view.scores = Some(Arc::new(segments));
+        Ok(view)
     }
 
-    fn read(project: &Project, history: &History, wanted: impl Fn(&str) -> bool) -> Result<(Self, Segments)> {
+    fn read(project: &Project, history: &History, has_scores: bool) -> Result<(Self, Segments)> {
         let stamps = stamps(project);
-        let read_sheet = || -> Result<_> {
-            let segments = project.reshaped_segments(history, wanted)?;
-            let described = segments.frame().select(
-                segments.frame().get_column_names().into_iter().filter(|name| !schema::is_score(name)).cloned(),
-            )?;
-            Ok((Sheet::new(project, Segments::new(described, Default::default()), history)?, segments))
-        };
-        let (sheet, stored) = beside(read_sheet, || Stored::read(project));
-        let (sheet, segments) = sheet?;
+        let (corpus, (scores, stored)) =
+            beside(|| project.imported(), || (ScoreStore::read(project, &|_| has_scores), Stored::read(project)));
+        let (corpus, scores) = (EditedCorpus::new(project, corpus?, history), scores?);
+        if scores.is_empty() {
+            let fault = Fault::new("the project has not been scored").in_file(project.root());
+            return Err(Error::Stale(fault.fix("run `articula score` on it")));
+        }
+        let awaits_rescore = !scores.awaiting_rescore(&corpus).is_empty();
+        let notices = Vec::from_iter(has_scores.then(|| scores.unscored_notice(&corpus)).flatten());
+        let segments = scores.join(&corpus)?;
+        let sheet = Sheet::new(corpus, &segments)?;
         let (detectors, detectors_fault) = match stored.and_then(|it| it.map(|it| it.join(&sheet)).transpose()) {
             Ok(detectors) => (detectors.map(Arc::new), None),
             Err(cause) => (None, Some(cause.to_string())),
         };
-        let study = Self {
-            project: project.clone(),
-            sheet: Arc::new(sheet),
-            detectors,
-            detectors_fault,
-            scores: None,
-            resting_edits: 0,
-            sources: None,
-            stamps,
-        };
-        Ok((study, segments))
+        let (project, sheet) = (project.clone(), Arc::new(sheet));
+        Ok((
+            Self { project, sheet, detectors, detectors_fault, scores: None, notices, awaits_rescore, stamps },
+            segments,
+        ))
     }
 
     /// Until the detectors are trained again, their stored scores for an edited utterance are out of date.
-    fn judge_reshaped(&mut self, history: &History, segments: &Segments) -> Result<()> {
-        let shapes = self.project.shapes(history);
+    fn judge_reshaped(&mut self, segments: &Segments) -> Result<()> {
+        let corpus = self.sheet.corpus();
+        let reshaped = corpus.edited().map(|(index, _)| index).filter(|&index| corpus.is_reshaped(index));
         let rows: Vec<u32> =
-            shapes.keys().filter_map(|name| self.sheet.rows_named(name)).flatten().map(|row| row as u32).collect();
+            reshaped.filter_map(|index| self.sheet.rows_of(index)).flatten().map(|row| row as u32).collect();
         let Some(detectors) = self.detectors.as_mut().and_then(Arc::get_mut) else { return Ok(()) };
-        if rows.is_empty() || train::is_current(&self.project)? {
+        if rows.is_empty() || self.project.is_current(Step::Train)? {
             return Ok(());
         }
         // Detectors that no longer fit the scores are as out of date for every other row.
@@ -147,14 +125,8 @@ impl ProjectView {
         self.judgement(verdict_model(&self.detectors.as_ref()?.trained).ok()?.name)
     }
 
-    /// The row's utterance, with the prompt that the rows were made from.
-    pub(super) fn source(&self, row: usize) -> Option<&Utterance> {
-        let sources = self.sources.as_ref()?;
-        Some(&sources.corpus.utterances[sources.indices[self.sheet.utterance_number(row)]?])
-    }
-
     pub fn recording(&self, row: usize) -> Option<&Recording> {
-        self.source(row)?.recording.as_ref()
+        self.sheet.shown(row).recording.as_ref()
     }
 
     /// Whether only some of the utterances have sound.

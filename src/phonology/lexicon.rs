@@ -55,6 +55,12 @@ impl Lexicon {
         Ok(lexicon)
     }
 
+    /// A word that both have takes the pronunciations of `other`.
+    pub fn extend(&mut self, other: Self) {
+        self.entries.extend(other.entries);
+        self.longest = self.longest.max(other.longest);
+    }
+
     fn add(&mut self, word: &str, reading: String, pack: &Pack) -> Result<(), Fault> {
         // CMUdict numbers a word's further pronunciations: read(2).
         let word = key(word.strip_suffix(')').and_then(|it| it.rsplit_once('(')).map_or(word, |(word, _)| word));

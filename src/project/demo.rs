@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::{Project, Step, files};
-use crate::assessment::pretrained;
+use crate::assessment::Models;
 use crate::corpus::Corpus;
 use crate::error::Fault;
 use crate::phonology::Pack;
-use crate::{Result, storage};
+use crate::segments::{Provenance, Segments};
+use crate::{Error, Result, storage};
 
 const STORED: &[u8] = include_bytes!("../../datasets/demo/demo.bin");
 /// The key in `project.toml` that tells a demo from somebody's own project.
@@ -27,39 +28,37 @@ pub struct Bundle {
     pub sounds: Vec<(PathBuf, ByteBuf)>,
 }
 
-/// Makes the demo project in `root`, ready to train. One that is there already keeps its edits.
-pub fn unpack(root: &Path) -> Result<Project> {
-    if root.join(files::CORPUS).exists() {
-        let project = Project::open(root)?;
-        if !project.settings::<bool>(MARK)? {
-            return Err(taken(root));
+impl Project {
+    /// Makes the demo in `root`: scored Mandarin speech with simulated errors. One that is there already keeps its edits.
+    pub fn demo(root: impl AsRef<Path>) -> Result<Self> {
+        let root = root.as_ref();
+        let existing = Self::find(root)?;
+        let is_demo = existing.as_ref().map(|project| project.settings::<bool>(MARK)).transpose()?;
+        // A project that holds nothing yet is a demo that was cut short before it got its mark.
+        let is_used = [files::CORPUS, files::JOURNAL].iter().any(|name| root.join(name).exists());
+        match existing {
+            Some(project) if is_demo == Some(true) && project.stamp(Step::Import).is_some() => Ok(project),
+            _ if is_demo != Some(true) && is_used => {
+                let fault = Fault::new("the folder holds something other than the demo").in_file(root);
+                Err(Error::Protected(fault.fix("name a new or empty folder")))
+            }
+            _ => unpack(root),
         }
-        if project.stamp(Step::Import).is_some() {
-            return Ok(project);
-        }
-    } else if !root.join(files::PACK).exists() && has_visible_files(root) {
-        return Err(taken(root));
     }
+}
+
+fn unpack(root: &Path) -> Result<Project> {
     let bundle: Bundle = storage::decode(STORED)?;
     let project = Project::create(root, Pack::load("mandarin")?)?;
     project.set_settings(MARK, &true)?;
-    storage::save(&project.path(files::CORPUS), &bundle.corpus)?;
-    storage::replace(&project.path(files::SEGMENTS), &bundle.segments)?;
-    if let Some(model) = pretrained::acoustic_model(project.pack())? {
+    let model = Models::pretrained(project.pack())?.acoustics;
+    let mut segments = Segments::from_bytes(&bundle.segments)?;
+    segments.provenance = Provenance { model: Some(model.stamp), import: None };
+    project.commit(Step::Import, storage::fingerprint(&bundle.segments), || {
+        storage::save(&project.path(files::CORPUS), &bundle.corpus)?;
+        segments.write_stored(&project.path(files::SEGMENTS))?;
         storage::save(&project.path(files::ACOUSTICS), &model)?;
-    }
-    for (path, bytes) in &bundle.sounds {
-        storage::replace(&project.path(path), bytes)?;
-    }
-    project.finish(Step::Import, storage::fingerprint(&bundle.segments))?;
+        bundle.sounds.iter().try_for_each(|(path, bytes)| storage::replace(&project.path(path), bytes))
+    })?;
     Ok(project)
-}
-
-fn has_visible_files(folder: &Path) -> bool {
-    let mut entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.any(|entry| !entry.file_name().to_string_lossy().starts_with('.'))
-}
-
-fn taken(root: &Path) -> crate::Error {
-    Fault::new("the folder holds something other than the demo").in_file(root).fix("name a new or empty folder").into()
 }

@@ -1,26 +1,40 @@
-//! The corpus and the segments with the journal laid over them. The stored files never hold an edit.
+//! The corpus with the journal's edits applied: the one place that says what a segment's label is now.
 
-use std::collections::HashMap;
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
 
-use polars::prelude::*;
-
+use super::journal::history::EditNumber;
+use super::journal::identity::{Digest, Identity, Match, Matcher};
+use super::journal::phone_edits::Revision;
 use super::journal::prompt::reword;
-use super::store::lock::{Access, Lock};
-use super::{Change, History, Journal, PhoneEdits, PhoneSequence, Project, Step, files};
-use crate::corpus::{Corpus, Utterance};
-use crate::error::Fault;
-use crate::phonology::{Lexicon, Prompt};
-use crate::progress::Silent;
-use crate::segments::Segments;
-use crate::segments::build::{self, Measurements};
-use crate::segments::schema::Column;
+use super::{History, Journal, PhoneEdits, PhoneSequence, Project, files};
+use crate::corpus::{Corpus, Split, Utterance};
+use crate::phonology::{Lexicon, Pack, Prompt};
 use crate::{Result, storage};
 
-/// For each utterance with an edited prompt or boundary, a fingerprint of those edits and of the scoring.
-/// Rescored rows carry it as their stamp.
-pub type Shapes<'a> = HashMap<&'a str, u64>;
+/// A copy shares the corpus, so it costs little. Utterances are known by their index in the imported corpus.
+#[derive(Debug, Clone)]
+pub struct EditedCorpus {
+    project: Project,
+    imported: Arc<Corpus>,
+    matcher: Arc<OnceLock<Matcher>>,
+    /// Each utterance's edits, the undone ones included, with the shift of their times.
+    edits: BTreeMap<usize, Vec<(EditNumber, i64)>>,
+    edited: BTreeMap<usize, Arc<EditedUtterance>>,
+    /// The edits whose sound is not in the corpus.
+    strays: Vec<EditNumber>,
+    /// How many of the journal's entries are applied.
+    applied: usize,
+}
 
+#[derive(Debug)]
+struct EditedUtterance {
+    utterance: Utterance,
+    phones: Vec<PhoneEdits>,
+    unplaced: usize,
+}
+
+#[doc(hidden)]
 impl Project {
     pub fn journal(&self) -> Result<Journal> {
         Journal::open(&self.path(files::JOURNAL))
@@ -33,24 +47,13 @@ impl Project {
         Ok(corpus)
     }
 
+    pub fn edited(&self) -> Result<EditedCorpus> {
+        Ok(EditedCorpus::new(self, self.imported()?, &*self.journal()?))
+    }
+
     /// The corpus with the journal's edits applied.
     pub fn corpus(&self) -> Result<Corpus> {
-        let (mut corpus, journal) = (self.imported()?, self.journal()?);
-        for utterance in corpus.utterances.iter_mut().filter(|it| journal.edits(&it.id).next().is_some()) {
-            *utterance = self.reshaped(&journal, utterance);
-            let amendments =
-                journal.amendments(&utterance.id, &PhoneSequence::of_prompt(self.pack(), &utterance.prompt));
-            let phones = utterance.prompt.phones().zip(&mut utterance.annotations);
-            for (((unit, _), annotation), amendment) in phones.zip(amendments) {
-                annotation.label = amendment.label.unwrap_or(annotation.label);
-                annotation.heard = amendment.heard.map_or(annotation.heard, |name| self.pack().phone_named(&name?));
-                if let Some(tone) = amendment.tone {
-                    utterance.heard_tones.resize(utterance.prompt.units.len(), None);
-                    utterance.heard_tones[unit] = tone;
-                }
-            }
-        }
-        Ok(corpus)
+        Ok(self.edited()?.into_corpus())
     }
 
     /// Reads a corrected prompt as the import would have.
@@ -63,212 +66,186 @@ impl Project {
         let path = self.path(files::LEXICON);
         if path.exists() { storage::load(&path) } else { Ok(Lexicon::default()) }
     }
-
-    /// An imported utterance with its edited prompt and boundaries, and with the source's labels.
-    pub fn reshaped(&self, history: &History, source: &Utterance) -> Utterance {
-        // A prompt that a later pack can no longer read stays in the journal, like an edit to a phone that is gone.
-        let prompt = history.prompt(&source.id).and_then(|text| self.read_prompt(text).ok());
-        let mut utterance = prompt.map_or_else(|| source.clone(), |prompt| reword(self.pack(), source, prompt));
-        let amendments = history.amendments(&source.id, &PhoneSequence::of_prompt(self.pack(), &utterance.prompt));
-        for (annotation, amendment) in utterance.annotations.iter_mut().zip(amendments) {
-            annotation.span = amendment.span.unwrap_or(annotation.span);
-        }
-        utterance
-    }
-
-    pub fn shapes<'a>(&self, history: &'a History) -> Shapes<'a> {
-        let scoring = (self.stamp(Step::Import), self.stamp(Step::Score));
-        let shapes = history.utterances().into_iter().filter_map(|name| {
-            let edits: Vec<_> =
-                history.edits(name).map(|(_, edit)| edit).filter(|it| it.change.moves_phones()).collect();
-            (!edits.is_empty()).then(|| (name, storage::fingerprint(&(scoring, edits))))
-        });
-        shapes.collect()
-    }
-
-    /// The stored rows that still fit the edits, by utterance.
-    fn rescored(&self, shapes: &Shapes, wanted: impl Fn(&str) -> bool) -> Result<HashMap<String, DataFrame>> {
-        let path = self.path(files::RESCORED);
-        if shapes.is_empty() || !path.exists() {
-            return Ok(HashMap::new());
-        }
-        let stored = Segments::read_columns(&path, |name| {
-            wanted(name) || [Column::Utterance, Column::Stamp].map(Column::name).contains(&name)
-        })?;
-        let stamps = stored.u64(Column::Stamp)?;
-        let current = stored
-            .utterance_rows()?
-            .into_iter()
-            .filter(|(name, rows)| shapes.get(name).copied() == stamps.get(rows.start));
-        Ok(current.map(|(name, rows)| (name.to_owned(), stored.frame().slice(rows.start as i64, rows.len()))).collect())
-    }
-
-    /// The part of `shapes` that has not been scored yet.
-    pub fn awaiting_rescore<'a>(&self, shapes: &Shapes<'a>) -> Result<Shapes<'a>> {
-        let done = self.rescored(shapes, |_| false)?;
-        Ok(shapes.iter().filter(|(name, _)| !done.contains_key(**name)).map(|(name, shape)| (*name, *shape)).collect())
-    }
-
-    /// Stores the rows of [reshaped](Self::reshaped) utterances, each under the shape that it was scored with.
-    pub fn save_rescored(&self, scored: Vec<(u64, Segments)>) -> Result<()> {
-        let _lock = Lock::take(&self.path(".lock-rescored"), Access::Exclusive, &Silent)?;
-        let journal = self.journal()?;
-        let shapes = self.shapes(&journal);
-        let mut frames = self.rescored(&shapes, |_| true)?;
-        for (shape, mut segments) in scored {
-            let name = segments.text(Column::Utterance)?.iter().next().flatten().unwrap_or_default().to_owned();
-            if shapes.get(name.as_str()) == Some(&shape) {
-                segments.set_column(polars::prelude::Column::new(Column::Stamp.into(), vec![shape; segments.len()]))?;
-                frames.insert(name, segments.frame().clone());
-            }
-        }
-        let mut frames = frames.into_values();
-        let Some(mut all) = frames.next() else { return Ok(()) };
-        for frame in frames {
-            all.vstack_mut(&frame)?;
-        }
-        Segments::new(all, Default::default()).write(&self.path(files::RESCORED))
-    }
-
-    /// The scored segments, with the journal's edits applied.
-    pub fn segments(&self) -> Result<Segments> {
-        self.segment_columns(|_| true)
-    }
-
-    /// As [`Self::segments`], with only the `wanted` columns and those that identify a phone.
-    pub fn segment_columns(&self, wanted: impl Fn(&str) -> bool) -> Result<Segments> {
-        let journal = self.journal()?;
-        let mut segments = self.reshaped_segments(&journal, wanted)?;
-        amend_columns(&mut segments, &journal)?;
-        Ok(segments)
-    }
-
-    /// The segments with edited prompts and boundaries, and with the source's labels.
-    pub fn reshaped_segments(&self, history: &History, wanted: impl Fn(&str) -> bool) -> Result<Segments> {
-        let wanted = |name: &str| {
-            wanted(name) || [Column::Utterance, Column::Unit, Column::Phone].map(Column::name).contains(&name)
-        };
-        let shapes = self.shapes(history);
-        let path = self.path(files::SEGMENTS);
-        if !path.exists() {
-            let fault = Fault::new("the project has not been scored").in_file(self.root());
-            return Err(fault.fix("run `articula score` on it").into());
-        }
-        let stored = Segments::read_columns(&path, wanted)?;
-        if shapes.is_empty() {
-            return Ok(stored);
-        }
-        let mut rescored = self.rescored(&shapes, wanted)?;
-        let corpus = if rescored.len() < shapes.len() { self.imported()? } else { Corpus::default() };
-        let sources: HashMap<_, _> = corpus.utterances.iter().map(|it| (it.id.as_str(), it)).collect();
-        let mut replacements = Vec::new();
-        for (name, rows) in stored.utterance_rows()?.into_iter().filter(|(name, _)| shapes.contains_key(name)) {
-            if let Some(frame) = rescored.remove(name) {
-                replacements.push((rows, frame));
-            } else if let Some(source) = sources.get(name) {
-                let frame = self.provisional_rows(&stored, rows.clone(), &self.reshaped(history, source), &corpus)?;
-                replacements.push((rows, frame));
-            }
-        }
-        splice(stored, &replacements)
-    }
-
-    /// Rows for an utterance that awaits rescoring, or has no sound: each phone keeps the scores that it had.
-    fn provisional_rows(
-        &self,
-        stored: &Segments,
-        rows: Range<usize>,
-        utterance: &Utterance,
-        corpus: &Corpus,
-    ) -> Result<DataFrame> {
-        let carried = PhoneSequence::of_prompt(self.pack(), &utterance.prompt)
-            .carry(&PhoneSequence::of_rows(stored, rows.clone())?);
-        let origins: Vec<_> = carried.into_iter().map(|position| Some(rows.start + position?)).collect();
-        let time = |column, row| stored.f32(column).ok()?.get(row);
-        let times = origins.iter().zip(&utterance.annotations).map(|(&origin, annotation)| match annotation.span {
-            Some(span) => Some((span.start as f32, span.end as f32)),
-            None => time(Column::Start, origin?).zip(time(Column::End, origin?)),
-        });
-        let scores = stored.score_names().filter_map(|name| {
-            let values = stored.scores(name)?;
-            Some((name.to_owned(), origins.iter().map(|origin| origin.map_or(f32::NAN, |row| values[row])).collect()))
-        });
-        let rejection = stored.text(Column::Rejection).ok().and_then(|reasons| reasons.get(rows.start));
-        let measured = Measurements {
-            times: times.collect(),
-            rejections: vec![(Default::default(), rejection.map(str::to_owned))],
-            stamps: vec![0],
-            scores: scores.collect(),
-            ..Measurements::default()
-        };
-        Ok(build::segments(self.pack(), &[(utterance, corpus.split_of(utterance))], measured)?.frame().clone())
-    }
-
-    /// Changes whenever an edit changes what [`Self::segments`] gives. Undoing an edit restores it.
-    pub fn edits_fingerprint(&self) -> Result<u64> {
-        let journal = self.journal()?;
-        let edits = journal.utterances().into_iter().flat_map(|name| journal.edits(name));
-        let edits: Vec<_> =
-            edits.map(|(_, edit)| edit).filter(|edit| !matches!(edit.change, Change::Note(_))).collect();
-        let mut awaiting: Vec<_> = self.awaiting_rescore(&self.shapes(&journal))?.into_keys().collect();
-        awaiting.sort_unstable();
-        Ok(storage::fingerprint(&(edits, awaiting)))
-    }
 }
 
-/// Replaces runs of rows one column at a time, so that the table is never held twice.
-fn splice(stored: Segments, replacements: &[(Range<usize>, DataFrame)]) -> Result<Segments> {
-    let (columns, priors) = (stored.frame().columns().to_vec(), stored.priors().clone());
-    drop(stored);
-    let spliced = columns.into_iter().map(|column| {
-        let (mut whole, mut next) = (column.clear(), 0);
-        for (rows, frame) in replacements {
-            whole.append(&column.slice(next as i64, rows.start - next))?;
-            match frame.column(column.name()) {
-                Ok(new) => whole.append(new)?,
-                Err(_) => whole
-                    .append(&polars::prelude::Column::new(column.name().clone(), vec![f32::NAN; frame.height()]))?,
+impl EditedCorpus {
+    pub fn new(project: &Project, imported: impl Into<Arc<Corpus>>, history: &History) -> Self {
+        let (matcher, edits, edited, strays) = Default::default();
+        let imported = imported.into();
+        let mut corpus = Self { project: project.clone(), imported, matcher, edits, edited, strays, applied: 0 };
+        corpus.update(history);
+        corpus
+    }
+
+    /// Applies the entries that `history` has gained, and returns the utterances that they touch.
+    pub fn update(&mut self, history: &History) -> BTreeSet<usize> {
+        let mut touched = BTreeSet::new();
+        match history.steps_since(self.applied).filter(|_| self.applied > 0) {
+            Some(steps) => {
+                for step in steps {
+                    let is_new = step >= self.applied;
+                    for (index, edit) in history.entry(step).edits().iter().enumerate() {
+                        touched.extend(self.place(&edit.identity(), is_new.then_some((step, index)).as_slice()));
+                    }
+                }
+            }
+            None => {
+                touched.extend(std::mem::take(&mut self.edits).into_keys());
+                self.strays.clear();
+                history.utterances().for_each(|(identity, edits)| touched.extend(self.place(identity, edits)));
+            }
+        }
+        for &index in &touched {
+            match self.apply(history, index) {
+                Some(edited) => self.edited.insert(index, edited.into()),
+                None => self.edited.remove(&index),
             };
-            next = rows.end;
         }
-        whole.append(&column.slice(next as i64, column.len() - next))?;
-        Ok(whole.rechunk())
-    });
-    let columns: Vec<polars::prelude::Column> = spliced.collect::<Result<_>>()?;
-    Ok(Segments::new(DataFrame::new(columns[0].len(), columns)?, priors))
+        self.applied = history.len();
+        touched
+    }
+
+    /// Files edits under the utterance that has their sound, and returns it.
+    fn place(&mut self, identity: &Identity, edits: &[EditNumber]) -> Option<usize> {
+        let found = self.find(&identity.digested());
+        match found {
+            Some(Match { index, shift }) => {
+                self.edits.entry(index).or_default().extend(edits.iter().map(|&it| (it, shift)))
+            }
+            None => self.strays.extend(edits),
+        }
+        Some(found?.index)
+    }
+
+    fn apply(&self, history: &History, index: usize) -> Option<EditedUtterance> {
+        let (pack, source, revision) = (self.pack(), self.source(index), self.revision(history, index));
+        if revision.is_empty() {
+            return None;
+        }
+        // A prompt that a later pack can no longer read stays in the journal, like an edit to a phone that is gone.
+        let prompt = revision.prompts().pop().map(|text| self.project.read_prompt(text));
+        let is_unreadable = prompt.as_ref().is_some_and(Result::is_err);
+        let mut utterance = prompt.and_then(Result::ok).map_or_else(|| source.clone(), |it| reword(pack, source, it));
+        let sequence = PhoneSequence::of_prompt(pack, &utterance.prompt);
+        let phones = revision.phone_edits(&sequence);
+        overlay(pack, &mut utterance, &phones);
+        Some(EditedUtterance { utterance, phones, unplaced: revision.unplaced(&sequence) + usize::from(is_unreadable) })
+    }
+
+    pub(super) fn revision<'a>(&self, history: &'a History, index: usize) -> Revision<'a> {
+        Revision::new(history, self.edits.get(&index).into_iter().flatten().copied())
+    }
+
+    pub(super) fn matcher(&self) -> &Matcher {
+        self.matcher.get_or_init(|| {
+            let lengths = self.project.recordings().index.into_values().map(|it| (it.fingerprint, it.seconds));
+            Matcher::new(&self.imported, lengths)
+        })
+    }
+
+    /// Where an utterance that was edited or exported is now.
+    pub(super) fn find(&self, identity: &Identity<Digest>) -> Option<Match> {
+        self.matcher().find(identity)
+    }
+
+    pub fn index_of(&self, identity: &Identity) -> Option<usize> {
+        Some(self.find(&identity.digested())?.index)
+    }
+
+    /// The full identity of an utterance that format 1 knew by its name alone.
+    pub(super) fn with_sound(&self, identity: &Identity) -> Option<Identity> {
+        let index = identity.speaker.is_none().then(|| self.index_of(identity))??;
+        Some(Identity::of(self.source(index)))
+    }
+
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
+    pub fn pack(&self) -> &Pack {
+        self.project.pack()
+    }
+
+    pub fn imported(&self) -> &Arc<Corpus> {
+        &self.imported
+    }
+
+    /// The utterance as it was imported.
+    pub fn source(&self, index: usize) -> &Utterance {
+        &self.imported.utterances[index]
+    }
+
+    /// The utterance as it is now.
+    pub fn utterance(&self, index: usize) -> &Utterance {
+        self.edited.get(&index).map_or(self.source(index), |edited| &edited.utterance)
+    }
+
+    /// Every utterance as it is now, with its speaker's split.
+    pub fn utterances(&self) -> Vec<(&Utterance, Split)> {
+        let utterances = (0..self.imported.utterances.len()).map(|index| self.utterance(index));
+        utterances.map(|utterance| (utterance, self.imported.split_of(utterance))).collect()
+    }
+
+    /// The utterances that have edits in force, each with those of every phone.
+    pub fn edited(&self) -> impl Iterator<Item = (usize, &[PhoneEdits])> {
+        self.edited.iter().map(|(&index, edited)| (index, edited.phones.as_slice()))
+    }
+
+    /// Empty for an utterance without edits.
+    pub fn phone_edits(&self, index: usize) -> &[PhoneEdits] {
+        self.edited.get(&index).map_or(&[], |edited| &edited.phones)
+    }
+
+    /// How many edits the utterance has ever had. It never falls.
+    pub(super) fn edit_count(&self, index: usize) -> usize {
+        self.edits.get(&index).map_or(0, Vec::len)
+    }
+
+    /// Whether an edit has changed what the utterance's scores depend on: its phones or their times.
+    pub fn is_reshaped(&self, index: usize) -> bool {
+        self.edited.get(&index).is_some_and(|edited| !edited.utterance.has_shape_of(self.source(index)))
+    }
+
+    /// The edits in force that apply to nothing, because the source no longer has their sound or their phone:
+    /// how many, and the name of one's utterance.
+    pub fn unplaced<'a>(&'a self, history: &'a History) -> Option<(usize, &'a str)> {
+        let strays = self.strays.iter().filter(|&&edit| !history.is_undone(edit));
+        let strays = strays.map(|&edit| (1, history.edit(edit).utterance.as_str()));
+        let misplaced =
+            self.edited.values().filter(|it| it.unplaced > 0).map(|it| (it.unplaced, it.utterance.id.as_str()));
+        strays.chain(misplaced).reduce(|(count, first), (more, name)| (count + more, first.min(name)))
+    }
+
+    /// Changes whenever an edit changes what training sees. Undoing the edit restores it, and notes do not count.
+    pub fn fingerprint(&self) -> u64 {
+        let content = |it: &Utterance| storage::fingerprint(&(&it.prompt, &it.annotations, &it.heard_tones));
+        let versions = self.edited.keys().map(|&index| (index, content(self.utterance(index))));
+        storage::fingerprint(&versions.filter(|&(index, now)| now != content(self.source(index))).collect::<Vec<_>>())
+    }
+
+    pub fn into_corpus(self) -> Corpus {
+        let mut corpus = Arc::unwrap_or_clone(self.imported);
+        for (index, edited) in self.edited {
+            corpus.utterances[index] = edited.utterance.clone();
+        }
+        corpus
+    }
 }
 
-/// Lays the edited labels, heard phones and heard tones over those of the columns that are present.
-fn amend_columns(segments: &mut Segments, history: &History) -> Result<()> {
-    if history.is_empty() {
-        return Ok(());
+fn overlay(pack: &Pack, utterance: &mut Utterance, phones: &[PhoneEdits]) {
+    let Utterance { prompt, annotations, heard_tones, .. } = utterance;
+    for (((unit, _), annotation), edits) in prompt.phones().zip(annotations).zip(phones) {
+        if let Some(label) = edits.label.filter(|&label| label != annotation.label) {
+            annotation.replaced_label = Some(std::mem::replace(&mut annotation.label, label));
+        }
+        if let Some(heard) = &edits.heard {
+            annotation.heard = heard.as_deref().and_then(|name| pack.phone_named(name));
+        }
+        if let Some(tone) = edits.tone {
+            heard_tones.resize(prompt.units.len(), None);
+            heard_tones[unit] = tone;
+        }
+        annotation.span = edits.span.unwrap_or(annotation.span);
+        annotation.note = (!edits.note.is_empty()).then(|| edits.note.as_str().into());
     }
-    let mut amended: Vec<(usize, PhoneEdits)> = Vec::new();
-    for (name, rows) in segments.utterance_rows()?.into_iter().filter(|(name, _)| history.edits(name).next().is_some())
-    {
-        amended.extend(rows.clone().zip(history.amendments(name, &PhoneSequence::of_rows(segments, rows)?)));
-    }
-    fn overlay<'a, T>(
-        values: impl Iterator<Item = T>,
-        amended: &'a [(usize, PhoneEdits)],
-        field: impl Fn(&'a PhoneEdits) -> Option<T>,
-    ) -> impl Iterator<Item = T> {
-        let mut amended = amended.iter().peekable();
-        values
-            .enumerate()
-            .map(move |(row, old)| amended.next_if(|it| it.0 == row).and_then(|it| field(&it.1)).unwrap_or(old))
-    }
-    if let Ok(old) = segments.text(Column::Label) {
-        let new = overlay(old.iter(), &amended, |it| Some(it.label?.map(|label| label.name())));
-        segments.set_column(StringChunked::from_iter_options(Column::Label.into(), new).into_column())?;
-    }
-    if let Ok(old) = segments.text(Column::Heard) {
-        let new = overlay(old.iter(), &amended, |it| it.heard.as_ref().map(Option::as_deref));
-        segments.set_column(StringChunked::from_iter_options(Column::Heard.into(), new).into_column())?;
-    }
-    if let Ok(old) = segments.frame().column(Column::HeardTone.name()) {
-        let new = overlay(old.u8()?.iter(), &amended, |it| it.tone);
-        segments.set_column(UInt8Chunked::from_iter_options(Column::HeardTone.into(), new).into_column())?;
-    }
-    Ok(())
 }

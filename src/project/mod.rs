@@ -1,17 +1,23 @@
 //! A project: its folder, its journal of edits, the steps that fill it and the exports that leave it.
 
+mod assessor;
 pub mod demo;
 mod edited;
 pub mod exchange;
 pub mod journal;
+mod migration;
+mod notices;
 pub mod pipeline;
+mod scores;
 mod store;
 
-pub use edited::Shapes;
-pub use journal::amendment::{PhoneEdits, Vote};
+pub use edited::EditedCorpus;
 pub use journal::entry::{Change, Edit, Entry, annotator};
 pub use journal::file::Journal;
 pub use journal::history::History;
-pub use journal::reading::PhoneSequence;
-pub use store::folder::{Project, Step, files};
-pub use store::lock::Lock;
+pub use journal::phone_edits::{PhoneEdits, Vote};
+pub use journal::place::PhoneSequence;
+pub use migration::detector_name;
+pub use scores::ScoreStore;
+pub use store::folder::{Project, files};
+pub use store::stamps::Step;

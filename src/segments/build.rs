@@ -1,10 +1,12 @@
 //! Makes the frame from utterances and their scores.
 
+use std::iter::repeat_n;
+
 use polars::prelude::*;
 
 use super::{Priors, Segments};
 use crate::Result;
-use crate::corpus::{Annotation, Split, Utterance};
+use crate::corpus::{Annotation, Label, Split, Utterance};
 use crate::phonology::{Pack, PhoneId};
 use crate::segments::schema::{Column, Status};
 
@@ -17,7 +19,7 @@ pub struct Measurements {
     pub rejections: Vec<(Status, Option<String>)>,
     /// One per utterance.
     pub stamps: Vec<u64>,
-    /// Named by [`schema`].
+    /// Named by [`super::schema::Score`].
     pub scores: Vec<(String, Vec<f32>)>,
     pub priors: Priors,
 }
@@ -32,6 +34,26 @@ struct Row<'a> {
 }
 
 pub fn segments(pack: &Pack, utterances: &[(&Utterance, Split)], measured: Measurements) -> Result<Segments> {
+    let mut frame = describe(pack, utterances)?;
+    let sources = || (0..utterances.len()).flat_map(|it| repeat_n(it, utterances[it].0.annotations.len()));
+    let rejections = || sources().map(|source| measured.rejections.get(source));
+    let columns = [
+        numbers::<Float32Type>(Column::Start, measured.times.iter().map(|times| times.map(|(start, _)| start))),
+        numbers::<Float32Type>(Column::End, measured.times.iter().map(|times| times.map(|(_, end)| end))),
+        text(Column::Status, rejections().map(|it| Some(it.map_or(Status::Accepted, |it| it.0).name()))),
+        text(Column::Rejection, rejections().map(|it| it?.1.as_deref())),
+        numbers::<UInt64Type>(Column::Stamp, sources().map(|source| Some(measured.stamps[source]))),
+    ];
+    let scores = measured.scores.into_iter();
+    let scores = scores.map(|(name, values)| Float32Chunked::from_vec(name.into(), values).into_column());
+    for column in columns.into_iter().chain(scores) {
+        frame.with_column(column)?;
+    }
+    Ok(Segments::new(frame, measured.priors))
+}
+
+/// What is known of each phone without listening: the prompt, the labels, and the times that people supplied.
+pub(super) fn describe(pack: &Pack, utterances: &[(&Utterance, Split)]) -> Result<DataFrame> {
     let rows: Vec<Row> = (utterances.iter().enumerate())
         .flat_map(|(source, (utterance, _))| {
             let phones = utterance.prompt.phones().zip(&utterance.annotations).zip(0..);
@@ -47,9 +69,7 @@ pub fn segments(pack: &Pack, utterances: &[(&Utterance, Split)], measured: Measu
     let utterance = |row: &Row| utterances[row.source].0;
     let unit = |row: &Row| &utterance(row).prompt.units[row.unit as usize];
     let name = |phone| pack.phone(phone).name.as_str();
-    let rejection = |row: &Row| measured.rejections.get(row.source);
-    let label = text(Column::Label, rows.iter().map(|row| row.annotation.label.map(|label| label.name())));
-    let mut columns = vec![
+    let columns = vec![
         text(Column::Utterance, rows.iter().map(|row| Some(utterance(row).id.as_str()))),
         text(Column::Speaker, rows.iter().map(|row| Some(utterance(row).speaker.as_str()))),
         text(Column::Split, rows.iter().map(|row| Some(utterances[row.source].1.name()))),
@@ -58,25 +78,21 @@ pub fn segments(pack: &Pack, utterances: &[(&Utterance, Split)], measured: Measu
         text(Column::Word, rows.iter().map(|row| Some(unit(row).text.as_str()))),
         text(Column::Phone, rows.iter().map(|row| Some(name(row.phone)))),
         numbers::<UInt8Type>(Column::Tone, rows.iter().map(|row| unit(row).tones.first().copied())),
-        label.clone(),
-        label.with_name(Column::SourceLabel.into()),
+        text(Column::Label, rows.iter().map(|row| row.annotation.label.map(Label::name))),
+        text(Column::SourceLabel, rows.iter().map(|row| row.annotation.source_label().map(Label::name))),
         text(Column::Heard, rows.iter().map(|row| row.annotation.heard.map(name))),
         numbers::<UInt8Type>(
             Column::HeardTone,
             rows.iter().map(|row| *utterance(row).heard_tones.get(row.unit as usize)?),
         ),
+        text(Column::Note, rows.iter().map(|row| row.annotation.note.as_deref())),
         numbers::<Float32Type>(Column::Grade, rows.iter().map(|row| row.annotation.grade)),
         text(Column::Marks, rows.iter().map(|row| row.annotation.marks.as_deref())),
         text(Column::Simulated, rows.iter().map(|row| row.annotation.simulated.map(|kind| kind.name()))),
-        numbers::<Float32Type>(Column::Start, measured.times.iter().map(|times| times.map(|(start, _)| start))),
-        numbers::<Float32Type>(Column::End, measured.times.iter().map(|times| times.map(|(_, end)| end))),
-        text(Column::Status, rows.iter().map(|row| Some(rejection(row).map_or(Status::Accepted, |it| it.0).name()))),
-        text(Column::Rejection, rows.iter().map(|row| rejection(row)?.1.as_deref())),
-        numbers::<UInt64Type>(Column::Stamp, rows.iter().map(|row| Some(measured.stamps[row.source]))),
+        numbers::<Float32Type>(Column::Start, rows.iter().map(|row| Some(row.annotation.span?.start as f32))),
+        numbers::<Float32Type>(Column::End, rows.iter().map(|row| Some(row.annotation.span?.end as f32))),
     ];
-    let scores = measured.scores.into_iter();
-    columns.extend(scores.map(|(name, values)| Float32Chunked::from_vec(name.into(), values).into_column()));
-    Ok(Segments::new(DataFrame::new(rows.len(), columns)?, measured.priors))
+    Ok(DataFrame::new(rows.len(), columns)?)
 }
 
 fn text<'a>(name: Column, values: impl Iterator<Item = Option<&'a str>>) -> polars::prelude::Column {

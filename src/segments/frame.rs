@@ -6,15 +6,28 @@ use std::path::Path;
 
 use polars::io::mmap::MmapBytesReader;
 use polars::prelude::*;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::schema::{self, Column, Score};
 use crate::error::{AtPath, Fault};
+use crate::formats::parquet;
 use crate::{Error, Result, storage};
 
 /// Log prior of each `phone:` and `variant:` column, by column name.
 pub type Priors = BTreeMap<String, f32>;
 
 const PRIORS_KEY: &str = "articula.log_priors";
+const PROVENANCE_KEY: &str = "articula.provenance";
+
+/// What a stored table was scored from. It is empty where the scores were imported.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Provenance {
+    /// The acoustic model's stamp.
+    pub model: Option<u64>,
+    /// The stamp of the import whose utterances the table holds.
+    pub import: Option<u64>,
+}
 
 impl From<PolarsError> for Error {
     fn from(cause: PolarsError) -> Self {
@@ -27,12 +40,13 @@ impl From<PolarsError> for Error {
 pub struct Segments {
     frame: DataFrame,
     priors: Priors,
+    pub provenance: Provenance,
 }
 
 impl Segments {
     pub fn new(mut frame: DataFrame, priors: Priors) -> Self {
         frame.rechunk_mut_par();
-        Self { frame, priors }
+        Self { frame, priors, provenance: Provenance::default() }
     }
 
     pub fn frame(&self) -> &DataFrame {
@@ -104,6 +118,19 @@ impl Segments {
         Ok(())
     }
 
+    /// The rows in which a column of text has one of `values`.
+    pub fn filter(&self, column: Column, values: &[impl AsRef<str>]) -> Result<Self> {
+        let text = self.text(column)?;
+        let none = BooleanChunked::full(PlSmallStr::EMPTY, false, self.len());
+        let mask = values.iter().fold(none, |mask, value| mask | text.equal(value.as_ref()));
+        Ok(Self::new(self.frame.filter(&mask)?, self.priors.clone()))
+    }
+
+    /// How many utterances have a row with this value in a column of text.
+    pub fn count_utterances(&self, column: Column, value: &str) -> Result<usize> {
+        Ok(self.text(Column::Utterance)?.filter(&self.text(column)?.equal(value))?.n_unique()?)
+    }
+
     pub fn take(&self, rows: &[u32]) -> Result<Self> {
         let frame = self.frame.take(&IdxCa::from_slice(PlSmallStr::EMPTY, rows))?;
         Ok(Self::new(frame, self.priors.clone()))
@@ -116,35 +143,41 @@ impl Segments {
     /// Reads only the columns that `wanted` accepts: without scores, a large table opens at once.
     pub fn read_columns(path: &Path, wanted: impl Fn(&str) -> bool) -> Result<Self> {
         let file = std::fs::File::open(path).at(path)?;
-        Self::decode(file, wanted).map_err(|cause| Fault::new(cause).in_file(path).into())
+        Ok(Self::decode(file, wanted).map_err(|fault| fault.in_file(path))?)
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::decode(std::io::Cursor::new(bytes), |_| true)
+        Ok(Self::decode(std::io::Cursor::new(bytes), |_| true)?)
     }
 
-    fn decode(source: impl MmapBytesReader, wanted: impl Fn(&str) -> bool) -> Result<Self> {
-        let mut reader = ParquetReader::new(source);
-        let notes = reader.get_metadata()?.key_value_metadata().iter().flatten();
-        let priors = match notes.filter(|note| note.key == PRIORS_KEY).find_map(|note| note.value.as_deref()) {
-            Some(json) => serde_json::from_str(json).map_err(Error::internal)?,
-            None => Priors::new(),
-        };
-        let names = reader.schema()?.iter_names().filter(|name| wanted(name)).map(|name| name.to_string()).collect();
-        Ok(Self::new(reader.with_columns(Some(names)).finish()?, priors))
+    fn decode(source: impl MmapBytesReader, wanted: impl Fn(&str) -> bool) -> Result<Self, Fault> {
+        let parquet::Contents { frame, metadata, .. } = parquet::read_frame(source, wanted)?;
+        let provenance = from_json(&metadata, PROVENANCE_KEY)?;
+        Ok(Self { provenance, ..Self::new(frame, from_json(&metadata, PRIORS_KEY)?) })
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {
         storage::replace_with(path, |file| self.encode(file))
     }
 
+    /// As [`Self::write`], for a project's own table, which holds no edit.
+    pub fn write_stored(&self, path: &Path) -> Result<()> {
+        Self { frame: self.frame.drop_many([Column::Note]), ..self.clone() }.write(path)
+    }
+
     pub fn encode(&self, sink: impl Write) -> Result<()> {
         let priors = serde_json::to_string(&self.priors).map_err(Error::internal)?;
+        let provenance = serde_json::to_string(&self.provenance).map_err(Error::internal)?;
+        let metadata = vec![(PRIORS_KEY.into(), priors), (PROVENANCE_KEY.into(), provenance)];
         ParquetWriter::new(sink)
-            .with_key_value_metadata(Some(KeyValueMetadata::from_static(vec![(PRIORS_KEY.into(), priors)])))
+            .with_key_value_metadata(Some(KeyValueMetadata::from_static(metadata)))
             .with_statistics(StatisticsOptions::empty())
             .with_row_group_size(Some(self.len().max(1)))
             .finish(&mut self.frame.clone())?;
         Ok(())
     }
+}
+
+fn from_json<T: DeserializeOwned + Default>(metadata: &BTreeMap<String, String>, key: &str) -> Result<T, Fault> {
+    metadata.get(key).map_or(Ok(T::default()), |json| serde_json::from_str(json).map_err(Fault::new))
 }

@@ -26,7 +26,7 @@ use workbench::View;
 pub use workbench::{Options, Workbench};
 
 use crate::error::Fault;
-use crate::project::Project;
+use crate::project::{Project, Step};
 use crate::{Error, Result};
 
 /// A project that loads whole within this time never shows half loaded.
@@ -42,6 +42,7 @@ pub fn open(project: &Project, options: Options) -> Result<()> {
         let fault = Fault::new("the workbench needs a terminal, and standard input or output is not one");
         return Err(fault.fix("run it in a terminal, or use `articula report` and `articula export`").into());
     }
+    project.ensure(Step::Import)?;
     let began = Instant::now();
     let mut workbench = Workbench::new(project, options)?;
     workbench.settle(FIRST_SCREEN.saturating_sub(began.elapsed()));

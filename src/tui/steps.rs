@@ -3,9 +3,9 @@
 use super::jobs::Lane;
 use super::{Workbench, style, text};
 use crate::editing::EditSession;
-use crate::project::files;
-use crate::project::pipeline::rescore::rescore_edited;
-use crate::project::pipeline::{report, train};
+use crate::project::Step;
+use crate::project::pipeline::report;
+use crate::project::pipeline::score::rescore_edited;
 use crate::{Error, Result};
 
 /// Past this many segments, the old scores are let go before the new ones are read.
@@ -26,11 +26,8 @@ impl Workbench {
             |it, newer| {
                 let old = it.desk.replace(newer)?;
                 it.carry_list(&old)?;
-                if it.study().resting_edits > old.resting_edits {
-                    let count = text::count(it.study().resting_edits);
-                    let message =
-                        format!("Edits whose phone is no longer in the corpus: {count}. The journal keeps them.");
-                    it.message = Some((message, style::DOUBT));
+                if let Some(notice) = it.study().notices.iter().find(|notice| !old.notices.contains(notice)) {
+                    it.message = Some((notice.clone(), style::DOUBT));
                 }
                 // Freeing a large table takes longer than a key may wait.
                 std::thread::spawn(move || drop(old));
@@ -41,12 +38,12 @@ impl Workbench {
 
     /// The rows are read again whatever becomes of the rescoring, since a fixed prompt has other phones.
     pub(super) fn rescore(&mut self) {
-        let project = self.study().project.clone();
+        let sheet = self.study().sheet.clone();
         self.jobs.run(
             Lane::Rescore,
             move |progress| {
                 progress.start("Rescoring", 0);
-                Ok(rescore_edited(&project, progress))
+                Ok(rescore_edited(sheet.corpus(), progress))
             },
             |it, outcome| {
                 it.reread();
@@ -67,7 +64,7 @@ impl Workbench {
             Lane::Step,
             move |progress| {
                 progress.start("Training", 0);
-                train::train(&project, progress).map(drop)
+                project.ensure_with(Step::Train, progress).map(drop)
             },
             |it, ()| it.finish_step("The detectors are trained on the labels as they stand.".to_owned()),
         );
@@ -83,12 +80,12 @@ impl Workbench {
 
     pub(super) fn report(&mut self) -> Result<()> {
         let project = self.study().project.clone();
-        let page = project.path(files::REPORT).join("index.html");
+        let page = report::page(&project);
         self.jobs.run(
             Lane::Step,
             move |progress| {
                 progress.start("Writing the report", 0);
-                report::report(&project, progress).map(drop)
+                project.ensure_with(Step::Report, progress).map(drop)
             },
             move |it, ()| it.finish_step(format!("Wrote {}", page.display())),
         );

@@ -58,7 +58,7 @@ fn a_moved_or_copied_project_has_nothing_to_redo_and_outlives_its_audio() {
 #[test]
 fn a_newer_format_is_refused_by_name_and_left_alone() {
     let class = Class::new();
-    let settings = class.scratch.read("p/project.toml").replace("format = 1", "format = 2");
+    let settings = class.scratch.read("p/project.toml").replace("format = 2", "format = 3");
     class.scratch.write("p/project.toml", &settings);
     // A newer pack need not be readable, and that must not hide the cause.
     class.scratch.write("p/pack.toml", "shape = 'new'");
@@ -66,7 +66,7 @@ fn a_newer_format_is_refused_by_name_and_left_alone() {
     let steps = ["import", "score", "train", "report"].map(|step| [step, "--project", "p", "--seed", "3"]);
     for command in steps.iter().map(|step| step.as_slice()).chain([RUN, export]) {
         let message = class.scratch.exits(1, command).stderr;
-        assert!(message.contains("format 2") && message.contains("upgrade articula"), "{command:?}: {message}");
+        assert!(message.contains("format 3") && message.contains("upgrade articula"), "{command:?}: {message}");
     }
     assert_eq!(
         (class.scratch.read("p/project.toml"), class.scratch.read("p/pack.toml")),

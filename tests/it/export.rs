@@ -19,7 +19,7 @@ const NOTE: &str = "=1+1 says \"好\"\n<b>twice";
 
 fn edit(project: &Project, utterance: usize, position: usize, change: Change) {
     let utterance = &project.corpus().unwrap().utterances[utterance];
-    let edit = Edit::new(&PhoneSequence::of_prompt(project.pack(), &utterance.prompt), &utterance.id, position, change);
+    let edit = Edit::new(utterance, &PhoneSequence::of_prompt(project.pack(), &utterance.prompt), position, change);
     project.journal().unwrap().append("ana", vec![edit]).unwrap();
 }
 
@@ -30,7 +30,7 @@ fn project() -> (Scratch, Project) {
         .make(&scratch.path("p"));
     edit(&project, 0, 0, Change::Label(Some(Label::Unsure)));
     edit(&project, 0, 0, Change::Note(NOTE.into()));
-    train::train(&project, &articula::internals::progress::Silent).unwrap();
+    project.ensure(articula::Step::Train).unwrap();
     (scratch, project)
 }
 
@@ -54,7 +54,7 @@ fn take_back(scratch: &Scratch, project: &Project, source: &str) -> Vec<(String,
         let position = edit.position(&PhoneSequence::of_prompt(project.pack(), prompt)).unwrap();
         (format!("{} {position}", edit.utterance), edit.change.clone())
     };
-    journal.changes_since(entries).map(described).collect()
+    journal.edits_since(entries).map(described).collect()
 }
 
 /// The program's output, or `None` after saying that the test is skipped.

@@ -150,7 +150,8 @@ fn unscored_recordings_are_counted_apart_and_change_no_result() {
     untrained(&away, Plan::default(), |_, segments| {
         set_status(segments, &names, Status::Unscored, "/home/ana/hum.wav: No such file\n  fix: bring it back");
     });
-    untrained(&absent, Plan::default(), |_, segments| {
+    untrained(&absent, Plan::default(), |corpus, segments| {
+        corpus.utterances.retain(|utterance| !names.contains(&utterance.id.as_str()));
         let kept = segments.text(Column::Utterance).unwrap().iter().positions(|name| !names.contains(&name.unwrap()));
         *segments = segments.take(&kept.map(|row| row as u32).collect_vec()).unwrap();
     });
@@ -260,7 +261,7 @@ fn edited_test_labels_are_counted_and_the_original_results_stay() {
     let flipped =
         if utterance.annotations[0].label == Some(Label::Correct) { Label::Incorrect } else { Label::Correct };
     let edits = [(0, flipped), (1, Label::Unsure)]
-        .map(|(at, label)| Edit::new(&reading, &utterance.id, at, Change::Label(Some(label))));
+        .map(|(at, label)| Edit::new(utterance, &reading, at, Change::Label(Some(label))));
     project.journal().unwrap().append("ana", edits.into()).unwrap();
     let (_, after) = write_report(&scratch);
     assert_eq!((&after["data"][1]["edited"], &after["data"][1]["unsure"]), (&2.into(), &1.into()));
@@ -283,7 +284,9 @@ fn thin_projects_get_a_report_that_says_what_it_lacks() {
     assert!(printed.contains("No test segment has a label"), "{printed}");
     assert!(metrics["detectors"][0]["auc"].is_null() && metrics["detectors"][0]["flagged"].is_number());
 
-    untrained(&scratch, small(), |_, segments| rewrite(segments, Column::Label, |_, _| "correct".into()));
+    untrained(&scratch, small(), |corpus, _| {
+        corpus.utterances.iter_mut().flat_map(|it| &mut it.annotations).for_each(|it| it.label = Some(Label::Correct))
+    });
     std::fs::remove_file(scratch.path("p/stamps/train")).unwrap();
     std::fs::remove_dir_all(scratch.path("p/report")).unwrap();
     let (printed, metrics) = write_report(&scratch);
@@ -292,9 +295,9 @@ fn thin_projects_get_a_report_that_says_what_it_lacks() {
 
     for (tested, expected) in [(1, "Intervals need 5 test speakers"), (0, "no test speaker")] {
         let scratch = Scratch::new();
-        untrained(&scratch, small(), |corpus, segments| {
-            let rows = tested * corpus.utterances[0].annotations.len();
-            rewrite(segments, Column::Split, |row, _| if row < rows { "test" } else { "train" }.into());
+        untrained(&scratch, small(), |corpus, _| {
+            let splits = (0..).map(|number| if number < tested { Split::Test } else { Split::Train });
+            corpus.speakers.values_mut().zip(splits).for_each(|(speaker, split)| speaker.split = split);
         });
         let (printed, _) = write_report(&scratch);
         assert!(printed.contains(expected), "{printed}");

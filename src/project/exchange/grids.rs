@@ -1,25 +1,29 @@
 //! One TextGrid per utterance, and reading it back.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::Request;
-use super::key::{Key, digest, milliseconds};
-use super::returned::Row;
-use super::snapshot::{NOTE, Snapshot, VERDICT};
+use super::destination::check_saved;
+use super::file::{ExportedFile, Row};
+use super::key::Key;
+use super::returned::Reconciler;
+use super::snapshot::{Snapshot, VERDICT};
 use crate::assessment::Verdict;
 use crate::audio::sound;
-use crate::corpus::{Label, Recording};
+use crate::corpus::{Label, Utterance};
 use crate::error::Fault;
 use crate::formats::text::{self, Encoding};
 use crate::formats::textgrid::{self, IntervalTier, Stretch};
+use crate::formats::tiers::Tier;
 use crate::progress::Progress;
+use crate::project::journal::identity::{Digest, milliseconds};
 use crate::segments::schema::Column;
-use crate::{Result, storage};
+use crate::{Error, Result, storage};
 
 const WORDS: &str = "words";
 const PHONES: &str = "phones";
@@ -36,29 +40,40 @@ const NOMINAL_LENGTH: i64 = 100;
 const LONGEST_STEM: usize = 200;
 
 pub fn write(snapshot: &Snapshot, request: &Request, progress: &dyn Progress) -> Result<usize> {
-    let corpus = snapshot.project.imported()?;
-    let recordings: HashMap<&str, _> =
-        corpus.utterances.iter().map(|it| (it.id.as_str(), it.recording.as_ref())).collect();
-    let utterances = snapshot.segments.utterance_rows()?;
-    let paths =
-        stems(utterances.iter().map(|(name, _)| *name)).map(|stem| request.out.join(stem + ".TextGrid")).collect_vec();
-    if let Some(path) = paths.iter().find(|path| !request.force && is_foreign(path)) {
-        let fault = Fault::new("a TextGrid that articula did not write is in the way").in_file(path);
-        return Err(fault.fix("choose another folder, or add --force to replace it").into());
+    if request.out.exists() && !request.out.is_dir() {
+        return Err(Error::Protected(Fault::new("TextGrids need a folder").in_file(&request.out).fix("name a folder")));
     }
-    progress.start("Exporting", utterances.len() as u64);
-    utterances.par_iter().zip(&paths).try_for_each(|((name, rows), path)| {
-        let text = grid(snapshot, name, rows.clone(), recordings.get(name).copied().flatten(), progress)?;
+    let names = snapshot.utterances.iter().map(|(index, _)| snapshot.utterance(*index).id.as_str());
+    let paths = stems(names).map(|stem| request.out.join(stem + ".TextGrid")).collect_vec();
+    if !request.force {
+        check_replaceable(snapshot, &paths)?;
+    }
+    progress.start("Exporting", paths.len() as u64);
+    snapshot.utterances.par_iter().zip(&paths).try_for_each(|(utterance, path)| {
+        let text = grid(snapshot, utterance, progress)?;
         if !std::fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
             storage::replace(path, text.as_bytes())?;
         }
         progress.advance(1)
     })?;
-    Ok(utterances.len())
+    Ok(paths.len())
 }
 
-fn is_foreign(path: &Path) -> bool {
-    std::fs::read(path).is_ok_and(|bytes| read(&bytes, text::UTF_8).is_none())
+/// A grid's keys tell all that was changed in it, so its folder needs no ledger.
+fn check_replaceable(snapshot: &Snapshot, paths: &[PathBuf]) -> Result<()> {
+    let taken = paths.iter().filter(|path| path.exists()).collect_vec();
+    if taken.is_empty() {
+        return Ok(());
+    }
+    let reconciler = Reconciler::new(snapshot.corpus.project())?;
+    let check = |path: &&PathBuf| match ExportedFile::read(path, text::UTF_8)? {
+        Some(file) => check_saved(&reconciler, &file),
+        None => {
+            let fault = Fault::new("a TextGrid that articula did not write is in the way").in_file(path);
+            Err(Error::Protected(fault.fix("choose another folder, or add --force to replace it")))
+        }
+    };
+    taken.par_iter().map(check).find_first(Result::is_err).unwrap_or(Ok(()))
 }
 
 /// File names that stay inside the folder, and differ also where case does not count.
@@ -67,20 +82,19 @@ fn stems<'a>(names: impl Iterator<Item = &'a str>) -> impl Iterator<Item = Strin
     names.map(move |name| {
         let safe = name.replace(|character: char| character.is_control() || r#"/\:*?"<>|"#.contains(character), "_");
         let stem = safe[..safe.floor_char_boundary(LONGEST_STEM)].trim_start_matches('.').to_owned();
-        if !stem.is_empty() && taken.insert(stem.to_lowercase()) { stem } else { format!("{stem}-{:x}", digest(name)) }
+        if !stem.is_empty() && taken.insert(stem.to_lowercase()) {
+            stem
+        } else {
+            format!("{stem}-{}", Digest::of(name))
+        }
     })
 }
 
 /// Times are those of the whole sound file, so that Praat can show the two together.
-fn grid(
-    snapshot: &Snapshot,
-    name: &str,
-    rows: Range<usize>,
-    recording: Option<&Recording>,
-    progress: &dyn Progress,
-) -> Result<String> {
-    let (project, segments) = (snapshot.project, &snapshot.segments);
-    let mut keys = snapshot.keys(name, rows.clone())?;
+fn grid(snapshot: &Snapshot, utterance: &(usize, Range<usize>), progress: &dyn Progress) -> Result<String> {
+    let (project, segments, rows) = (snapshot.corpus.project(), &snapshot.segments, &utterance.1);
+    let Utterance { id: name, recording, .. } = snapshot.utterance(utterance.0);
+    let (recording, mut keys) = (recording.as_ref(), snapshot.keys(utterance)?);
     let length = || Some(milliseconds(sound::probe(&project.path(&recording?.path)).ok()?.seconds));
     let nominal =
         || if keys.iter().any(|key| key.values.times.is_some()) { 0 } else { NOMINAL_LENGTH * keys.len() as i64 };
@@ -126,7 +140,7 @@ fn grid(
     ];
     let has_tones = !project.pack().tones.is_empty();
     tiers.extend(has_tones.then(|| tier(HEARD_TONES, &|_, key| key.values.tone.map(|tone| tone.to_string()))));
-    tiers.push(tier(NOTES, &|row, _| cell(NOTE, row).map(str::to_owned)));
+    tiers.push(tier(NOTES, &|row, _| cell(Column::Note.name(), row).map(str::to_owned)));
     tiers.push(tier(FLAGGED, &flag));
     let all = (whole.0, stretches.last().map_or(whole.1, |last| last.1.max(whole.1)));
     tiers.push(IntervalTier {
@@ -139,22 +153,40 @@ fn grid(
 /// A labelled interval: its times, its text and its line in the file.
 type Interval<'a> = (Stretch, &'a str, usize);
 
-/// The phones of an exported TextGrid; `None` for any other file.
-pub fn read(bytes: &[u8], encoding: &'static Encoding) -> Option<Vec<Result<Row, Fault>>> {
-    let tiers = match text::decode(bytes, encoding).and_then(|text| textgrid::parse(&text)) {
-        Ok(grid) => grid.tiers,
-        Err(fault) => return Key::is_in(bytes).then(|| vec![Err(fault)]),
+fn parse(bytes: &[u8], encoding: &'static Encoding) -> Result<Vec<Tier>, Fault> {
+    Ok(textgrid::parse(&text::decode(bytes, encoding)?)?.tiers)
+}
+
+/// Why a TextGrid cannot be read, if it cannot.
+pub fn fault_in(path: &Path, encoding: &'static Encoding) -> Option<Fault> {
+    std::fs::read(path).map_err(Fault::new).and_then(|bytes| parse(&bytes, encoding)).err()
+}
+
+/// `None` for a file that is no exported TextGrid.
+pub fn read(bytes: &[u8], encoding: &'static Encoding) -> Option<ExportedFile> {
+    let tiers = match parse(bytes, encoding) {
+        Ok(tiers) => tiers,
+        Err(fault) => return Key::is_in(bytes).then(|| ExportedFile::damaged(fault)),
     };
     let intervals = |name: &str| {
         let tier = tiers.iter().find(|tier| tier.name.trim().eq_ignore_ascii_case(name))?;
         let labelled = tier.intervals.iter().filter(|interval| !interval.text.trim().is_empty());
         Some(labelled.map(|it| ((milliseconds(it.start), milliseconds(it.end)), it.text.trim(), it.line)).collect_vec())
     };
-    let keys = intervals(KEYS)?.into_iter().flat_map(|(_, text, _)| text.lines()).filter_map(Key::parse).collect_vec();
-    (!keys.is_empty()).then(|| match rows(keys, intervals) {
-        Ok(rows) => rows.into_iter().map(Ok).collect(),
-        Err(fault) => vec![Err(fault)],
-    })
+    let texts = intervals(KEYS).into_iter().flatten().flat_map(|(_, text, _)| text.lines());
+    let keys = texts.filter_map(Key::parse).collect_vec();
+    if keys.is_empty() {
+        // Taken for a new source, it would replace the corpus.
+        let fault = Fault::new(format!("this export has lost its tier \"{KEYS}\", which shows what was edited"));
+        let is_export = [NOTES, FLAGGED].into_iter().all(|name| intervals(name).is_some());
+        return is_export
+            .then(|| ExportedFile::damaged(fault.fix("restore the tier, or import the file into a new project")));
+    }
+    let rows = rows(keys, intervals).map_or_else(|fault| vec![Err(fault)], |rows| rows.into_iter().map(Ok).collect());
+    let mut unseen = HashSet::from([WORDS, PHONES, LABELS, HEARD, HEARD_TONES, NOTES, FLAGGED, KEYS]);
+    let added = tiers.iter().filter(|tier| !unseen.remove(tier.name.trim().to_lowercase().as_str()));
+    let additions = added.map(|tier| format!("the tier \"{}\"", tier.name)).collect();
+    Some(ExportedFile { rows, additions, ..ExportedFile::default() })
 }
 
 fn rows<'a>(keys: Vec<Key>, intervals: impl Fn(&str) -> Option<Vec<Interval<'a>>>) -> Result<Vec<Row>, Fault> {

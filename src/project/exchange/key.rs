@@ -3,31 +3,33 @@
 //! Comparing a returned file with its keys, and not with the project, tells what was edited in the file. So an old
 //! export never undoes later work, and a spreadsheet that rewrites `007` as `7` loses no utterance.
 
-use std::fmt;
+use std::fmt::{self, Display};
+use std::str::FromStr;
 
 use crate::corpus::Label;
 use crate::formats::textgrid::Stretch;
 use crate::phonology::Tone;
-use crate::storage;
+use crate::project::journal::identity::{Digest, Identity, Sound};
 
-const MARK: &str = "articula1";
+/// Keys of format 1 have a 1 after it, and name their utterance but not its sound.
+const MARK: &str = "articula";
 
 /// What can be edited.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Values {
     pub label: Option<Label>,
     pub heard: Option<String>,
     pub tone: Option<Tone>,
     /// In the file's own time.
     pub times: Option<Stretch>,
-    /// From [`digest`].
-    pub note: u64,
+    pub note: Digest,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Key {
-    /// From [`digest`].
-    pub utterance: u64,
+    pub utterance: Identity<Digest>,
+    /// How many edits the utterance had had. It tells two exports of the same values apart.
+    pub version: usize,
     pub position: usize,
     pub phone: String,
     /// Where the utterance starts in the file's time.
@@ -35,56 +37,80 @@ pub struct Key {
     pub values: Values,
 }
 
-/// Stands for a text in a key. Spreadsheets trim cells and change line ends, so neither counts.
-pub fn digest(text: &str) -> u64 {
-    let text = text.trim().replace('\r', "");
-    if text.is_empty() { 0 } else { storage::fingerprint(&text) }
-}
+/// A word of a key; `-` stands for none.
+struct Word<T>(Option<T>);
 
-pub fn milliseconds(seconds: f64) -> i64 {
-    (seconds * 1000.0).round() as i64
-}
-
-impl fmt::Display for Key {
+impl<T: Display> Display for Word<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { utterance, position, phone, offset, values } = self;
-        let (label, heard) = (values.label.map_or("-", Label::name), values.heard.as_deref().unwrap_or("-"));
-        let tone = values.tone.map_or("-".into(), |tone| tone.to_string());
-        write!(f, "{MARK} {utterance:x} {position} {phone} {offset} {label} {heard} {tone} {:x}", values.note)?;
+        match &self.0 {
+            Some(value) => value.fmt(f),
+            None => f.write_str("-"),
+        }
+    }
+}
+
+/// The outer `None` is a word that is damaged.
+fn optional<T: FromStr>(word: &str) -> Option<Option<T>> {
+    if word == "-" { Some(None) } else { word.parse().ok().map(Some) }
+}
+
+/// Times are bounded, so that no sum of them overflows.
+fn time(word: &str) -> Option<i64> {
+    word.parse::<i32>().ok().map(i64::from)
+}
+
+impl Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { utterance: Identity { utterance, speaker, sound }, version, position, phone, offset, values } = self;
+        let (speaker, content) = (Word(*speaker), Word(sound.map(|sound| sound.content)));
+        let part = Word(sound.and_then(|sound| sound.part).map(|(start, end)| format!("{start}:{end}")));
+        let (label, heard, tone) =
+            (Word(values.label.map(Label::name)), Word(values.heard.as_ref()), Word(values.tone));
+        write!(f, "{MARK}2 {speaker} {content} {part} {version} ")?;
+        write!(f, "{utterance} {position} {phone} {offset} {label} {heard} {tone} {}", values.note)?;
         values.times.map_or(Ok(()), |(start, end)| write!(f, " {start} {end}"))
     }
 }
 
 impl Key {
-    /// Whether a file that cannot be read seems to hold keys.
+    /// Whether a file that cannot be read seems to hold keys, in UTF-8 or UTF-16.
     pub fn is_in(bytes: &[u8]) -> bool {
-        memchr::memmem::find(bytes, MARK.as_bytes()).is_some()
+        let narrowed: Vec<u8> = bytes.iter().copied().filter(|&byte| byte != 0).collect();
+        ["1 ", "2 "].iter().any(|format| memchr::memmem::find(&narrowed, [MARK, format].concat().as_bytes()).is_some())
     }
 
     pub fn parse(text: &str) -> Option<Self> {
         let words: Vec<&str> = text.split_whitespace().collect();
-        let [MARK, utterance, position, phone, offset, label, heard, tone, note, ref times @ ..] = words[..] else {
+        let (speaker, sound, version, rest) = match (words.first()?.strip_prefix(MARK)?, &words[1..]) {
+            ("1", rest) => (None, None, 0, rest),
+            ("2", [speaker, content, part, version, rest @ ..]) => {
+                let part = part.split_once(':').and_then(|(start, end)| time(start).zip(time(end)));
+                let sound = optional(content)?.map(|content| Sound { content, part });
+                (optional(speaker)?, sound, version.parse().ok()?, rest)
+            }
+            _ => return None,
+        };
+        let [utterance, position, phone, offset, label, heard, tone, note, ref times @ ..] = rest[..] else {
             return None;
         };
-        let time = |word: &str| word.parse::<i32>().ok().map(i64::from);
-        let values = Values {
-            label: Label::named(label),
-            heard: (heard != "-").then(|| heard.to_owned()),
-            tone: tone.parse().ok(),
-            times: match times {
-                [] => None,
-                [start, end] => Some((time(start)?, time(end)?)),
-                _ => return None,
-            },
-            note: u64::from_str_radix(note, 16).ok()?,
+        let times = match times {
+            [] => None,
+            [start, end] => Some((time(start)?, time(end)?)),
+            _ => return None,
         };
-        let utterance = u64::from_str_radix(utterance, 16).ok()?;
         Some(Self {
-            utterance,
+            utterance: Identity { utterance: utterance.parse().ok()?, speaker, sound },
+            version,
             position: position.parse().ok()?,
             phone: phone.to_owned(),
             offset: time(offset)?,
-            values,
+            values: Values {
+                label: Label::named(label),
+                heard: optional(heard)?,
+                tone: optional(tone)?,
+                times,
+                note: note.parse().ok()?,
+            },
         })
     }
 }
@@ -95,15 +121,17 @@ mod tests {
 
     #[test]
     fn a_key_is_read_back() {
-        let full = Values {
-            label: Some(Label::Unsure),
-            heard: Some("z".into()),
-            tone: Some(3),
-            times: Some((10, 25)),
-            note: digest("a"),
+        let bare = Key::parse("articula1 ff 4 zh 1500 - - - 0").unwrap();
+        assert_eq!((bare.utterance.speaker, bare.position, bare.offset, bare.values.times), (None, 4, 1500, None));
+        let sound = Some(Sound { content: Digest(u64::MAX), part: Some((1500, 2500)) });
+        let (label, heard, note) = (Some(Label::Unsure), Some("z".into()), Digest::of("a"));
+        let full = Key {
+            utterance: Identity { utterance: Digest::of("007"), speaker: Some(Digest::of("ann")), sound },
+            version: 3,
+            values: Values { label, heard, tone: Some(3), times: Some((10, 25)), note },
+            ..bare.clone()
         };
-        for values in [Values::default(), full] {
-            let key = Key { utterance: digest("007"), position: 4, phone: "zh".into(), offset: 1500, values };
+        for key in [bare, full] {
             assert_eq!(Key::parse(&key.to_string()), Some(key));
         }
         assert_eq!(Key::parse("articula1 ff 4 zh"), None);

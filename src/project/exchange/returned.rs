@@ -1,225 +1,245 @@
-//! Turns the edits made in an exported file into journal entries.
+//! Turns the edits made in exported files into journal entries.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::key::{Key, Values, digest};
+use super::file::{ExportedFile, Row, is_textgrid};
+use super::key::{Key, Values};
 use super::snapshot::Snapshot;
-use super::{counted, grids, resolved, sheets, sources};
-use crate::corpus::{Label, Span};
-use crate::error::{AtPath, Fault};
-use crate::formats::table;
+use super::{grids, sheets};
+use crate::corpus::Span;
+use crate::error::{Fault, counted};
 use crate::formats::text::Encoding;
-use crate::formats::textgrid::Stretch;
-use crate::phonology::Pack;
-use crate::project::{Change, Edit, PhoneSequence, Project, annotator, files};
-use crate::{Error, Result};
+use crate::project::journal::identity::{Digest, Identity, Match};
+use crate::project::pipeline::import;
+use crate::project::{Change, Edit, EditedCorpus, PhoneSequence, Project, annotator, files};
+use crate::{Result, storage};
 
 const MAX_FAULTS: usize = 20;
 
-/// One phone as a returned file has it. A text is `None` where the file lacks that column or tier.
-pub struct Row {
-    pub key: Key,
-    pub line: usize,
-    pub label: Option<String>,
-    pub heard: Option<String>,
-    pub tone: Option<String>,
-    pub note: Option<String>,
-    pub times: Option<Stretch>,
-}
-
-/// The edits in an export that the project does not have yet.
+/// What one or more exported files bring that the project does not have yet.
 #[derive(Default)]
 pub struct Returned {
     source: PathBuf,
     edits: Vec<Edit>,
+    /// Edits that the project has made as well. They are recorded so that they count as taken.
+    shared: Vec<Edit>,
     /// Values that changed in the project since the export, and in the file too.
     overruled: usize,
     /// Values that changed in the project only.
     kept: usize,
+    /// What is not read, and why.
+    remarks: Vec<String>,
 }
 
-/// `None` unless the source is an export of this project. Changes nothing.
-pub fn returned(project: &Project, source: &Path, encoding: &'static Encoding) -> Result<Option<Returned>> {
-    let path = resolved(source)?;
-    if !project.path(files::CORPUS).exists() || sources(project)?.iter().any(|own| path.starts_with(own)) {
+/// `None` unless the sources are exports of the project. It changes nothing.
+pub fn returned(project: &Project, settings: &import::Settings) -> Result<Option<Vec<Returned>>> {
+    let encoding = settings.encoding()?;
+    let found = settings.sources.iter().filter_map(|source| read(project, source, encoding).transpose());
+    match found.collect::<Result<Vec<_>>>()? {
+        found if found.is_empty() => Ok(None),
+        found if found.len() == settings.sources.len() => Ok(Some(found)),
+        _ => Err(Fault::new("only some of the sources are exports of this project").fix("import those apart").into()),
+    }
+}
+
+fn read(project: &Project, source: &Path, encoding: &'static Encoding) -> Result<Option<Returned>> {
+    let path = storage::resolve_links(source)?;
+    if !project.path(files::CORPUS).exists() || import::sources(project)?.iter().any(|own| path.starts_with(own)) {
         return Ok(None);
     }
     if sheets::is_exported_arff(source) {
         let fault = Fault::new("an ARFF export cannot bring edits back, and would replace the project's recordings");
         return Err(fault.in_file(source).fix("edit a csv or xlsx export, or import this into a new project").into());
     }
-    let read = |file: PathBuf| {
-        let bytes = std::fs::read(&file).at(&file)?;
-        let rows = if is_textgrid(&file) { grids::read(&bytes, encoding) } else { sheets::read(&bytes, encoding) };
-        Ok(rows.map(|rows| (file, rows)))
+    let paths = match source.read_dir() {
+        Ok(entries) => entries.flatten().map(|entry| entry.path()).filter(|it| is_textgrid(it)).sorted().collect(),
+        Err(_) => vec![source.to_owned()],
     };
-    let read: Vec<_> =
-        candidates(source).into_par_iter().filter_map(|file| read(file).transpose()).collect::<Result<_>>()?;
-    if read.is_empty() {
+    let read: Vec<_> = paths.par_iter().map(|path| ExportedFile::read(path, encoding)).collect::<Result<_>>()?;
+    if read.iter().all(Option::is_none) {
         return Ok(None);
+    }
+    // Among exports, a TextGrid that cannot be read is one too, cut short before its keys.
+    let (mut files, mut remarks) = (Vec::new(), Vec::new());
+    for (path, file) in paths.into_iter().zip(read) {
+        match file.map_or_else(|| grids::fault_in(&path, encoding).map(ExportedFile::damaged), Some) {
+            Some(file) => files.push(ExportedFile { path, ..file }),
+            None => remarks.push(format!("{} is no export, and is passed over.", path.display())),
+        }
+    }
+    let reconciler = Reconciler::new(project)?;
+    let mut keys = files.iter().flat_map(|file| &file.rows).flatten().map(|row| &row.key).peekable();
+    if keys.peek().is_some() && !keys.any(|key| reconciler.knows(key)) {
+        return Ok(None);
+    }
+    let additions = files.iter().flat_map(|file| &file.additions).unique().join(", ");
+    remarks.extend((!additions.is_empty()).then(|| format!("Not read: {additions}.")));
+    match reconciler.reconcile(&files) {
+        Ok(returned) => Ok(Some(Returned { source: source.to_owned(), remarks, ..returned })),
+        Err(faults) => {
+            let more = (faults.len() > MAX_FAULTS).then(|| format!("\nand {} more", faults.len() - MAX_FAULTS));
+            let listed = faults.iter().take(MAX_FAULTS).join("\n") + &more.unwrap_or_default();
+            Err(Fault::new(format!("no edit was taken from {}:\n{listed}", source.display())).into())
+        }
+    }
+}
+
+/// Compares exported rows with the project as it is now.
+pub struct Reconciler {
+    snapshot: Snapshot,
+    /// The cells of exports whose edits the journal has taken, whatever became of them since.
+    taken: HashSet<Digest>,
+}
+
+/// A phone that a row names, as the project has it now.
+struct Present<'a> {
+    found: Match,
+    values: &'a Values,
+}
+
+#[derive(PartialEq)]
+enum Standing {
+    Unchanged,
+    BothAlike,
+    FileChanged,
+    ProjectChanged,
+    BothChanged,
+}
+
+impl Reconciler {
+    pub fn new(project: &Project) -> Result<Self> {
+        let journal = project.journal()?;
+        let taken = journal.edits_since(0).filter_map(|edit| edit.origin).collect();
+        Ok(Self { snapshot: Snapshot::bare(EditedCorpus::new(project, project.imported()?, &journal))?, taken })
     }
 
-    let snapshot = Snapshot::bare(project)?;
-    let utterances: HashMap<u64, _> =
-        snapshot.segments.utterance_rows()?.into_iter().map(|it| (digest(it.0), it)).collect();
-    let rows = || read.iter().flat_map(|(_, rows)| rows).flatten();
-    if rows().next().is_some() && !rows().any(|row| utterances.contains_key(&row.key.utterance)) {
-        return Ok(None);
+    /// Whether the project has the key's sound, or at least its name.
+    fn knows(&self, key: &Key) -> bool {
+        let by_name = Identity { speaker: None, sound: None, ..key.utterance };
+        [&key.utterance, &by_name].into_iter().any(|identity| self.snapshot.corpus.find(identity).is_some())
     }
-    let mut returned = Returned { source: source.to_owned(), ..Returned::default() };
-    let (mut faults, mut current, mut edited) = (Vec::new(), HashMap::new(), HashMap::new());
-    for (file, row) in read.iter().flat_map(|(file, rows)| rows.iter().map(move |row| (file, row))) {
-        let outcome = row.as_ref().map_err(Fault::clone).and_then(|row| {
-            let now = utterances.get(&row.key.utterance).and_then(|(name, rows)| {
-                let (keys, reading) = current.entry(row.key.utterance).or_insert_with(|| {
-                    (
-                        snapshot.keys(name, rows.clone()).ok(),
-                        PhoneSequence::of_rows(&snapshot.segments, rows.clone()).ok(),
-                    )
-                });
-                let key = keys.as_ref()?.get(row.key.position).filter(|key| key.phone == row.key.phone)?;
-                Some((*name, &key.values, reading.as_ref()?))
+
+    /// Fails with every mistake in the files.
+    pub fn reconcile(&self, files: &[ExportedFile]) -> Result<Returned, Vec<Fault>> {
+        let (mut returned, mut faults) = (Returned::default(), Vec::new());
+        let (mut present_keys, mut edited) = (HashMap::new(), HashMap::new());
+        for (file, row) in files.iter().flat_map(|file| file.rows.iter().map(move |row| (file, row))) {
+            let outcome = row.as_ref().map_err(Fault::clone).and_then(|row| {
+                let outcome = self.reconcile_row(row, &mut present_keys, &mut edited, &mut returned);
+                outcome.map_err(|fault| fault.at_line(row.line))
             });
-            let values = row.values(project.pack()).map_err(|fault| fault.at_line(row.line))?;
-            let is_edited = values != row.key.values;
-            if is_edited
-                && *edited.entry((row.key.utterance, row.key.position)).or_insert_with(|| values.clone()) != values
-            {
-                return Err(Fault::new("this phone appears twice, with different edits").at_line(row.line));
-            }
-            match now {
-                Some((name, now, reading)) => {
-                    let changes = returned.merge(row, &values, now);
-                    returned.edits.extend(changes.into_iter().map(|it| Edit::new(reading, name, row.key.position, it)));
-                    Ok(())
-                }
-                None if is_edited => Err(Fault::new(format!("the project no longer has this \"{}\"", row.key.phone))
-                    .at_line(row.line)
-                    .fix("its prompt has changed since the export; undo this edit, and make it in a new export")),
-                None => Ok(()),
-            }
+            faults.extend(outcome.err().map(|fault| fault.in_file(&file.path)));
+        }
+        if faults.is_empty() { Ok(returned) } else { Err(faults) }
+    }
+
+    fn reconcile_row(
+        &self,
+        row: &Row,
+        present_keys: &mut HashMap<Identity<Digest>, Option<(Match, Vec<Key>)>>,
+        edited: &mut HashMap<(Identity<Digest>, usize), Values>,
+        returned: &mut Returned,
+    ) -> Result<(), Fault> {
+        let (key, values) = (&row.key, row.values(self.snapshot.corpus.pack())?);
+        let is_edited = values != key.values;
+        if is_edited && *edited.entry((key.utterance.clone(), key.position)).or_insert_with(|| values.clone()) != values
+        {
+            return Err(Fault::new("this phone appears twice, with different edits"));
+        }
+        let utterance = present_keys.entry(key.utterance.clone()).or_insert_with(|| self.present_keys(key));
+        let present = utterance.as_ref().and_then(|(found, keys)| {
+            Some(Present {
+                found: *found,
+                values: &keys.get(key.position).filter(|now| now.phone == key.phone)?.values,
+            })
         });
-        faults.extend(outcome.err().map(|fault| fault.in_file(file)));
-    }
-    if !faults.is_empty() {
-        let more = (faults.len() > MAX_FAULTS).then(|| format!("\nand {} more", faults.len() - MAX_FAULTS));
-        let listed = faults.iter().take(MAX_FAULTS).join("\n") + &more.unwrap_or_default();
-        return Err(Error::Setting(Fault::new(format!("no edit was taken from {}:\n{listed}", source.display()))));
-    }
-    Ok(Some(returned))
-}
-
-fn is_textgrid(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("textgrid"))
-}
-
-/// The file itself, or the TextGrids in a folder.
-fn candidates(source: &Path) -> Vec<PathBuf> {
-    match source.read_dir() {
-        Ok(entries) => {
-            entries.flatten().map(|entry| entry.path()).filter(|it| is_textgrid(it) && it.is_file()).sorted().collect()
+        match present {
+            Some(present) => self.merge(row, &values, &present, returned),
+            None if is_edited => {
+                let cause = if utterance.is_some() { "prompt" } else { "recording" };
+                let remedy =
+                    format!("its {cause} has changed since the export; undo this edit, and make it in a new export");
+                return Err(Fault::new(format!("the project no longer has this \"{}\"", key.phone)).fix(remedy));
+            }
+            None => {}
         }
-        Err(_) => source
-            .metadata()
-            .iter()
-            .filter(|it| it.len() <= table::MAX_TABLE_BYTES as u64)
-            .map(|_| source.into())
-            .collect(),
+        Ok(())
     }
-}
 
-impl Row {
-    fn values(&self, pack: &Pack) -> Result<Values, Fault> {
-        fn parsed<T>(
-            text: &Option<String>,
-            old: Option<T>,
-            parse: impl Fn(&str) -> Result<T, Fault>,
-        ) -> Result<Option<T>, Fault> {
-            text.as_deref().map(str::trim).map_or(Ok(old), |text| (!text.is_empty()).then(|| parse(text)).transpose())
+    fn present_keys(&self, key: &Key) -> Option<(Match, Vec<Key>)> {
+        let (found, utterances) = (self.snapshot.corpus.find(&key.utterance)?, &self.snapshot.utterances);
+        let utterance = &utterances[utterances.binary_search_by_key(&found.index, |(index, _)| *index).ok()?];
+        Some((found, self.snapshot.keys(utterance).ok()?))
+    }
+
+    /// Adds the changes that bring the project to what was edited in the file.
+    fn merge(&self, row: &Row, file: &Values, present: &Present, returned: &mut Returned) {
+        let (old, now) = (&row.key.values, present.values);
+        // From the utterance's time as it is now to the file's.
+        let offset = row.key.offset - present.found.shift;
+        let now_times = now.times.map(|(start, end)| (start + offset, end + offset));
+        let seconds = |time: i64| (time - offset).max(0) as f64 / 1000.0;
+        let span = file.times.map(|(start, end)| Span { start: seconds(start), end: seconds(end) });
+        let note = row.note.as_deref().unwrap_or_default().trim().to_owned();
+        let fields = [
+            (self.standing(row, "label", [old.label, file.label, now.label]), Change::Label(file.label)),
+            (self.standing(row, "heard", [&old.heard, &file.heard, &now.heard]), Change::Heard(file.heard.clone())),
+            (self.standing(row, "tone", [old.tone, file.tone, now.tone]), Change::Tone(file.tone)),
+            (self.standing(row, "note", [old.note, file.note, now.note]), Change::Note(note)),
+            (self.standing(row, "span", [old.times, file.times, now_times]), Change::Span(span)),
+        ];
+        for ((standing, origin), change) in fields {
+            // Scoring moves times without anyone's edit, so they are not counted as the project's changes.
+            if !change.moves_phones() {
+                returned.overruled += usize::from(standing == Standing::BothChanged);
+                returned.kept += usize::from(standing == Standing::ProjectChanged);
+            }
+            let edits = match standing {
+                Standing::FileChanged | Standing::BothChanged => &mut returned.edits,
+                Standing::BothAlike => &mut returned.shared,
+                Standing::Unchanged | Standing::ProjectChanged => continue,
+            };
+            let utterance = self.snapshot.utterance(present.found.index);
+            let phones = PhoneSequence::of_prompt(self.snapshot.corpus.pack(), &utterance.prompt);
+            edits.push(Edit::new(utterance, &phones, row.key.position, change).taken_from(origin));
         }
-        let old = &self.key.values;
-        let label = |text: &str| {
-            let fault = || Fault::new(format!("\"{text}\" is not a label")).fix("write correct, incorrect or unsure");
-            Label::named(&text.to_lowercase()).ok_or_else(fault)
+    }
+
+    /// Who changed a value, and the digest that stands for the file's edit. One that was taken before is no news, so a
+    /// working file that comes back again undoes no correction made since.
+    fn standing<T: PartialEq + serde::Serialize>(
+        &self,
+        row: &Row,
+        field: &str,
+        values: [T; 3],
+    ) -> (Standing, Option<Digest>) {
+        let [exported, file, project] = values;
+        let origin = (file != exported).then(|| Digest(storage::fingerprint(&(row.key.to_string(), field, &file))));
+        let is_news = origin.is_some_and(|origin| !self.taken.contains(&origin));
+        let standing = match (is_news, file == project) {
+            (false, true) => Standing::Unchanged,
+            (false, false) => Standing::ProjectChanged,
+            (true, true) => Standing::BothAlike,
+            (true, false) if project == exported => Standing::FileChanged,
+            (true, false) => Standing::BothChanged,
         };
-        let tone = |text: &str| {
-            // The source may have a tone that no edit can set: wrong, but not named.
-            let known = pack
-                .tones
-                .iter()
-                .map(|tone| tone.number)
-                .chain(old.tone)
-                .find(|&tone| table::number(text) == Some(tone.into()));
-            known.ok_or_else(|| Fault::new(format!("\"{text}\" is not a tone of the {} language pack", pack.name)))
-        };
-        if self.times != old.times && self.times.is_some_and(|(start, end)| start < self.key.offset || end < start) {
-            return Err(Fault::new("the phone ends before it starts, or starts before the utterance"));
-        }
-        Ok(Values {
-            label: parsed(&self.label, old.label, label)?,
-            heard: parsed(&self.heard, old.heard.clone(), |text| Ok(pack.phone(pack.read_phone(text)?).name.clone()))?,
-            tone: parsed(&self.tone, old.tone, tone)?,
-            times: self.times,
-            note: self.note.as_deref().map_or(old.note, digest),
-        })
+        (standing, origin)
     }
 }
 
 impl Returned {
-    /// The changes that bring the project from `now` to what was edited in the file.
-    fn merge(&mut self, row: &Row, file: &Values, now: &Values) -> Vec<Change> {
-        let (old, offset) = (&row.key.values, row.key.offset);
-        let shifted = now.times.map(|(start, end)| (start + offset, end + offset));
-        let seconds = |time: i64| (time - offset) as f64 / 1000.0;
-        let span = file.times.map(|(start, end)| Span { start: seconds(start), end: seconds(end) });
-        let note = row.note.as_deref().unwrap_or_default().trim().to_owned();
-        let fields = [
-            (Standing::of(old.label, file.label, now.label), Change::Label(file.label)),
-            (Standing::of(&old.heard, &file.heard, &now.heard), Change::Heard(file.heard.clone())),
-            (Standing::of(old.tone, file.tone, now.tone), Change::Tone(file.tone)),
-            (Standing::of(old.note, file.note, now.note), Change::Note(note)),
-            (Standing::of(old.times, file.times, shifted), Change::Span(span)),
-        ];
-        // Scoring moves times without anyone's edit, so they are not counted as the project's changes.
-        for (standing, _) in fields.iter().filter(|(_, change)| !change.moves_phones()) {
-            self.overruled += usize::from(*standing == Standing::BothChanged);
-            self.kept += usize::from(*standing == Standing::ProjectChanged);
-        }
-        let is_taken = |standing: &Standing| matches!(standing, Standing::FileChanged | Standing::BothChanged);
-        fields.into_iter().filter(|(standing, _)| is_taken(standing)).map(|(_, change)| change).collect()
-    }
-
     pub fn has_edits(&self) -> bool {
         !self.edits.is_empty()
     }
 
     /// Adds the edits to the journal as one step, which one undo takes back.
     pub fn record(&self, project: &Project) -> Result<()> {
-        if self.has_edits() { project.journal()?.append(&annotator(None), self.edits.clone()) } else { Ok(()) }
-    }
-}
-
-#[derive(PartialEq)]
-enum Standing {
-    Same,
-    FileChanged,
-    ProjectChanged,
-    BothChanged,
-}
-
-impl Standing {
-    fn of<T: PartialEq>(exported: T, file: T, project: T) -> Self {
-        match (file == exported, project == exported) {
-            _ if file == project => Self::Same,
-            (true, _) => Self::ProjectChanged,
-            (false, true) => Self::FileChanged,
-            (false, false) => Self::BothChanged,
-        }
+        project.journal()?.append(&annotator(None), [self.edits.as_slice(), &self.shared].concat())
     }
 }
 
@@ -249,6 +269,6 @@ impl fmt::Display for Returned {
         if self.kept > 0 {
             write!(f, "\nThe project keeps {} changed there since the export.", counted(self.kept, "value"))?;
         }
-        Ok(())
+        self.remarks.iter().try_for_each(|remark| write!(f, "\n{remark}"))
     }
 }

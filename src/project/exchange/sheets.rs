@@ -1,25 +1,26 @@
 //! The formats with one row per phone, and reading them back.
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{Cursor, Read, Write};
 use std::path::Path;
 
 use itertools::Itertools;
 use polars::prelude::*;
 
-use super::counted;
-use super::key::{Key, milliseconds};
-use super::returned::Row;
-use super::snapshot::{KEY, NOTE, Snapshot, VERDICT};
+use super::Destination;
+use super::file::{ExportedFile, Row};
+use super::key::Key;
+use super::snapshot::{DETECTOR_SCORE, KEY, Snapshot, VERDICT};
 use crate::corpus::Label;
-use crate::error::{AtPath, Fault};
+use crate::error::{Fault, counted};
 use crate::formats::table::{self, Field};
 use crate::formats::text::Encoding;
-use crate::formats::{arff, ctm};
+use crate::formats::{arff, ctm, parquet};
 use crate::progress::Progress;
-use crate::segments::schema::Column;
+use crate::project::journal::identity::milliseconds;
+use crate::segments::schema::{Column, Score};
 use crate::segments::{Segments, schema};
-use crate::{Error, Result, storage};
+use crate::{Error, Result};
 
 /// A workbook is built in memory.
 const MAX_XLSX_CELLS: usize = 20_000_000;
@@ -37,7 +38,7 @@ const LEADING: [&str; 13] = [
     Column::Label.name(),
     Column::Heard.name(),
     Column::HeardTone.name(),
-    NOTE,
+    Column::Note.name(),
     Column::Start.name(),
     Column::End.name(),
     VERDICT,
@@ -48,8 +49,8 @@ const LABELS: [Label; 3] = [Label::Correct, Label::Incorrect, Label::Unsure];
 /// The frame in the order of its columns in a file, with a key for each row.
 fn keyed(snapshot: &Snapshot) -> Result<DataFrame> {
     let mut keys = Vec::with_capacity(snapshot.segments.len());
-    for (name, rows) in snapshot.segments.utterance_rows()? {
-        keys.extend(snapshot.keys(name, rows)?.iter().map(Key::to_string));
+    for utterance in &snapshot.utterances {
+        keys.extend(snapshot.keys(utterance)?.iter().map(Key::to_string));
     }
     let place = |column: &polars::prelude::Column| {
         let name = column.name().as_str();
@@ -107,13 +108,13 @@ impl Sheet {
     }
 }
 
-pub fn csv(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<usize> {
+pub fn csv(out: Destination, snapshot: &Snapshot, progress: &dyn Progress) -> Result<usize> {
     let table = Sheet::new(&keyed(snapshot)?)?;
-    storage::replace_with(out, |file| table::write_csv(file, &table.header, table.fields(progress)).at(out))?;
+    out.write(|file| table::write_csv(file, &table.header, table.fields(progress)))?;
     Ok(table.rows)
 }
 
-pub fn xlsx(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<usize> {
+pub fn xlsx(out: Destination, snapshot: &Snapshot, progress: &dyn Progress) -> Result<usize> {
     let (rows, width) = snapshot.segments.frame().shape();
     if rows > table::MAX_XLSX_ROWS || rows * width > MAX_XLSX_CELLS {
         let limits = format!("{} rows and {MAX_XLSX_CELLS} cells", table::MAX_XLSX_ROWS);
@@ -124,17 +125,18 @@ pub fn xlsx(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<
     let table = Sheet::new(&keyed(snapshot)?)?;
     let labels = table.header.iter().position(|name| name == Column::Label.name()).unwrap_or(0) as u16;
     let bytes = table::write_xlsx(&table.header, table.fields(progress), (labels, &LABELS.map(Label::name)));
-    storage::replace(out, &bytes.map_err(Error::internal)?)?;
+    out.write_bytes(bytes.map_err(Error::internal)?)?;
     Ok(rows)
 }
 
-pub fn parquet(snapshot: &Snapshot, out: &Path) -> Result<usize> {
-    Segments::new(keyed(snapshot)?, snapshot.segments.priors().clone()).write(out)?;
+pub fn parquet(out: Destination, snapshot: &Snapshot) -> Result<usize> {
+    let table = Segments::new(keyed(snapshot)?, snapshot.segments.priors().clone());
+    out.write(|file| table.encode(file).map_err(std::io::Error::other))?;
     Ok(snapshot.segments.len())
 }
 
 /// Leaves out what would give the class away. An unsure label is a missing one.
-pub fn arff(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<usize> {
+pub fn arff(out: Destination, snapshot: &Snapshot, progress: &dyn Progress) -> Result<usize> {
     let segments = &snapshot.segments;
     let names = [Column::Utterance, Column::Speaker, Column::Split, Column::Position, Column::Phone].map(Column::name);
     let mut frame = segments.frame().select(names.into_iter().chain(segments.score_names()))?;
@@ -142,7 +144,7 @@ pub fn arff(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<
     let labels = segments.text(Column::Label)?.iter().map(|label| label.filter(|label| classes.contains(label)));
     frame.with_column(StringChunked::from_iter_options(Column::Label.into(), labels).into_column())?;
     let table = Sheet::new(&frame)?;
-    let pack = snapshot.project.pack();
+    let pack = snapshot.corpus.pack();
     let relation = pack.name.clone() + if snapshot.is_simulated() { " with simulated errors" } else { "" };
     // Weka compares headers, so two exports of a project declare their phones and classes alike.
     let attributes = table.header.iter().zip(&table.columns).map(|(name, cells)| {
@@ -154,37 +156,35 @@ pub fn arff(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<
         };
         arff::Declaration { name, values }
     });
-    storage::replace_with(out, |file| {
-        writeln!(file, "{ARFF_MARK}").at(out)?;
-        arff::write(file, &relation, &attributes.collect_vec(), table.fields(progress)).at(out)
+    out.write(|file| {
+        writeln!(file, "{ARFF_MARK}")?;
+        arff::write(file, &relation, &attributes.collect_vec(), table.fields(progress))
     })?;
     Ok(table.rows)
 }
 
 /// The confidence column carries the label.
-pub fn ctm(snapshot: &Snapshot, out: &Path, progress: &dyn Progress) -> Result<usize> {
-    let mut written = 0;
-    storage::replace_with(out, |file| {
-        for (name, rows) in snapshot.segments.utterance_rows()? {
-            for Key { phone, values, .. } in snapshot.keys(name, rows)? {
-                let Some((start, end)) = values.times.filter(|(start, end)| start <= end) else { continue };
-                let confidence = match values.label {
-                    Some(Label::Correct) => 1.0,
-                    Some(Label::Incorrect) => 0.0,
-                    _ => 0.5,
-                };
-                let [start, length] = [start, end - start].map(|time| time as f64 / 1000.0);
-                file.write_all(ctm::write_line(name, start, length, &phone, confidence).as_bytes()).at(out)?;
-                written += 1;
-            }
+pub fn ctm(out: Destination, snapshot: &Snapshot, progress: &dyn Progress) -> Result<usize> {
+    let mut lines = Vec::new();
+    for utterance in &snapshot.utterances {
+        for Key { phone, values, .. } in snapshot.keys(utterance)? {
+            let Some((start, end)) = values.times.filter(|(start, end)| start <= end) else { continue };
+            let confidence = match values.label {
+                Some(Label::Correct) => 1.0,
+                Some(Label::Incorrect) => 0.0,
+                _ => 0.5,
+            };
+            let [start, length] = [start, end - start].map(|time| time as f64 / 1000.0);
+            lines.push(ctm::write_line(&snapshot.utterance(utterance.0).id, start, length, &phone, confidence));
         }
-        match written {
-            0 => {
-                Err(Fault::new("no phone has times").fix("run `articula score` first, or choose another format").into())
-            }
-            _ => Ok(()),
-        }
-    })?;
+    }
+    if lines.is_empty() {
+        return Err(Error::Stale(
+            Fault::new("no phone has times").fix("run `articula score` first, or choose another format"),
+        ));
+    }
+    out.write_bytes(lines.concat().into())?;
+    let written = lines.len();
     if written < snapshot.segments.len() {
         progress.note(&format!("left out {} without times", counted(snapshot.segments.len() - written, "phone")));
     }
@@ -205,33 +205,62 @@ const READ: [&str; 9] = [
     Column::Label.name(),
     Column::Heard.name(),
     Column::HeardTone.name(),
-    NOTE,
+    Column::Note.name(),
     Column::Start.name(),
     Column::End.name(),
 ];
 
-/// The rows of an exported table; `None` for any other file.
-pub fn read(bytes: &[u8], encoding: &'static Encoding) -> Option<Vec<Result<Row, Fault>>> {
-    if bytes.starts_with(b"PAR1") {
-        let segments = Segments::from_bytes(bytes).ok()?;
-        let columns = READ.map(|name| segments.frame().column(name).and_then(|it| it.cast(&DataType::String)).ok());
-        let cells = |index| columns.each_ref().map(|it| Some(it.as_ref()?.str().ok()?.get(index).unwrap_or_default()));
-        return rows((0..segments.len()).map(|index| (index + 1, cells(index))));
+/// `None` for a file that is no exported table.
+pub fn read(bytes: &[u8], encoding: &'static Encoding) -> Option<ExportedFile> {
+    if bytes.starts_with(parquet::MAGIC) {
+        return read_parquet(bytes);
     }
     let is_header = |cells: &[String]| cells.iter().any(|cell| table::plain_name(cell) == KEY);
     // Saved in another encoding, an export must still be told from a new source, which would replace the corpus.
     let (table, faults) = match table::read_rows(bytes, encoding, &is_header) {
         Ok(read) => read,
-        Err(fault) => return Key::is_in(bytes).then(|| vec![Err(fault)]),
+        Err(fault) => return Key::is_in(bytes).then(|| ExportedFile::damaged(fault)),
     };
     let columns = READ.map(|name| table.column(&[name]));
-    if columns[0].is_none() && [NOTE, Column::SourceLabel.name()].iter().all(|name| table.column(&[name]).is_some()) {
+    if columns[0].is_none() && [Column::Note, Column::SourceLabel].iter().all(|it| table.column(&[it.name()]).is_some())
+    {
         let fault = Fault::new(format!("this export has lost its column \"{KEY}\", which shows what was edited"));
-        return Some(vec![Err(fault.fix("restore the column, or import the table into a new project"))]);
+        return Some(ExportedFile::damaged(fault.fix("restore the column, or import the table into a new project")));
     }
     let cells = |index| columns.map(|column| Some(table.cell(index, column?)));
     let rows = rows((0..table.rows()).map(|index| (table.line(index), cells(index))))?;
-    Some(faults.into_iter().map(Err).chain(rows).collect())
+    let is_used =
+        |&(column, name): &(usize, &String)| !name.is_empty() || table.cells(column).any(|cell| !cell.is_empty());
+    let mut additions = added_columns(table.header.iter().enumerate().filter(is_used).map(|(_, name)| name.as_str()));
+    additions.extend((table.header_line > 1).then(|| "lines above the header".to_owned()));
+    additions.extend((count_sheets(bytes) > 1).then(|| "a second sheet".to_owned()));
+    Some(ExportedFile { rows: faults.into_iter().map(Err).chain(rows).collect(), additions, ..ExportedFile::default() })
+}
+
+fn read_parquet(bytes: &[u8]) -> Option<ExportedFile> {
+    let frame = parquet::read_frame(Cursor::new(bytes), |_| true).ok()?.frame;
+    let columns = READ.map(|name| frame.column(name).and_then(|it| it.cast(&DataType::String)).ok());
+    let cells = |index| columns.each_ref().map(|it| Some(it.as_ref()?.str().ok()?.get(index).unwrap_or_default()));
+    let rows = rows((0..frame.height()).map(|index| (index + 1, cells(index))))?;
+    let additions = added_columns(frame.columns().iter().map(|column| column.name().as_str()));
+    Some(ExportedFile { rows, additions, ..ExportedFile::default() })
+}
+
+/// The columns that no export has, and second ones of a name.
+fn added_columns<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let is_exported = |name: &str| {
+        let is_detector = name.strip_prefix(DETECTOR_SCORE).is_some_and(|it| crate::detectors::named(it).is_some());
+        name.parse::<Column>().is_ok() || Score::parse(name).is_some() || is_detector || [KEY, VERDICT].contains(&name)
+    };
+    let mut seen = std::collections::HashSet::new();
+    let added = names.filter(|name| !is_exported(&name.to_lowercase()) || !seen.insert(*name));
+    added.map(|name| format!("the column \"{name}\"")).collect()
+}
+
+fn count_sheets(bytes: &[u8]) -> usize {
+    use calamine::Reader;
+    let workbook = table::is_workbook(bytes).then(|| calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).ok());
+    workbook.flatten().map_or(1, |workbook| workbook.sheet_names().len())
 }
 
 fn rows<'a>(lines: impl Iterator<Item = (usize, [Option<&'a str>; 9])> + Clone) -> Option<Vec<Result<Row, Fault>>> {

@@ -1,127 +1,99 @@
-//! The segments as they are now, with notes and the detectors' results, in one frame.
+//! The segments as they are now, with the detectors' results, in one frame.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use itertools::Itertools;
-use polars::prelude::*;
+use polars::prelude::{IntoColumn, NewChunkedArray, StringChunked};
 
-use super::key::{Key, Values, digest, milliseconds};
+use super::key::{Key, Values};
 use super::{Request, Scores};
 use crate::assessment::Verdict;
-use crate::corpus::Label;
+use crate::corpus::{Label, Utterance};
+use crate::detectors::DecisionRule;
 use crate::error::Fault;
 use crate::progress::Progress;
+use crate::project::journal::identity::{Digest, Identity, milliseconds};
 use crate::project::pipeline::train;
-use crate::project::{PhoneSequence, Project, files};
-use crate::segments::build::{self, Measurements};
-use crate::segments::schema::{Column, Score};
-use crate::segments::{Segments, schema};
+use crate::project::{EditedCorpus, Project, ScoreStore, Step, files};
+use crate::segments::Segments;
+use crate::segments::schema::{Column, Pooling, Score, Status};
 use crate::{Error, Result};
 
-pub const NOTE: &str = "note";
 pub const KEY: &str = "key";
-/// The verdict of the last detector trained, which draws on all the others.
 pub const VERDICT: &str = "verdict";
+/// Goes before a detector's name.
+pub const DETECTOR_SCORE: &str = "score_";
 
-pub struct Snapshot<'a> {
-    pub project: &'a Project,
+pub struct Snapshot {
+    pub corpus: EditedCorpus,
     pub segments: Segments,
+    /// The selected utterances: each one's index in the corpus, and its rows.
+    pub utterances: Vec<(usize, Range<usize>)>,
 }
 
-impl<'a> Snapshot<'a> {
+impl Snapshot {
     /// All rows, without scores.
-    pub fn bare(project: &'a Project) -> Result<Self> {
-        Self::load(project, Scores::None)
+    pub fn bare(corpus: EditedCorpus) -> Result<Self> {
+        let segments = ScoreStore::read(corpus.project(), &|_| false)?.join(&corpus)?;
+        Self::of(corpus, segments)
     }
 
-    pub fn new(project: &'a Project, request: &Request, scores: Scores, progress: &dyn Progress) -> Result<Self> {
-        let mut snapshot = Self::load(project, scores)?;
-        if train::is_current(project)? {
-            snapshot.add_predictions(&request.detectors)?;
+    pub fn new(project: &Project, request: &Request, scores: Scores, progress: &dyn Progress) -> Result<Self> {
+        let wanted = |name: &str| match scores {
+            Scores::None => false,
+            Scores::Attributes => matches!(Score::parse(name), Some(Score::Attribute(Pooling::Mean, _))),
+            Scores::All => true,
+        };
+        let (corpus, store) = (project.edited()?, ScoreStore::read(project, &wanted)?);
+        store.unscored_notice(&corpus).inspect(|notice| progress.note(notice));
+        if let waiting @ 1.. = store.awaiting_rescore(&corpus).len() {
+            progress.note(&format!(
+                "Edited utterances that have their old scores: {waiting}. `articula score` renews them."
+            ));
+        }
+        let mut segments = store.join(&corpus)?;
+        if project.is_current(Step::Train)? {
+            add_predictions(project, &mut segments, &request.detectors)?;
         } else if project.path(files::DETECTORS).exists() {
             progress.note("the detectors' scores are out of date and left out; `articula train` renews them");
         }
-        snapshot.select(request)?;
+        let snapshot = Self::of(corpus, select(segments, request)?)?;
         if snapshot.is_simulated() {
             progress.note("the labels include simulated errors");
         }
         Ok(snapshot)
     }
 
-    fn load(project: &'a Project, scores: Scores) -> Result<Self> {
-        let attributes = Score::Attribute(schema::Pooling::Mean, "").name();
-        let wanted = |name: &str| match scores {
-            _ if !schema::is_score(name) => true,
-            Scores::None => false,
-            Scores::Attributes => name.starts_with(&attributes),
-            Scores::All => true,
-        };
-        let mut segments =
-            if project.path(files::SEGMENTS).exists() { project.segment_columns(wanted)? } else { unscored(project)? };
-        let (journal, mut notes) = (project.journal()?, vec![None; segments.len()]);
-        let edited = journal.utterances();
-        for (name, rows) in
-            segments.utterance_rows()?.into_iter().filter(|(name, _)| edited.binary_search(name).is_ok())
-        {
-            let amendments = journal.amendments(name, &PhoneSequence::of_rows(&segments, rows.clone())?);
-            rows.zip(amendments).for_each(|(row, it)| notes[row] = Some(it.note).filter(|note| !note.is_empty()));
-        }
-        segments.set_column(polars::prelude::Column::new(NOTE.into(), notes))?;
-        Ok(Self { project, segments })
+    fn of(corpus: EditedCorpus, segments: Segments) -> Result<Self> {
+        let indices: HashMap<&str, usize> =
+            corpus.imported().utterances.iter().map(|it| it.id.as_str()).zip(0..).collect();
+        let utterances = segments.utterance_rows()?.into_iter().map(|(name, rows)| (indices[name], rows)).collect();
+        Ok(Self { corpus, segments, utterances })
     }
 
-    fn add_predictions(&mut self, detectors: &[String]) -> Result<()> {
-        let (trained, predictions) = (train::trained(self.project)?, train::predictions(self.project)?);
-        let chosen =
-            trained.models.iter().filter(|model| detectors.is_empty() || detectors.iter().any(|it| it == model.name));
-        let scored = chosen.filter_map(|model| Some((model, predictions.scores(model.name)?))).collect_vec();
-        if let Some((model, scores)) = scored.last() {
-            let verdicts = scores.iter().map(|&score| Verdict::of(score > model.threshold).name());
-            self.segments.set_column(StringChunked::from_iter_values(VERDICT.into(), verdicts).into_column())?;
-        }
-        for (model, scores) in scored {
-            self.segments.set_column(polars::prelude::Column::new(format!("score_{}", model.name).into(), scores))?;
-        }
-        Ok(())
-    }
-
-    fn select(&mut self, request: &Request) -> Result<()> {
-        if request.split.is_none() && request.speakers.is_empty() {
-            return Ok(());
-        }
-        let (speakers, splits) = (self.segments.text(Column::Speaker)?, self.segments.text(Column::Split)?);
-        if let Some(unknown) = request.speakers.iter().find(|name| !speakers.iter().contains(&Some(name.as_str()))) {
-            return Err(Error::Setting(Fault::new(format!("the project has no speaker \"{unknown}\""))));
-        }
-        let is_chosen = |(speaker, split): (Option<&str>, Option<&str>)| {
-            (request.speakers.is_empty() || request.speakers.iter().any(|name| Some(name.as_str()) == speaker))
-                && request.split.is_none_or(|chosen| Some(chosen.name()) == split)
-        };
-        let rows = speakers.iter().zip(splits.iter()).positions(is_chosen).map(|row| row as u32).collect_vec();
-        if rows.is_empty() {
-            return Err(Fault::new("no segment fits --split and --speaker").into());
-        }
-        self.segments = self.segments.take(&rows)?;
-        Ok(())
+    pub fn utterance(&self, index: usize) -> &Utterance {
+        self.corpus.utterance(index)
     }
 
     pub fn is_simulated(&self) -> bool {
         self.segments.text(Column::Simulated).is_ok_and(|kinds| kinds.null_count() < kinds.len())
     }
 
-    /// The keys of one utterance's phones, with times counted from its start.
-    pub fn keys(&self, utterance: &str, rows: Range<usize>) -> Result<Vec<Key>> {
-        let (segments, utterance) = (&self.segments, digest(utterance));
+    /// The keys of one of [`Self::utterances`], with times counted from its start.
+    pub fn keys(&self, (index, rows): &(usize, Range<usize>)) -> Result<Vec<Key>> {
+        let (segments, utterance) = (&self.segments, Identity::of(self.utterance(*index)).digested());
         let (phones, labels) = (segments.text(Column::Phone)?, segments.text(Column::Label)?);
         let (heard, notes) = (segments.text(Column::Heard)?, segments.text(Column::Note)?);
-        let column = |name| segments.frame().column(name);
-        let (tones, starts, ends) = (
-            column(Column::HeardTone.name())?.u8()?,
-            column(Column::Start.name())?.f32()?,
-            column(Column::End.name())?.f32()?,
-        );
-        let key = |(position, row)| {
-            let values = Values {
+        let (tones, starts, ends) =
+            (segments.u8(Column::HeardTone)?, segments.f32(Column::Start)?, segments.f32(Column::End)?);
+        let key = |(position, row)| Key {
+            utterance: utterance.clone(),
+            version: self.corpus.edit_count(*index),
+            position,
+            phone: phones.get(row).unwrap_or_default().to_owned(),
+            offset: 0,
+            values: Values {
                 label: labels.get(row).and_then(Label::named),
                 heard: heard.get(row).map(str::to_owned),
                 tone: tones.get(row),
@@ -129,30 +101,49 @@ impl<'a> Snapshot<'a> {
                     .get(row)
                     .zip(ends.get(row))
                     .map(|(start, end)| (milliseconds(start.into()), milliseconds(end.into()))),
-                note: digest(notes.get(row).unwrap_or_default()),
-            };
-            Key { utterance, position, phone: phones.get(row).unwrap_or_default().to_owned(), offset: 0, values }
+                note: Digest::of(notes.get(row).unwrap_or_default()),
+            },
         };
-        Ok(rows.enumerate().map(key).collect())
+        Ok(rows.clone().enumerate().map(key).collect())
     }
 }
 
-/// Before scoring, the only times are those that people supplied.
-fn unscored(project: &Project) -> Result<Segments> {
-    let corpus = project.corpus()?;
-    let utterances = corpus.utterances.iter().map(|utterance| (utterance, corpus.split_of(utterance))).collect_vec();
-    let spans = corpus.utterances.iter().flat_map(|utterance| &utterance.annotations).map(|annotation| annotation.span);
-    let measured = Measurements {
-        times: spans.map(|span| span.map(|span| (span.start as f32, span.end as f32))).collect(),
-        rejections: Vec::new(),
-        stamps: vec![0; utterances.len()],
-        ..Measurements::default()
-    };
-    let mut segments = build::segments(project.pack(), &utterances, measured)?;
-    // That column must not show the edits as the source's.
-    let (imported, journal) = (project.imported()?, project.journal()?);
-    let sources = imported.utterances.iter().flat_map(|utterance| project.reshaped(&journal, utterance).annotations);
-    let labels = sources.map(|annotation| annotation.label.map(Label::name));
-    segments.set_column(StringChunked::from_iter_options(Column::SourceLabel.into(), labels).into_column())?;
+/// The verdict is the one that learners get, unless the user has named `detectors`: then it is the last of those.
+fn add_predictions(project: &Project, segments: &mut Segments, detectors: &[String]) -> Result<()> {
+    let (trained, predictions) = (train::trained(project)?, train::predictions(project)?);
+    let named = trained.models.iter().filter(|model| detectors.iter().any(|name| name == model.name)).collect_vec();
+    let last = named.last().map(|model| DecisionRule::of(model));
+    let rule = if detectors.is_empty() { Some(trained.rule().clone()) } else { last };
+    if let Some(rule) = rule {
+        let scores: HashMap<&str, _> = trained.models.iter().map(|it| (it.name, predictions.scores(it.name))).collect();
+        let verdicts = segments.text(Column::Status)?.iter().enumerate().map(|(row, status)| {
+            let decision =
+                rule.decide(status?.parse::<Status>().ok()?, |name| Some(*(*scores.get(name)?)?.get(row)?))?;
+            Some(Verdict::of(decision.is_wrong).name())
+        });
+        segments.set_column(StringChunked::from_iter_options(VERDICT.into(), verdicts).into_column())?;
+    }
+    for model in if detectors.is_empty() { trained.models.iter().collect() } else { named } {
+        let scores = predictions.scores(model.name).unwrap_or_default();
+        segments.set_column(polars::prelude::Column::new(format!("{DETECTOR_SCORE}{}", model.name).into(), scores))?;
+    }
+    Ok(())
+}
+
+fn select(mut segments: Segments, request: &Request) -> Result<Segments> {
+    for speaker in &request.speakers {
+        if segments.count_utterances(Column::Speaker, speaker)? == 0 {
+            return Err(Error::Setting(Fault::new(format!("the project has no speaker \"{speaker}\""))));
+        }
+    }
+    if !request.speakers.is_empty() {
+        segments = segments.filter(Column::Speaker, &request.speakers)?;
+    }
+    if let Some(split) = request.split {
+        segments = segments.filter(Column::Split, &[split.name()])?;
+    }
+    if segments.is_empty() {
+        return Err(Error::Setting(Fault::new("no segment fits --split and --speaker")));
+    }
     Ok(segments)
 }

@@ -1,20 +1,21 @@
 //! The trees as Graphviz, JSON and rules.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::Request;
+use super::{Destination, Request};
 use crate::detectors::{Counts, PhoneTree};
 use crate::error::Fault;
 use crate::formats::graphviz;
 use crate::phonology::{Pack, PhoneId};
-use crate::progress::Progress;
 use crate::project::Project;
 use crate::project::pipeline::train;
-use crate::{Error, Result, storage};
+use crate::{Error, Result};
+
+/// The version of the layout of the JSON export.
+const JSON_FORMAT: u32 = 1;
 
 pub struct Named<'a> {
     pack: &'a Pack,
@@ -22,17 +23,8 @@ pub struct Named<'a> {
     tree: &'a PhoneTree,
 }
 
-pub fn write(
-    project: &Project,
-    request: &Request,
-    out: &Path,
-    form: fn(&[Named]) -> String,
-    progress: &dyn Progress,
-) -> Result<usize> {
+pub fn write(out: Destination, project: &Project, request: &Request, form: fn(&[Named]) -> String) -> Result<usize> {
     let (pack, trained) = (project.pack(), train::trained(project)?);
-    if !train::is_current(project)? {
-        progress.note("the trees are older than the labels or settings; `articula train` renews them");
-    }
     let phones: Vec<PhoneId> = request.phones.iter().map(|name| pack.read_phone(name)).try_collect()?;
     let models = trained
         .models
@@ -46,11 +38,9 @@ pub fn write(
         .filter(|it| it.tree.nodes[0].counts.total() > 0 && (phones.is_empty() || phones.contains(&it.tree.phone)));
     let trees = trees.collect_vec();
     if trees.is_empty() {
-        return Err(Error::Setting(Fault::new(
-            "there is no such tree; kg-tree, dd-tree and combined-tree have one per trained phone",
-        )));
+        return Err(Error::Setting(Fault::new("there is no such tree; each C4.5 detector has one per trained phone")));
     }
-    storage::replace(out, form(&trees).as_bytes())?;
+    out.write_bytes(form(&trees).into())?;
     Ok(trees.len())
 }
 
@@ -115,7 +105,7 @@ pub fn json(trees: &[Named]) -> String {
             "nodes": nodes.collect::<Value>(),
         })
     };
-    format!("{:#}\n", json!({ "format": storage::FORMAT, "trees": trees.iter().map(tree).collect::<Value>() }))
+    format!("{:#}\n", json!({ "format": JSON_FORMAT, "trees": trees.iter().map(tree).collect::<Value>() }))
 }
 
 pub fn rules(trees: &[Named]) -> String {

@@ -1,13 +1,16 @@
 //! One line of the journal. `docs/workbench.md` describes the format.
 
+use std::path::Path;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::reading::{PhoneSequence, Place};
-use crate::corpus::{Label, Span};
+use super::identity::{Digest, Identity, Sound};
+use super::place::{PhoneSequence, Place};
+use crate::corpus::{Label, Span, Utterance};
 use crate::error::Fault;
 use crate::phonology::Tone;
-use crate::storage;
+use crate::{Result, storage};
 
 /// One step that can be undone, or the undoing or redoing of one.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -28,15 +31,25 @@ pub(in crate::project) enum Action {
     Edits(Vec<Edit>),
     Undo(String),
     Redo(String),
+    /// The edits made so far to each first utterance belong to the second.
+    Links(Vec<(Identity, Identity)>),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Edit {
+    /// These three fields are the utterance's [`Identity`].
     pub utterance: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    speaker: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sound: Option<Sound>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(in crate::project) place: Option<Place>,
     #[serde(rename = "set")]
     pub change: Change,
+    /// Stands for the cell of a returned export that held the edit, so that it is taken only once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Digest>,
 }
 
 /// `None` and the empty note clear a value, also one that the source has.
@@ -62,17 +75,30 @@ impl Change {
 
 impl Edit {
     /// A change to the phone at `position` of the utterance as it reads now.
-    pub fn new(reading: &PhoneSequence, utterance: &str, position: usize, change: Change) -> Self {
-        Self { utterance: utterance.to_owned(), place: Some(reading.place(position)), change }
+    pub fn new(utterance: &Utterance, phones: &PhoneSequence, position: usize, change: Change) -> Self {
+        Self::at(utterance, Some(phones.place(position)), change)
     }
 
-    pub fn prompt(utterance: &str, text: &str) -> Self {
-        Self { utterance: utterance.to_owned(), place: None, change: Change::Prompt(text.to_owned()) }
+    pub fn prompt(utterance: &Utterance, text: &str) -> Self {
+        Self::at(utterance, None, Change::Prompt(text.to_owned()))
     }
 
-    /// The edited phone's position in `reading`, if it has that phone.
-    pub fn position(&self, reading: &PhoneSequence) -> Option<usize> {
-        reading.find(self.place.as_ref()?)
+    fn at(utterance: &Utterance, place: Option<Place>, change: Change) -> Self {
+        let Identity { utterance, speaker, sound } = Identity::of(utterance);
+        Self { utterance, speaker, sound, place, change, origin: None }
+    }
+
+    pub fn taken_from(self, origin: Option<Digest>) -> Self {
+        Self { origin, ..self }
+    }
+
+    pub fn identity(&self) -> Identity {
+        Identity { utterance: self.utterance.clone(), speaker: self.speaker.clone(), sound: self.sound }
+    }
+
+    /// The edited phone's position in `phones`, if it has that phone.
+    pub fn position(&self, phones: &PhoneSequence) -> Option<usize> {
+        phones.find(self.place.as_ref()?)
     }
 
     pub(in crate::project) fn check(&self) -> Result<(), Fault> {
@@ -80,37 +106,41 @@ impl Edit {
             Change::Span(Some(Span { start, end })) if !(0.0 <= *start && start <= end && end.is_finite()) => {
                 Err(Fault::new(format!("{}: a phone cannot last from {start} s to {end} s", self.utterance)))
             }
-
             _ => Ok(()),
         }
     }
 }
 
 impl Entry {
-    /// Empty for an undo or a redo.
+    /// Sorts entries alike in every copy of the journal.
+    pub(super) fn order(&self) -> (Timestamp, &str) {
+        (self.at, &self.id)
+    }
+
+    /// Empty unless the entry is a step.
     pub fn edits(&self) -> &[Edit] {
         match &self.action {
             Action::Edits(edits) => edits,
-            Action::Undo(_) | Action::Redo(_) => &[],
+            Action::Undo(_) | Action::Redo(_) | Action::Links(_) => &[],
         }
     }
 
-    pub(in crate::project) fn parse(line: &[u8]) -> Result<Self, Fault> {
+    /// `path` and `line` are named if the text is no entry.
+    pub(super) fn parse(text: &[u8], path: &Path, line: usize) -> Result<Self> {
         #[derive(Deserialize)]
         struct Version {
             format: u32,
         }
-        let entry = serde_json::from_slice::<Self>(line);
+        let entry = serde_json::from_slice::<Self>(text);
         let format = entry.as_ref().map(|entry| entry.format);
-        storage::check_format(
-            format.or_else(|_| serde_json::from_slice(line).map(|it: Version| it.format)).unwrap_or(0),
-        )?;
+        let format = format.or_else(|_| serde_json::from_slice(text).map(|it: Version| it.format));
+        storage::check_format(format.unwrap_or_default(), path)?;
         let entry = entry.map_err(|cause| {
             let cause = cause.to_string().replace(" at line 1 column ", " at column ");
             Fault::new(format!("not a journal entry: {cause}")).fix("mend or delete that line; the others are kept")
-        })?;
-        entry.edits().iter().try_for_each(Edit::check)?;
-        Ok(entry)
+        });
+        let checked = entry.and_then(|entry| entry.edits().iter().try_for_each(Edit::check).map(|()| entry));
+        Ok(checked.map_err(|fault| fault.at_line(line).in_file(path))?)
     }
 }
 

@@ -6,6 +6,7 @@ use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 
 use super::entry::{Action, Edit, Entry};
+use super::identity::Identity;
 use crate::error::AtPath;
 use crate::error::Fault;
 use crate::progress::Silent;
@@ -68,18 +69,16 @@ impl Journal {
             Err(cause) => return Err(cause).at(&self.path),
         }
         let Some(new) = bytes.strip_prefix(self.tail.as_slice()) else {
-            let path = self.path.display();
-            return Err(Error::Setting(Fault::new(format!(
-                "{path} was replaced by another program; open the project again"
-            ))));
+            let fault = Fault::new("the journal was replaced by another program").in_file(&self.path);
+            return Err(Error::Stale(fault.fix("open the project again")));
         };
         for line in new.split_inclusive(|&byte| byte == b'\n') {
             let is_ended = line.ends_with(b"\n");
             let text = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii();
-            match (!text.is_empty()).then(|| Entry::parse(text)) {
+            match (!text.is_empty()).then(|| Entry::parse(text, &self.path, self.line_breaks + 1)) {
                 Some(Ok(entry)) => self.history.push(entry),
                 Some(Err(_)) if !is_ended && is_torn(text) => break,
-                Some(Err(fault)) => return Err(fault.at_line(self.line_breaks + 1).in_file(&self.path).into()),
+                Some(Err(error)) => return Err(error),
                 None => {}
             }
             self.length += line.len() as u64;
@@ -123,10 +122,29 @@ impl Journal {
         Ok(step)
     }
 
-    /// Appends the entries of `other` that this journal lacks, and counts them.
-    pub fn merge(&mut self, other: &History) -> Result<usize> {
-        let theirs = (0..other.len()).map(|number| other.entry(number));
-        self.write(|history| theirs.filter(|entry| !history.has(entry)).cloned().collect())
+    /// Ties edits to other utterances: `relink` gives, for each edited one, the utterance that it is now, if another.
+    pub(in crate::project) fn link(&mut self, relink: impl Fn(&Identity) -> Option<Identity>) -> Result<()> {
+        self.write(|history| Vec::from_iter(links(history, relink))).map(drop)
+    }
+
+    /// Appends the entries of `other` that this journal lacks, and counts them. They are linked in the same write,
+    /// so that they never stand under a name alone.
+    pub(in crate::project) fn merge(
+        &mut self,
+        other: &History,
+        relink: impl Fn(&Identity) -> Option<Identity>,
+    ) -> Result<usize> {
+        let mut count = 0;
+        self.write(|ours| {
+            let theirs = (0..other.len()).map(|number| other.entry(number));
+            let mut entries: Vec<Entry> = theirs.filter(|entry| !ours.has(entry)).cloned().collect();
+            let mut merged = ours.history.clone();
+            entries.iter().for_each(|entry| merged.push(entry.clone()));
+            count = entries.len();
+            entries.extend(links(&merged, relink));
+            entries
+        })?;
+        Ok(count)
     }
 
     /// Appends what `compose` makes of the history as it stands once no one else can add to it.
@@ -169,6 +187,12 @@ fn is_torn(line: &[u8]) -> bool {
         .map_or_else(|cause| cause.is_eof(), |_| written.len() < line.len())
 }
 
+fn links(history: &History, relink: impl Fn(&Identity) -> Option<Identity>) -> Option<Entry> {
+    let mut links: Vec<_> = history.utterances().filter_map(|(from, _)| Some((from.clone(), relink(from)?))).collect();
+    links.sort();
+    (!links.is_empty()).then(|| signed(history, "articula", Action::Links(links)))
+}
+
 fn signed(history: &History, by: &str, action: Action) -> Entry {
     let (after, at) = (history.newest_ids(), jiff::Timestamp::now());
     let id = format!("{:016x}", storage::fingerprint(&(&after, by, at, std::process::id(), &action)));
@@ -179,21 +203,28 @@ fn signed(history: &History, by: &str, action: Action) -> Entry {
 mod tests {
     use super::*;
     use crate::corpus::Label::{self, Correct, Incorrect, Unsure};
+    use crate::corpus::Utterance;
+    use crate::project::journal::phone_edits::Revision;
     use crate::project::{Change, PhoneSequence};
 
     const PROMPT: &str = "n i|h ao|m a";
 
     fn mark(journal: &mut Journal, by: &str, position: usize, label: Label) {
-        let edit = Edit::new(&PhoneSequence::parse(PROMPT), "u1", position, Change::Label(Some(label)));
+        let edit =
+            Edit::new(&Utterance::default(), &PhoneSequence::parse(PROMPT), position, Change::Label(Some(label)));
         journal.append(by, vec![edit]).unwrap();
+    }
+
+    fn revision(history: &History) -> Revision<'_> {
+        Revision::new(history, history.utterances().flat_map(|(_, edits)| edits).map(|&edit| (edit, 0)))
     }
 
     /// One letter a phone, in capitals where annotators conflict.
     fn labels(path: &Path) -> String {
         let journal = Journal::open(path).unwrap();
-        let letters = journal.amendments("u1", &PhoneSequence::parse(PROMPT)).into_iter().map(|amendment| {
-            let letter = amendment.label.flatten().map_or('.', |label| label.name().chars().next().unwrap());
-            if amendment.is_conflict() { letter.to_ascii_uppercase() } else { letter }
+        let letters = revision(&journal).phone_edits(&PhoneSequence::parse(PROMPT)).into_iter().map(|phone| {
+            let letter = phone.label.flatten().map_or('.', |label| label.name().chars().next().unwrap());
+            if phone.is_conflict() { letter.to_ascii_uppercase() } else { letter }
         });
         letters.collect()
     }
@@ -243,10 +274,12 @@ mod tests {
         let (_folder, path) = scratch();
         mark(&mut Journal::open(&path).unwrap(), "ana", 0, Correct);
         let good = std::fs::read_to_string(&path).unwrap();
-        for (line, cause) in [("{\"format\":1,", "not a journal entry"), ("{\"format\":9}", "newer articula")] {
+        for (line, cause) in
+            [("{\"format\":1,", "journal.jsonl:3: not a journal entry"), ("{\"format\":9}", "newer articula")]
+        {
             std::fs::write(&path, format!("\u{feff}{}\r\n\r\n{line}\n", good.trim())).unwrap();
             let message = Journal::open(&path).unwrap_err().to_string();
-            assert!(message.contains("journal.jsonl:3: ") && message.contains(cause), "{message}");
+            assert!(message.contains(cause), "{message}");
         }
         std::fs::write(&path, good.repeat(2).replace('\n', "\r")).unwrap();
         assert!(Journal::open(&path).is_err(), "whole entries must not pass for a torn line");
@@ -299,13 +332,13 @@ mod tests {
             mark(&mut ours, "ana", position, mine);
             mark(&mut theirs, "bo", position, yours);
         }
-        assert_eq!((ours.merge(&theirs).unwrap(), ours.merge(&theirs).unwrap()), (3, 0));
+        assert_eq!((ours.merge(&theirs, |_| None).unwrap(), ours.merge(&theirs, |_| None).unwrap()), (3, 0));
         assert_eq!(labels(&here), "icU...");
 
         mark(&mut ours, "ana", 2, Incorrect);
-        theirs.merge(&ours).unwrap();
+        theirs.merge(&ours, |_| None).unwrap();
         assert_eq!((labels(&here), labels(&there)), ("ici...".into(), "ici...".into()));
-        let pairs = ours.independent_labels("u1", &PhoneSequence::parse(PROMPT), &theirs);
+        let pairs = revision(&ours).independent_labels(&PhoneSequence::parse(PROMPT), &theirs);
         assert_eq!(pairs, [(Correct, Correct), (Correct, Incorrect)], "settling a conflict does not raise agreement");
         ours.undo("ana").unwrap();
         assert_eq!(labels(&here), "icU...");

@@ -3,13 +3,16 @@
 use std::collections::HashMap;
 
 use super::entry::{Action, Edit, Entry};
+use super::identity::Identity;
+
+/// The number of an entry, and of one of its edits. They sort oldest first.
+pub type EditNumber = (usize, usize);
 
 #[derive(Debug, Clone, Default)]
 pub struct History {
-    entries: Vec<Known>,
+    entries: Vec<Node>,
     numbers: HashMap<String, usize>,
-    /// Entry and edit numbers, oldest first.
-    by_utterance: HashMap<String, Vec<(usize, usize)>>,
+    by_utterance: HashMap<Identity, Vec<EditNumber>>,
     /// The last entry of each chain. A journal is one chain until another copy's entries are merged in.
     chains: Vec<usize>,
     /// Entries that no later one has seen.
@@ -18,7 +21,7 @@ pub struct History {
 }
 
 #[derive(Debug, Clone)]
-struct Known {
+struct Node {
     entry: Entry,
     undone: bool,
     chain: usize,
@@ -53,34 +56,54 @@ impl History {
         self.newest.retain(|other| !parents.contains(other));
         self.newest.push(number);
 
-        let stacks = self.stacks.entry(entry.by.clone()).or_default();
+        self.numbers.insert(entry.id.clone(), number);
+        self.entries.push(Node { entry, undone: false, chain, seen });
+        self.take_effect(number);
+    }
+
+    fn take_effect(&mut self, number: usize) {
+        let entry = &self.entries[number].entry;
         match &entry.action {
             Action::Edits(edits) => {
+                let stacks = self.stacks.entry(entry.by.clone()).or_default();
                 stacks.done.push(number);
                 stacks.undone.clear();
                 for (index, edit) in edits.iter().enumerate() {
-                    self.by_utterance.entry(edit.utterance.clone()).or_default().push((number, index));
+                    self.by_utterance.entry(edit.identity()).or_default().push((number, index));
                 }
             }
-            Action::Undo(id) | Action::Redo(id) => {
-                let undone = matches!(entry.action, Action::Undo(_));
-                if let Some(&target) = self.numbers.get(id).filter(|&&target| self.entries[target].undone != undone) {
-                    self.entries[target].undone = undone;
-                    let Stacks { done, undone: redoable } = stacks;
-                    let (from, to) = if undone { (done, redoable) } else { (redoable, done) };
-                    if let Some(index) = from.iter().rposition(|&other| other == target) {
-                        from.remove(index);
-                    }
-                    to.push(target);
-                }
-            }
+            Action::Undo(id) => self.set_undone(entry.by.clone(), self.numbers.get(id).copied(), true),
+            Action::Redo(id) => self.set_undone(entry.by.clone(), self.numbers.get(id).copied(), false),
+            Action::Links(links) => links.clone().into_iter().for_each(|(from, to)| self.link(number, from, to)),
         }
-        self.numbers.insert(entry.id.clone(), number);
-        self.entries.push(Known { entry, undone: false, chain, seen });
+    }
+
+    fn set_undone(&mut self, by: String, step: Option<usize>, undone: bool) {
+        let Some(step) = step.filter(|&step| self.entries[step].undone != undone) else { return };
+        self.entries[step].undone = undone;
+        let Stacks { done, undone: redoable } = self.stacks.entry(by).or_default();
+        let (from, to) = if undone { (done, redoable) } else { (redoable, done) };
+        if let Some(index) = from.iter().rposition(|&other| other == step) {
+            from.remove(index);
+        }
+        to.push(step);
+    }
+
+    /// Moves only the edits that the link's author had: another project may have used the name for other sound.
+    fn link(&mut self, link: usize, from: Identity, to: Identity) {
+        let edits = self.by_utterance.remove(&from).unwrap_or_default();
+        let (moved, stayed): (Vec<_>, Vec<_>) = edits.into_iter().partition(|&(entry, _)| self.saw(link, entry));
+        for (identity, edits) in [(to, moved), (from, stayed)].into_iter().filter(|(_, edits)| !edits.is_empty()) {
+            self.by_utterance.entry(identity).or_default().extend(edits);
+        }
     }
 
     pub(in crate::project) fn has(&self, entry: &Entry) -> bool {
         self.numbers.contains_key(&entry.id)
+    }
+
+    pub(in crate::project) fn includes(&self, other: &Self) -> bool {
+        other.entries.iter().all(|node| self.has(&node.entry))
     }
 
     /// Entries of every kind.
@@ -115,25 +138,35 @@ impl History {
         self.stacks.get(by).map_or(&[], |stacks| &stacks.undone)
     }
 
-    /// An utterance's edits that are not undone, oldest first, with their entries' numbers.
-    pub(in crate::project) fn edits(&self, utterance: &str) -> impl Iterator<Item = (usize, &Edit)> {
-        let numbers = self.by_utterance.get(utterance).into_iter().flatten();
-        numbers.filter(|(entry, _)| !self.entries[*entry].undone).map(|&(at, edit)| (at, &self.entry(at).edits()[edit]))
+    pub(in crate::project) fn edit(&self, (entry, index): EditNumber) -> &Edit {
+        &self.entry(entry).edits()[index]
     }
 
-    /// The utterances that have edits in force, in order of name.
-    pub fn utterances(&self) -> Vec<&str> {
-        let mut names: Vec<_> = self.by_utterance.keys().map(String::as_str).collect();
-        names.retain(|name| self.edits(name).next().is_some());
-        names.sort_unstable();
-        names
+    pub(in crate::project) fn is_undone(&self, (entry, _): EditNumber) -> bool {
+        self.entries[entry].undone
     }
 
-    /// The edits that the entries from number `first` on made, undid or redid.
-    pub fn changes_since(&self, first: usize) -> impl Iterator<Item = &Edit> {
-        self.entries.iter().skip(first).flat_map(|known| match &known.entry.action {
-            Action::Edits(edits) => edits.as_slice(),
-            Action::Undo(id) | Action::Redo(id) => self.numbers.get(id).map_or(&[][..], |&at| self.entry(at).edits()),
-        })
+    /// Every utterance that was ever edited, with its edits, the undone ones included.
+    pub(in crate::project) fn utterances(&self) -> impl Iterator<Item = (&Identity, &[EditNumber])> {
+        self.by_utterance.iter().map(|(identity, edits)| (identity, edits.as_slice()))
+    }
+
+    /// The numbers of the steps that the entries from number `first` on made, undid or redid.
+    /// `None` if one of them links utterances, which may move any edit.
+    pub(in crate::project) fn steps_since(&self, first: usize) -> Option<Vec<usize>> {
+        let mut steps = Vec::new();
+        for (number, node) in self.entries.iter().enumerate().skip(first) {
+            match &node.entry.action {
+                Action::Edits(_) => steps.push(number),
+                Action::Undo(id) | Action::Redo(id) => steps.extend(self.numbers.get(id)),
+                Action::Links(_) => return None,
+            }
+        }
+        Some(steps)
+    }
+
+    /// The edits that the entries from number `first` on made.
+    pub fn edits_since(&self, first: usize) -> impl Iterator<Item = &Edit> {
+        self.entries.iter().skip(first).flat_map(|node| node.entry.edits())
     }
 }

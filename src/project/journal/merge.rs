@@ -1,14 +1,17 @@
 //! Brings another annotator's journal into a project.
 
-use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
 
+use itertools::Itertools;
+
+use super::identity::Identity;
 use crate::Result;
-use crate::corpus::Label;
+use crate::corpus::Corpus;
 use crate::error::{AtPath, Fault};
 use crate::evaluation::{decimal, kappa, percent, share};
-use crate::project::{Journal, PhoneSequence, Project, files};
+use crate::project::{EditedCorpus, Journal, PhoneSequence, Project, files};
+use crate::storage;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Merged {
@@ -17,8 +20,10 @@ pub struct Merged {
     pub both_labelled: usize,
     pub agreed: usize,
     pub kappa: Option<f64>,
-    /// Segments of the project whose labels now conflict.
+    /// Segments of the project whose labels, heard phones or heard tones now conflict.
     pub conflicts: usize,
+    /// Boundaries and prompts that the two set differently.
+    pub overruled: usize,
     /// Utterances that the other journal edits and the project lacks.
     pub unknown: Vec<String>,
 }
@@ -31,30 +36,38 @@ pub fn merge(project: &Project, other: &Path) -> Result<Merged> {
     if theirs.is_empty() {
         return Err(Fault::new("the file holds no journal entry").in_file(path).into());
     }
-    let corpus = project.imported()?;
-    let known: HashSet<_> = corpus.utterances.iter().map(|it| it.id.as_str()).collect();
-    let (shared, unknown): (Vec<_>, Vec<_>) = theirs.utterances().into_iter().partition(|name| known.contains(name));
-    if let (true, Some(name)) = (shared.is_empty(), unknown.first()) {
-        let fault = Fault::new(format!("the project has none of the edited utterances, such as \"{name}\""));
+    let mut ours = project.journal()?;
+    let mut corpus = EditedCorpus::new(project, project.imported()?, &ours);
+    // Edits of format 1 name no sound. The corpus beside their journal knows it.
+    let beside = storage::load::<Corpus>(&path.with_file_name(files::CORPUS)).ok();
+    let their_corpus = beside.map_or(corpus.clone(), |it| EditedCorpus::new(project, it, &Default::default()));
+    let identify = |edited: &Identity| their_corpus.with_sound(edited).unwrap_or_else(|| edited.clone());
+    let (shared, unknown): (Vec<_>, Vec<_>) =
+        theirs.utterances().map(|(it, _)| identify(it)).sorted().partition(|it| corpus.index_of(it).is_some());
+    if let (true, Some(Identity { utterance, .. })) = (shared.is_empty(), unknown.first()) {
+        let fault = Fault::new(format!("the project has none of the edited recordings, such as \"{utterance}\""));
         return Err(fault.in_file(path).fix("merge a journal made on the same corpus").into());
     }
 
-    let mut ours = project.journal()?;
-    let new_entries = ours.merge(&theirs)?;
-    let (mut pairs, mut conflicts) = (Vec::<(Label, Label)>::new(), 0);
-    let edited: HashSet<_> = ours.utterances().into_iter().collect();
-    for source in corpus.utterances.iter().filter(|it| edited.contains(it.id.as_str())) {
-        let reading = PhoneSequence::of_prompt(project.pack(), &project.reshaped(&ours, source).prompt);
-        pairs.extend(ours.independent_labels(&source.id, &reading, &theirs));
-        conflicts += ours.amendments(&source.id, &reading).iter().filter(|it| it.is_conflict()).count();
+    ours.link(|edited| corpus.with_sound(edited))?;
+    let new_entries = ours.merge(&theirs, |edited| their_corpus.with_sound(edited))?;
+    corpus.update(&ours);
+    let mut merged =
+        Merged { new_entries, unknown: unknown.into_iter().map(|it| it.utterance).collect(), ..Merged::default() };
+    let mut pairs = Vec::new();
+    for (index, phones) in corpus.edited() {
+        let revision = corpus.revision(&ours, index);
+        let sequence = PhoneSequence::of_prompt(project.pack(), &corpus.utterance(index).prompt);
+        pairs.extend(revision.independent_labels(&sequence, &theirs));
+        merged.conflicts += phones.iter().filter(|phone| phone.is_conflict()).count();
+        merged.overruled += phones.iter().filter(|it| it.disputes.iter().any(|it| it.1.moves_phones())).count();
+        merged.overruled += usize::from(revision.prompts().len() > 1);
     }
     Ok(Merged {
-        new_entries,
         both_labelled: pairs.len(),
         agreed: pairs.iter().filter(|(ours, theirs)| ours == theirs).count(),
         kappa: kappa(pairs.iter().map(|(ours, theirs)| (ours.name(), theirs.name()))),
-        conflicts,
-        unknown: unknown.into_iter().map(str::to_owned).collect(),
+        ..merged
     })
 }
 
@@ -66,7 +79,10 @@ impl fmt::Display for Merged {
         writeln!(f, "Cohen's kappa: {}", decimal(self.kappa))?;
         write!(f, "conflicts: {}", self.conflicts)?;
         if self.conflicts > 0 {
-            write!(f, " (unsure until settled: in `articula open`, press r and choose the conflicts)")?;
+            write!(f, " (left open until settled: in `articula open`, press r and choose the conflicts)")?;
+        }
+        if self.overruled > 0 {
+            write!(f, "\nboundaries and prompts that differ: {} (the later one stands)", self.overruled)?;
         }
         if let Some(name) = self.unknown.first() {
             write!(f, "\nedited utterances that the project lacks: {}, such as \"{name}\"", self.unknown.len())?;

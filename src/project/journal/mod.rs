@@ -1,9 +1,10 @@
 //! The record of what people edited.
 
-pub mod amendment;
 pub mod entry;
 pub mod file;
 pub mod history;
+pub mod identity;
 pub mod merge;
+pub mod phone_edits;
+pub mod place;
 pub mod prompt;
-pub mod reading;

@@ -1,6 +1,6 @@
 //! Puts a corrected prompt into an utterance, keeping all that the correction does not touch.
 
-use super::reading::{PhoneSequence, common_items};
+use super::place::{PhoneSequence, common_items};
 use crate::corpus::{Annotation, Utterance};
 use crate::phonology::{Pack, Prompt};
 
@@ -21,7 +21,7 @@ pub(in crate::project) fn reword(pack: &Pack, source: &Utterance, mut prompt: Pr
         }
     }
     let reading = PhoneSequence::of_prompt(pack, &prompt);
-    let mut annotations = vec![Annotation::default(); reading.phones()];
+    let mut annotations = vec![Annotation::default(); reading.len()];
     for (annotation, position) in
         source.annotations.iter().zip(PhoneSequence::of_prompt(pack, &source.prompt).carry(&reading))
     {

@@ -1,186 +1,211 @@
-//! Sources into a project.
+//! The import step: sources into a project.
 
-mod recordings;
+mod guesses;
+mod inspect;
 mod scored;
 mod settings;
+mod store;
 mod summary;
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
+use serde::{Deserialize, Serialize};
+
+pub(in crate::project) use guesses::tag_old_guesses;
 pub use settings::{Request, Settings};
 pub use summary::Summary;
 
+use super::{Inputs, Stage};
 use crate::corpus::{self, Corpus, ScoreSource, SourceData};
-use crate::error::{AtPath, Fault};
+use crate::error::Fault;
 use crate::phonology::{Lexicon, Pack};
-use crate::progress::Progress;
-use crate::project::exchange::{Returned, returned};
+use crate::progress::{Progress, Silent};
+use crate::project::store::recordings::Index;
 use crate::project::{Project, Step, files};
 use crate::{Error, Result, storage};
-use recordings::Index;
 
-const SECTION: &str = "import";
-const RECORDINGS: &str = "recordings.bin";
-const GUESSES: &str = "guessed-readings.tsv";
+/// The section of `project.toml` that holds [`Settings`].
+pub const SETTINGS: &str = "import";
+/// Looking for a changed source stops after so many files, which takes a moment even on a network share.
+const MAX_FILES_COMPARED: usize = 20_000;
+
+/// What the corpus was read with. Users can change both in the project's folder.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Basis {
+    seed: u64,
+    /// Fingerprint of the pack.
+    pack: u64,
+    /// Fingerprint of the pack as `--language` last gave it. The two differ once the project's copy is corrected.
+    given_pack: u64,
+}
+
+impl Basis {
+    /// `None` for the demo, and for a project that format 1 imported.
+    fn of(project: &Project) -> Option<Self> {
+        storage::load(&project.path(files::IMPORT)).ok()
+    }
+}
 
 /// All that an import found, before anything is written.
 struct Survey {
     pack: Pack,
+    basis: Basis,
     settings: Settings,
-    seed: u64,
     lexicon: Lexicon,
-    reading: SourceData,
+    /// The lines that the user wrote into the list of guesses.
+    corrections: String,
+    data: SourceData,
     index: Index,
     seconds: f64,
 }
 
+pub(super) struct Import;
+
+impl Stage for Import {
+    fn is_current(&self, Inputs { project, .. }: &Inputs) -> Result<bool> {
+        let now = (project.seed()?, storage::fingerprint(&project.pack().source));
+        let is_whole = project.path(files::CORPUS).exists() && !project.is_cut_short(Step::Import);
+        Ok(is_whole && Basis::of(project).is_none_or(|basis| (basis.seed, basis.pack) == now))
+    }
+
+    fn run(&self, Inputs { project, .. }: &Inputs, progress: &dyn Progress) -> Result<String> {
+        progress.note("The last import did not finish, or the seed or the pack has changed since: importing again.");
+        let (imported, summary) = import(project.root(), &Request::default(), progress)?;
+        if imported.pack().source != project.pack().source {
+            return Err(Error::Stale(
+                Fault::new("the import brought a newer language pack").fix("run the command again"),
+            ));
+        }
+        Ok(summary.to_string())
+    }
+}
+
 /// Reads the sources into the project at `root`, which is made if need be. A bad file is named and left out.
 pub fn import(root: &Path, request: &Request, progress: &dyn Progress) -> Result<(Project, Summary)> {
-    let existing = open_existing(root)?;
+    let existing = Project::find(root)?;
     let _lock = existing.as_ref().map(|project| project.lock(progress)).transpose()?;
-    if let Some((project, exports)) = existing.as_ref().zip(exports(existing.as_ref(), request)?) {
-        exports.iter().try_for_each(|export| export.record(project))?;
-        return Ok((project.clone(), Summary::of_exports(&exports)));
-    }
-    let survey = survey(Some(root), existing.as_ref(), request, progress)?;
+    // What an earlier import left only keeps splits and ties old edits, so a damaged file is as good as none.
+    let earlier = existing.as_ref().and_then(|project| project.imported().ok()).unwrap_or_default();
+    let survey = survey(Some(root), existing.as_ref(), &earlier, request, progress)?;
     let mut summary = Summary::of(&survey);
+    if let Some(fault) = summary.faults.first().filter(|_| request.is_strict) {
+        return Err(fault.clone().into());
+    }
     summary.remarks().for_each(|remark| progress.note(&remark));
-    if survey.reading.corpus.utterances.is_empty() {
-        return Err(Error::Setting(Fault::new("nothing could be imported, so the project is unchanged")));
+    if survey.data.corpus.utterances.is_empty() {
+        return Err(Fault::new("nothing could be imported, so the project is unchanged").into());
     }
     let project = Project::create(root, survey.pack.clone())?;
     let _lock = project.lock(progress)?;
-    summary.is_unchanged = !store(&project, survey)?;
-    summary.guesses_file = Some(project.path(GUESSES));
+    summary.is_unchanged = !store::store(&project, earlier, survey)?;
+    summary.guesses_file = Some(project.path(files::GUESSES));
+    if request.has_same_takes {
+        store::link_by_name(&project)?;
+    }
     Ok((project, summary))
+}
+
+impl Project {
+    /// Reads recordings, prompts and labels into a new or existing project, as `articula import` does.
+    /// `language` is `mandarin`, `english` or the path of a pack. Unlike the command, it fails on the first bad file.
+    pub fn import(root: impl AsRef<Path>, sources: &[impl AsRef<Path>], language: &str) -> Result<Self> {
+        let settings =
+            Settings { sources: sources.iter().map(|it| it.as_ref().to_owned()).collect(), ..Settings::default() };
+        let request = Request { settings, language: Some(language.to_owned()), is_strict: true, ..Request::default() };
+        Ok(import(root.as_ref(), &request, &Silent)?.0)
+    }
 }
 
 /// Finds what [`import`] would, and writes nothing.
 pub fn check(root: Option<&Path>, request: &Request, progress: &dyn Progress) -> Result<Summary> {
-    let existing = root.map(open_existing).transpose()?.flatten();
-    Ok(match exports(existing.as_ref(), request)? {
-        Some(exports) => Summary::of_exports(&exports),
-        None => Summary::of(&survey(root, existing.as_ref(), request, progress)?),
-    })
+    let existing = root.map(Project::find).transpose()?.flatten();
+    let earlier = existing.as_ref().and_then(|project| project.imported().ok()).unwrap_or_default();
+    Ok(Summary::of(&survey(root, existing.as_ref(), &earlier, request, progress)?))
 }
 
-/// Where the sources are the project's own exports, their edits go to the journal and the corpus stays.
-fn exports(project: Option<&Project>, request: &Request) -> Result<Option<Vec<Returned>>> {
-    let Some(project) = project else { return Ok(None) };
-    let (sources, encoding) = (&request.settings.sources, request.settings.encoding()?);
-    let found = sources.iter().filter_map(|source| returned(project, source, encoding).transpose());
-    match found.collect::<Result<Vec<_>>>()? {
-        found if found.is_empty() => Ok(None),
-        found if found.len() == sources.len() => Ok(Some(found)),
-        _ => Err(Fault::new("only some of the sources are exports of this project").fix("import those apart").into()),
+/// Makes the project the experiment of another seed. The split and the simulated errors follow it, so the sources are
+/// read again; the later steps are then out of date.
+pub fn reseed(project: &Project, seed: u64, progress: &dyn Progress) -> Result<Project> {
+    if project.seed()? == seed {
+        return Ok(project.clone());
     }
+    if sources(project)?.is_empty() {
+        return project.set_settings("seed", &seed).map(|()| project.clone());
+    }
+    let (project, summary) = import(project.root(), &Request { seed: Some(seed), ..Request::default() }, progress)?;
+    progress.note(&summary.to_string());
+    Ok(project)
 }
 
-fn open_existing(root: &Path) -> Result<Option<Project>> {
-    root.join(files::SETTINGS).exists().then(|| Project::open(root)).transpose()
+pub fn sources(project: &Project) -> Result<Vec<PathBuf>> {
+    Ok(project.settings::<Settings>(SETTINGS)?.sources)
+}
+
+/// A file that the next import would read and that was saved after the last one.
+pub(in crate::project) fn changed_source(project: &Project) -> Result<Option<PathBuf>> {
+    let modified = |path: &Path| path.metadata().ok().filter(|it| it.is_file())?.modified().ok();
+    let Some(imported) = modified(&project.path(files::IMPORT)) else { return Ok(None) };
+    let Settings { sources, pack, lexicon, .. } = project.settings(SETTINGS)?;
+    let roots = sources.into_iter().chain(pack).chain(lexicon).chain([project.path(files::GUESSES)]);
+    let is_visible =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let files = roots.flat_map(|root| walkdir::WalkDir::new(root).into_iter().filter_entry(is_visible).flatten());
+    // A time in the future comes from a wrong clock, and no import would ever catch up with it.
+    let now = SystemTime::now();
+    let is_newer = |path: &PathBuf| modified(path).is_some_and(|time| imported < time && time <= now);
+    Ok(files.take(MAX_FILES_COMPARED).map(walkdir::DirEntry::into_path).find(is_newer))
 }
 
 fn survey(
     root: Option<&Path>,
     project: Option<&Project>,
+    earlier: &Corpus,
     request: &Request,
     progress: &dyn Progress,
 ) -> Result<Survey> {
-    // What an earlier import left only saves work and keeps names, so a damaged file is as good as none.
-    let earlier: Corpus = project.and_then(|project| project.imported().ok()).unwrap_or_default();
-    let known: Index = project.and_then(|project| storage::load(&project.path(RECORDINGS)).ok()).unwrap_or_default();
     let (settings, mut notes) = Settings::resolve(project, earlier.home.as_deref(), request)?;
     if let Some(root) = root {
         check_outside(root, &settings.sources)?;
     }
-    let pack = settings.pack(project, request)?;
-    let seed = request.seed.map_or_else(|| project.map_or(Ok(0), Project::seed), Ok)?;
+    let (pack, given_pack) = settings.pack(project, earlier, request)?;
+    let recorded_seed = project.map(Project::seed).transpose()?;
+    let seed = request.seed.or(recorded_seed).unwrap_or_default();
+    let basis = Basis { seed, pack: storage::fingerprint(&pack.source), given_pack };
+    if basis.pack != given_pack {
+        notes.push(format!("the project's {} has been corrected, and is used as it stands", files::PACK));
+    }
+    let (corrections, mut lexicon) = project.map(|it| guesses::corrections(it, &pack)).transpose()?.unwrap_or_default();
+    lexicon.extend(settings.read_lexicon(&pack, project.map(|project| project.path(files::LEXICON)))?);
+    let is_same_seed = project.and_then(Basis::of).map(|basis| basis.seed).or(recorded_seed) == Some(seed);
+    let splits = earlier.speakers.iter().map(|(name, speaker)| (name.clone(), speaker.split));
     let options = corpus::Options {
         encoding: settings.encoding()?,
-        lexicon: settings.read_lexicon(&pack, project.map(|project| project.path(files::LEXICON)))?,
+        lexicon,
         phone_tier: settings.phone_tier.clone(),
         word_tier: settings.word_tier.clone(),
         seed,
-        earlier_splits: Default::default(),
-        speaker_level: None,
+        earlier_splits: splits.filter(|_| is_same_seed).collect(),
+        speaker_level: settings.speaker_level,
     };
-    let mut reading = corpus::read(&settings.sources, &pack, &options, progress)?;
-    reading.notes.append(&mut notes);
-    let (index, seconds) = recordings::inspect(&mut reading, &known, progress)?;
+    let mut data = corpus::read(&settings.sources, &pack, &options, progress)?;
+    data.notes.append(&mut notes);
+    let known = project.map(|project| project.recordings().index).unwrap_or_default();
+    let (index, seconds) = inspect::inspect(&mut data, &known, progress)?;
     if let Some(rate) = settings.simulate_errors {
-        if matches!(reading.evidence, ScoreSource::Scores(_)) {
+        if matches!(data.evidence, ScoreSource::Scores(_)) {
             let fault = Fault::new("errors cannot be simulated in a table of scored segments");
-            return Err(fault.fix("import the recordings instead, or add --simulate-errors 0").into());
+            return Err(Error::Setting(fault.fix("import the recordings instead, or add --simulate-errors 0")));
         }
-        corpus::simulate_errors(&mut reading.corpus, &pack, rate, seed);
+        corpus::simulate_errors(&mut data.corpus, &pack, rate, seed);
     }
-    Ok(Survey { pack, settings, seed, lexicon: options.lexicon, reading, index, seconds })
+    Ok(Survey { pack, basis, settings, lexicon: options.lexicon, corrections, data, index, seconds })
 }
 
 /// No command writes into a source.
 fn check_outside(root: &Path, sources: &[PathBuf]) -> Result<()> {
-    // Part by part, because the project's folders need not exist yet.
-    let mut nearest = PathBuf::new();
-    for part in std::path::absolute(root).at(root)?.components() {
-        if part == Component::ParentDir {
-            nearest.pop();
-        } else {
-            nearest.push(part);
-        }
-        nearest = nearest.canonicalize().unwrap_or(nearest);
-    }
-    match sources.iter().find(|source| nearest.starts_with(source)) {
-        Some(source) => {
-            let fault = Fault::new(format!("the project would lie inside the source {}", source.display()));
-            Err(fault.in_file(root).fix("choose a --project folder outside it; a source is never written to").into())
-        }
-        None => Ok(()),
-    }
-}
-
-/// Writes what changed, and tells whether the later steps have anything to redo.
-fn store(project: &Project, survey: Survey) -> Result<bool> {
-    let Survey { settings, seed, lexicon, reading, index, .. } = survey;
-    let mut corpus = reading.corpus;
-    let scored = scored::segments(project.pack(), &corpus, reading.evidence)?;
-    let stamp =
-        storage::fingerprint(&(fingerprint(&mut corpus), &project.pack().source, scored.as_ref().map(|it| it.1)));
-    let segments_file = project.path(files::SEGMENTS);
-    let is_stale = project.stamp(Step::Import) != Some(stamp) || scored.is_some() && !segments_file.exists();
-    if is_stale {
-        project.begin(Step::Import)?;
-        scored.iter().try_for_each(|(segments, _)| segments.write(&segments_file))?;
-    }
-    corpus.home = Some(project.root().canonicalize().at(project.root())?);
-    project.set_settings(SECTION, &settings)?;
-    project.set_settings("seed", &seed)?;
-    let outputs = [
-        (files::CORPUS, storage::encode(&corpus)?),
-        (RECORDINGS, storage::encode(&index)?),
-        (files::LEXICON, storage::encode(&lexicon)?),
-        (GUESSES, summary::guesses(project.pack(), &corpus).into_bytes()),
-    ];
-    for (name, bytes) in outputs {
-        let path = project.path(name);
-        if !std::fs::read(&path).is_ok_and(|old| old == bytes) {
-            storage::replace(&path, &bytes)?;
-        }
-    }
-    if is_stale {
-        project.finish(Step::Import, stamp)?;
-    }
-    Ok(is_stale)
-}
-
-/// Leaves out where the recordings lie: moving them makes nothing stale.
-fn fingerprint(corpus: &mut Corpus) -> u64 {
-    let swap_paths = |corpus: &mut Corpus, paths: &mut Vec<PathBuf>| {
-        let recordings = corpus.utterances.iter_mut().filter_map(|utterance| utterance.recording.as_mut());
-        recordings.zip(paths).for_each(|(recording, path)| std::mem::swap(&mut recording.path, path));
-    };
-    let mut paths = vec![PathBuf::new(); corpus.utterances.len()];
-    swap_paths(corpus, &mut paths);
-    let stamp = storage::fingerprint(corpus);
-    swap_paths(corpus, &mut paths);
-    stamp
+    let resolved = storage::resolve_links(root)?;
+    let Some(source) = sources.iter().find(|source| resolved.starts_with(source)) else { return Ok(()) };
+    let fault = Fault::new(format!("the project would lie inside the source {}", source.display())).in_file(root);
+    Err(Error::Protected(fault.fix("choose a --project folder outside it; a source is never written to")))
 }

@@ -1,90 +1,73 @@
 //! The report step: measures the detectors on the test speakers and writes the report's folder.
 
-use std::collections::HashSet;
-use std::fmt;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
-use super::train;
+use super::{Inputs, Stage, import, score, train};
 use crate::error::AtPath;
-use crate::error::Fault;
 use crate::progress::Progress;
-use crate::project::{Project, Step, files};
-use crate::report::{self, Experiment, Report};
+use crate::project::{Project, ScoreStore, Step, files};
+use crate::report::{self, Experiment};
+use crate::segments::Rows;
 use crate::segments::schema::Score;
-use crate::segments::{Rows, schema};
-use crate::{Error, Result, storage};
+use crate::storage::Guard;
+use crate::{Result, storage};
 
-pub struct Summary {
-    pub page: PathBuf,
-    /// The main figures; `None` where the report was up to date.
-    pub headline: Option<String>,
+pub(super) struct Report;
+
+pub fn page(project: &Project) -> PathBuf {
+    project.path(files::REPORT).join(report::PAGE)
 }
 
-/// Trains first if labels or settings have changed, so that a report never shows stale detectors.
-pub fn report(project: &Project, progress: &dyn Progress) -> Result<Summary> {
-    let _lock = project.lock(progress)?;
-    train::train(project, progress)?;
-    let folder = project.path(files::REPORT);
-    let page = folder.join(report::PAGE);
-    let stamp = storage::fingerprint(&(project.stamp(Step::Train), env!("CARGO_PKG_VERSION")));
-    let outputs = [report::PAGE, report::METRICS, report::PREDICTIONS].into_iter().chain(["tables"]);
-    if project.stamp(Step::Report) == Some(stamp) && outputs.into_iter().all(|name| folder.join(name).exists()) {
-        return Ok(Summary { page, headline: None });
-    }
-
-    progress.start("Writing the report", 4);
-    let trained = train::trained(project)?;
-    // Scores are most of a large project's memory, and advice reads only these.
-    let families = [
-        Score::Attribute(trained.pooling, "").name(),
-        Score::Phone("").name(),
-        Score::Variant("").name(),
-        "tone:".into(),
-    ];
-    let wanted = |name: &str| !schema::is_score(name) || families.iter().any(|family| name.starts_with(family));
-    let (segments, corpus) = rayon::join(|| project.segment_columns(wanted), || project.corpus());
-    let (segments, predictions) = (segments?, train::predictions(project)?);
-    if predictions.frame().height() != segments.len() {
-        return Err(Error::Setting(Fault::new(
-            "a prompt was edited while the detectors were training; run the command again",
-        )));
-    }
-    let study = Experiment {
-        pack: project.pack(),
-        corpus: &corpus?,
-        segments: &segments,
-        rows: &Rows::new(&segments, project.pack())?,
-        trained: &trained,
-        predictions: &predictions,
-        settings: &shown_settings(project)?,
-        seed: project.seed()?,
-    };
-    progress.advance(1)?;
-    let Report { files, headline } = Report::new(&study)?;
-    progress.advance(2)?;
-
-    project.begin(Step::Report)?;
-    let table = folder.join(report::PREDICTIONS);
-    let (predictions, rest) = rayon::join(
-        || storage::replace_with(&table, |file| report::write_predictions(&study, file).at(&table)),
-        || files.par_iter().try_for_each(|(name, bytes)| storage::replace(&folder.join(name), bytes)),
-    );
-    predictions.and(rest)?;
-    remove_stale(&folder, &files.iter().map(|(name, _)| folder.join(name)).collect())?;
-    project.finish(Step::Report, stamp)?;
-    progress.advance(1)?;
-    Ok(Summary { page, headline: Some(headline) })
+fn stamp(project: &Project) -> u64 {
+    storage::fingerprint(&(project.stamp(Step::Train), env!("CARGO_PKG_VERSION")))
 }
 
-/// Removes the tables and figures that only an earlier report had.
-fn remove_stale(folder: &Path, current: &HashSet<PathBuf>) -> Result<()> {
-    let entries = report::FOLDERS.iter().filter_map(|name| folder.join(name).read_dir().ok()).flatten().flatten();
-    let is_ours =
-        |path: &PathBuf| path.extension().is_some_and(|it| ["svg", "png", "csv", "tex"].iter().any(|own| it == *own));
-    let mut stale = entries.map(|entry| entry.path()).filter(|path| is_ours(path) && !current.contains(path));
-    stale.try_for_each(|path| std::fs::remove_file(&path).at(&path))
+impl Stage for Report {
+    fn is_current(&self, Inputs { project, .. }: &Inputs) -> Result<bool> {
+        let outputs = [report::PAGE, report::METRICS, report::PREDICTIONS, "tables"];
+        let is_stored = outputs.iter().all(|name| project.path(files::REPORT).join(name).exists());
+        Ok(is_stored && project.stamp(Step::Report) == Some(stamp(project)))
+    }
+
+    fn run(&self, inputs: &Inputs, progress: &dyn Progress) -> Result<String> {
+        let (project, corpus) = (inputs.project, inputs.corpus()?);
+        progress.start("Writing the report", 4);
+        let trained = train::trained(project)?;
+        // Scores are most of a large project's memory, and the report reads only these.
+        let wanted = |name: &str| match Score::parse(name) {
+            Some(Score::Attribute(pooling, _)) => pooling == trained.pooling,
+            score => {
+                matches!(score, Some(Score::Phone(_) | Score::Variant(_) | Score::Tone(_) | Score::Cue("omitted")))
+            }
+        };
+        let segments = ScoreStore::read(project, &wanted)?.join(corpus)?;
+        let experiment = Experiment {
+            pack: project.pack(),
+            corpus: &corpus.clone().into_corpus(),
+            segments: &segments,
+            rows: &Rows::new(&segments, project.pack())?,
+            trained: &trained,
+            predictions: &train::predictions(project)?,
+            settings: &shown_settings(project)?,
+            seed: project.seed()?,
+        };
+        progress.advance(1)?;
+        let report::Report { files, headline } = report::Report::new(&experiment)?;
+        progress.advance(2)?;
+
+        let folder = project.path(files::REPORT);
+        let mut guard = Guard::new(&folder);
+        project.commit(Step::Report, stamp(project), || {
+            // This goes first, so that a refusal leaves the old report whole.
+            guard.check(report::PREDICTIONS)?;
+            guard.write_all(&files)?;
+            let path = folder.join(report::PREDICTIONS);
+            guard.write(report::PREDICTIONS, |file| report::write_predictions(&experiment, file).at(path))?;
+            guard.retain(|name| name == report::PREDICTIONS || files.iter().any(|(written, _)| written == name))
+        })?;
+        progress.advance(1)?;
+        Ok(format!("{headline}\nWrote the report: {}", page(project).display()))
+    }
 }
 
 /// A report gets published, so paths are cut to their last part.
@@ -100,19 +83,10 @@ fn shown_settings(project: &Project) -> Result<toml::Table> {
         }
     }
     let mut shown = toml::Table::new();
-    for section in ["import", "acoustics", train::SETTINGS] {
+    for section in [import::SETTINGS, score::SETTINGS, train::SETTINGS] {
         let mut settings = toml::Value::Table(project.settings(section)?);
         shorten(&mut settings);
         shown.insert(section.into(), settings);
     }
     Ok(shown)
-}
-
-impl fmt::Display for Summary {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.headline {
-            Some(headline) => write!(f, "{headline}\nWrote the report: {}", self.page.display()),
-            None => write!(f, "The report is up to date: {}", self.page.display()),
-        }
-    }
 }

@@ -1,6 +1,6 @@
 //! Scoring in shares, for more than one machine.
 //!
-//! A shard only adds part files, which [`score::score`] merges after scoring whatever they lack. So a shard that fails
+//! A shard only adds part files, which the scoring step merges after scoring whatever they lack. So a shard that fails
 //! or runs twice changes nothing in the result.
 
 pub mod slurm;

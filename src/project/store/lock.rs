@@ -34,7 +34,15 @@ pub struct Lock {
 
 impl Lock {
     pub(in crate::project) fn take(path: &Path, access: Access, progress: &dyn Progress) -> Result<Self> {
-        let file = File::options().read(true).append(true).create(true).open(path).at(path)?;
+        let opened = File::options().read(true).append(true).create(true).open(path);
+        let file = match (opened, access) {
+            // One who only reads needs no right to write. Without the file, no writer has been here to wait for.
+            (Err(cause), Access::Shared) if is_read_only(&cause) => match File::open(path) {
+                Ok(file) => file,
+                Err(_) => return Ok(Self { held: None, same_thread: PhantomData }),
+            },
+            (opened, _) => opened.at(path)?,
+        };
         let path = path.canonicalize().at(path)?;
         if HELD.with_borrow(|held| held.contains(&path)) {
             return Ok(Self { held: None, same_thread: PhantomData });
@@ -59,6 +67,10 @@ impl Drop for Lock {
             HELD.with_borrow_mut(|held| held.retain(|other| other != path));
         }
     }
+}
+
+pub(in crate::project) fn is_read_only(cause: &std::io::Error) -> bool {
+    matches!(cause.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
 }
 
 fn try_lock(file: &File, access: Access) -> std::io::Result<bool> {

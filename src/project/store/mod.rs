@@ -2,3 +2,5 @@
 
 pub mod folder;
 pub mod lock;
+pub mod recordings;
+pub mod stamps;

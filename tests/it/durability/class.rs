@@ -60,7 +60,7 @@ impl Class {
     fn edit(&self, number: usize, change: Change) {
         let project = self.project();
         let utterance = &project.imported().unwrap().utterances[number];
-        let edit = Edit::new(&PhoneSequence::of_prompt(project.pack(), &utterance.prompt), &utterance.id, 0, change);
+        let edit = Edit::new(utterance, &PhoneSequence::of_prompt(project.pack(), &utterance.prompt), 0, change);
         project.journal().unwrap().append("ana", vec![edit]).unwrap();
     }
 
@@ -74,12 +74,9 @@ impl Class {
     #[track_caller]
     pub fn has_every_edit(&self) {
         let project = self.project();
-        let (corpus, journal) = (project.corpus().unwrap(), project.journal().unwrap());
+        let corpus = project.corpus().unwrap();
         assert_eq!(corpus.utterances[11].annotations[0].label, Some(Label::Unsure));
-        let notes = corpus
-            .utterances
-            .iter()
-            .map(|it| journal.amendments(&it.id, &PhoneSequence::of_prompt(project.pack(), &it.prompt)).remove(0).note);
+        let notes = corpus.utterances.iter().map(|it| it.annotations[0].note.as_deref().unwrap_or_default());
         assert_eq!(notes.collect_vec(), self.notes);
         if project.path(files::SEGMENTS).exists() {
             assert_eq!(project.segments().unwrap().len(), 12 * 6);

@@ -122,11 +122,11 @@ fn guesses_are_listed_as_a_lexicon_and_options_are_remembered() {
 }
 
 #[test]
-fn utterances_keep_their_names_when_a_source_is_added() {
+fn names_do_not_depend_on_the_order_of_imports() {
     let scratch = class();
     scratch.run(&IMPORT);
     scratch.write("more/cy/a.wav", wav(0.1));
     scratch.write("more/cy/a.txt", "好");
     scratch.run(&["import", "more", "--add", "--project", "lab/p"]);
-    assert_eq!(names(&open(&scratch, "lab/p").corpus().unwrap().utterances), "ann/a bo/b cy/cy_a");
+    assert_eq!(names(&open(&scratch, "lab/p").corpus().unwrap().utterances), "ann/ann_a bo/b cy/cy_a");
 }

@@ -1,4 +1,4 @@
-//! `assess` with the ready-made models, on real speech that they were not trained on. The encoder is downloaded once.
+//! `assess` with the pretrained models, on real speech that they were not trained on. The encoder is downloaded once.
 
 use std::path::Path;
 
@@ -105,7 +105,7 @@ fn a_class_gets_a_summary_a_handout_and_a_project_despite_a_broken_file() {
     assert!(scratch.read("page.html").contains("Curl the tip"));
 
     let made = scratch.run(&["run", "class", "--project", "p", "--language", "mandarin"]);
-    assert!(made.stderr.contains("ready-made acoustic model"), "{}", made.stderr);
+    assert!(made.stderr.contains("pretrained acoustic model"), "{}", made.stderr);
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn first_utterance(project: &Project) -> String {
 fn labels_follow_their_phones_through_a_fixed_prompt_and_back() {
     let scratch = Scratch::new();
     let project = silent(3).make(&scratch.path("class"));
-    let (stored, fingerprint) = (project.segments().unwrap(), project.edits_fingerprint().unwrap());
+    let (stored, fingerprint) = (project.segments().unwrap(), project.edited().unwrap().fingerprint());
     let mut screen = Screen::open(&project, (80, 24));
     screen.press("jjmjjjjm");
     assert_eq!(first_utterance(&project), "zh e sh? iii uo d e sh? u");
@@ -47,7 +47,7 @@ fn labels_follow_their_phones_through_a_fixed_prompt_and_back() {
     assert_eq!(first_utterance(&project), "zh e sh? iii uo d e sh? u");
     screen.press("uu");
     assert!(project.segments().unwrap().frame().equals_missing(stored.frame()));
-    assert_eq!(project.edits_fingerprint().unwrap(), fingerprint);
+    assert_eq!(project.edited().unwrap().fingerprint(), fingerprint);
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn an_edit_finds_its_phone_when_the_source_gains_a_word() {
     assert_eq!((0..11).filter(|&position| annotations[position].label.is_some()).collect::<Vec<_>>(), [9]);
 
     scratch.write("class/journal.jsonl", scratch.read("class/journal.jsonl").replace("u000", "gone"));
-    Screen::open(&project, (80, 24)).shows("no longer in the corpus: 1.");
+    Screen::open(&project, (80, 24)).shows("1 edit is not applied");
 }
 
 #[test]
@@ -94,14 +94,14 @@ fn real_speech_is_rescored_after_an_edit_and_keeps_it_through_import_and_realign
     screen.press("E好\r");
     let fixed = project.segments().unwrap();
     assert_eq!((fixed.len(), ends(&fixed, 1)), (before.len() + 2, ends(&moved, 1)));
-    assert!(project.awaiting_rescore(&project.shapes(&project.journal().unwrap())).unwrap().is_empty());
+    assert!(project.is_current(articula::Step::Score).unwrap());
     assert!(std::fs::read(project.path(files::SEGMENTS)).unwrap() == stored);
 
     let labels = first_utterance(&project);
     let project = score(&lines, "plp");
     assert!(labels.ends_with("h ao") && labels.contains('?'));
     assert_eq!((first_utterance(&project), ends(&project.segments().unwrap(), 1)), (labels, ends(&moved, 1)));
-    assert!(project.awaiting_rescore(&project.shapes(&project.journal().unwrap())).unwrap().is_empty());
+    assert!(project.is_current(articula::Step::Score).unwrap());
 }
 
 #[cfg(unix)]

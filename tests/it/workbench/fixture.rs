@@ -5,8 +5,7 @@ use std::path::Path;
 use articula::internals::audio::sound;
 use articula::internals::corpus::{Annotation, Corpus, Label, Recording, Speaker, Split, Utterance};
 use articula::internals::phonology::{Lexicon, Pack, PhoneId};
-use articula::internals::progress::Silent;
-use articula::internals::project::pipeline::train;
+use articula::internals::project::pipeline::{score, train};
 use articula::internals::project::{Project, Step, files};
 use articula::internals::segments::build::{self, Measurements};
 use articula::internals::segments::schema::Pooling;
@@ -41,12 +40,12 @@ impl Plan {
         let utterances: Vec<_> = corpus.utterances.iter().map(|it| (it, corpus.split_of(it))).collect();
         let measured = measure(project.pack(), &corpus, &mut random);
         build::segments(project.pack(), &utterances, measured).unwrap().write(&project.path(files::SEGMENTS)).unwrap();
-        project.finish(Step::Import, 1).unwrap();
-        project.finish(Step::Score, 1).unwrap();
+        project.commit(Step::Import, 1, || Ok(())).unwrap();
+        project.commit(Step::Score, score::stamp(&project, &Default::default()).unwrap(), || Ok(())).unwrap();
         let detectors = self.detectors.iter().map(|name| name.to_string()).collect();
         train::change_settings(&project, |settings| settings.detectors = detectors).unwrap();
         if !self.detectors.is_empty() {
-            train::train(&project, &Silent).unwrap();
+            project.ensure(Step::Train).unwrap();
         }
         project
     }

@@ -3,7 +3,6 @@
 use articula::internals::corpus::Split;
 use articula::internals::editing::{EditSession, Trial};
 use articula::internals::evaluation::percent;
-use articula::internals::progress::Silent;
 use articula::internals::project::Project;
 use articula::internals::project::pipeline::train;
 use articula::internals::segments::Rows;
@@ -59,7 +58,7 @@ fn changes_show_before_and_after_and_training_repeats_those_that_are_kept() {
     screen.press("1xxx2").shows("was FAR");
     let (study, _) = EditSession::reread(&project).unwrap();
     let trial = Trial::run(&study, train::settings(&project).unwrap(), before.phone).unwrap();
-    train::train(&project, &Silent).unwrap();
+    project.ensure(articula::Step::Train).unwrap();
     for ([_, tried], detector) in trial.trees.iter().zip(["kg-tree", "dd-tree"]) {
         assert_eq!(tree(&project, detector).nodes, tried.tree.nodes);
     }

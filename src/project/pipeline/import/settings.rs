@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::SECTION;
-use crate::corpus::{MAX_SIMULATED_RATE, moved_along};
+use super::{Basis, SETTINGS, store};
+use crate::corpus::{Corpus, MAX_SIMULATED_RATE, moved_along};
 use crate::error::{AtPath, Fault};
 use crate::formats::text::{self, Encoding};
 use crate::phonology::{Lexicon, Pack};
-use crate::project::Project;
+use crate::project::{Project, Step, files};
 use crate::{Error, Result, storage};
 
 /// The `[import]` section of `project.toml`.
@@ -25,6 +25,8 @@ pub struct Settings {
     pub encoding: Option<String>,
     pub phone_tier: Option<String>,
     pub word_tier: Option<String>,
+    /// The folder this many levels above a recording names its speaker.
+    pub speaker_level: Option<usize>,
     /// The share of phones to change in the prompts.
     pub simulate_errors: Option<f64>,
 }
@@ -38,6 +40,10 @@ pub struct Request {
     /// Whether the sources join the remembered ones, or replace them.
     pub adds: bool,
     pub seed: Option<u64>,
+    /// The user vouches that changed recordings hold the same takes as before.
+    pub has_same_takes: bool,
+    /// A bad file stops the import, for a caller who would not see that it was left out.
+    pub is_strict: bool,
 }
 
 fn absolute(path: &Path) -> Result<PathBuf> {
@@ -48,6 +54,21 @@ fn absolute(path: &Path) -> Result<PathBuf> {
     Ok(absolute)
 }
 
+/// Format 1 did not record it, but its stamp tells whether the project's copy is still the one that it wrote.
+fn last_given_pack(project: &Project, earlier: &Corpus) -> u64 {
+    let copy = project.pack();
+    Basis::of(project).map(|basis| basis.given_pack).unwrap_or_else(|| {
+        let stamp = project.stamp(Step::Import).filter(|_| earlier.is_recorded());
+        let is_corrected = stamp.is_some_and(|stamp| stamp != store::stamp(&mut earlier.clone(), &copy.source, None));
+        let built_in = Pack::is_built_in(&copy.name).then(|| Pack::load(&copy.name).ok()).flatten();
+        storage::fingerprint(if is_corrected {
+            built_in.as_ref().map_or("", |pack| &pack.source)
+        } else {
+            &copy.source
+        })
+    })
+}
+
 impl Settings {
     /// The request laid over what the project remembers, and notes on what that drops.
     /// `home` is where the project lay when it last imported.
@@ -56,7 +77,7 @@ impl Settings {
         home: Option<&Path>,
         request: &Request,
     ) -> Result<(Self, Vec<String>)> {
-        let mut old: Self = project.map(|project| project.settings(SECTION)).transpose()?.unwrap_or_default();
+        let mut old: Self = project.map(|project| project.settings(SETTINGS)).transpose()?.unwrap_or_default();
         if let Some((project, home)) = project.zip(home) {
             let root = absolute(project.root())?;
             for path in old.sources.iter_mut().chain(&mut old.pack).chain(&mut old.lexicon) {
@@ -70,11 +91,13 @@ impl Settings {
             .partition(|source| named.is_empty() || request.adds || named.contains(source));
         if let Some(gone) = kept.iter().find(|source| !source.exists()) {
             let fault = Fault::new("the project's source is no longer there").in_file(gone);
-            return Err(fault.fix("name it where it is now; until then the project keeps what it imported").into());
+            return Err(Error::Stale(
+                fault.fix("name it where it is now; until then the project keeps what it imported"),
+            ));
         }
         // How the old files were read says nothing of new ones, and a wrong encoding can go unnoticed.
         if kept.is_empty() && dropped.iter().all(|source| source.exists()) {
-            (old.encoding, old.phone_tier, old.word_tier) = (None, None, None);
+            (old.encoding, old.phone_tier, old.word_tier, old.speaker_level) = (None, None, None, None);
         }
         let settings = Self {
             sources: if request.adds || named.is_empty() {
@@ -91,6 +114,7 @@ impl Settings {
             encoding: new.encoding.or(old.encoding),
             phone_tier: new.phone_tier.or(old.phone_tier),
             word_tier: new.word_tier.or(old.word_tier),
+            speaker_level: new.speaker_level.or(old.speaker_level),
             simulate_errors: new.simulate_errors.or(old.simulate_errors).filter(|&rate| rate != 0.0),
         };
         if settings.sources.is_empty() {
@@ -112,18 +136,36 @@ impl Settings {
         Ok((settings, dropped.iter().filter(|source| source.exists()).map(note).collect()))
     }
 
-    pub(super) fn pack(&self, project: Option<&Project>, request: &Request) -> Result<Pack> {
+    /// The pack to read with, and the fingerprint of the one that the user gave. They differ where the user has
+    /// corrected the project's copy, which is then kept.
+    pub(super) fn pack(&self, project: Option<&Project>, earlier: &Corpus, request: &Request) -> Result<(Pack, u64)> {
         let own = self.pack.as_ref().filter(|path| path.exists()).and_then(|path| path.to_str());
-        match (request.language.as_deref().or(own), project) {
-            (Some(language), _) => Pack::load(language),
-            (None, Some(project)) => Ok(project.pack().clone()),
-            (None, None) => Err(Fault::new("a new project needs a language")
-                .fix("add --language mandarin, english or PACK.toml")
-                .into()),
+        let given = request.language.as_deref().or(own).map(Pack::load).transpose()?;
+        let fingerprint = |pack: &Pack| storage::fingerprint(&pack.source);
+        let Some(project) = project else {
+            let fault =
+                Fault::new("a new project needs a language").fix("add --language mandarin, english or PACK.toml");
+            let given = given.ok_or(Error::Setting(fault))?;
+            return Ok((given.clone(), fingerprint(&given)));
+        };
+        let (copy, last_given) = (project.pack(), last_given_pack(project, earlier));
+        match given {
+            None => Ok((copy.clone(), last_given)),
+            Some(given) if fingerprint(&given) == last_given => Ok((copy.clone(), last_given)),
+            Some(given) if [last_given, fingerprint(&given)].contains(&fingerprint(copy)) => {
+                Ok((given.clone(), fingerprint(&given)))
+            }
+            Some(_) => {
+                let fault = Fault::new(
+                    "this has been corrected, and the language pack that it was copied from has changed too",
+                );
+                let remedy = "leave out --language to keep it, or move it elsewhere to take the other";
+                Err(Error::Protected(fault.in_file(project.path(files::PACK)).fix(remedy)))
+            }
         }
     }
 
-    pub(super) fn encoding(&self) -> Result<&'static Encoding> {
+    pub fn encoding(&self) -> Result<&'static Encoding> {
         Ok(self.encoding.as_deref().map_or(Ok(text::UTF_8), text::encoding)?)
     }
 

@@ -1,16 +1,13 @@
 //! What an import tells the user.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
 use itertools::Itertools;
 
 use super::Survey;
-use crate::corpus::{Corpus, Label, Simulated, Split};
+use crate::corpus::{Label, Simulated, Split};
 use crate::error::{Fault, counted};
-use crate::phonology::{Pack, Script};
-use crate::project::exchange::Returned;
 
 const LINES_SHOWN: usize = 50;
 
@@ -35,17 +32,11 @@ pub struct Summary {
     pub notes: Vec<String>,
     /// The project held all this already.
     pub is_unchanged: bool,
-    /// What came back in each of the project's own exports; nothing else was imported then.
-    pub exports: Vec<String>,
 }
 
 impl Summary {
-    pub(super) fn of_exports(exports: &[Returned]) -> Self {
-        Self { exports: exports.iter().map(Returned::to_string).collect(), ..Self::default() }
-    }
-
     pub(super) fn of(survey: &Survey) -> Self {
-        let corpus = &survey.reading.corpus;
+        let corpus = &survey.data.corpus;
         let speakers = |split| corpus.speakers.values().filter(|speaker| speaker.split == split).count();
         let annotations = || corpus.utterances.iter().flat_map(|utterance| &utterance.annotations);
         Self {
@@ -59,8 +50,8 @@ impl Summary {
             simulated: annotations().filter(|it| it.simulated.is_some()).count(),
             simulated_outside: annotations().filter(|it| it.simulated == Some(Simulated::Outside)).count(),
             guessed: corpus.utterances.iter().flat_map(|it| &it.prompt.units).filter(|unit| unit.guessed).count(),
-            faults: survey.reading.faults.iter().unique_by(|fault| fault.to_string()).cloned().collect(),
-            notes: survey.reading.notes.clone(),
+            faults: survey.data.faults.iter().unique_by(|fault| fault.to_string()).cloned().collect(),
+            notes: survey.data.notes.clone(),
             ..Self::default()
         }
     }
@@ -85,9 +76,6 @@ impl Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.exports.is_empty() {
-            return write!(f, "import: {}", self.exports.join("\nimport: "));
-        }
         let (train, test) = (self.training_speakers, self.test_speakers);
         let state = if self.is_unchanged { "import: up to date with" } else { "import:" };
         write!(f, "{state} {} by {}", counted(self.utterances, "utterance"), counted(train + test, "speaker"))?;
@@ -113,7 +101,7 @@ impl fmt::Display for Summary {
         if self.guessed > 0 {
             write!(f, "\n  {} guessed", counted(self.guessed, "reading"))?;
             if let Some(file) = &self.guesses_file {
-                write!(f, ": see {}, and correct any with --lexicon", file.display())?;
+                write!(f, ": correct any in {}, and import again", file.display())?;
             }
         }
         if !self.faults.is_empty() {
@@ -121,30 +109,4 @@ impl fmt::Display for Summary {
         }
         Ok(())
     }
-}
-
-/// The guessed readings as a lexicon, so that a corrected copy can be given to `--lexicon`.
-pub fn guesses(pack: &Pack, corpus: &Corpus) -> String {
-    // A character's reading depends on its neighbours, so they are listed with it.
-    let reach = usize::from(pack.script == Script::Pinyin);
-    let mut first_use: BTreeMap<(String, String), &str> = BTreeMap::new();
-    for utterance in &corpus.utterances {
-        let units = &utterance.prompt.units;
-        for at in units.iter().positions(|unit| unit.guessed) {
-            let around = &units[at.saturating_sub(reach)..units.len().min(at + reach + 1)];
-            let word: String = around.iter().map(|unit| unit.text.as_str()).collect();
-            let around =
-                if utterance.prompt.text.contains(&word) && !word.contains(|it: char| reach > 0 && it.is_ascii()) {
-                    around
-                } else {
-                    &units[at..=at]
-                };
-            let word = around.iter().map(|unit| unit.text.as_str()).collect();
-            first_use.entry((word, around.iter().map(|unit| pack.reading(unit)).join(" "))).or_insert(&utterance.id);
-        }
-    }
-    let lines = first_use.iter().map(|((word, reading), id)| format!("{word}\t{reading}\t# {}\n", id.escape_debug()));
-    "\u{feff}# Guessed readings. Copy the wrong ones into a file, correct them, and import with --lexicon FILE.\n"
-        .to_owned()
-        + &lines.collect::<String>()
 }

@@ -3,181 +3,152 @@
 //! Rows are known by their stamp. Any file with an utterance's stamp has its scores, the last run's table included.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::acoustics::model::UtteranceScores;
 use crate::acoustics::take::positional_units;
 use crate::acoustics::verification::Rejection;
 use crate::corpus::{Corpus, Utterance};
-use crate::error::AtPath;
-use crate::error::Fault;
+use crate::error::{AtPath, Fault};
 use crate::frontend::features::{FeatureExtractor, Features};
 use crate::progress::Progress;
+use crate::project::scores::ScoreTables;
+use crate::project::store::recordings::Recordings;
 use crate::project::{Project, files};
-use crate::segments::build::{self, Measurements};
-use crate::segments::schema::Column;
-use crate::segments::scorer::{Scorer, load};
-use crate::segments::{Segments, measured};
+use crate::segments::scorer::Scorer;
+use crate::segments::{Segments, join};
 use crate::{Error, Result, storage};
 
-const FOLDER: &str = "parts";
 const UTTERANCES_PER_PART: usize = 512;
+/// Extracting features takes about four times as long as the rest of scoring. It only paces the progress bar.
+const EXTRACTION_COST: u64 = 4;
 
 /// What fitting leaves behind that saves scoring some work.
 #[derive(Default)]
-pub struct Leftovers {
+pub struct FeatureCache {
     pub extractor: Option<FeatureExtractor>,
     /// By utterance.
     pub features: HashMap<String, Features>,
 }
 
-/// The part files, then the last run's table.
-fn sources(project: &Project) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(project.path(FOLDER)).into_iter().flatten().flatten();
-    let mut paths: Vec<_> =
-        entries.map(|it| it.path()).filter(|it| it.extension().is_some_and(|it| it == "parquet")).collect();
-    paths.sort();
-    paths.extend(Some(project.path(files::SEGMENTS)).filter(|path| path.exists()));
-    paths
+fn part_path(project: &Project, fingerprint: u64) -> PathBuf {
+    project.path(files::PARTS).join(format!("{fingerprint:016x}.parquet"))
 }
 
-fn stamps_in(path: &std::path::Path) -> HashSet<u64> {
+/// Only the files that are named as [`part_path`] names them: a user may keep others there.
+fn part_files(project: &Project) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(project.path(files::PARTS)).into_iter().flatten().flatten();
+    let fingerprint = |path: &Path| u64::from_str_radix(path.file_stem()?.to_str()?, 16).ok();
+    let is_part = |path: &PathBuf| fingerprint(path).is_some_and(|it| *path == part_path(project, it));
+    entries.map(|entry| entry.path()).filter(is_part).sorted().collect()
+}
+
+/// The part files, then the last run's table, each with its stamps and no scores.
+fn stored(project: &Project) -> impl Iterator<Item = (PathBuf, ScoreTables)> {
+    let paths = part_files(project).into_iter().chain([project.path(files::SEGMENTS)]);
     // A file that cannot be read has nothing to offer, and its utterances are scored again.
-    let read = || -> Result<_> {
-        let segments = Segments::read_columns(path, |name| name == Column::Stamp.name())?;
-        Ok(segments.u64(Column::Stamp)?.iter().flatten().collect())
-    };
-    read().unwrap_or_default()
+    paths.filter_map(|path| {
+        let mut stamps = ScoreTables::default();
+        stamps.push(ScoreTables::read(&path, &|_| false).ok()?).ok()?;
+        Some((path, stamps))
+    })
 }
 
-/// The stamp of rows whose sound could not be read: they are merged, but tried again by the next run.
-fn unread(stamp: u64) -> u64 {
-    !stamp
-}
-
-/// Scores those of `utterances` that no file has, and returns their number.
+/// Scores those of `utterances` that no file has scores for, and returns their number.
 pub fn score_missing(
     project: &Project,
     corpus: &Corpus,
     scorer: &Scorer,
     utterances: &[&Utterance],
-    leftovers: Leftovers,
+    cache: FeatureCache,
     progress: &dyn Progress,
 ) -> Result<usize> {
-    let known: HashSet<u64> = sources(project).iter().flat_map(|path| stamps_in(path)).collect();
-    let mut missing: Vec<&Utterance> = utterances
-        .par_iter()
-        .copied()
-        .filter(|it| !it.annotations.is_empty() && !known.contains(&scorer.stamp(it)))
-        .collect();
+    let known: HashSet<u64> = stored(project).flat_map(|(_, stamps)| stamps.scored().collect_vec()).collect();
+    let is_missing = |it: &&Utterance| !it.annotations.is_empty() && !known.contains(&scorer.stamp(it));
+    let mut missing: Vec<&Utterance> = utterances.par_iter().copied().filter(is_missing).collect();
     if missing.is_empty() {
         return Ok(0);
     }
-    let Leftovers { extractor, mut features } = leftovers;
+    let FeatureCache { extractor, mut features } = cache;
     let extractor = extractor.map_or_else(|| scorer.extractor(progress), Ok)?;
+    let worker = Worker { scorer, extractor, recordings: project.recordings(), progress };
     // Those with features go first, which frees their memory.
     missing.sort_by_key(|utterance| !features.contains_key(&utterance.id));
-    let work = |utterance: &Utterance, cached: bool| utterance.annotations.len() as u64 * if cached { 1 } else { 5 };
     progress.start("Scoring", missing.iter().map(|it| work(it, features.contains_key(&it.id))).sum());
     for part in missing.chunks(UTTERANCES_PER_PART) {
-        let jobs: Vec<_> = part.iter().map(|&utterance| (utterance, features.remove(&utterance.id))).collect();
-        let score = |(utterance, cached): (&Utterance, Option<Features>)| {
-            let (units, done) = (positional_units(utterance), work(utterance, cached.is_some()));
-            let extract = || load(project.root(), utterance).map(|sound| extractor.features(&sound.samples));
-            let hearing = match cached.map_or_else(extract, Ok) {
-                Ok(features) => scorer.score(utterance, &units, &features),
-                Err(rejection) => {
-                    progress.note(&format!("{} was not scored: {rejection}", utterance.id));
-                    UtteranceScores::rejected(&units, rejection)
-                }
-            };
-            progress.advance(done).map(|()| hearing)
-        };
-        let hearings: Vec<UtteranceScores> = jobs.into_par_iter().with_max_len(1).map(score).collect::<Result<_>>()?;
-        let stamp = |(utterance, hearing): (&&Utterance, &UtteranceScores)| match hearing.rejection {
-            Some(Rejection::Unreadable(_)) => unread(scorer.stamp(utterance)),
-            _ => scorer.stamp(utterance),
-        };
-        let stamps: Vec<u64> = part.iter().zip(&hearings).map(stamp).collect();
-        let path = project.path(FOLDER).join(format!("{:016x}.parquet", storage::fingerprint(&stamps)));
-        let described: Vec<_> = part.iter().map(|&utterance| (utterance, corpus.split_of(utterance))).collect();
-        measured::segments(scorer.pack, Some(&scorer.model), &described, &hearings, stamps)?.write(&path)?;
+        let jobs = part.iter().map(|&utterance| (utterance, features.remove(&utterance.id))).collect_vec();
+        let scored = jobs.into_par_iter().with_max_len(1).map(|(utterance, cached)| worker.score(utterance, cached));
+        let scored: Vec<UtteranceScores> = scored.collect::<Result<_>>()?;
+        let described = part.iter().map(|&utterance| (utterance, corpus.split_of(utterance))).collect_vec();
+        let stamps = part.iter().map(|utterance| scorer.stamp(utterance)).collect_vec();
+        scorer.segments(&described, &scored)?.write_stored(&part_path(project, storage::fingerprint(&stamps)))?;
     }
     Ok(missing.len())
 }
 
-/// The whole corpus's table: scores from whichever file has them, under the corpus's present labels.
-pub fn merge(project: &Project, corpus: &Corpus, scorer: &Scorer) -> Result<Segments> {
-    let sources: Vec<_> = sources(project).into_iter().map(|path| (stamps_in(&path), path)).collect();
-    let known: HashSet<u64> = sources.iter().flat_map(|(stamps, _)| stamps).copied().collect();
-    let stamps = corpus.utterances.par_iter().map(|utterance| scorer.stamp(utterance));
-    let stamps: Vec<u64> = stamps.map(|stamp| if known.contains(&stamp) { stamp } else { unread(stamp) }).collect();
-    // Utterances that share a recording and a prompt share a stamp.
-    let mut wanted: HashMap<u64, Vec<(usize, usize)>> = HashMap::new();
-    let mut total = 0;
-    for (index, utterance) in corpus.utterances.iter().enumerate().filter(|(_, it)| !it.annotations.is_empty()) {
-        wanted.entry(stamps[index]).or_default().push((index, total));
-        total += utterance.annotations.len();
-    }
-    let layout = scorer.segments(&[], &[])?;
-    let mut merged = Measurements {
-        times: vec![None; total],
-        rejections: vec![Default::default(); stamps.len()],
-        stamps,
-        scores: layout.score_names().map(|name| (name.to_owned(), vec![0.0; total])).collect(),
-        priors: layout.priors().clone(),
-    };
-    let mut phones = vec![""; total];
-    let names: HashSet<&str> = scorer.pack.phones.iter().map(|phone| phone.name.as_str()).collect();
-    for (stamps, path) in &sources {
-        if !stamps.iter().any(|stamp| wanted.contains_key(stamp)) {
-            continue;
-        }
-        let source = Segments::read(path)?;
-        let frame = source.frame();
-        let (stamps, starts, ends) = (
-            frame.column(Column::Stamp.name())?.u64()?,
-            frame.column(Column::Start.name())?.f32()?,
-            frame.column(Column::End.name())?.f32()?,
-        );
-        let (reasons, chosen) = (source.text(Column::Rejection)?, source.text(Column::Phone)?);
-        let mut copies = Vec::new();
-        for (_, rows) in source.utterance_rows()? {
-            for (index, first) in stamps.get(rows.start).and_then(|stamp| wanted.remove(&stamp)).unwrap_or_default() {
-                merged.rejections[index] = (
-                    source.text(Column::Status)?.get(rows.start).and_then(|it| it.parse().ok()).unwrap_or_default(),
-                    reasons.get(rows.start).map(str::to_owned),
-                );
-                for (to, from) in (first..).zip(rows.clone()) {
-                    merged.times[to] = starts.get(from).zip(ends.get(from));
-                    phones[to] = chosen.get(from).and_then(|name| names.get(name).copied()).unwrap_or_default();
-                }
-                copies.push((first, rows.clone()));
+fn work(utterance: &Utterance, has_features: bool) -> u64 {
+    utterance.annotations.len() as u64 * if has_features { 1 } else { 1 + EXTRACTION_COST }
+}
+
+struct Worker<'a> {
+    scorer: &'a Scorer,
+    extractor: FeatureExtractor,
+    recordings: Recordings<'a>,
+    progress: &'a dyn Progress,
+}
+
+impl Worker<'_> {
+    fn score(&self, utterance: &Utterance, cached: Option<Features>) -> Result<UtteranceScores> {
+        let (units, done) = (positional_units(utterance), work(utterance, cached.is_some()));
+        let extract = || self.recordings.load(utterance).map(|sound| self.extractor.features(&sound.samples));
+        let scores = match cached.map_or_else(extract, Ok) {
+            Ok(features) => self.scorer.score(utterance, &units, &features),
+            Err(cause) => {
+                self.progress.note(&format!("{} was not scored: {cause}", utterance.id));
+                UtteranceScores::rejected(&units, Rejection::Unreadable(cause.to_string()))
             }
-        }
-        for (name, values) in &mut merged.scores {
-            let found = source
-                .scores(name)
-                .ok_or_else(|| Error::Setting(Fault::new(format!("{} lacks {name}", path.display()))))?;
-            copies
-                .iter()
-                .for_each(|(first, rows)| values[*first..][..rows.len()].copy_from_slice(&found[rows.clone()]));
-        }
+        };
+        self.progress.advance(done).map(|()| scores)
     }
-    if !wanted.is_empty() {
-        return Err(Error::Setting(Fault::new(
-            "scores went missing while they were merged; run `articula score` again",
-        )));
+}
+
+/// The imported corpus with the scores from whichever files have them.
+pub fn merge(project: &Project, corpus: &Corpus, scorer: &Scorer) -> Result<Segments> {
+    let stamps: Vec<u64> = corpus.utterances.par_iter().map(|utterance| scorer.stamp(utterance)).collect();
+    let wanted: HashSet<u64> = stamps.iter().copied().collect();
+    let mut scores = ScoreTables::default();
+    // The empty table fixes the columns and their order, whichever files the rows come from.
+    scores.push(scorer.segments(&[], &[])?)?;
+    for (path, _) in stored(project).filter(|(_, stored)| stored.stamps().any(|stamp| wanted.contains(&stamp))) {
+        scores.push(ScoreTables::read(&path, &|_| true)?)?;
     }
-    let described: Vec<_> = corpus.utterances.iter().map(|utterance| (utterance, corpus.split_of(utterance))).collect();
-    let mut segments = build::segments(scorer.pack, &described, merged)?;
-    measured::set_phones(&mut segments, phones.into_iter())?;
-    Ok(segments)
+    let mut origins = Vec::new();
+    for (_, stamp) in corpus.utterances.iter().zip(stamps).filter(|(it, _)| !it.annotations.is_empty()) {
+        let lost =
+            || Error::Stale(Fault::new("scores went missing while they were merged").fix("run the command again"));
+        origins.extend(scores.get(stamp).ok_or_else(lost)?.rows.clone().map(Some));
+    }
+    let described = corpus.utterances.iter().map(|utterance| (utterance, corpus.split_of(utterance))).collect_vec();
+    join::join(&scorer.pack, &described, scores.tables, origins)
+}
+
+/// Keeps the scores made from sound as a part, before imported ones take their place.
+pub fn set_aside(project: &Project) -> Result<()> {
+    let (table, folder) = (project.path(files::SEGMENTS), project.path(files::PARTS));
+    let Some(provenance) = ScoreTables::read(&table, &|_| false).ok().map(|it| it.provenance) else { return Ok(()) };
+    if provenance.model.is_some() {
+        std::fs::create_dir_all(&folder).at(&folder)?;
+        std::fs::rename(&table, part_path(project, storage::fingerprint(&provenance))).at(&table)?;
+    }
+    Ok(())
 }
 
 pub fn remove(project: &Project) -> Result<()> {
-    let folder = project.path(FOLDER);
-    if folder.exists() { std::fs::remove_dir_all(&folder).at(folder) } else { Ok(()) }
+    part_files(project).into_iter().try_for_each(|path| std::fs::remove_file(&path).at(path))?;
+    // This fails, as it should, where anything else is in the folder.
+    let _ = std::fs::remove_dir(project.path(files::PARTS));
+    Ok(())
 }

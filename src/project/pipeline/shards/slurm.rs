@@ -6,12 +6,10 @@ use std::process::Command;
 
 use crate::error::{AtPath, Fault};
 use crate::progress::Progress;
-use crate::project::Project;
 use crate::project::pipeline::score;
-use crate::{Error, Result, storage};
-
-/// Holds the jobs' scripts and logs.
-const FOLDER: &str = "slurm";
+use crate::project::{Project, Step, files};
+use crate::storage::Guard;
+use crate::{Error, Result};
 
 pub struct Request {
     pub shards: u16,
@@ -44,13 +42,13 @@ impl fmt::Display for Submitted {
 
 /// Returns as soon as the jobs are queued; `None` if the scores are up to date.
 pub fn submit(project: &Project, request: &Request, progress: &dyn Progress) -> Result<Option<Submitted>> {
-    if score::is_current(project)? {
+    if project.is_current(Step::Score)? {
         return Ok(None);
     }
     // Compute nodes often cannot reach the internet.
     score::fetch_encoder(project, progress)?;
     let root = project.root().canonicalize().at(project.root())?;
-    let queue = Queue { request, logs: root.join(FOLDER), root };
+    let queue = Queue { request, logs: root.join(files::SLURM), root };
     let fit = (!score::is_fitted(project)?).then(|| queue.submit("fit", "--fit-only", &[])).transpose()?;
     let fitted = fit.as_ref().map(|fit| format!("afterok:{fit}"));
 
@@ -74,8 +72,10 @@ impl Queue<'_> {
     /// Queues `articula score` with `arguments`, and returns the job's id.
     fn submit(&self, name: &str, arguments: &str, flags: &[String]) -> Result<String> {
         // Paths reach the script as arguments, so no shell ever reads them.
-        let script = self.logs.join(format!("{name}.sh"));
-        storage::replace(&script, format!("#!/bin/sh\nexec \"$@\" {arguments}\n").as_bytes())?;
+        let file = format!("{name}.sh");
+        let script = self.logs.join(&file);
+        let text = format!("#!/bin/sh\nexec \"$@\" {arguments}\n");
+        Guard::new(&self.logs).write_all(&[(file, text.into())])?;
         let logs = self.logs.to_str().filter(|path| !path.contains('\\')).ok_or_else(|| {
             Fault::new("Slurm cannot write logs to a folder of this name").in_file(&self.root).fix("rename the folder")
         })?;

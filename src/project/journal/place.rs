@@ -6,10 +6,7 @@ use std::ops::Range;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
 use crate::phonology::{Pack, Prompt, Unit};
-use crate::segments::Segments;
-use crate::segments::schema::Column;
 
 /// Units kept on each side of an edited phone, so that an hour-long utterance does not fill the journal.
 const CONTEXT: usize = 20;
@@ -71,15 +68,7 @@ impl<'a> PhoneSequence<'a> {
         Self::new(text.split('|').map(|unit| unit.split_whitespace().map(|name| Names(name.into())).collect()))
     }
 
-    /// The reading of the utterance that fills `rows`.
-    pub fn of_rows(segments: &'a Segments, rows: Range<usize>) -> Result<Self> {
-        let (phones, units) = (segments.text(Column::Phone)?, segments.u32(Column::Unit)?);
-        let runs = rows.chunk_by(|&row| units.get(row));
-        let name = |row| Names(phones.get(row).unwrap_or_default().into());
-        Ok(Self::new(runs.into_iter().map(|(_, rows)| rows.map(name).collect())))
-    }
-
-    pub(in crate::project) fn phones(&self) -> usize {
+    pub(in crate::project) fn len(&self) -> usize {
         self.starts[self.units.len()]
     }
 
@@ -106,7 +95,7 @@ impl<'a> PhoneSequence<'a> {
     /// Where the phone is now; `None` if the prompt no longer has it.
     pub(in crate::project) fn find(&self, place: &Place) -> Option<usize> {
         let then = PhoneSequence::parse(&place.reading);
-        let offset = place.position.checked_sub(place.skipped).filter(|&offset| offset < then.phones())?;
+        let offset = place.position.checked_sub(place.skipped).filter(|&offset| offset < then.len())?;
         let (first, count) = (self.unit_of(place.skipped), then.units.len());
         let is_at = |unit: usize| self.units[self.clamped(unit, count)] == then.units[..];
         if is_at(first) {
@@ -122,8 +111,8 @@ impl<'a> PhoneSequence<'a> {
 
     /// For each phone, its position in `other`. Whole units are matched first, so that a phone never
     /// jumps to a like phone of another word; a unit that was replaced keeps its unchanged ends.
-    pub(in crate::project) fn carry(&self, other: &PhoneSequence) -> Vec<Option<usize>> {
-        let mut positions = vec![None; self.phones()];
+    pub fn carry(&self, other: &PhoneSequence) -> Vec<Option<usize>> {
+        let mut positions = vec![None; self.len()];
         let mut match_ends = |old: Range<usize>, new: Range<usize>| {
             let (from, to) = (self.units[old.clone()].concat(), other.units[new.clone()].concat());
             let (head, tail) = common_ends(&from, &to);

@@ -1,19 +1,21 @@
-//! Which acoustic model a project gets: the one it has, another project's, the ready-made one or a new one.
+//! Which acoustic model a project gets: the one it has, another project's, the pretrained one or a new one.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::Settings;
-use super::parts::Leftovers;
+use super::parts::FeatureCache;
 use crate::acoustics::fit::{Material, fit};
 use crate::acoustics::model::AcousticModel;
 use crate::acoustics::take::{Token, true_units};
-use crate::assessment::pretrained;
+use crate::assessment::Models;
 use crate::corpus::{Corpus, Split, Utterance};
-use crate::error::{AtPath, Fault};
+use crate::error::{Fault, counted};
 use crate::frontend::features::{FRAME_SECONDS, FeatureExtractor, FrontEndConfig, PlainFeatures};
 use crate::frontend::{ENCODER_LAYERS, FrontEndKind};
 use crate::progress::Progress;
@@ -23,7 +25,7 @@ use crate::{Error, Result, storage};
 
 /// Fitting holds its features in memory, so it stops reading at this much sound, divided by the layers it keeps.
 const MAX_HOURS: f64 = 6.0;
-/// With fewer training phones or speakers, the ready-made model is better than a new one.
+/// With fewer training phones or speakers, the pretrained model is better than a new one.
 const MIN_PHONES: usize = 20_000;
 const MIN_SPEAKERS: usize = 10;
 
@@ -40,11 +42,17 @@ fn front_end(project: &Project, settings: &Settings) -> Result<FrontEndConfig> {
     Ok(FrontEndConfig { kind: settings.front_end, layers })
 }
 
+/// The file of the model that the project borrows. Where the lender is gone, the project's copy stands in.
+fn borrowed(project: &Project, settings: &Settings) -> Option<PathBuf> {
+    let (lent, copy) =
+        (project.path(settings.model_from.as_ref()?).join(files::ACOUSTICS), project.path(files::ACOUSTICS));
+    let is_gone = !settings.model_from.as_ref()?.exists() && copy.exists();
+    Some(if is_gone { copy } else { lent })
+}
+
 /// Fingerprint of the settings that shape the model.
 pub fn choices(project: &Project, settings: &Settings) -> Result<u64> {
-    let lent = settings.model_from.as_ref().map(|other| project.path(other).join(files::ACOUSTICS));
-    let lent =
-        lent.map(|path| std::fs::read(&path).at(path).map(|bytes| xxhash_rust::xxh3::xxh3_64(&bytes))).transpose()?;
+    let lent = borrowed(project, settings).map(|path| storage::fingerprint_file(&path)).transpose()?;
     Ok(storage::fingerprint(&(
         front_end(project, settings)?,
         lent,
@@ -65,13 +73,11 @@ fn is_small(corpus: &Corpus) -> bool {
 
 /// A model that the project takes over as it is, with where it comes from.
 fn existing(project: &Project, corpus: &Corpus, settings: &Settings) -> Result<Option<(AcousticModel, String)>> {
-    if let Some(other) = &settings.model_from {
-        let path = project.path(other).join(files::ACOUSTICS);
+    if let Some((other, path)) = settings.model_from.as_ref().zip(borrowed(project, settings)) {
         let model: AcousticModel = storage::load(&path)?;
         if !model.suits(project.pack()) {
-            return Err(Fault::new("the model was fitted with the phones of another language pack")
-                .in_file(path)
-                .into());
+            let fault = Fault::new("the model was fitted with the phones of another language pack");
+            return Err(Error::ModelMismatch(fault.in_file(path)));
         }
         return Ok(Some((model, format!("Using the acoustic model of {}.", other.display()))));
     }
@@ -79,19 +85,44 @@ fn existing(project: &Project, corpus: &Corpus, settings: &Settings) -> Result<O
         return Ok(None);
     }
     let wanted = front_end(project, settings)?;
-    let ready = pretrained::acoustic_model(project.pack())?.filter(|model| model.front_end == wanted);
-    Ok(ready.map(|model| (model, "The corpus is too small to train on: using the ready-made acoustic model.".into())))
+    let pretrained = Models::pretrained(project.pack()).ok().map(|models| Arc::unwrap_or_clone(models.acoustics));
+    Ok(pretrained
+        .filter(|model| model.front_end == wanted)
+        .map(|model| (model, "The corpus is too small to train on: using the pretrained acoustic model.".into())))
+}
+
+/// A refit that would only bring the pretrained model back is refused, so that nobody takes it to have learned anything.
+pub fn check_refit(project: &Project, corpus: &Corpus, settings: &Settings) -> Result<()> {
+    let cause = if !corpus.is_recorded() {
+        "--refit needs the sound, and this corpus brought scores instead".to_owned()
+    } else if settings.model_from.is_none() && existing(project, corpus, settings)?.is_some() {
+        format!(
+            "--refit needs {MIN_SPEAKERS} training speakers and {MIN_PHONES} phones to do better than the pretrained model"
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Error::InsufficientData(
+        Fault::new(cause).fix("leave it out: corrected labels train the detectors all the same"),
+    ))
 }
 
 /// Of the source's labels, not the edited ones: an edit makes detectors stale, but not acoustics.
-fn stamp(project: &Project, corpus: &Corpus, settings: &Settings) -> Result<u64> {
-    let lesson = |utterance: &Utterance| {
+/// It covers the utterances that fitting could read, so the model goes stale when a missing recording is back.
+fn stamp(project: &Project, settings: &Settings, utterances: &[&Utterance]) -> Result<u64> {
+    let content = |utterance: &&Utterance| {
         let sound = utterance.recording.as_ref().map(|recording| (recording.fingerprint, recording.span));
         let tokens: Vec<_> =
             utterance.annotations.iter().map(|it| (Token::of(it) as u8, it.grade, it.span, it.word_span)).collect();
         storage::fingerprint(&(&utterance.speaker, sound, true_units(utterance), tokens, &utterance.heard_tones))
     };
-    Ok(storage::fingerprint(&(choices(project, settings)?, training(corpus).map(lesson).collect::<Vec<_>>())))
+    Ok(storage::fingerprint(&(choices(project, settings)?, utterances.iter().map(content).collect_vec())))
+}
+
+/// The training utterances whose recordings are as they were imported.
+fn readable<'a>(project: &Project, corpus: &'a Corpus) -> Vec<&'a Utterance> {
+    let recordings = project.recordings();
+    training(corpus).collect_vec().into_par_iter().filter(|utterance| recordings.check(utterance).is_ok()).collect()
 }
 
 /// The project's model, unless it is stale.
@@ -101,47 +132,70 @@ pub fn current(project: &Project, corpus: &Corpus, settings: &Settings) -> Resul
         return Ok(None);
     }
     let stored: AcousticModel = storage::load(&path)?;
-    let expected = match existing(project, corpus, settings)? {
-        Some((model, _)) => model.stamp,
-        None => stamp(project, corpus, settings)?,
+    let is_current = match existing(project, corpus, settings)? {
+        Some((model, _)) => stored.stamp == model.stamp,
+        None => {
+            stored.stamp == stamp(project, settings, &training(corpus).collect_vec())?
+                || stored.stamp == stamp(project, settings, &readable(project, corpus))?
+        }
     };
-    Ok((stored.stamp == expected).then_some(stored))
+    Ok(is_current.then_some(stored))
 }
 
-pub fn model(
+/// The project's model, renewed if it is stale.
+pub fn ensure(
     project: &Project,
     corpus: &Corpus,
     settings: &Settings,
     progress: &dyn Progress,
-) -> Result<(AcousticModel, Leftovers)> {
+) -> Result<(AcousticModel, FeatureCache)> {
     if let Some(model) = current(project, corpus, settings)? {
-        return Ok((model, Leftovers::default()));
+        return Ok((model, FeatureCache::default()));
     }
-    let (model, leftovers) = match existing(project, corpus, settings)? {
+    // A new model makes every score stale, and without the sound none could be made again.
+    let recordings = project.recordings();
+    if corpus.utterances.iter().all(|utterance| recordings.check(utterance).is_err()) {
+        let fault = Fault::new("the acoustic model is out of date, and none of the recordings can be read");
+        let remedy = "bring them back or import them where they are now; or take back the option that was changed";
+        return Err(Error::Stale(fault.in_file(project.root()).fix(remedy)));
+    }
+    let (model, cache) = match existing(project, corpus, settings)? {
         Some((model, origin)) => {
             progress.note(&origin);
-            (model, Leftovers::default())
+            (model, FeatureCache::default())
         }
-        None => {
-            if is_small(corpus) {
-                progress.note("The corpus is small, and no ready-made model fits these settings: expect rough scores.");
-            }
-            let (model, leftovers) = fit_new(project, settings, progress)?;
-            (AcousticModel { stamp: stamp(project, corpus, settings)?, ..model }, leftovers)
-        }
+        None => fit_new(project, corpus, settings, progress)?,
     };
     storage::save(&project.path(files::ACOUSTICS), &model)?;
-    Ok((model, leftovers))
+    Ok((model, cache))
 }
 
-fn fit_new(project: &Project, settings: &Settings, progress: &dyn Progress) -> Result<(AcousticModel, Leftovers)> {
-    let corpus = project.corpus()?;
+fn fit_new(
+    project: &Project,
+    corpus: &Corpus,
+    settings: &Settings,
+    progress: &dyn Progress,
+) -> Result<(AcousticModel, FeatureCache)> {
+    if is_small(corpus) {
+        progress.note("The corpus is small, and no pretrained model fits these settings: expect rough scores.");
+    }
+    let readable = readable(project, corpus);
+    let (stamp, away) = (stamp(project, settings, &readable)?, training(corpus).count() - readable.len());
+    if away > 0 {
+        let away = counted(away, "training recording");
+        progress
+            .note(&format!("Fitting without {away} that cannot be read; the model is fitted again when that changes."));
+    }
+    // Edits count only once a refit has asked for them. Otherwise the model would depend on when they were made.
+    let edited = (settings.refits > 0).then(|| project.corpus()).transpose()?;
+    let utterances = edited.as_ref().map_or(readable, |edited| self::readable(project, edited));
     let extractor =
         FeatureExtractor::new(project.pack(), &front_end(project, settings)?, settings.encoder.as_deref(), progress)?;
-    let material = read_material(project, &corpus, &extractor, progress)?;
+    let material = read_material(project, utterances, &extractor, progress)?;
     if material.is_empty() {
         let fault = Fault::new("no recording of a training speaker can be read").in_file(project.root());
-        return Err(fault.fix("add training speakers, or use another project's model with --model-from").into());
+        let remedy = "add training speakers, or use another project's model with --model-from";
+        return Err(Error::InsufficientData(fault.fix(remedy)));
     }
     let (model, takes) = fit(project.pack(), &extractor, material, project.seed()?, progress)?;
     let merging = model.mergers.iter().map(|merger| (&merger.pattern, &merger.speaker)).unique().counts_by(|it| it.0);
@@ -154,20 +208,20 @@ fn fit_new(project: &Project, settings: &Settings, progress: &dyn Progress) -> R
         ));
     }
     let features = takes.into_iter().map(|take| (take.utterance.id.clone(), take.features)).collect();
-    Ok((model, Leftovers { extractor: Some(extractor), features }))
+    Ok((AcousticModel { stamp, ..model }, FeatureCache { extractor: Some(extractor), features }))
 }
 
 /// Takes every speaker's first utterance, then every speaker's second, so that a cut leaves all voices in.
 fn read_material<'a>(
     project: &Project,
-    corpus: &'a Corpus,
+    utterances: Vec<&'a Utterance>,
     extractor: &FeatureExtractor,
     progress: &dyn Progress,
 ) -> Result<Vec<Material<'a>>> {
     let mut turns: HashMap<&str, usize> = HashMap::new();
     let next_turn =
         |utterance: &'a Utterance| (*turns.entry(&utterance.speaker).and_modify(|it| *it += 1).or_default(), utterance);
-    let mut queue: Vec<(usize, &Utterance)> = training(corpus).map(next_turn).collect();
+    let mut queue: Vec<(usize, &Utterance)> = utterances.into_iter().map(next_turn).collect();
     queue.sort_by_key(|(turn, _)| *turn);
     let most_frames = (MAX_HOURS * 3600.0 / FRAME_SECONDS) as u64 / extractor.front_end().layers.len().max(1) as u64;
     let all_phones: usize = queue.iter().map(|(_, it)| it.annotations.len()).sum();

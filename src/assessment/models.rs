@@ -1,0 +1,44 @@
+//! Everything that turns a recording into feedback, and the sets that ship with the program.
+//!
+//! `datasets/models/README.md` is their card.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::advising_model;
+use crate::acoustics::model::AcousticModel;
+use crate::detectors::Trained;
+use crate::phonology::Pack;
+use crate::{Error, Result, storage};
+
+const PRETRAINED: [(&str, &[u8]); 2] = [
+    ("mandarin", include_bytes!("../../datasets/models/mandarin.bin")),
+    ("english", include_bytes!("../../datasets/models/english.bin")),
+];
+
+/// An acoustic model, and detectors that were trained on its scores.
+#[derive(Serialize, Deserialize)]
+pub struct Models {
+    pub acoustics: Arc<AcousticModel>,
+    pub detectors: Trained,
+}
+
+impl Models {
+    /// Keeps only the detectors that give the verdict and the advice.
+    pub fn new(acoustics: AcousticModel, mut detectors: Trained) -> Self {
+        let (rule, advising) = (detectors.rule().clone(), advising_model(&detectors).map(|model| model.name));
+        let is_deciding = |name: &str| rule.detectors.iter().any(|(deciding, _)| deciding == name);
+        detectors.models.retain(|model| is_deciding(model.name) || Some(model.name) == advising);
+        Self { acoustics: acoustics.into(), detectors }
+    }
+
+    /// The pack must have a built-in one's name and phones. Its advice and patterns may differ.
+    pub fn pretrained(pack: &Pack) -> Result<Self> {
+        let stored = PRETRAINED.iter().find(|(language, bytes)| *language == pack.name && !bytes.is_empty());
+        let models: Option<Self> = stored.map(|(_, bytes)| storage::decode(bytes)).transpose()?;
+        models
+            .filter(|it| it.acoustics.suits(pack))
+            .ok_or_else(|| Error::NoPretrainedModel { language: pack.name.clone() })
+    }
+}

@@ -1,0 +1,67 @@
+//! Opens each recording once, to know that it holds sound that can be scored.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+
+use crate::audio::sound;
+use crate::corpus::{Recording, SourceData};
+use crate::error::Fault;
+use crate::progress::Progress;
+use crate::project::store::recordings::{Index, RecordingInfo};
+use crate::segments::scorer;
+use crate::{Error, Result};
+
+/// Fingerprints the recordings and leaves out the utterances without a usable one.
+/// Gives what is now known of each file, and the seconds of speech.
+pub fn inspect(data: &mut SourceData, known: &Index, progress: &dyn Progress) -> Result<(Index, f64)> {
+    let SourceData { corpus, faults, notes, .. } = data;
+    let paths: BTreeSet<&PathBuf> =
+        corpus.utterances.iter().filter_map(|it| Some(&it.recording.as_ref()?.path)).collect();
+    progress.start("Checking recordings", paths.len() as u64);
+    let inspected =
+        paths.into_par_iter().map(|path| progress.advance(1).map(|()| (path.clone(), RecordingInfo::of(path, known))));
+    let mut index = Index::new();
+    for (path, outcome) in inspected.collect::<Result<Vec<_>>>()? {
+        match outcome {
+            Ok(info) => drop(index.insert(path, info)),
+            Err(Error::Input(fault)) => faults.push(fault),
+            Err(Error::File { source, .. }) => faults.push(Fault::new(source).in_file(path)),
+            Err(other) => return Err(other),
+        }
+    }
+    let narrow = index.iter().filter_map(|(path, info)| Some((sound::missing_band(info.rate)?, path)));
+    let mut by_rate: BTreeMap<String, Vec<&PathBuf>> = BTreeMap::new();
+    narrow.for_each(|(note, path)| by_rate.entry(note).or_default().push(path));
+    for (note, paths) in by_rate {
+        let others = if paths.len() > 1 { format!(" and {} more", paths.len() - 1) } else { String::new() };
+        notes.push(format!("{}{others}: {note}", paths[0].display()));
+    }
+    let mut total = 0.0;
+    corpus.utterances.retain_mut(|utterance| {
+        let Some(recording) = &mut utterance.recording else { return true };
+        let Some((path, info)) = index.get_key_value(&recording.path) else { return false };
+        let fitted = fit(recording, info, &utterance.id);
+        let fitted = fitted.and_then(|seconds| scorer::check_size(utterance, seconds).map(|()| seconds));
+        fitted.map(|seconds| total += seconds).map_err(|fault| faults.push(fault.in_file(path))).is_ok()
+    });
+    let speaking: BTreeSet<&String> = corpus.utterances.iter().map(|utterance| &utterance.speaker).collect();
+    corpus.speakers.retain(|name, _| speaking.contains(name));
+    Ok((index, total))
+}
+
+/// Ties the utterance to its file's content, and gives its length in seconds.
+fn fit(recording: &mut Recording, info: &RecordingInfo, id: &str) -> Result<f64, Fault> {
+    recording.fingerprint = info.fingerprint;
+    let mut seconds = info.seconds;
+    if let Some(span) = &mut recording.span {
+        if span.start >= info.seconds {
+            let cause = format!("\"{id}\" starts at {} s, but the recording ends at {:.2} s", span.start, info.seconds);
+            return Err(Fault::new(cause).fix("check that the times are in seconds and belong to this recording"));
+        }
+        span.end = span.end.min(info.seconds);
+        seconds = span.end - span.start;
+    }
+    Ok(seconds)
+}

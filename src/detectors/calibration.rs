@@ -7,7 +7,6 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Thresholds, Training};
-pub use crate::learning::calibration::probability;
 use crate::learning::calibration::{Observation, PlattScaler, PriorPrecision};
 use crate::phonology::PhoneId;
 use crate::segments::training::{Example, Origin};

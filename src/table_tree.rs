@@ -10,7 +10,7 @@ use unicode_width::UnicodeWidthStr;
 
 pub use labelled::TableOptions;
 
-use crate::c45::{C45ValidParams, MISSING, Sample, Table, Tally};
+use crate::c45::{C45ValidParams, ConfusionMatrix, MISSING, Sample, Table};
 use crate::error::Fault;
 use crate::progress::{Progress, Silent};
 use crate::{Error, Result};
@@ -19,7 +19,7 @@ use labelled::Labelled;
 /// A confusion matrix with more classes than this is too wide to read.
 const MAX_CLASSES_SHOWN: usize = 50;
 /// A smaller table is done before progress could be read.
-const QUICK_CELLS: usize = 5_000_000;
+const MIN_PROGRESS_CELLS: usize = 5_000_000;
 
 pub struct Job<'a> {
     pub table: &'a Path,
@@ -37,7 +37,7 @@ pub fn table_tree(job: &Job, progress: &dyn Progress) -> Result<String> {
     let test = job.test.map(|path| training.read_alike(path, &job.reading, progress)).transpose()?;
     let Labelled { columns, classes, .. } = training;
     let refused = |cause: linfa::Error| Error::from(Fault::new(cause).in_file(job.table));
-    let is_quick = classes.codes.len() * columns.len() < QUICK_CELLS;
+    let is_quick = classes.codes.len() * columns.len() < MIN_PROGRESS_CELLS;
     let progress = if is_quick { &Silent } else { progress };
     progress.start("Growing trees", 1 + job.folds.unwrap_or(0) as u64);
     let table = Table::new(columns, classes.codes.len()).map_err(refused)?;
@@ -49,15 +49,19 @@ pub fn table_tree(job: &Job, progress: &dyn Progress) -> Result<String> {
     let mut sections = vec![tree.print(table.columns(), &classes.names)];
     if let Some(test) = test {
         let rows: Vec<usize> = test.classes.codes.iter().positions(|&code| code != MISSING).collect();
-        sections.push(results("Error on test data", &tree.tally(&test.columns, &test.classes, &rows), &classes.names));
+        sections.push(results(
+            "Error on test data",
+            &tree.confusion(&test.columns, &test.classes, &rows),
+            &classes.names,
+        ));
     }
-    sections.extend(validated.map(|tally| results("Stratified cross-validation", &tally, &classes.names)));
+    sections.extend(validated.map(|confusion| results("Stratified cross-validation", &confusion, &classes.names)));
     Ok(sections.join("\n\n"))
 }
 
-fn results(title: &str, tally: &Tally, classes: &[String]) -> String {
+fn results(title: &str, confusion: &ConfusionMatrix, classes: &[String]) -> String {
     let amount = |weight: f64| ((weight * 1e4).round() / 1e4 + 0.0).to_string();
-    let (right, total) = (tally.right(), tally.total());
+    let (right, total) = (confusion.right(), confusion.total());
     let mut text = format!("=== {title} ===\n\n");
     for (name, weight) in [("Correctly", right), ("Incorrectly", total - right)] {
         let percent = crate::evaluation::share(100.0 * weight, total).map_or("?".into(), |it| format!("{it:.4}"));
@@ -68,7 +72,7 @@ fn results(title: &str, tally: &Tally, classes: &[String]) -> String {
     if classes.len() > MAX_CLASSES_SHOWN {
         return text;
     }
-    let row = |actual: usize| (0..classes.len()).map(|predicted| amount(tally.get(actual, predicted))).collect();
+    let row = |actual: usize| (0..classes.len()).map(|predicted| amount(confusion.get(actual, predicted))).collect();
     let rows: Vec<Vec<String>> = [classes.to_vec()].into_iter().chain((0..classes.len()).map(row)).collect();
     let widths: Vec<usize> =
         (0..classes.len()).map(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0)).collect();

@@ -4,8 +4,8 @@
 //! inside it can save, and only blocks that could hold the winner are visited row by row.
 
 use super::list::Entry;
-use super::math::{Scale, TOLERANCE, at_least};
-use super::portion::Portion;
+use super::math::{TOLERANCE, Weighting, at_least};
+use super::subset::Subset;
 use super::table::{Key, has_gap};
 
 /// Covers the rounding by which a block's bound may fall short of a cut inside it, in bits.
@@ -21,9 +21,9 @@ pub struct Cut {
 }
 
 /// What the scans of one node's columns have in common, and their scratch space.
-pub struct Scanner<'a, S: Scale> {
-    scale: S,
-    portion: &'a Portion<'a>,
+pub struct CutScanner<'a, S: Weighting> {
+    weighting: S,
+    subset: &'a Subset<'a>,
     class_bits: u32,
     weight: f64,
     min_leaf: f64,
@@ -32,15 +32,15 @@ pub struct Scanner<'a, S: Scale> {
     /// Class weights among the rows whose value is known.
     known: Vec<S::Amount>,
     /// Class weights left of each block's start, and of the last one's end.
-    marks: Vec<S::Amount>,
-    /// The bits of the left and the right side at each mark.
+    boundaries: Vec<S::Amount>,
+    /// The bits of the left and the right side at each boundary.
     costs: Vec<[f64; 2]>,
     left: Vec<S::Amount>,
     terms: Vec<f64>,
 }
 
 /// One column at the node.
-pub struct Sorted<'a> {
+pub struct SortedColumn<'a> {
     pub list: &'a [Entry],
     pub values: &'a [f64],
     pub crowded: Option<(Key, Key)>,
@@ -61,57 +61,57 @@ impl Blocks {
 }
 
 /// Follows J48's rule that a later cut must beat the best so far by the tolerance, from a floor below which no cut
-/// is looked at. A cut that beats the floor and all cuts before it by the tolerance leads whatever came before.
-struct Race {
+/// is looked at. A cut that beats the floor and all cuts before it by the tolerance is best whatever came before.
+struct BestCut {
     /// A cut that saves no more bits than this changes nothing.
-    bar: f64,
+    to_beat: f64,
     tolerance: f64,
-    /// False until it is known which cut would lead had none been skipped.
+    /// False until it is known which cut would be best had none been skipped.
     is_certain: bool,
     /// The last entry on the left, the weight on the left, and the bits saved.
-    leader: Option<(usize, f64, f64)>,
+    cut: Option<(usize, f64, f64)>,
 }
 
-impl Race {
+impl BestCut {
     fn above(floor: f64, tolerance: f64) -> Self {
-        Self { bar: floor.max(tolerance), tolerance, is_certain: floor <= tolerance, leader: None }
+        Self { to_beat: floor.max(tolerance), tolerance, is_certain: floor <= tolerance, cut: None }
     }
 
-    fn enter(&mut self, at: usize, left: f64, saving: f64) {
-        self.is_certain |= saving > self.bar + self.tolerance;
-        self.bar = saving;
+    fn offer(&mut self, at: usize, left: f64, saving: f64) {
+        self.is_certain |= saving > self.to_beat + self.tolerance;
+        self.to_beat = saving;
         if self.is_certain {
-            self.bar += self.tolerance;
-            self.leader = Some((at, left, saving));
+            self.to_beat += self.tolerance;
+            self.cut = Some((at, left, saving));
         }
     }
 }
 
-impl<'a, S: Scale> Scanner<'a, S> {
+impl<'a, S: Weighting> CutScanner<'a, S> {
     pub fn new(
-        scale: S,
-        portion: &'a Portion<'a>,
+        weighting: S,
+        subset: &'a Subset<'a>,
         min_leaf: f64,
         declared_classes: usize,
         mdl_correction: bool,
     ) -> Self {
         Self {
-            scale,
-            portion,
-            class_bits: portion.class_bits(),
-            weight: portion.weight(),
+            weighting,
+            subset,
+            class_bits: subset.class_bits(),
+            weight: subset.weight(),
             min_leaf,
             declared_classes,
             mdl_correction,
             known: Vec::new(),
-            marks: Vec::new(),
+            boundaries: Vec::new(),
             costs: Vec::new(),
             left: Vec::new(),
             terms: Vec::new(),
         }
     }
 
-    pub fn best_cut(&mut self, column: &Sorted) -> Option<Cut> {
+    pub fn best_cut(&mut self, column: &SortedColumn) -> Option<Cut> {
         // What is inlined here is compiled for the processor's vector instructions too.
         pulp::Arch::new().dispatch(
             #[inline(always)]
@@ -120,7 +120,7 @@ impl<'a, S: Scale> Scanner<'a, S> {
     }
 
     #[inline(always)]
-    fn scan(&mut self, column: &Sorted) -> Option<Cut> {
+    fn scan(&mut self, column: &SortedColumn) -> Option<Cut> {
         let list = column.list;
         if list.is_empty() {
             return None;
@@ -133,19 +133,19 @@ impl<'a, S: Scale> Scanner<'a, S> {
             return None;
         }
         let penalty = if self.mdl_correction { f64::from(cuts).log2() } else { 0.0 };
-        let whole = self.scale.bits(self.known.iter().copied());
+        let whole = self.weighting.bits(self.known.iter().copied());
         if whole <= penalty {
             return None;
         }
         let length = (end - first).isqrt().clamp(16, 256).max(3 * self.known.len()).next_multiple_of(8);
         let blocks = Blocks { first, end, length };
-        let reached = self.mark(column, blocks, whole).max(penalty);
+        let reached = self.count_blocks(column, blocks, whole).max(penalty);
         let tolerance = TOLERANCE * self.weight;
-        let mut race = self.run(column, blocks, whole, Race::above(reached - 8.0 * tolerance, tolerance));
-        if !race.is_certain && race.bar > penalty {
-            race = self.run(column, blocks, whole, Race::above(0.0, tolerance));
+        let mut best = self.run(column, blocks, whole, BestCut::above(reached - 8.0 * tolerance, tolerance));
+        if !best.is_certain && best.to_beat > penalty {
+            best = self.run(column, blocks, whole, BestCut::above(0.0, tolerance));
         }
-        let (at, left, saving) = race.leader?;
+        let (at, left, saving) = best.cut?;
         let gain = (saving - penalty) / self.weight;
         (gain >= TOLERANCE).then(|| Cut {
             neighbours: (self.value(column, list[at]), self.value(column, list[at + 1])),
@@ -154,11 +154,11 @@ impl<'a, S: Scale> Scanner<'a, S> {
         })
     }
 
-    fn value(&self, column: &Sorted, entry: Entry) -> f64 {
-        column.values[self.portion.rows[(entry.tag >> self.class_bits) as usize] as usize]
+    fn value(&self, column: &SortedColumn, entry: Entry) -> f64 {
+        column.values[self.subset.rows[(entry.tag >> self.class_bits) as usize] as usize]
     }
 
-    fn is_cut(&self, column: &Sorted, lower: Entry, upper: Entry) -> bool {
+    fn is_cut(&self, column: &SortedColumn, lower: Entry, upper: Entry) -> bool {
         lower.key.is_clear_of(upper.key)
             && (!lower.key.is_crowded() || has_gap(self.value(column, lower), self.value(column, upper)))
     }
@@ -166,26 +166,26 @@ impl<'a, S: Scale> Scanner<'a, S> {
     #[inline(always)]
     fn weigh_known(&mut self, list: &[Entry]) {
         self.known.clear();
-        if list.len() == self.portion.rows.len() {
-            self.known.extend(self.portion.counts.iter().map(|&weight| S::amount(weight)));
+        if list.len() == self.subset.rows.len() {
+            self.known.extend(self.subset.counts.iter().map(|&weight| S::amount(weight)));
         } else {
-            self.known.resize(self.portion.counts.len(), S::Amount::default());
-            add(self.scale, self.class_bits, list, &mut self.known);
+            self.known.resize(self.subset.counts.len(), S::Amount::default());
+            add(self.weighting, self.class_bits, list, &mut self.known);
         }
     }
 
     /// The entries after which a cut leaves enough weight on both sides.
     fn allowed(&self, list: &[Entry], known: f64) -> Option<(usize, usize)> {
         let tenth = 0.1 * known / self.declared_classes as f64;
-        let least = if at_least(self.min_leaf, tenth) { self.min_leaf } else { tenth.min(25.0) };
-        if !at_least(list.len() as f64, 2.0 * least) {
+        let min_side = if at_least(self.min_leaf, tenth) { self.min_leaf } else { tenth.min(25.0) };
+        if !at_least(list.len() as f64, 2.0 * min_side) {
             return None;
         }
         let fills = || {
             let mut side = 0.0;
             move |entry: &Entry| {
-                side += self.scale.weight(entry.tag >> self.class_bits).into();
-                at_least(side, least)
+                side += self.weighting.weight(entry.tag >> self.class_bits).into();
+                at_least(side, min_side)
             }
         };
         let (first, end) = (list.iter().position(fills())?, list.iter().rposition(fills())?);
@@ -193,7 +193,7 @@ impl<'a, S: Scale> Scanner<'a, S> {
     }
 
     #[inline(always)]
-    fn count_cuts(&self, column: &Sorted, list: &[Entry]) -> u32 {
+    fn count_cuts(&self, column: &SortedColumn, list: &[Entry]) -> u32 {
         let Some((low, high)) = column.crowded else { return by_keys(list) };
         let lowers = &list[..list.len() - 1];
         let (start, end) = (lowers.partition_point(|it| it.key < low), lowers.partition_point(|it| it.key <= high));
@@ -201,24 +201,24 @@ impl<'a, S: Scale> Scanner<'a, S> {
         by_keys(&list[..=start]) + in_crowd as u32 + by_keys(&list[end..])
     }
 
-    /// Fills `marks` and `costs`, and returns the most that a cut at the end of a block saves.
+    /// Fills `boundaries` and `costs`, and returns the most that a cut at the end of a block saves.
     #[inline(always)]
-    fn mark(&mut self, column: &Sorted, blocks: Blocks, whole: f64) -> f64 {
+    fn count_blocks(&mut self, column: &SortedColumn, blocks: Blocks, whole: f64) -> f64 {
         let (list, classes) = (column.list, self.known.len());
         self.costs.clear();
-        self.marks.clear();
-        self.marks.resize(classes, S::Amount::default());
-        add(self.scale, self.class_bits, &list[..blocks.first], &mut self.marks);
+        self.boundaries.clear();
+        self.boundaries.resize(classes, S::Amount::default());
+        add(self.weighting, self.class_bits, &list[..blocks.first], &mut self.boundaries);
         if blocks.end - blocks.first <= blocks.length {
             return 0.0;
         }
-        self.costs.push(self.cost(&self.marks));
+        self.costs.push(self.cost(&self.boundaries));
         let mut best = 0.0_f64;
         for (start, end) in blocks.iter() {
-            let at = self.marks.len();
-            self.marks.extend_from_within(at - classes..);
-            add(self.scale, self.class_bits, &list[start..end], &mut self.marks[at..]);
-            let [left, right] = self.cost(&self.marks[at..]);
+            let at = self.boundaries.len();
+            self.boundaries.extend_from_within(at - classes..);
+            add(self.weighting, self.class_bits, &list[start..end], &mut self.boundaries[at..]);
+            let [left, right] = self.cost(&self.boundaries[at..]);
             self.costs.push([left, right]);
             if whole - left - right > best && self.is_cut(column, list[end - 1], list[end]) {
                 best = whole - left - right;
@@ -230,7 +230,7 @@ impl<'a, S: Scale> Scanner<'a, S> {
     #[inline(always)]
     fn cost(&self, left: &[S::Amount]) -> [f64; 2] {
         let right = self.known.iter().zip(left).map(|(&known, &left)| known - left);
-        [self.scale.bits(left.iter().copied()), self.scale.bits(right)]
+        [self.weighting.bits(left.iter().copied()), self.weighting.bits(right)]
     }
 
     /// Whether some cut in the block may cost less than `limit`.
@@ -244,43 +244,44 @@ impl<'a, S: Scale> Scanner<'a, S> {
             return true;
         }
         // The cost is concave in the two class weights, so it is lowest at a corner of the box that they span.
-        let marks = &self.marks[2 * block..2 * block + 4];
+        let boundaries = &self.boundaries[2 * block..2 * block + 4];
         let is_under = |[left, right]: [f64; 2]| left + right < limit;
         is_under(start)
             || is_under(end)
-            || is_under(self.cost(&[marks[0], marks[3]]))
-            || is_under(self.cost(&[marks[2], marks[1]]))
+            || is_under(self.cost(&[boundaries[0], boundaries[3]]))
+            || is_under(self.cost(&[boundaries[2], boundaries[1]]))
     }
 
-    fn run(&mut self, column: &Sorted, blocks: Blocks, whole: f64, mut race: Race) -> Race {
-        let (scale, list, classes) = (self.scale, column.list, self.known.len());
+    fn run(&mut self, column: &SortedColumn, blocks: Blocks, whole: f64, mut best: BestCut) -> BestCut {
+        let (weighting, list, classes) = (self.weighting, column.list, self.known.len());
         let (mut left, mut terms) = (std::mem::take(&mut self.left), std::mem::take(&mut self.terms));
         let known: S::Amount = self.known.iter().copied().sum();
-        let term = |class: usize, left: S::Amount| scale.x_log_x(left) + scale.x_log_x(self.known[class] - left);
+        let term =
+            |class: usize, left: S::Amount| weighting.x_log_x(left) + weighting.x_log_x(self.known[class] - left);
         for (block, (start, end)) in blocks.iter().enumerate() {
-            if list[start].key == list[end].key || !self.may_undercut(block, whole - race.bar + ROUNDING) {
+            if list[start].key == list[end].key || !self.may_undercut(block, whole - best.to_beat + ROUNDING) {
                 continue;
             }
             left.clear();
-            left.extend_from_slice(&self.marks[block * classes..][..classes]);
+            left.extend_from_slice(&self.boundaries[block * classes..][..classes]);
             terms.clear();
             terms.extend(left.iter().enumerate().map(|(class, &left)| term(class, left)));
             let (mut side, mut base) = (left.iter().copied().sum::<S::Amount>(), whole + terms.iter().sum::<f64>());
             for (at, &entry) in (start..).zip(&list[start..end]) {
                 let class = (entry.tag & ((1 << self.class_bits) - 1)) as usize;
-                let weight = scale.weight(entry.tag >> self.class_bits);
+                let weight = weighting.weight(entry.tag >> self.class_bits);
                 left[class] = left[class] + weight;
                 side = side + weight;
                 let moved = term(class, left[class]);
                 base += moved - std::mem::replace(&mut terms[class], moved);
-                let saving = base - scale.x_log_x(side) - scale.x_log_x(known - side);
-                if saving > race.bar && self.is_cut(column, entry, list[at + 1]) {
-                    race.enter(at, side.into(), saving);
+                let saving = base - weighting.x_log_x(side) - weighting.x_log_x(known - side);
+                if saving > best.to_beat && self.is_cut(column, entry, list[at + 1]) {
+                    best.offer(at, side.into(), saving);
                 }
             }
         }
         (self.left, self.terms) = (left, terms);
-        race
+        best
     }
 }
 
@@ -296,15 +297,15 @@ fn by_keys(run: &[Entry]) -> u32 {
 
 /// Adds the entries' weights to their classes.
 #[inline(always)]
-fn add<S: Scale>(scale: S, class_bits: u32, entries: &[Entry], counts: &mut [S::Amount]) {
+fn add<S: Weighting>(weighting: S, class_bits: u32, entries: &[Entry], counts: &mut [S::Amount]) {
     if let [zeros, ones] = counts {
-        let added = scale.two_classes(entries.iter().map(|entry| entry.tag));
+        let added = weighting.two_classes(entries.iter().map(|entry| entry.tag));
         (*zeros, *ones) = (*zeros + added[0], *ones + added[1]);
         return;
     }
     for entry in entries {
         let count = &mut counts[(entry.tag & ((1 << class_bits) - 1)) as usize];
-        *count = *count + scale.weight(entry.tag >> class_bits);
+        *count = *count + weighting.weight(entry.tag >> class_bits);
     }
 }
 
@@ -322,13 +323,15 @@ mod tests {
         rows.sort_by(|a, b| a.0.total_cmp(&b.0));
         let (mut left, mut right) = (vec![0.0; classes], vec![0.0; classes]);
         rows.iter().for_each(|&(_, class, weight)| right[class] += weight);
-        let (whole, least) = (bits(right.clone()), (0.1 * right.iter().sum::<f64>() / classes as f64).clamp(2.0, 25.0));
+        let (whole, min_side) =
+            (bits(right.clone()), (0.1 * right.iter().sum::<f64>() / classes as f64).clamp(2.0, 25.0));
         let (mut cuts, mut best) = (0.0_f64, (f64::NAN, 0.0));
         for pair in rows.windows(2) {
             let (value, class, weight) = pair[0];
             left[class] += weight;
             right[class] -= weight;
-            if value + 1e-5 < pair[1].0 && [&left, &right].iter().all(|side| side.iter().sum::<f64>() > least - 1e-6) {
+            if value + 1e-5 < pair[1].0 && [&left, &right].iter().all(|side| side.iter().sum::<f64>() > min_side - 1e-6)
+            {
                 cuts += 1.0;
                 let gain = (whole - bits(left.clone()) - bits(right.clone())) / total;
                 best = if gain - best.1 > 1e-6 { (value, gain) } else { best };

@@ -42,7 +42,7 @@ pub fn gain_ratio(gain: f64, branches: &[f64], total: f64) -> f64 {
 }
 
 /// How the scan for cuts adds up rows. Rows that all weigh 1 are counted in integers and need no logarithm.
-pub trait Scale: Copy {
+pub trait Weighting: Copy {
     type Amount: Copy + Default + Add<Output = Self::Amount> + Sub<Output = Self::Amount> + Sum + Into<f64>;
 
     fn amount(weight: f64) -> Self::Amount;
@@ -60,9 +60,9 @@ pub trait Scale: Copy {
 
 /// Holds n·log n for every row count.
 #[derive(Clone, Copy)]
-pub struct Counted<'a>(pub &'a [f64]);
+pub struct UnitWeights<'a>(pub &'a [f64]);
 
-impl Scale for Counted<'_> {
+impl Weighting for UnitWeights<'_> {
     type Amount = u32;
 
     fn amount(weight: f64) -> u32 {
@@ -89,9 +89,9 @@ impl Scale for Counted<'_> {
 
 /// Holds the weight of every row.
 #[derive(Clone, Copy)]
-pub struct Weighed<'a>(pub &'a [f64]);
+pub struct RowWeights<'a>(pub &'a [f64]);
 
-impl Scale for Weighed<'_> {
+impl Weighting for RowWeights<'_> {
     type Amount = f64;
 
     fn amount(weight: f64) -> f64 {
@@ -117,18 +117,18 @@ impl Scale for Weighed<'_> {
 
 /// The upper limit, at some confidence, of the errors that a leaf will make.
 #[derive(Clone, Copy)]
-pub struct Pessimism {
+pub struct ErrorEstimator {
     confidence: f64,
     z: f64,
 }
 
-impl Pessimism {
+impl ErrorEstimator {
     /// J48 holds the confidence and its complement as 32-bit floats.
     pub fn new(confidence: f32) -> Self {
         Self { confidence: confidence.into(), z: normal_quantile(f64::from(1.0 - confidence)) }
     }
 
-    pub fn of(self, counts: &[f64]) -> f64 {
+    pub fn errors(self, counts: &[f64]) -> f64 {
         let weight: f64 = counts.iter().sum();
         if weight < TOLERANCE { 0.0 } else { self.limit(weight, errors(counts)) }
     }
@@ -181,19 +181,19 @@ mod tests {
 
     #[test]
     fn quantiles_are_those_of_j48() {
-        assert!((Pessimism::new(0.25).z - 0.674_489_750_196_081_6).abs() < 1e-13);
-        assert!((Pessimism::new(0.1).z - 1.281_551_429_692_279).abs() < 1e-13);
+        assert!((ErrorEstimator::new(0.25).z - 0.674_489_750_196_081_6).abs() < 1e-13);
+        assert!((ErrorEstimator::new(0.1).z - 1.281_551_429_692_279).abs() < 1e-13);
         assert!((normal_quantile(0.999_999) - 4.753_424_308_8).abs() < 1e-8);
     }
 
     #[test]
     fn pessimistic_errors_of_small_leaves() {
-        let pessimism = Pessimism::new(0.25);
+        let estimator = ErrorEstimator::new(0.25);
         // Quinlan's example: U(0, 6) = 0.206 and U(0, 1) = 0.75.
-        assert!((pessimism.of(&[6.0, 0.0]) / 6.0 - 0.206).abs() < 1e-3);
-        assert!((pessimism.of(&[0.0, 1.0]) - 0.75).abs() < 1e-12);
+        assert!((estimator.errors(&[6.0, 0.0]) / 6.0 - 0.206).abs() < 1e-3);
+        assert!((estimator.errors(&[0.0, 1.0]) - 0.75).abs() < 1e-12);
         // The Wilson bound of 1.5 in 16.
-        assert!((pessimism.of(&[15.0, 1.0]) - 2.4757).abs() < 1e-3);
-        assert_eq!(pessimism.of(&[0.0, 0.0]), 0.0);
+        assert!((estimator.errors(&[15.0, 1.0]) - 2.4757).abs() < 1e-3);
+        assert_eq!(estimator.errors(&[0.0, 0.0]), 0.0);
     }
 }

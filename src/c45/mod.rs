@@ -1,7 +1,7 @@
 //! C4.5 on any table, giving the trees of Weka's J48. It knows nothing of speech.
 //!
 //! A [`Table`] sorts each column once. Any number of trees then grow on [`Sample`]s of its rows, and
-//! one [`Grown`] tree can be pruned at several confidences. Nothing recurses, so depth is limited by memory alone.
+//! one unpruned tree can be pruned at several confidences. Nothing recurses, so depth is limited by memory alone.
 
 mod cuts;
 mod estimator;
@@ -9,17 +9,15 @@ mod grow;
 mod list;
 mod math;
 mod params;
-mod portion;
 mod print;
 mod prune;
 mod select;
+mod subset;
 mod table;
 mod tree;
 mod validation;
 
 pub use params::{C45Params, C45ValidParams};
-pub use prune::Grown;
-pub use select::Candidate;
 pub use table::{Classes, Column, MAX_ROWS, MISSING, Sample, Table, Values};
 pub use tree::{C45Tree, Node, Test};
-pub use validation::Tally;
+pub use validation::ConfusionMatrix;

@@ -1,8 +1,8 @@
 //! Collapsing, error-based pruning and subtree raising.
 
-use super::math::{Pessimism, at_least, errors};
+use super::math::{ErrorEstimator, at_least, errors};
 use super::params::C45ValidParams;
-use super::portion::shares;
+use super::subset::shares;
 use super::table::{Classes, Table};
 use super::tree::{C45Tree, Node};
 
@@ -14,7 +14,7 @@ pub(super) struct Case {
 }
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct Bud {
+pub(super) struct GrownNode {
     pub node: Node,
     /// Only leaves hold cases, so memory does not grow with depth.
     pub cases: Vec<Case>,
@@ -24,28 +24,28 @@ pub(super) struct Bud {
 
 /// A full tree with the rows in its leaves.
 #[derive(Debug, Clone)]
-pub struct Grown<'a> {
+pub struct UnprunedTree<'a> {
     table: &'a Table,
     classes: &'a Classes,
-    buds: Vec<Bud>,
+    nodes: Vec<GrownNode>,
     /// If no tested value is missing, rows do not affect each other's paths, and raising need only move the rows
     /// of the branches that go.
     is_complete: bool,
 }
 
 /// A node's class weights after more rows have been sent through it, and those rows if it is a leaf.
-struct Arrival {
+struct Redistribution {
     place: usize,
     counts: Vec<f64>,
     cases: Vec<Case>,
 }
 
-impl<'a> Grown<'a> {
-    pub(super) fn new(table: &'a Table, classes: &'a Classes, buds: Vec<Bud>) -> Self {
-        let mut tested: Vec<usize> = buds.iter().filter_map(|bud| Some(bud.node.test?.column())).collect();
+impl<'a> UnprunedTree<'a> {
+    pub(super) fn new(table: &'a Table, classes: &'a Classes, nodes: Vec<GrownNode>) -> Self {
+        let mut tested: Vec<usize> = nodes.iter().filter_map(|grown| Some(grown.node.test?.column())).collect();
         tested.sort_unstable();
         tested.dedup();
-        Self { table, classes, buds, is_complete: !tested.into_iter().any(|column| table.has_missing(column)) }
+        Self { table, classes, nodes, is_complete: !tested.into_iter().any(|column| table.has_missing(column)) }
     }
 
     /// Collapses and prunes as `params` say; their settings for growing play no part.
@@ -54,20 +54,20 @@ impl<'a> Grown<'a> {
             self.collapse();
         }
         if let Some(confidence) = params.confidence {
-            self.prune(Pessimism::new(confidence), params.raising);
+            self.prune(ErrorEstimator::new(confidence), params.raising);
         }
-        C45Tree::gather(|place| std::mem::take(&mut self.buds[place].node), params.binary)
+        C45Tree::gather(|place| std::mem::take(&mut self.nodes[place].node), params.binary)
     }
 
     fn collapse(&mut self) {
-        let mut wrong = vec![0.0; self.buds.len()];
-        for (place, Bud { node, .. }) in self.buds.iter().enumerate().rev() {
+        let mut wrong = vec![0.0; self.nodes.len()];
+        for (place, GrownNode { node, .. }) in self.nodes.iter().enumerate().rev() {
             wrong[place] =
                 if node.test.is_none() { errors(&node.counts) } else { wrong[node.children.clone()].iter().sum() };
         }
         let mut waiting = vec![0];
         while let Some(place) = waiting.pop() {
-            let node = &self.buds[place].node;
+            let node = &self.nodes[place].node;
             if node.test.is_some() && wrong[place] >= errors(&node.counts) - 1e-3 {
                 self.make_leaf(place);
             } else {
@@ -76,51 +76,51 @@ impl<'a> Grown<'a> {
         }
     }
 
-    fn prune(&mut self, pessimism: Pessimism, raising: bool) {
+    fn prune(&mut self, estimator: ErrorEstimator, raising: bool) {
         let mut waiting = vec![0];
         while let Some(&place) = waiting.last() {
-            let children = self.buds[place].node.children.clone();
+            let children = self.nodes[place].node.children.clone();
             let before = waiting.len();
-            waiting.extend(children.clone().filter(|&child| self.buds[child].estimate.is_none()));
+            waiting.extend(children.clone().filter(|&child| self.nodes[child].estimate.is_none()));
             if waiting.len() > before {
                 continue;
             }
-            let as_leaf = pessimism.of(&self.buds[place].node.counts);
+            let as_leaf = estimator.errors(&self.nodes[place].node.counts);
             let mut estimate = as_leaf;
             if !children.is_empty() {
-                let as_tree: f64 = children.filter_map(|child| self.buds[child].estimate).sum();
+                let as_tree: f64 = children.filter_map(|child| self.nodes[child].estimate).sum();
                 let heaviest = self.heaviest(place);
                 // Raising a leaf gives the node as one leaf.
-                let raised = (raising && self.buds[heaviest].node.test.is_some())
-                    .then(|| self.try_raising(place, heaviest, pessimism, as_tree + 0.2))
+                let raised = (raising && self.nodes[heaviest].node.test.is_some())
+                    .then(|| self.try_raising(place, heaviest, estimator, as_tree + 0.2))
                     .flatten();
                 let as_raised = raised.as_ref().map_or(f64::INFINITY, |(estimate, _)| *estimate);
                 if at_least(as_tree + 0.1, as_leaf) && at_least(as_raised + 0.1, as_leaf) {
                     self.make_leaf(place);
-                } else if let Some((_, arrivals)) = raised.filter(|_| at_least(as_tree + 0.1, as_raised)) {
-                    self.raise(place, heaviest, arrivals);
+                } else if let Some((_, redistributions)) = raised.filter(|_| at_least(as_tree + 0.1, as_raised)) {
+                    self.raise(place, heaviest, redistributions);
                     continue;
                 } else {
                     estimate = as_tree;
                 }
             }
-            self.buds[place].estimate = Some(estimate);
+            self.nodes[place].estimate = Some(estimate);
             waiting.pop();
         }
     }
 
     /// The last of equals wins.
     fn heaviest(&self, place: usize) -> usize {
-        let weight = |child: usize| self.buds[child].node.weight();
+        let weight = |child: usize| self.nodes[child].node.weight();
         let heavier = |best, next| if at_least(weight(next), weight(best)) { next } else { best };
-        self.buds[place].node.children.clone().reduce(heavier).unwrap_or(place)
+        self.nodes[place].node.children.clone().reduce(heavier).unwrap_or(place)
     }
 
     /// The leaves below `roots`.
     fn leaves(&self, mut roots: Vec<usize>) -> Vec<usize> {
         let mut leaves = Vec::new();
         while let Some(place) = roots.pop() {
-            let children = self.buds[place].node.children.clone();
+            let children = self.nodes[place].node.children.clone();
             leaves.extend(children.is_empty().then_some(place));
             roots.extend(children);
         }
@@ -142,12 +142,13 @@ impl<'a> Grown<'a> {
 
     fn make_leaf(&mut self, place: usize) {
         let leaves = self.leaves(vec![place]);
-        let mut bags: Vec<_> = leaves.into_iter().map(|leaf| std::mem::take(&mut self.buds[leaf].cases)).collect();
-        bags.sort_by_key(Vec::len);
-        let mut cases = bags.pop().unwrap_or_default();
-        cases.extend(bags.into_iter().flatten());
-        self.buds[place].cases = self.joined(cases);
-        self.buds[place].node.cut();
+        let mut leaf_cases: Vec<_> =
+            leaves.into_iter().map(|leaf| std::mem::take(&mut self.nodes[leaf].cases)).collect();
+        leaf_cases.sort_by_key(Vec::len);
+        let mut cases = leaf_cases.pop().unwrap_or_default();
+        cases.extend(leaf_cases.into_iter().flatten());
+        self.nodes[place].cases = self.joined(cases);
+        self.nodes[place].node.cut();
     }
 
     /// The pessimistic errors of the heaviest branch if it took all the node's rows, and what would change in it.
@@ -156,45 +157,51 @@ impl<'a> Grown<'a> {
         &self,
         place: usize,
         heaviest: usize,
-        pessimism: Pessimism,
+        estimator: ErrorEstimator,
         limit: f64,
-    ) -> Option<(f64, Vec<Arrival>)> {
-        let moving = self.buds[place].node.children.clone().filter(|&child| !self.is_complete || child != heaviest);
+    ) -> Option<(f64, Vec<Redistribution>)> {
+        let moving = self.nodes[place].node.children.clone().filter(|&child| !self.is_complete || child != heaviest);
         let leaves = self.leaves(moving.collect());
-        let cases = || leaves.iter().flat_map(|&leaf| &self.buds[leaf].cases).copied();
+        let cases = || leaves.iter().flat_map(|&leaf| &self.nodes[leaf].cases).copied();
         // A leaf's estimate never falls when it gains a row, so a sample of the rows is often enough to give up.
         if self.is_complete && cases().nth(256).is_some() {
-            self.send(cases().step_by(4).collect(), heaviest, pessimism, limit)?;
+            self.send(cases().step_by(4).collect(), heaviest, estimator, limit)?;
         }
-        self.send(self.joined(cases().collect()), heaviest, pessimism, limit)
+        self.send(self.joined(cases().collect()), heaviest, estimator, limit)
     }
 
-    fn send(&self, cases: Vec<Case>, root: usize, pessimism: Pessimism, limit: f64) -> Option<(f64, Vec<Arrival>)> {
-        let kept = |bud: &Bud| bud.estimate.filter(|_| self.is_complete).unwrap_or_default();
+    fn send(
+        &self,
+        cases: Vec<Case>,
+        root: usize,
+        estimator: ErrorEstimator,
+        limit: f64,
+    ) -> Option<(f64, Vec<Redistribution>)> {
+        let kept = |grown: &GrownNode| grown.estimate.filter(|_| self.is_complete).unwrap_or_default();
         let mut waiting = vec![(root, cases)];
-        let mut estimate = kept(&self.buds[root]);
-        let mut arrivals = Vec::new();
+        let mut estimate = kept(&self.nodes[root]);
+        let mut redistributions = Vec::new();
         while let Some((place, mut cases)) = waiting.pop() {
-            let bud = &self.buds[place];
-            let mut counts = bud.node.counts.clone();
+            let grown = &self.nodes[place];
+            let mut counts = grown.node.counts.clone();
             if !self.is_complete {
                 counts.fill(0.0);
             }
             for case in &cases {
                 counts[self.classes.codes[case.row as usize] as usize] += case.weight;
             }
-            if bud.node.test.is_some() {
-                let parts = bud.node.children.clone().zip(self.route(&bud.node, std::mem::take(&mut cases)));
+            if grown.node.test.is_some() {
+                let parts = grown.node.children.clone().zip(self.route(&grown.node, std::mem::take(&mut cases)));
                 waiting.extend(parts.filter(|(_, part)| !self.is_complete || !part.is_empty()));
             } else {
-                estimate += pessimism.of(&counts) - kept(bud);
+                estimate += estimator.errors(&counts) - kept(grown);
                 if estimate > limit {
                     return None;
                 }
             }
-            arrivals.push(Arrival { place, counts, cases });
+            redistributions.push(Redistribution { place, counts, cases });
         }
-        Some((estimate, arrivals))
+        Some((estimate, redistributions))
     }
 
     fn route(&self, node: &Node, cases: Vec<Case>) -> Vec<Vec<Case>> {
@@ -213,16 +220,16 @@ impl<'a> Grown<'a> {
         parts
     }
 
-    fn raise(&mut self, place: usize, heaviest: usize, arrivals: Vec<Arrival>) {
-        for Arrival { place, counts, cases } in arrivals {
-            let bud = &mut self.buds[place];
+    fn raise(&mut self, place: usize, heaviest: usize, redistributions: Vec<Redistribution>) {
+        for Redistribution { place, counts, cases } in redistributions {
+            let grown = &mut self.nodes[place];
             if !self.is_complete {
-                bud.cases.clear();
+                grown.cases.clear();
             }
-            bud.cases.extend(cases);
-            bud.node.counts = counts;
-            bud.estimate = None;
+            grown.cases.extend(cases);
+            grown.node.counts = counts;
+            grown.estimate = None;
         }
-        self.buds[place] = std::mem::take(&mut self.buds[heaviest]);
+        self.nodes[place] = std::mem::take(&mut self.nodes[heaviest]);
     }
 }

@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::cuts::{Scanner, Sorted};
-use super::math::{Counted, Scale, Weighed, at_least, beats, bits, gain_ratio};
+use super::cuts::{CutScanner, SortedColumn};
+use super::math::{RowWeights, UnitWeights, Weighting, at_least, beats, bits, gain_ratio};
 use super::params::C45ValidParams;
-use super::portion::Portion;
+use super::subset::Subset;
 use super::table::{MISSING, Sample, Values};
 use super::tree::Test;
 
@@ -37,50 +37,56 @@ impl<'a> Selector<'a> {
     }
 
     /// The test with the highest gain ratio among those of at least average gain.
-    pub fn choose(&self, portion: &Portion) -> Option<Test> {
-        let mut candidates = self.candidates(portion);
-        candidates.retain(|candidate| portion.depth >= self.sample.least_depths[candidate.test.column()]);
+    pub fn choose(&self, subset: &Subset) -> Option<Test> {
+        let mut candidates = self.candidates(subset);
+        candidates.retain(|candidate| subset.depth >= self.sample.least_depths[candidate.test.column()]);
         let counted = candidates.iter().filter(|candidate| self.is_in_mean[candidate.test.column()]);
         let (sum, count) = counted.fold((0.0, 0), |(sum, count), candidate| (sum + candidate.gain, count + 1));
-        let least_gain = (count > 0).then(|| sum / f64::from(count) - 1e-3)?;
-        let eligible = candidates.into_iter().filter(|candidate| candidate.gain >= least_gain);
+        let min_gain = (count > 0).then(|| sum / f64::from(count) - 1e-3)?;
+        let eligible = candidates.into_iter().filter(|candidate| candidate.gain >= min_gain);
         Some(self.on_a_value(highest_ratio(eligible)?.test))
     }
 
     /// In column order. Numeric thresholds lie halfway between their neighbours.
-    pub fn candidates(&self, portion: &Portion) -> Vec<Candidate> {
-        match &portion.weights {
-            Some(weights) => self.candidates_on(Weighed(weights), portion),
-            None => self.candidates_on(Counted(&self.sample.table.n_log_n), portion),
+    pub fn candidates(&self, subset: &Subset) -> Vec<Candidate> {
+        match &subset.weights {
+            Some(weights) => self.candidates_on(RowWeights(weights), subset),
+            None => self.candidates_on(UnitWeights(&self.sample.table.n_log_n), subset),
         }
     }
 
-    fn candidates_on<S: Scale + Sync>(&self, scale: S, portion: &Portion) -> Vec<Candidate> {
+    fn candidates_on<S: Weighting + Sync>(&self, weighting: S, subset: &Subset) -> Vec<Candidate> {
         let (params, table) = (self.params, self.sample.table);
         let declared = self.sample.classes.names.len();
-        let weight = portion.weight();
-        let scratch =
-            || (Scanner::new(scale, portion, params.min_leaf, declared, params.mdl_correction), Histogram::default());
-        let candidate =
-            |(scanner, histogram): &mut (Scanner<S>, Histogram), column: usize| match &table.columns()[column].values {
-                Values::Numeric(values) => {
-                    let crowded = table.orders[column].crowded;
-                    let cut = scanner.best_cut(&Sorted { list: &portion.lists[column], values, crowded })?;
-                    let (lower, upper) = cut.neighbours;
-                    let threshold = Some(lower.midpoint(upper)).filter(|&middle| middle < upper).unwrap_or(lower);
-                    let gain_ratio = gain_ratio(cut.gain, &cut.sides, weight);
-                    Some(Candidate { test: Test::AtMost { column, threshold }, gain: cut.gain, gain_ratio })
+        let weight = subset.weight();
+        let scratch = || {
+            (
+                CutScanner::new(weighting, subset, params.min_leaf, declared, params.mdl_correction),
+                ContingencyTable::default(),
+            )
+        };
+        let candidate = |(scanner, contingency): &mut (CutScanner<S>, ContingencyTable), column: usize| match &table
+            .columns()[column]
+            .values
+        {
+            Values::Numeric(values) => {
+                let crowded = table.orders[column].crowded;
+                let cut = scanner.best_cut(&SortedColumn { list: &subset.lists[column], values, crowded })?;
+                let (lower, upper) = cut.neighbours;
+                let threshold = Some(lower.midpoint(upper)).filter(|&middle| middle < upper).unwrap_or(lower);
+                let gain_ratio = gain_ratio(cut.gain, &cut.sides, weight);
+                Some(Candidate { test: Test::AtMost { column, threshold }, gain: cut.gain, gain_ratio })
+            }
+            Values::Nominal { labels, codes } => {
+                contingency.fill(subset, codes, labels.len());
+                if params.binary {
+                    contingency.one_against_rest(weighting, column, weight, params.min_leaf)
+                } else {
+                    contingency.every_value(weighting, column, weight, params.min_leaf)
                 }
-                Values::Nominal { labels, codes } => {
-                    histogram.fill(portion, codes, labels.len());
-                    if params.binary {
-                        histogram.one_against_rest(scale, column, weight, params.min_leaf)
-                    } else {
-                        histogram.every_value(scale, column, weight, params.min_leaf)
-                    }
-                }
-            };
-        let columns = (0..table.columns().len()).into_par_iter().with_min_len(portion.columns_per_task());
+            }
+        };
+        let columns = (0..table.columns().len()).into_par_iter().with_min_len(subset.columns_per_task());
         let found: Vec<_> = columns.map_init(scratch, candidate).collect();
         found.into_iter().flatten().collect()
     }
@@ -107,7 +113,7 @@ fn highest_ratio(candidates: impl Iterator<Item = Candidate>) -> Option<Candidat
 
 /// Class weights for each value of a nominal column that occurs at the node. Values that do not occur cost nothing.
 #[derive(Default)]
-struct Histogram {
+struct ContingencyTable {
     classes: usize,
     /// The values that occur.
     values: Vec<u32>,
@@ -118,15 +124,15 @@ struct Histogram {
     known: Vec<f64>,
 }
 
-impl Histogram {
-    fn fill(&mut self, portion: &Portion, codes: &[u32], declared: usize) {
+impl ContingencyTable {
+    fn fill(&mut self, subset: &Subset, codes: &[u32], declared: usize) {
         for value in self.values.drain(..) {
             self.places[value as usize] = MISSING;
         }
         self.places.resize(self.places.len().max(declared), MISSING);
-        self.classes = portion.counts.len();
+        self.classes = subset.counts.len();
         self.weights.clear();
-        for (id, (&row, &class)) in portion.rows.iter().zip(&portion.classes).enumerate() {
+        for (id, (&row, &class)) in subset.rows.iter().zip(&subset.classes).enumerate() {
             let value = codes[row as usize];
             let Some(place) = self.places.get_mut(value as usize) else { continue };
             if *place == MISSING {
@@ -134,22 +140,28 @@ impl Histogram {
                 self.values.push(value);
                 self.weights.resize(self.weights.len() + self.classes, 0.0);
             }
-            self.weights[*place as usize * self.classes + class as usize] += portion.weight_of(id);
+            self.weights[*place as usize * self.classes + class as usize] += subset.weight_of(id);
         }
         self.known.clear();
         self.known.extend((0..self.classes).map(|at| self.weights.iter().skip(at).step_by(self.classes).sum::<f64>()));
     }
 
-    fn every_value<S: Scale>(&self, scale: S, column: usize, weight: f64, min_leaf: f64) -> Option<Candidate> {
+    fn every_value<S: Weighting>(&self, weighting: S, column: usize, weight: f64, min_leaf: f64) -> Option<Candidate> {
         let sizes = || self.weights.chunks(self.classes).map(|counts| counts.iter().sum::<f64>());
         sizes().filter(|&size| at_least(size, min_leaf)).nth(1)?;
-        let bits = |counts: &[f64]| scale.bits(counts.iter().map(|&count| S::amount(count)));
+        let bits = |counts: &[f64]| weighting.bits(counts.iter().map(|&count| S::amount(count)));
         let gain = (bits(&self.known) - self.weights.chunks(self.classes).map(bits).sum::<f64>()) / weight;
         let gain_ratio = gain_ratio(gain, &sizes().collect::<Vec<_>>(), weight);
         Some(Candidate { test: Test::Value { column }, gain, gain_ratio })
     }
 
-    fn one_against_rest<S: Scale>(&mut self, scale: S, column: usize, weight: f64, min_leaf: f64) -> Option<Candidate> {
+    fn one_against_rest<S: Weighting>(
+        &mut self,
+        weighting: S,
+        column: usize,
+        weight: f64,
+        min_leaf: f64,
+    ) -> Option<Candidate> {
         self.values.sort_unstable();
         let (known, whole) = (self.known.iter().sum::<f64>(), bits(self.known.iter().copied()));
         let mut valid = (self.values.iter())
@@ -158,7 +170,8 @@ impl Histogram {
                 let size: f64 = one.iter().sum();
                 (at_least(size, min_leaf) && at_least(known - size, min_leaf)).then(|| {
                     let rest = self.known.iter().zip(one).map(|(known, one)| S::amount(known - one));
-                    let gain = (whole - scale.bits(one.iter().map(|&it| S::amount(it))) - scale.bits(rest)) / weight;
+                    let gain =
+                        (whole - weighting.bits(one.iter().map(|&it| S::amount(it))) - weighting.bits(rest)) / weight;
                     let gain_ratio = gain_ratio(gain, &[size, known - size], weight);
                     Candidate { test: Test::Equals { column, value }, gain, gain_ratio }
                 })

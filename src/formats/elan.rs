@@ -34,7 +34,7 @@ struct Annotation {
 }
 
 #[derive(Default)]
-struct Parts {
+struct Parser {
     document: Document,
     /// In seconds.
     slots: HashMap<String, Option<f64>>,
@@ -44,7 +44,7 @@ struct Parts {
 }
 
 pub fn parse(text: &str) -> Result<Document, Fault> {
-    let (mut reader, mut parts) = (Reader::from_str(text), Parts::default());
+    let (mut reader, mut parser) = (Reader::from_str(text), Parser::default());
     let (mut line, mut counted, mut is_closed) = (1, 0, false);
     loop {
         let event = reader.read_event();
@@ -61,12 +61,12 @@ pub fn parse(text: &str) -> Result<Document, Fault> {
                     Some(literal) => literal.into(),
                     None => escape::unescape(&raw).map_err(|cause| malformed(&cause))?,
                 };
-                parts.annotations.last_mut().ok_or_else(|| malformed(&"a value has no annotation"))?.text =
+                parser.annotations.last_mut().ok_or_else(|| malformed(&"a value has no annotation"))?.text =
                     value.into_owned();
             }
-            Event::Start(tag) | Event::Empty(tag) => parts.add(&tag, line).map_err(|cause| malformed(&cause))?,
+            Event::Start(tag) | Event::Empty(tag) => parser.add(&tag, line).map_err(|cause| malformed(&cause))?,
             Event::End(tag) => is_closed = tag.name().as_ref() == "ANNOTATION_DOCUMENT",
-            Event::Eof if is_closed => return parts.resolve(),
+            Event::Eof if is_closed => return parser.resolve(),
             Event::Eof => return Err(malformed(&"it ends too soon")),
             _ => {}
         }
@@ -86,7 +86,7 @@ fn path_of(url: &str) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-impl Parts {
+impl Parser {
     fn add(&mut self, tag: &BytesStart, line: usize) -> Result<(), String> {
         let optional = |name: &str| {
             let value = tag.try_get_attribute(name).ok()??.normalized_value(XmlVersion::Implicit1_0).ok()?;

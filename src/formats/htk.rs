@@ -5,13 +5,13 @@ use super::text::{self, Encoding, lines};
 use super::tiers::{Interval, Labelled, Tier};
 use crate::error::Fault;
 
-const MASTER_MARK: &str = "#!MLF!#";
+const MLF_MAGIC: &str = "#!MLF!#";
 const UNITS_PER_SECOND: f64 = 1e7;
 /// Labels that all end sooner were written in another unit, such as samples or milliseconds.
 const MIN_SECONDS: f64 = 0.05;
 
 pub fn is_master(text: &str) -> bool {
-    text.trim_start().starts_with(MASTER_MARK)
+    text.trim_start().starts_with(MLF_MAGIC)
 }
 
 /// Whether the first lines each have a start, an end and a label.
@@ -38,7 +38,7 @@ pub fn parse(text: &str, encoding: &'static Encoding) -> Result<Vec<Labelled>, F
         }]);
     }
     let mut recordings = Vec::new();
-    let mut lines = lines(text).filter(|(_, line)| *line != MASTER_MARK);
+    let mut lines = lines(text).filter(|(_, line)| *line != MLF_MAGIC);
     while let Some((line, name)) = lines.next() {
         let name = name.strip_prefix('"').and_then(|name| name.strip_suffix('"')).filter(|name| !name.contains('"'));
         let unnamed = || Fault::new("expected a file's name in double quotes").at_line(line);
@@ -82,7 +82,7 @@ fn tiers(lines: &[(usize, &str)], encoding: &'static Encoding) -> Result<Vec<Tie
             })
         };
         let mut names = names(rest);
-        labels.push(interval(if has_words { centre(names.next().unwrap_or_default()) } else { rest })?);
+        labels.push(interval(if has_words { centre_phone(names.next().unwrap_or_default()) } else { rest })?);
         match (names.next().filter(|_| has_words), words.last_mut()) {
             (Some(word), _) => words.push(interval(word)?),
             (None, Some(word)) => word.end = end / scale,
@@ -103,7 +103,7 @@ fn names(rest: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The phone of a triphone such as `k-ae+t`.
-fn centre(label: &str) -> &str {
+fn centre_phone(label: &str) -> &str {
     let Some((before, _)) = label.split_once('+') else { return label };
     before.rsplit('-').next().unwrap_or(before)
 }

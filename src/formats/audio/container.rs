@@ -26,7 +26,7 @@ struct Container {
 }
 
 pub fn open(mut source: impl MediaSource + 'static) -> Result<Track, Fault> {
-    let run_up = mp4_run_up(&mut source).unwrap_or(0);
+    let run_up = mp4_priming(&mut source).unwrap_or(0);
     source.rewind().map_err(Fault::new)?;
     let stream = MediaSourceStream::new(Box::new(source), MediaSourceStreamOptions::default());
     let format = symphonia::default::get_probe()
@@ -96,7 +96,7 @@ impl Packets for Container {
 
 /// The ticks that an MP4 file's edit list tells players to skip, which symphonia does not. Without this, times from a
 /// TextGrid would be off by the AAC encoder's run-up of 20 to 130 ms.
-fn mp4_run_up(source: &mut (impl Read + Seek)) -> Option<i64> {
+fn mp4_priming(source: &mut (impl Read + Seek)) -> Option<i64> {
     source.seek(SeekFrom::Start(4)).ok()?;
     if &bytes(source)? != b"ftyp" {
         return None;

@@ -14,7 +14,7 @@ use crate::error::Fault;
 
 /// A syllable on its way to becoming a [`Unit`].
 #[derive(Debug, Clone, Default)]
-pub struct Spoken {
+pub struct Token {
     text: String,
     /// In its simplified form; absent where the prompt is pinyin.
     character: Option<char>,
@@ -27,14 +27,14 @@ pub struct Spoken {
     guessed: bool,
 }
 
-impl From<Typed<'_>> for Spoken {
+impl From<Typed<'_>> for Token {
     fn from(typed: Typed) -> Self {
         let (syllables, tones) = (typed.syllable.into_iter().collect(), typed.tone.into_iter().collect());
         Self { text: typed.text.to_owned(), syllables, tones, ..Self::default() }
     }
 }
 
-impl Spoken {
+impl Token {
     fn accept(&mut self, syllables: &[Syllable], tones: &[Tone]) {
         self.syllables = itertools::Itertools::unique(self.syllables.iter().chain(syllables).copied()).collect();
         self.tones = itertools::Itertools::unique(self.tones.iter().chain(tones).copied()).collect();
@@ -77,36 +77,36 @@ fn word_length(text: &str) -> usize {
     text.char_indices().find(|it| !continues(it)).map_or(text.len(), |(at, _)| at)
 }
 
-fn typed(text: &str, strictness: Strictness) -> Result<Vec<Spoken>, Fault> {
-    let mut spoken = Vec::new();
+fn typed(text: &str, strictness: Strictness) -> Result<Vec<Token>, Fault> {
+    let mut tokens = Vec::new();
     let words = text.split(|it: char| !(it.is_alphanumeric() || it == ':' || is_combining_mark(it)));
     for word in words.filter(|word| strictness == Strictness::Standard || !is_silence(word)) {
-        spoken.extend(pinyin::split(word, strictness)?.into_iter().map(Spoken::from));
+        tokens.extend(pinyin::split(word, strictness)?.into_iter().map(Token::from));
     }
-    mark_neutral_tones(&mut spoken);
-    Ok(spoken)
+    mark_neutral_tones(&mut tokens);
+    Ok(tokens)
 }
 
 /// Among syllables with tones, one without is neutral. Where none has a tone, tones are not asked for.
-fn mark_neutral_tones(spoken: &mut [Spoken]) {
-    if spoken.iter().any(|syllable| !syllable.tones.is_empty()) {
-        spoken.iter_mut().filter(|syllable| syllable.tones.is_empty()).for_each(|it| it.tones.push(NEUTRAL_TONE));
+fn mark_neutral_tones(tokens: &mut [Token]) {
+    if tokens.iter().any(|syllable| !syllable.tones.is_empty()) {
+        tokens.iter_mut().filter(|syllable| syllable.tones.is_empty()).for_each(|it| it.tones.push(NEUTRAL_TONE));
     }
 }
 
 /// A lexicon's reading of a word, one entry for each of its characters.
-pub fn entry(word: &str, reading: &str) -> Result<Vec<Spoken>, Fault> {
-    let spoken = typed(reading, Strictness::Heard)?;
+pub fn entry(word: &str, reading: &str) -> Result<Vec<Token>, Fault> {
+    let tokens = typed(reading, Strictness::Heard)?;
     let characters = word.chars().count();
-    if word.chars().all(is_han) && spoken.len() != characters && !spoken.is_empty() {
-        let cause = format!("\"{word}\" has {characters} characters, and \"{reading}\" {} syllables", spoken.len());
+    if word.chars().all(is_han) && tokens.len() != characters && !tokens.is_empty() {
+        let cause = format!("\"{word}\" has {characters} characters, and \"{reading}\" {} syllables", tokens.len());
         return Err(Fault::new(cause).fix("write one syllable for each character, with r for the 儿 of erhua"));
     }
-    Ok(spoken)
+    Ok(tokens)
 }
 
 /// A word's first reading in the lexicon, with its further ones as alternatives.
-fn from_lexicon(word: &str, lexicons: Lexicons) -> Option<Vec<Spoken>> {
+fn from_lexicon(word: &str, lexicons: Lexicons) -> Option<Vec<Token>> {
     let mut readings = lexicon::look_up(lexicons, word)?.iter().filter_map(|reading| entry(word, reading).ok());
     let mut first = readings.next()?;
     let length = first.len();
@@ -117,7 +117,7 @@ fn from_lexicon(word: &str, lexicons: Lexicons) -> Option<Vec<Spoken>> {
 }
 
 pub fn read(pack: &Pack, text: &str, lexicons: Lexicons) -> Result<Vec<Unit>, Fault> {
-    let mut spoken: Vec<Spoken> = Vec::new();
+    let mut tokens: Vec<Token> = Vec::new();
     let (mut rest, mut after_pause) = (text, true);
     while let Some(first) = rest.chars().next() {
         let (length, mut next) = if is_han(first) || plain(first).is_ascii_digit() {
@@ -136,9 +136,9 @@ pub fn read(pack: &Pack, text: &str, lexicons: Lexicons) -> Result<Vec<Unit>, Fa
             // Anything else in brackets is a remark, such as [noise].
             if let Ok(readings) = typed(reading, Strictness::Heard)
                 && readings.iter().any(|it| !it.tones.is_empty())
-                && let Some(start) = spoken.len().checked_sub(readings.len())
+                && let Some(start) = tokens.len().checked_sub(readings.len())
             {
-                spoken[start..].iter_mut().zip(readings).for_each(|(syllable, reading)| syllable.read_as(reading));
+                tokens[start..].iter_mut().zip(readings).for_each(|(syllable, reading)| syllable.read_as(reading));
             }
             (reading.len() + 2, Vec::new())
         } else {
@@ -148,17 +148,17 @@ pub fn read(pack: &Pack, text: &str, lexicons: Lexicons) -> Result<Vec<Unit>, Fa
         if let Some(first) = next.first_mut() {
             first.starts_phrase = std::mem::take(&mut after_pause);
         }
-        spoken.append(&mut next);
+        tokens.append(&mut next);
         rest = &rest[length..];
     }
-    mark_neutral_tones(&mut spoken);
-    let mut spoken = join_erhua(spoken)?;
-    spoken.chunk_by_mut(|_, next| !next.starts_phrase).for_each(sandhi::apply);
-    Ok(spoken.into_iter().map(|syllable| syllable.into_unit(pack)).collect())
+    mark_neutral_tones(&mut tokens);
+    let mut tokens = join_erhua(tokens)?;
+    tokens.chunk_by_mut(|_, next| !next.starts_phrase).for_each(sandhi::apply);
+    Ok(tokens.into_iter().map(|syllable| syllable.into_unit(pack)).collect())
 }
 
 /// Reads the characters and numbers at the start of the text, and says how many bytes they took.
-fn characters(text: &str, lexicons: Lexicons) -> Result<(usize, Vec<Spoken>), Fault> {
+fn characters(text: &str, lexicons: Lexicons) -> Result<(usize, Vec<Token>), Fault> {
     // Each character, and whether it stands for digits.
     let mut run: Vec<(char, bool)> = Vec::new();
     let mut rest = text;
@@ -170,7 +170,7 @@ fn characters(text: &str, lexicons: Lexicons) -> Result<(usize, Vec<Spoken>), Fa
         } else if plain(first).is_ascii_digit() {
             let (length, spelled) = numbers::spell(rest, run.last().map(|&(character, _)| character));
             match from_lexicon(&lexicon::key(&rest[..length]), lexicons) {
-                Some(spoken) if run.is_empty() => return Ok((length, spoken)),
+                Some(tokens) if run.is_empty() => return Ok((length, tokens)),
                 Some(_) => break,
                 None => run.extend(spelled.chars().map(|character| (character, true))),
             }
@@ -179,14 +179,14 @@ fn characters(text: &str, lexicons: Lexicons) -> Result<(usize, Vec<Spoken>), Fa
             break;
         }
     }
-    let mut spoken = words::read(&run.iter().map(|&(character, _)| character).collect::<Vec<_>>(), lexicons)?;
-    spoken.iter_mut().zip(run).for_each(|(syllable, (_, from_digits))| syllable.guessed |= from_digits);
-    Ok((text.len() - rest.len(), spoken))
+    let mut tokens = words::read(&run.iter().map(|&(character, _)| character).collect::<Vec<_>>(), lexicons)?;
+    tokens.iter_mut().zip(run).for_each(|(syllable, (_, from_digits))| syllable.guessed |= from_digits);
+    Ok((text.len() - rest.len(), tokens))
 }
 
-fn join_erhua(spoken: Vec<Spoken>) -> Result<Vec<Spoken>, Fault> {
-    let mut joined: Vec<Spoken> = Vec::with_capacity(spoken.len());
-    for syllable in spoken {
+fn join_erhua(tokens: Vec<Token>) -> Result<Vec<Token>, Fault> {
+    let mut joined: Vec<Token> = Vec::with_capacity(tokens.len());
+    for syllable in tokens {
         if !syllable.syllables.is_empty() {
             joined.push(syllable);
             continue;
@@ -199,8 +199,8 @@ fn join_erhua(spoken: Vec<Spoken>) -> Result<Vec<Spoken>, Fault> {
 }
 
 pub fn read_heard(pack: &Pack, text: &str) -> Result<Vec<Unit>, Fault> {
-    let spoken = join_erhua(typed(text, Strictness::Heard)?)?;
-    Ok(spoken.into_iter().map(|syllable| syllable.into_unit(pack)).collect())
+    let tokens = join_erhua(typed(text, Strictness::Heard)?)?;
+    Ok(tokens.into_iter().map(|syllable| syllable.into_unit(pack)).collect())
 }
 
 /// Gives each syllable its characters as its text, if every character finds a syllable.

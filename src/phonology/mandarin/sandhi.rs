@@ -1,6 +1,6 @@
 //! How tones change beside each other. Where speakers differ, every form is kept, the usual one first.
 
-use super::Spoken;
+use super::Token;
 use crate::phonology::pinyin::Syllable;
 use crate::phonology::{NEUTRAL_TONE, Tone};
 
@@ -10,29 +10,29 @@ const ORDINAL_NOUNS: &str = "月号日楼班级等中线战审流期世品";
 /// Pinyin does not tell 一 from 医 or 衣; before these syllables it is nearly always 一.
 const AFTER_ONE: [&str; 12] = ["ge", "ding", "xia", "qi", "yang", "dian", "xie", "ban", "zhi", "gong", "qie", "tian"];
 
-pub fn apply(phrase: &mut [Spoken]) {
+pub fn apply(phrase: &mut [Token]) {
     for at in (0..phrase.len().saturating_sub(1)).rev() {
-        if is(&phrase[at], '不', "bu", 4) {
-            phrase[at].tones = not(phrase, at);
+        if is_syllable(&phrase[at], '不', "bu", 4) {
+            phrase[at].tones = bu_tones(phrase, at);
         }
     }
     // After 不, whose tone 一 follows as written, and before third tones change.
     for at in 0..phrase.len().saturating_sub(1) {
-        if is(&phrase[at], '一', "yi", 1) {
-            phrase[at].tones = one(phrase, at);
+        if is_syllable(&phrase[at], '一', "yi", 1) {
+            phrase[at].tones = yi_tones(phrase, at);
         }
     }
     third_tones(phrase);
 }
 
-fn is(spoken: &Spoken, character: char, spelled: &str, tone: Tone) -> bool {
-    spoken.character.is_none_or(|it| it == character)
-        && spoken.tones.contains(&tone)
-        && spoken.syllables.first().copied() == Syllable::parse(spelled)
+fn is_syllable(token: &Token, character: char, spelled: &str, tone: Tone) -> bool {
+    token.character.is_none_or(|it| it == character)
+        && token.tones.contains(&tone)
+        && token.syllables.first().copied() == Syllable::parse(spelled)
 }
 
 /// Whether the syllable stands between two copies of a word, as in 看一看 and 是不是.
-fn between_copies(phrase: &[Spoken], at: usize) -> bool {
+fn between_copies(phrase: &[Token], at: usize) -> bool {
     at > 0
         && phrase[at - 1].syllables == phrase[at + 1].syllables
         && phrase[at - 1].character == phrase[at + 1].character
@@ -43,27 +43,29 @@ fn distinct(tones: impl IntoIterator<Item = Tone>) -> Vec<Tone> {
 }
 
 /// The tones that 一 and 不 take before each right tone of the next syllable.
-fn before(next: &Spoken) -> Vec<Tone> {
+fn tones_before(next: &Token) -> Vec<Tone> {
     let full = next.tones.iter().filter(|&&tone| tone != NEUTRAL_TONE);
     let changed: Vec<Tone> = full.map(|&tone| if tone == 4 { 2 } else { 4 }).collect();
     // A neutral tone may hide any other; most often it is the fourth of 个.
     if changed.is_empty() { vec![2, 4] } else { changed }
 }
 
-fn not(phrase: &[Spoken], at: usize) -> Vec<Tone> {
+fn bu_tones(phrase: &[Token], at: usize) -> Vec<Tone> {
     let own = &phrase[at];
     let neutral = (own.tones[0] == NEUTRAL_TONE || between_copies(phrase, at)).then_some(NEUTRAL_TONE);
     // In pinyin, bu4 may be 部 or 步.
     let as_typed = own.character.is_none().then_some(4);
     let ends_word = !own.starts_word && phrase[at + 1].starts_word;
-    distinct(neutral.into_iter().chain(as_typed.filter(|_| ends_word)).chain(before(&phrase[at + 1])).chain(as_typed))
+    distinct(
+        neutral.into_iter().chain(as_typed.filter(|_| ends_word)).chain(tones_before(&phrase[at + 1])).chain(as_typed),
+    )
 }
 
-fn one(phrase: &[Spoken], at: usize) -> Vec<Tone> {
+fn yi_tones(phrase: &[Token], at: usize) -> Vec<Tone> {
     let (own, next) = (&phrase[at], &phrase[at + 1]);
-    let among = |spoken: &Spoken, set: &str| spoken.character.is_some_and(|it| set.contains(it));
+    let among = |token: &Token, set: &str| token.character.is_some_and(|it| set.contains(it));
     let previous = |set: &str| at > 0 && among(&phrase[at - 1], set);
-    let changed = before(next);
+    let changed = tones_before(next);
     let changed_or_not = || distinct(changed.iter().copied().chain([1]));
     let unchanged_or_not = || distinct([1].into_iter().chain(changed.iter().copied()));
     if own.character.is_none() {
@@ -87,11 +89,11 @@ fn one(phrase: &[Spoken], at: usize) -> Vec<Tone> {
 }
 
 /// A third tone rises before another. Inside a short word it must; across words it depends on how they are grouped.
-fn third_tones(phrase: &mut [Spoken]) {
-    let was_third: Vec<bool> = phrase.iter().map(|spoken| spoken.tones.contains(&3)).collect();
-    let is_sure: Vec<bool> = phrase.iter().map(|spoken| spoken.tones == [3]).collect();
-    let starts_word: Vec<bool> = phrase.iter().map(|spoken| spoken.starts_word).chain([true]).collect();
-    let usually_third: Vec<bool> = phrase.iter().map(|spoken| spoken.tones.first() == Some(&3)).collect();
+fn third_tones(phrase: &mut [Token]) {
+    let was_third: Vec<bool> = phrase.iter().map(|token| token.tones.contains(&3)).collect();
+    let is_sure: Vec<bool> = phrase.iter().map(|token| token.tones == [3]).collect();
+    let starts_word: Vec<bool> = phrase.iter().map(|token| token.starts_word).chain([true]).collect();
+    let usually_third: Vec<bool> = phrase.iter().map(|token| token.tones.first() == Some(&3)).collect();
     for at in (0..phrase.len().saturating_sub(1)).rev() {
         if !was_third[at] || !was_third[at + 1] {
             continue;

@@ -1,6 +1,6 @@
 //! Characters to syllables, by way of the likeliest division into words.
 
-use super::{Spoken, from_lexicon, plain};
+use super::{Token, from_lexicon, plain};
 use crate::error::Fault;
 use crate::phonology::dictionary::MANDARIN;
 use crate::phonology::lexicon::{self, Lexicons};
@@ -42,38 +42,38 @@ struct Word {
     readings: &'static str,
 }
 
-pub fn read(text: &[char], lexicons: Lexicons) -> Result<Vec<Spoken>, Fault> {
+pub fn read(text: &[char], lexicons: Lexicons) -> Result<Vec<Token>, Fault> {
     let unknown = |&simplified: &char| Character { simplified, cost: 0, readings: "" };
     let characters: Vec<_> = text.iter().map(|it| Character::look_up(*it).unwrap_or_else(|| unknown(it))).collect();
-    let words = divide(&characters);
-    let mut spoken: Vec<Spoken> = Vec::with_capacity(text.len());
-    while spoken.len() < text.len() {
-        let (start, word) = (spoken.len(), words[spoken.len()]);
+    let words = segment(&characters);
+    let mut tokens: Vec<Token> = Vec::with_capacity(text.len());
+    while tokens.len() < text.len() {
+        let (start, word) = (tokens.len(), words[tokens.len()]);
         let mut listed = word.readings.split(' ');
         for at in start..start + word.length {
             let own = &characters[at];
             let in_word = listed.next().filter(|readings| !matches!(*readings, "" | "_"));
             let by_context =
-                || by_context(&characters, at, &spoken).filter(|_| word.length == 1 || own.simplified == '只');
-            let mut syllable = Spoken {
+                || by_context(&characters, at, &tokens).filter(|_| word.length == 1 || own.simplified == '只');
+            let mut syllable = Token {
                 text: text[at].to_string(),
                 character: Some(own.simplified),
                 starts_word: at == start,
                 ..parse(in_word.or_else(by_context).unwrap_or(own.readings))
             };
             syllable.guessed = in_word.is_none() && syllable.syllables.len() > 1 && !SETTLED.contains(own.simplified);
-            spoken.push(syllable);
+            tokens.push(syllable);
         }
     }
-    let overridden = apply_lexicon(&mut spoken, text, &characters, lexicons);
+    let overridden = apply_lexicon(&mut tokens, text, &characters, lexicons);
     match (0..text.len()).find(|&at| characters[at].readings.is_empty() && !overridden[at]) {
         Some(at) => Err(Fault::new(format!("the reading of \"{}\" is unknown", text[at])).fix("give it in a lexicon")),
-        None => Ok(spoken),
+        None => Ok(tokens),
     }
 }
 
 /// For each place, the first word of the likeliest division of the rest.
-fn divide(characters: &[Character]) -> Vec<Word> {
+fn segment(characters: &[Character]) -> Vec<Word> {
     let mut best = vec![Word { cost: 0, length: 0, readings: "" }; characters.len() + 1];
     for start in (0..characters.len()).rev() {
         best[start] = Word { cost: characters[start].cost + best[start + 1].cost, length: 1, readings: "" };
@@ -96,20 +96,20 @@ fn divide(characters: &[Character]) -> Vec<Word> {
 }
 
 /// Readings such as `shei2/shui2`. The `r` of erhua gives no syllable.
-fn parse(readings: &str) -> Spoken {
-    let mut spoken = Spoken::default();
+fn parse(readings: &str) -> Token {
+    let mut token = Token::default();
     for reading in readings.split('/') {
         if let Some((spelled, tone)) = reading.split_at_checked(reading.len().saturating_sub(1))
             && let (Some(syllable), Ok(tone)) = (Syllable::parse(spelled), tone.parse())
         {
-            spoken.accept(&[syllable], &[tone]);
+            token.accept(&[syllable], &[tone]);
         }
     }
-    spoken
+    token
 }
 
 /// Orders the readings of a grammatical word by its neighbours.
-fn by_context(characters: &[Character], at: usize, before: &[Spoken]) -> Option<&'static str> {
+fn by_context(characters: &[Character], at: usize, before: &[Token]) -> Option<&'static str> {
     let next = characters.get(at + 1).map(|character| character.simplified);
     let previous = before.last().and_then(|syllable| syllable.character);
     let among = |character: Option<char>, set: &str| character.is_some_and(|it| set.contains(it));
@@ -130,7 +130,7 @@ fn by_context(characters: &[Character], at: usize, before: &[Spoken]) -> Option<
 }
 
 /// Overrides the longest listed word at each place, and tells which characters were covered.
-fn apply_lexicon(spoken: &mut [Spoken], text: &[char], characters: &[Character], lexicons: Lexicons) -> Vec<bool> {
+fn apply_lexicon(tokens: &mut [Token], text: &[char], characters: &[Character], lexicons: Lexicons) -> Vec<bool> {
     let mut covered = vec![false; text.len()];
     let mut start = 0;
     while start < text.len() {
@@ -145,7 +145,7 @@ fn apply_lexicon(spoken: &mut [Spoken], text: &[char], characters: &[Character],
             continue;
         };
         for reading in readings {
-            spoken[start].read_as(reading);
+            tokens[start].read_as(reading);
             covered[start] = true;
             start += 1;
         }

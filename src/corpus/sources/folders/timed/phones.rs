@@ -15,8 +15,8 @@ use crate::phonology::{Pack, PhoneClass, PhoneId, Prompt, Script, Unit, is_silen
 /// Some phone sets write these as the initial of a syllable that has none.
 const GLIDES: [&str; 8] = ["y", "w", "aa", "ee", "oo", "uu", "vv", "^"];
 /// In seconds. A longer gap between phones ends a word, and between syllables a phrase.
-const WORD_GAP: f64 = 0.02;
-const PHRASE_GAP: f64 = 0.2;
+const MIN_WORD_GAP: f64 = 0.02;
+const MIN_PHRASE_GAP: f64 = 0.2;
 
 type Timed = (Prompt, Vec<Annotation>);
 
@@ -47,9 +47,9 @@ fn is_r_colour(symbol: &str) -> bool {
 
 pub fn is_phone_label(pack: &Pack, text: &str) -> bool {
     let interval = Interval { text: text.to_owned(), ..Interval::default() };
-    PhoneLabel::of(&interval).is_none_or(|mark| {
-        pack.phone_written(mark.canonical).is_some()
-            || pack.script == Script::Pinyin && (mark.is_glide() || is_r_colour(mark.canonical))
+    PhoneLabel::of(&interval).is_none_or(|label| {
+        pack.phone_written(label.canonical).is_some()
+            || pack.script == Script::Pinyin && (label.is_glide() || is_r_colour(label.canonical))
     })
 }
 
@@ -82,7 +82,7 @@ impl SpeakerTiers<'_> {
         manifest: &mut Manifest,
     ) -> Result<Timed, Fault> {
         let words = within(&self.words, window).iter().filter(|word| !is_remark(word)).collect_vec();
-        let marks = within(&self.phones, window).iter().filter_map(PhoneLabel::of).collect_vec();
+        let labels = within(&self.phones, window).iter().filter_map(PhoneLabel::of).collect_vec();
         let sentences = within(&self.sentences, window);
         let written = match (sentences, &words[..]) {
             ([], []) => self.untimed.as_deref().or(text).map(String::from),
@@ -90,13 +90,17 @@ impl SpeakerTiers<'_> {
             _ => Some(joined(&words)),
         };
         let builder = Builder { labelled: self, context, origin };
-        let timed = match (marks.is_empty(), context.pack.script) {
+        let timed = match (labels.is_empty(), context.pack.script) {
             (true, _) => builder.without_phones(&words, &written.unwrap_or_default()),
-            (false, Script::Pinyin) => builder.syllables(&marks, written.as_deref(), manifest),
-            (false, _) => builder.words(&marks, &words, written.as_deref(), manifest),
+            (false, Script::Pinyin) => builder.syllables(&labels, written.as_deref(), manifest),
+            (false, _) => builder.words(&labels, &words, written.as_deref(), manifest),
         };
-        let line =
-            marks.first().map(|mark| mark.interval).or(words.first().copied()).or(sentences.first()).map(|it| it.line);
+        let line = labels
+            .first()
+            .map(|label| label.interval)
+            .or(words.first().copied())
+            .or(sentences.first())
+            .map(|it| it.line);
         timed.map_err(|fault| Fault { line, ..fault }.in_file(self.file))
     }
 }
@@ -106,7 +110,7 @@ fn joined(words: &[&Interval]) -> String {
     let mut text = String::new();
     for (index, word) in words.iter().enumerate() {
         let is_han = word.text.starts_with(|it: char| it.len_utf8() > 2);
-        let pauses = index > 0 && word.start - words[index - 1].end > PHRASE_GAP;
+        let pauses = index > 0 && word.start - words[index - 1].end > MIN_PHRASE_GAP;
         text.push_str(if is_han {
             if pauses { "，" } else { "" }
         } else if index > 0 {
@@ -127,17 +131,17 @@ impl Builder<'_> {
     /// `spelled` reads the perceived phone in the setting of its syllable.
     fn annotation(
         &self,
-        mark: &PhoneLabel,
+        label: &PhoneLabel,
         end: f64,
         target: PhoneId,
         spelled: impl Fn(&str) -> Option<PhoneId>,
     ) -> Annotation {
         let over = |tier: &'_ [Interval]| -> Option<String> {
-            let middle = mark.interval.middle();
+            let middle = label.interval.middle();
             let around = &tier[tier.partition_point(|it| it.end <= middle)..];
             around.first().filter(|it| it.start <= middle).map(|it| it.text.clone())
         };
-        let perceived = mark.perceived.map(String::from).or_else(|| over(&self.labelled.heard));
+        let perceived = label.perceived.map(String::from).or_else(|| over(&self.labelled.heard));
         let mut annotation = match &perceived {
             // A star marks a distorted phone, which is an error even where it is the right one.
             Some(symbol) if symbol.ends_with('*') => Annotation {
@@ -149,7 +153,7 @@ impl Builder<'_> {
             None => Annotation { label: self.labelled.is_annotated.then_some(Label::Correct), ..Annotation::default() },
         };
         annotation.label = over(&self.labelled.labels).and_then(|word| label_named(&word)).or(annotation.label);
-        Annotation { span: shifted(mark.interval.start, end, self.origin), ..annotation }
+        Annotation { span: shifted(label.interval.start, end, self.origin), ..annotation }
     }
 
     fn without_phones(&self, words: &[&Interval], text: &str) -> Result<Timed, Fault> {
@@ -167,15 +171,15 @@ impl Builder<'_> {
 
     fn words(
         &self,
-        marks: &[PhoneLabel],
+        labels: &[PhoneLabel],
         words: &[&Interval],
         text: Option<&str>,
         manifest: &mut Manifest,
     ) -> Result<Timed, Fault> {
         let pack = self.context.pack;
         let read =
-            |mark: &PhoneLabel| pack.read_phone(mark.canonical).map_err(|fault| self.place(fault, mark.interval));
-        let phones = marks.iter().filter_map(|mark| Some((mark, manifest.check(read(mark))?))).collect_vec();
+            |label: &PhoneLabel| pack.read_phone(label.canonical).map_err(|fault| self.place(fault, label.interval));
+        let phones = labels.iter().filter_map(|label| Some((label, manifest.check(read(label))?))).collect_vec();
         let (mut units, mut annotations) = (Vec::new(), Vec::new());
         let mut add =
             |text: Option<&str>, own: &[(&PhoneLabel, PhoneId)], word: Option<&Interval>| -> Result<(), Fault> {
@@ -189,16 +193,16 @@ impl Builder<'_> {
                 // An aligner leaves a word that its lexicon lacks without phones.
                 let word_span = word.and_then(|word| shifted(word.start, word.end, self.origin));
                 let unaligned = new.iter().flat_map(|unit| &unit.phones).skip(own.len());
-                annotations.extend(own.iter().map(|&(mark, phone)| {
-                    self.annotation(mark, mark.interval.end, phone, |it| pack.phone_written(it))
+                annotations.extend(own.iter().map(|&(label, phone)| {
+                    self.annotation(label, label.interval.end, phone, |it| pack.phone_written(it))
                 }));
                 annotations.extend(unaligned.map(|_| Annotation { word_span, ..Annotation::default() }));
                 units.extend(new);
                 Ok(())
             };
         let same_word = |a: &(&PhoneLabel, PhoneId), b: &(&PhoneLabel, PhoneId)| {
-            b.0.interval.start - a.0.interval.end < WORD_GAP
-                && !["_B", "_S"].iter().any(|mark| b.0.interval.text.ends_with(mark))
+            b.0.interval.start - a.0.interval.end < MIN_WORD_GAP
+                && !["_B", "_S"].iter().any(|label| b.0.interval.text.ends_with(label))
         };
         let mut rest = &phones[..];
         if words.is_empty() && text.is_some() {
@@ -206,8 +210,8 @@ impl Builder<'_> {
         }
         for word in words {
             let Span { start, end } = span_of(word);
-            let (before, from) = rest.split_at(rest.partition_point(|(mark, _)| mark.interval.middle() < start));
-            let (own, after) = from.split_at(from.partition_point(|(mark, _)| mark.interval.middle() < end));
+            let (before, from) = rest.split_at(rest.partition_point(|(label, _)| label.interval.middle() < start));
+            let (own, after) = from.split_at(from.partition_point(|(label, _)| label.interval.middle() < end));
             before.chunk_by(same_word).try_for_each(|run| add(None, run, None))?;
             manifest.check(add(Some(&word.text), own, Some(word)).map_err(|fault| self.place(fault, word)));
             rest = after;
@@ -220,16 +224,16 @@ impl Builder<'_> {
         Ok((Prompt { text, units }, annotations))
     }
 
-    fn syllables(&self, marks: &[PhoneLabel], text: Option<&str>, manifest: &mut Manifest) -> Result<Timed, Fault> {
+    fn syllables(&self, labels: &[PhoneLabel], text: Option<&str>, manifest: &mut Manifest) -> Result<Timed, Fault> {
         let pack = self.context.pack;
-        let is_initial = |mark: &PhoneLabel| {
-            pack.phone_written(mark.canonical).is_some_and(|it| pack.phone(it).class == PhoneClass::Initial)
+        let is_initial = |label: &PhoneLabel| {
+            pack.phone_written(label.canonical).is_some_and(|it| pack.phone(it).class == PhoneClass::Initial)
         };
         let same_syllable = |a: &PhoneLabel, b: &PhoneLabel| {
             (is_initial(a) || a.is_glide()) && !is_initial(b) || is_r_colour(b.canonical)
         };
         let (mut pinyin, mut annotations, mut last_end) = (String::new(), Vec::new(), None);
-        for own in marks.chunk_by(same_syllable) {
+        for own in labels.chunk_by(same_syllable) {
             let end = own[own.len() - 1].interval.end;
             let (is_rhotic, own) = match own {
                 [before @ .., last] if is_r_colour(last.canonical) && !before.is_empty() => (true, before),
@@ -244,7 +248,7 @@ impl Builder<'_> {
             let read = |lead: &str, rime: &str| pack.read_syllable(&format!("{lead}{rime}"));
             let Some(mut unit) = read(lead, last.canonical).filter(|_| own.len() <= 2 && !is_initial(last)) else {
                 let cause =
-                    format!("\"{}\" is not an initial with a final", own.iter().map(|mark| mark.canonical).join(" "));
+                    format!("\"{}\" is not an initial with a final", own.iter().map(|label| label.canonical).join(" "));
                 manifest.faults.push(self.place(
                     Fault::new(cause).fix("correct the labels; until then the syllable is left out"),
                     first.interval,
@@ -252,7 +256,7 @@ impl Builder<'_> {
                 continue;
             };
             unit.rhotic = is_rhotic;
-            let pauses = last_end.replace(end).is_some_and(|before| first.interval.start - before > PHRASE_GAP);
+            let pauses = last_end.replace(end).is_some_and(|before| first.interval.start - before > MIN_PHRASE_GAP);
             // A lone e with its r colour spells er.
             pinyin += &format!("{}{}", if pauses { ", " } else { " " }, pack.reading(&unit));
             match unit.phones[..] {

@@ -62,49 +62,49 @@ pub struct SpeakerTiers<'a> {
     pub end: f64,
 }
 
-fn spoken(filed: &FileTier) -> impl Iterator<Item = &Interval> {
-    filed.tier.intervals.iter().filter(|interval| !is_silence(&interval.text))
+fn spoken(source: &FileTier) -> impl Iterator<Item = &Interval> {
+    source.tier.intervals.iter().filter(|interval| !is_silence(&interval.text))
 }
 
-fn has_error_marks(filed: &FileTier) -> bool {
-    spoken(filed).any(|interval| interval.text.contains(','))
+fn has_error_marks(source: &FileTier) -> bool {
+    spoken(source).any(|interval| interval.text.contains(','))
 }
 
 /// Whether at least `tenths` of the labels name phones.
-fn holds_phones(filed: &FileTier, pack: &Pack, tenths: usize) -> bool {
+fn holds_phones(source: &FileTier, pack: &Pack, tenths: usize) -> bool {
     let is_phone = |interval: &&Interval| super::phones::is_phone_label(pack, &interval.text);
-    spoken(filed).filter(is_phone).count() * 10 >= spoken(filed).count() * tenths
+    spoken(source).filter(is_phone).count() * 10 >= spoken(source).count() * tenths
 }
 
-fn holds_sentences(filed: &FileTier, pack: &Pack) -> bool {
+fn holds_sentences(source: &FileTier, pack: &Pack) -> bool {
     let length = |interval: &Interval| {
         let characters = interval.text.chars().filter(|it| pack.script == Script::Pinyin && it.len_utf8() > 2).count();
         interval.text.split_whitespace().count().max(characters.div_ceil(3))
     };
-    spoken(filed).map(length).sum::<usize>() * 2 > spoken(filed).count() * 3
+    spoken(source).map(length).sum::<usize>() * 2 > spoken(source).count() * 3
 }
 
 /// The speaker in a name such as `anna - words`, and the role.
-fn describe(filed: &FileTier, pack: &Pack) -> (Option<String>, Role) {
+fn describe(source: &FileTier, pack: &Pack) -> (Option<String>, Role) {
     let (speaker, name) =
-        filed.tier.name.rsplit_once(" - ").map_or((None, &*filed.tier.name), |(who, what)| (Some(who), what));
+        source.tier.name.rsplit_once(" - ").map_or((None, &*source.tier.name), |(who, what)| (Some(who), what));
     let name = name.to_lowercase();
     let words = name.split(|it: char| !it.is_alphabetic()).collect_vec();
     let named =
         NAMES.iter().find(|(_, names)| names.split(' ').any(|name| words.contains(&name))).map(|&(role, _)| role);
-    let is_labelled = || spoken(filed).all(|it| words::label_named(&it.text).is_some());
-    let count = spoken(filed).map(|it| &it.text).unique().take(6).count();
+    let is_labelled = || spoken(source).all(|it| words::label_named(&it.text).is_some());
+    let count = spoken(source).map(|it| &it.text).unique().take(6).count();
     let role = match named {
-        _ if filed.tier.has_points || count == 0 => Role::Unused,
+        _ if source.tier.has_points || count == 0 => Role::Unused,
         Some(Role::Labels) if is_labelled() => Role::Labels,
         // Among many different labels, half are enough: words seldom look like phones.
-        None | Some(Role::Labels) if count > 1 && holds_phones(filed, pack, if count > 5 { 5 } else { 8 }) => {
+        None | Some(Role::Labels) if count > 1 && holds_phones(source, pack, if count > 5 { 5 } else { 8 }) => {
             Role::Phones
         }
         None | Some(Role::Labels) => Role::Unknown,
         Some(role) => role,
     };
-    (filed.tier.speaker.clone().or(speaker.map(String::from)), role)
+    (source.tier.speaker.clone().or(speaker.map(String::from)), role)
 }
 
 /// The index of the tier that the user chose by name or number.
@@ -140,14 +140,14 @@ fn assign(tiers: &[FileTier], context: Context) -> Result<Vec<(Option<String>, R
     } else if roles.iter().all(|(speaker, role)| speaker.is_none() && *role != Role::Phones) {
         // The Montreal Forced Aligner's input has a tier for each speaker. A lone tier may just have Praat's default name.
         let unknown = tiers.iter().zip(&mut roles).filter(|(_, (_, role))| *role == Role::Unknown).collect_vec();
-        if !unknown.iter().map(|(filed, _)| &filed.tier.name).all_equal() {
-            unknown.into_iter().for_each(|(filed, (speaker, _))| *speaker = Some(filed.tier.name.clone()));
+        if !unknown.iter().map(|(source, _)| &source.tier.name).all_equal() {
+            unknown.into_iter().for_each(|(source, (speaker, _))| *speaker = Some(source.tier.name.clone()));
         }
     }
-    for (filed, (_, role)) in
+    for (source, (_, role)) in
         tiers.iter().zip(&mut roles).filter(|(_, (_, role))| matches!(role, Role::Words | Role::Unknown))
     {
-        *role = if holds_sentences(filed, context.pack) { Role::Sentences } else { Role::Words };
+        *role = if holds_sentences(source, context.pack) { Role::Sentences } else { Role::Words };
     }
     // ELAN's dependent tiers often leave the speaker to their parent.
     let sole = roles
@@ -162,18 +162,18 @@ fn assign(tiers: &[FileTier], context: Context) -> Result<Vec<(Option<String>, R
 }
 
 /// The tier's labels in order. One whose times are reversed is named, and keeps only its place.
-fn cleaned(filed: &FileTier, manifest: &mut Manifest) -> Vec<Interval> {
-    for interval in filed.tier.intervals.iter().filter(|it| it.end < it.start) {
+fn cleaned(source: &FileTier, manifest: &mut Manifest) -> Vec<Interval> {
+    for interval in source.tier.intervals.iter().filter(|it| it.end < it.start) {
         let cause =
             format!("\"{}\" ends at {} s, before its start at {} s", interval.text, interval.end, interval.start);
         manifest.faults.push(
             Fault::new(cause)
                 .at_line(interval.line)
-                .in_file(&filed.file)
+                .in_file(&source.file)
                 .fix("correct its times; until then they are not used"),
         );
     }
-    let mut intervals = spoken(filed).cloned().collect_vec();
+    let mut intervals = spoken(source).cloned().collect_vec();
     for interval in &mut intervals {
         interval.start = interval.start.max(0.0);
         interval.end = interval.end.max(interval.start);
@@ -196,7 +196,7 @@ pub fn by_speaker<'a>(
     let used = || tiers.iter().zip(&roles).filter(|(_, (_, role))| *role != Role::Unused);
     let mut speakers = Vec::new();
     for (speaker, own) in used()
-        .map(|(filed, (speaker, role))| (speaker, (filed, *role)))
+        .map(|(source, (speaker, role))| (speaker, (source, *role)))
         .into_group_map()
         .into_iter()
         .sorted_by_key(|it| it.0)
@@ -204,7 +204,7 @@ pub fn by_speaker<'a>(
         let mut take = |role: Role, option: &str| {
             let mut candidates = own.iter().filter(|it| it.1 == role).map(|it| it.0).collect_vec();
             // L2-ARCTIC has each recording's phones twice: aligned, and then annotated.
-            candidates.sort_by_key(|filed| role == Role::Phones && !has_error_marks(filed));
+            candidates.sort_by_key(|source| role == Role::Phones && !has_error_marks(source));
             if let [first, second, ..] = candidates[..]
                 && first.file == second.file
             {
@@ -221,8 +221,8 @@ pub fn by_speaker<'a>(
             take(Role::Sentences, "--word-tier"),
         );
         let (labels, heard) = (take(Role::Labels, "--phone-tier"), take(Role::Heard, "--phone-tier"));
-        let Some(file) = phones.or(words).or(sentences).map(|filed| filed.file.as_path()) else { continue };
-        if let Some(foreign) = phones.filter(|filed| !holds_phones(filed, context.pack, 7)) {
+        let Some(file) = phones.or(words).or(sentences).map(|source| source.file.as_path()) else { continue };
+        if let Some(foreign) = phones.filter(|source| !holds_phones(source, context.pack, 7)) {
             let strange = spoken(foreign).find(|it| !super::phones::is_phone_label(context.pack, &it.text))?;
             let cause = format!(
                 "the phones, such as \"{}\", are not those of the {} language pack, so their times are not used",
@@ -236,10 +236,10 @@ pub fn by_speaker<'a>(
                 continue;
             }
         }
-        let is_untimed = |filed: &&FileTier| filed.tier.intervals.iter().all(|interval| interval.end == 0.0);
-        let untimed = words.or(sentences).filter(is_untimed).map(|filed| spoken(filed).map(|it| &it.text).join(" "));
-        let mut intervals = |filed: Option<&FileTier>| {
-            filed.filter(|it| !is_untimed(it)).map(|it| cleaned(it, manifest)).unwrap_or_default()
+        let is_untimed = |source: &&FileTier| source.tier.intervals.iter().all(|interval| interval.end == 0.0);
+        let untimed = words.or(sentences).filter(is_untimed).map(|source| spoken(source).map(|it| &it.text).join(" "));
+        let mut intervals = |source: Option<&FileTier>| {
+            source.filter(|it| !is_untimed(it)).map(|it| cleaned(it, manifest)).unwrap_or_default()
         };
         let in_annotations = files::folder_name(file).to_lowercase().starts_with("annotation");
         speakers.push(SpeakerTiers {
@@ -253,7 +253,7 @@ pub fn by_speaker<'a>(
             untimed,
             is_annotated: labels.is_none()
                 && (phones.is_some_and(has_error_marks) || heard.is_some() || in_annotations),
-            end: own.iter().flat_map(|(filed, _)| &filed.tier.intervals).map(|it| it.end).fold(0.0, f64::max),
+            end: own.iter().flat_map(|(source, _)| &source.tier.intervals).map(|it| it.end).fold(0.0, f64::max),
         });
     }
     Some(speakers)

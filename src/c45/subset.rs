@@ -8,11 +8,11 @@ use super::table::Sample;
 use super::tree::Test;
 
 /// Work on fewer cells than this is not worth handing to another thread.
-pub const PARALLEL_CELLS: usize = 1 << 14;
+pub const MIN_PARALLEL_CELLS: usize = 1 << 14;
 
-/// Rows and classes are numbered afresh in each portion, so that the arrays of a small node stay in the cache.
+/// Rows and classes are numbered afresh in each subset, so that the arrays of a small node stay in the cache.
 #[derive(Debug, Default)]
-pub struct Portion<'a> {
+pub struct Subset<'a> {
     /// The number of tests above.
     pub depth: usize,
     /// The table's row for each id.
@@ -30,7 +30,7 @@ pub struct Portion<'a> {
     pub lists: Vec<List<'a>>,
 }
 
-impl<'a> Portion<'a> {
+impl<'a> Subset<'a> {
     /// The lists are laid out in `space`, where those of all nodes below will lie too.
     pub fn root(sample: &Sample, space: &'a mut Vec<Vec<Entry>>) -> Self {
         let classes = sample.classes;
@@ -81,7 +81,7 @@ impl<'a> Portion<'a> {
     }
 
     pub fn columns_per_task(&self) -> usize {
-        PARALLEL_CELLS.div_ceil(self.rows.len().max(1))
+        MIN_PARALLEL_CELLS.div_ceil(self.rows.len().max(1))
     }
 
     /// Whether it is heavy and mixed enough to look for a test.
@@ -89,14 +89,15 @@ impl<'a> Portion<'a> {
         at_least(self.weight(), 2.0 * min_leaf) && !at_least(0.0, errors(&self.counts))
     }
 
-    /// One portion per branch. Those that cannot split get no lists.
+    /// One subset per branch. Those that cannot split get no lists.
     pub fn divide(mut self, sample: &Sample, test: &Test, min_leaf: f64) -> Vec<Self> {
         let column = &sample.table.columns()[test.column()];
         let branches: Vec<_> =
             self.rows.iter().map(|&row| test.branch(column.value(row as usize)).map(|it| it as u32)).collect();
-        let (mut parts, tags, takers) = self.divide_rows(&branches, test.branches(column));
+        let (mut parts, tags, shares_unknown) = self.divide_rows(&branches, test.branches(column));
         let open: Vec<usize> = (0..parts.len()).filter(|&part| parts[part].can_split(min_leaf)).collect();
-        let goes_to = |id: usize, part: usize| branches[id].map_or(takers[part], |branch| branch as usize == part);
+        let goes_to =
+            |id: usize, part: usize| branches[id].map_or(shares_unknown[part], |branch| branch as usize == part);
         let (bits, per_task) = (self.class_bits(), self.columns_per_task());
         let mut lists = std::mem::take(&mut self.lists);
         if open.len() > 2 {
@@ -107,7 +108,9 @@ impl<'a> Portion<'a> {
                     let entry = Entry { key, tag: tags[id] };
                     match branches[id] {
                         Some(branch) => outs[branch as usize].push(entry),
-                        None => open.iter().filter(|&&part| takers[part]).for_each(|&part| outs[part].push(entry)),
+                        None => {
+                            open.iter().filter(|&&part| shares_unknown[part]).for_each(|&part| outs[part].push(entry))
+                        }
                     }
                 }
                 outs
@@ -118,14 +121,15 @@ impl<'a> Portion<'a> {
                     |outs: &mut Vec<Vec<Entry>>| List::Own(outs.get_mut(part).map(std::mem::take).unwrap_or_default());
                 parts[part].lists = spreads.iter_mut().map(list).collect();
             }
-        } else if let Some(&heir) = open.iter().max_by_key(|&&part| parts[part].rows.len()) {
-            let other = open.iter().copied().find(|&part| part != heir);
-            let route = |(id, &tag)| Route::new(tag, goes_to(id, heir), other.is_some_and(|other| goes_to(id, other)));
+        } else if let Some(&largest) = open.iter().max_by_key(|&&part| parts[part].rows.len()) {
+            let other = open.iter().copied().find(|&part| part != largest);
+            let route =
+                |(id, &tag)| Route::new(tag, goes_to(id, largest), other.is_some_and(|other| goes_to(id, other)));
             let routes: Vec<Route> = tags.iter().enumerate().map(route).collect();
             let scratch = || vec![Entry::default(); other.map_or(0, |other| parts[other].rows.len()) + 1];
             let sift = |scratch: &mut Vec<Entry>, list: &mut List<'a>| list.sift(&routes, bits, scratch);
             let sifted = lists.par_iter_mut().with_min_len(per_task).map_init(scratch, sift).collect();
-            parts[heir].lists = lists;
+            parts[largest].lists = lists;
             if let Some(other) = other {
                 parts[other].lists = sifted;
             }

@@ -26,6 +26,7 @@ mod tui;
 pub use assessment::{
     AssessedPhone, AssessedTone, Assessment, Assessor, AssessorOptions, Audio, Feedback, Insertion, Verdict,
 };
+pub use c45::{C45Params, C45Tree, Table};
 pub use error::{Error, Fault, Result};
 pub use phonology::{Lexicon, Pack};
 pub use progress::Progress;

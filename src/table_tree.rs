@@ -1,6 +1,6 @@
 //! C4.5 on any ARFF or CSV table, reported as J48 reports it.
 
-mod labelled;
+mod dataset;
 
 use std::fmt::Write;
 use std::path::Path;
@@ -8,13 +8,13 @@ use std::path::Path;
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-pub use labelled::TableOptions;
+pub use dataset::TableOptions;
 
 use crate::c45::{C45ValidParams, ConfusionMatrix, MISSING, Sample, Table};
 use crate::error::Fault;
 use crate::progress::{Progress, Silent};
 use crate::{Error, Result};
-use labelled::Labelled;
+use dataset::Dataset;
 
 /// A confusion matrix with more classes than this is too wide to read.
 const MAX_CLASSES_SHOWN: usize = 50;
@@ -25,7 +25,7 @@ pub struct Job<'a> {
     pub table: &'a Path,
     /// Another table to classify. Its columns and values are matched by name.
     pub test: Option<&'a Path>,
-    pub reading: TableOptions<'a>,
+    pub options: TableOptions<'a>,
     pub params: C45ValidParams,
     pub folds: Option<usize>,
     pub seed: u64,
@@ -33,10 +33,10 @@ pub struct Job<'a> {
 
 /// The tree, followed by its results on the test table and under cross-validation where the job asks for them.
 pub fn table_tree(job: &Job, progress: &dyn Progress) -> Result<String> {
-    let training = Labelled::read(job.table, &job.reading, progress)?;
-    let test = job.test.map(|path| training.read_alike(path, &job.reading, progress)).transpose()?;
-    let Labelled { columns, classes, .. } = training;
-    let refused = |cause: linfa::Error| Error::from(Fault::new(cause).in_file(job.table));
+    let training = Dataset::read(job.table, &job.options, progress)?;
+    let test = job.test.map(|path| training.read_test_set(path, &job.options, progress)).transpose()?;
+    let Dataset { columns, classes, .. } = training;
+    let refused = |cause: linfa::Error| Error::Input(Fault::new(cause).in_file(job.table));
     let is_quick = classes.codes.len() * columns.len() < MIN_PROGRESS_CELLS;
     let progress = if is_quick { &Silent } else { progress };
     progress.start("Growing trees", 1 + job.folds.unwrap_or(0) as u64);

@@ -11,6 +11,13 @@ use super::table::{Key, has_gap};
 /// Covers the rounding by which a block's bound may fall short of a cut inside it, in bits.
 const ROUNDING: f64 = 1e-7;
 
+/// J48 asks each side of a cut for this share of the known weight per class, within `-M` and the next number.
+const MIN_SIDE_SHARE: f64 = 0.1;
+const MAX_MIN_SIDE: f64 = 25.0;
+/// Blocks of about the root of a list's length balance counting against visiting. This affects only speed.
+const MIN_BLOCK: usize = 16;
+const MAX_BLOCK: usize = 256;
+
 pub struct Cut {
     /// The values on either side.
     pub neighbours: (f64, f64),
@@ -137,7 +144,7 @@ impl<'a, S: Weighting> CutScanner<'a, S> {
         if whole <= penalty {
             return None;
         }
-        let length = (end - first).isqrt().clamp(16, 256).max(3 * self.known.len()).next_multiple_of(8);
+        let length = (end - first).isqrt().clamp(MIN_BLOCK, MAX_BLOCK).max(3 * self.known.len()).next_multiple_of(8);
         let blocks = Blocks { first, end, length };
         let reached = self.count_blocks(column, blocks, whole).max(penalty);
         let tolerance = TOLERANCE * self.weight;
@@ -176,8 +183,8 @@ impl<'a, S: Weighting> CutScanner<'a, S> {
 
     /// The entries after which a cut leaves enough weight on both sides.
     fn allowed(&self, list: &[Entry], known: f64) -> Option<(usize, usize)> {
-        let tenth = 0.1 * known / self.declared_classes as f64;
-        let min_side = if at_least(self.min_leaf, tenth) { self.min_leaf } else { tenth.min(25.0) };
+        let share = MIN_SIDE_SHARE * known / self.declared_classes as f64;
+        let min_side = if at_least(self.min_leaf, share) { self.min_leaf } else { share.min(MAX_MIN_SIDE) };
         if !at_least(list.len() as f64, 2.0 * min_side) {
             return None;
         }

@@ -33,6 +33,15 @@ impl Fit<Table, Classes, Error> for C45ValidParams {
     }
 }
 
+/// Classes count from 0.
+impl Fit<Table, Array1<usize>, Error> for C45ValidParams {
+    type Object = C45Tree;
+
+    fn fit(&self, dataset: &DatasetBase<Table, Array1<usize>>) -> Result<C45Tree, Error> {
+        Ok(self.tree(&Sample::new(&dataset.records, &numbered_classes(dataset)?)?))
+    }
+}
+
 /// NaN is a missing value, and classes count from 0.
 impl<F: Float, D: Data<Elem = F>, T: AsSingleTargets<Elem = usize>> Fit<ArrayBase<D, Ix2>, T, Error>
     for C45ValidParams
@@ -40,22 +49,28 @@ impl<F: Float, D: Data<Elem = F>, T: AsSingleTargets<Elem = usize>> Fit<ArrayBas
     type Object = C45Tree;
 
     fn fit(&self, dataset: &DatasetBase<ArrayBase<D, Ix2>, T>) -> Result<C45Tree, Error> {
-        let targets = dataset.targets.as_single_targets();
-        let highest = *targets.iter().max().ok_or(Error::NotEnoughSamples)?;
-        if highest >= MAX_ROWS {
-            return Err(Error::Parameters(format!("class {highest}: number the classes from 0")));
-        }
-        let classes = Classes {
-            names: (0..=highest).map(|class| class.to_string()).collect(),
-            codes: targets.iter().map(|&class| class as u32).collect(),
-            weights: dataset.weights().map(|weights| weights.iter().map(|&weight| weight.into()).collect()),
-        };
+        let classes = numbered_classes(dataset)?;
         let columns = dataset.records.columns().into_iter().enumerate().map(|(place, values)| Column {
             name: place.to_string(),
             values: Values::Numeric(values.iter().map(|&value| widened(value)).collect()),
         });
         Ok(self.tree(&Sample::new(&Table::new(columns.collect(), dataset.records.nrows())?, &classes)?))
     }
+}
+
+fn numbered_classes<R: Records, T: AsSingleTargets<Elem = usize>>(
+    dataset: &DatasetBase<R, T>,
+) -> Result<Classes, Error> {
+    let targets = dataset.targets.as_single_targets();
+    let highest = *targets.iter().max().ok_or(Error::NotEnoughSamples)?;
+    if highest >= MAX_ROWS {
+        return Err(Error::Parameters(format!("class {highest}: number the classes from 0")));
+    }
+    Ok(Classes {
+        names: (0..=highest).map(|class| class.to_string()).collect(),
+        codes: targets.iter().map(|&class| class as u32).collect(),
+        weights: dataset.weights().map(|weights| weights.iter().map(|&weight| weight.into()).collect()),
+    })
 }
 
 fn widened<F: Float>(value: F) -> f64 {

@@ -3,7 +3,7 @@
 use std::iter::Sum;
 use std::ops::{Add, Sub};
 
-/// Amounts closer than this are equal.
+/// As in J48, amounts closer than this are equal.
 pub const TOLERANCE: f64 = 1e-6;
 
 pub fn beats(a: f64, b: f64) -> bool {

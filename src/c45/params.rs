@@ -13,7 +13,16 @@ pub struct C45ValidParams {
     pub(super) mdl_correction: bool,
 }
 
-/// Builds options, starting from J48's defaults.
+/// The options of a [`C45Tree`](super::C45Tree), starting from J48's defaults. Fitting checks them.
+///
+/// ```
+/// use articula::C45Params;
+/// use linfa::ParamGuard;
+///
+/// // J48's -C 0.1 -M 5
+/// assert!(C45Params::default().confidence(Some(0.1)).min_leaf(5).check().is_ok());
+/// assert!(C45Params::default().confidence(Some(0.9)).check().is_err());
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct C45Params(C45ValidParams);
 

@@ -6,6 +6,14 @@ use super::subset::shares;
 use super::table::{Classes, Table};
 use super::tree::{C45Tree, Node};
 
+/// As in J48, a subtree is collapsed unless it saves more training errors than this.
+const COLLAPSE_SLACK: f64 = 1e-3;
+/// As in J48, the simpler of two trees wins unless it is worse by more estimated errors than this.
+const PRUNING_SLACK: f64 = 0.1;
+/// Raising is first tried on a sample where more cases than this would move. Both numbers affect only speed.
+const MAX_UNSAMPLED_CASES: usize = 256;
+const SAMPLE_ONE_IN: usize = 4;
+
 /// A row, or the part of it that took one branch.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Case {
@@ -68,7 +76,7 @@ impl<'a> UnprunedTree<'a> {
         let mut waiting = vec![0];
         while let Some(place) = waiting.pop() {
             let node = &self.nodes[place].node;
-            if node.test.is_some() && wrong[place] >= errors(&node.counts) - 1e-3 {
+            if node.test.is_some() && wrong[place] >= errors(&node.counts) - COLLAPSE_SLACK {
                 self.make_leaf(place);
             } else {
                 waiting.extend(node.children.clone());
@@ -92,12 +100,14 @@ impl<'a> UnprunedTree<'a> {
                 let heaviest = self.heaviest(place);
                 // Raising a leaf gives the node as one leaf.
                 let raised = (raising && self.nodes[heaviest].node.test.is_some())
-                    .then(|| self.try_raising(place, heaviest, estimator, as_tree + 0.2))
+                    .then(|| self.try_raising(place, heaviest, estimator, as_tree + 2.0 * PRUNING_SLACK))
                     .flatten();
                 let as_raised = raised.as_ref().map_or(f64::INFINITY, |(estimate, _)| *estimate);
-                if at_least(as_tree + 0.1, as_leaf) && at_least(as_raised + 0.1, as_leaf) {
+                if at_least(as_tree + PRUNING_SLACK, as_leaf) && at_least(as_raised + PRUNING_SLACK, as_leaf) {
                     self.make_leaf(place);
-                } else if let Some((_, redistributions)) = raised.filter(|_| at_least(as_tree + 0.1, as_raised)) {
+                } else if let Some((_, redistributions)) =
+                    raised.filter(|_| at_least(as_tree + PRUNING_SLACK, as_raised))
+                {
                     self.raise(place, heaviest, redistributions);
                     continue;
                 } else {
@@ -164,8 +174,8 @@ impl<'a> UnprunedTree<'a> {
         let leaves = self.leaves(moving.collect());
         let cases = || leaves.iter().flat_map(|&leaf| &self.nodes[leaf].cases).copied();
         // A leaf's estimate never falls when it gains a row, so a sample of the rows is often enough to give up.
-        if self.is_complete && cases().nth(256).is_some() {
-            self.send(cases().step_by(4).collect(), heaviest, estimator, limit)?;
+        if self.is_complete && cases().nth(MAX_UNSAMPLED_CASES).is_some() {
+            self.send(cases().step_by(SAMPLE_ONE_IN).collect(), heaviest, estimator, limit)?;
         }
         self.send(self.joined(cases().collect()), heaviest, estimator, limit)
     }

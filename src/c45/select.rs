@@ -9,6 +9,11 @@ use super::subset::Subset;
 use super::table::{MISSING, Sample, Values};
 use super::tree::Test;
 
+/// As in J48, a nominal column with this many values per row is left out of the mean gain, which it would inflate.
+const MANY_VALUES_PER_ROW: f64 = 0.3;
+/// As in J48, a gain this close under the mean still reaches it.
+const MEAN_GAIN_SLACK: f64 = 1e-3;
+
 /// A valid test, with its merit on the rows of one node.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Candidate {
@@ -28,7 +33,7 @@ pub struct Selector<'a> {
 impl<'a> Selector<'a> {
     pub fn new(params: &'a C45ValidParams, sample: &'a Sample<'a>) -> Self {
         let rows = sample.included.iter().filter(|&&included| included).count();
-        let is_few = |values: usize| values == 0 || beats(0.3 * rows as f64, values as f64);
+        let is_few = |values: usize| values == 0 || beats(MANY_VALUES_PER_ROW * rows as f64, values as f64);
         let mut is_in_mean: Vec<bool> = sample.table.columns().iter().map(|it| is_few(it.labels().len())).collect();
         if !is_in_mean.contains(&true) {
             is_in_mean.fill(true);
@@ -42,7 +47,7 @@ impl<'a> Selector<'a> {
         candidates.retain(|candidate| subset.depth >= self.sample.least_depths[candidate.test.column()]);
         let counted = candidates.iter().filter(|candidate| self.is_in_mean[candidate.test.column()]);
         let (sum, count) = counted.fold((0.0, 0), |(sum, count), candidate| (sum + candidate.gain, count + 1));
-        let min_gain = (count > 0).then(|| sum / f64::from(count) - 1e-3)?;
+        let min_gain = (count > 0).then(|| sum / f64::from(count) - MEAN_GAIN_SLACK)?;
         let eligible = candidates.into_iter().filter(|candidate| candidate.gain >= min_gain);
         Some(self.on_a_value(highest_ratio(eligible)?.test))
     }
@@ -164,19 +169,19 @@ impl ContingencyTable {
     ) -> Option<Candidate> {
         self.values.sort_unstable();
         let (known, whole) = (self.known.iter().sum::<f64>(), bits(self.known.iter().copied()));
-        let mut valid = (self.values.iter())
-            .filter_map(|&value| {
-                let one = &self.weights[self.places[value as usize] as usize * self.classes..][..self.classes];
-                let size: f64 = one.iter().sum();
-                (at_least(size, min_leaf) && at_least(known - size, min_leaf)).then(|| {
-                    let rest = self.known.iter().zip(one).map(|(known, one)| S::amount(known - one));
-                    let gain =
-                        (whole - weighting.bits(one.iter().map(|&it| S::amount(it))) - weighting.bits(rest)) / weight;
-                    let gain_ratio = gain_ratio(gain, &[size, known - size], weight);
-                    Candidate { test: Test::Equals { column, value }, gain, gain_ratio }
-                })
-            })
-            .peekable();
+        let candidate = |&value: &u32| {
+            let one = &self.weights[self.places[value as usize] as usize * self.classes..][..self.classes];
+            let size: f64 = one.iter().sum();
+            if !at_least(size, min_leaf) || !at_least(known - size, min_leaf) {
+                return None;
+            }
+            let bits_of_one = weighting.bits(one.iter().map(|&count| S::amount(count)));
+            let bits_of_rest = weighting.bits(self.known.iter().zip(one).map(|(known, one)| S::amount(known - one)));
+            let gain = (whole - bits_of_one - bits_of_rest) / weight;
+            let gain_ratio = gain_ratio(gain, &[size, known - size], weight);
+            Some(Candidate { test: Test::Equals { column, value }, gain, gain_ratio })
+        };
+        let mut valid = self.values.iter().filter_map(candidate).peekable();
         // A test without gain still counts towards the mean.
         let first = valid.peek()?.clone();
         highest_ratio(valid).or(Some(first))

@@ -30,6 +30,18 @@ pub struct Subset<'a> {
     pub lists: Vec<List<'a>>,
 }
 
+/// Where a test sends the rows of a subset.
+struct Division {
+    /// The branch of each id; `None` where the value is missing.
+    branches: Vec<Option<u32>>,
+    /// The tag of each id in its new subset.
+    tags: Vec<u32>,
+    /// Whether each branch takes a share of the rows without a value.
+    shares_unknown: Vec<bool>,
+    /// The branches that can split again.
+    open: Vec<usize>,
+}
+
 impl<'a> Subset<'a> {
     /// The lists are laid out in `space`, where those of all nodes below will lie too.
     pub fn root(sample: &Sample, space: &'a mut Vec<Vec<Entry>>) -> Self {
@@ -90,51 +102,62 @@ impl<'a> Subset<'a> {
     }
 
     /// One subset per branch. Those that cannot split get no lists.
-    pub fn divide(mut self, sample: &Sample, test: &Test, min_leaf: f64) -> Vec<Self> {
+    pub fn divide(self, sample: &Sample, test: &Test, min_leaf: f64) -> Vec<Self> {
         let column = &sample.table.columns()[test.column()];
         let branches: Vec<_> =
             self.rows.iter().map(|&row| test.branch(column.value(row as usize)).map(|it| it as u32)).collect();
         let (mut parts, tags, shares_unknown) = self.divide_rows(&branches, test.branches(column));
         let open: Vec<usize> = (0..parts.len()).filter(|&part| parts[part].can_split(min_leaf)).collect();
-        let goes_to =
-            |id: usize, part: usize| branches[id].map_or(shares_unknown[part], |branch| branch as usize == part);
-        let (bits, per_task) = (self.class_bits(), self.columns_per_task());
-        let mut lists = std::mem::take(&mut self.lists);
-        if open.len() > 2 {
-            let spread = |list: List| {
-                let mut outs: Vec<Vec<Entry>> = vec![Vec::new(); if list.is_empty() { 0 } else { parts.len() }];
-                for &Entry { key, tag } in list.iter() {
-                    let id = (tag >> bits) as usize;
-                    let entry = Entry { key, tag: tags[id] };
-                    match branches[id] {
-                        Some(branch) => outs[branch as usize].push(entry),
-                        None => {
-                            open.iter().filter(|&&part| shares_unknown[part]).for_each(|&part| outs[part].push(entry))
-                        }
-                    }
-                }
-                outs
-            };
-            let mut spreads: Vec<_> = lists.into_par_iter().with_min_len(per_task).map(spread).collect();
-            for &part in &open {
-                let list =
-                    |outs: &mut Vec<Vec<Entry>>| List::Own(outs.get_mut(part).map(std::mem::take).unwrap_or_default());
-                parts[part].lists = spreads.iter_mut().map(list).collect();
-            }
-        } else if let Some(&largest) = open.iter().max_by_key(|&&part| parts[part].rows.len()) {
-            let other = open.iter().copied().find(|&part| part != largest);
-            let route =
-                |(id, &tag)| Route::new(tag, goes_to(id, largest), other.is_some_and(|other| goes_to(id, other)));
-            let routes: Vec<Route> = tags.iter().enumerate().map(route).collect();
-            let scratch = || vec![Entry::default(); other.map_or(0, |other| parts[other].rows.len()) + 1];
-            let sift = |scratch: &mut Vec<Entry>, list: &mut List<'a>| list.sift(&routes, bits, scratch);
-            let sifted = lists.par_iter_mut().with_min_len(per_task).map_init(scratch, sift).collect();
-            parts[largest].lists = lists;
-            if let Some(other) = other {
-                parts[other].lists = sifted;
-            }
+        let division = Division { branches, tags, shares_unknown, open };
+        if division.open.len() > 2 {
+            self.copy_lists(&division, &mut parts);
+        } else {
+            self.sift_lists(&division, &mut parts);
         }
         parts
+    }
+
+    /// Gives each open part lists of its own.
+    fn copy_lists(self, division: &Division, parts: &mut [Self]) {
+        let Division { branches, tags, shares_unknown, open } = division;
+        let (bits, per_task) = (self.class_bits(), self.columns_per_task());
+        let spread = |list: List| {
+            let mut outs: Vec<Vec<Entry>> = vec![Vec::new(); if list.is_empty() { 0 } else { parts.len() }];
+            for &Entry { key, tag } in list.iter() {
+                let id = (tag >> bits) as usize;
+                let entry = Entry { key, tag: tags[id] };
+                match branches[id] {
+                    Some(branch) => outs[branch as usize].push(entry),
+                    None => open.iter().filter(|&&part| shares_unknown[part]).for_each(|&part| outs[part].push(entry)),
+                }
+            }
+            outs
+        };
+        let mut spreads: Vec<_> = self.lists.into_par_iter().with_min_len(per_task).map(spread).collect();
+        for &part in open {
+            let list =
+                |outs: &mut Vec<Vec<Entry>>| List::Own(outs.get_mut(part).map(std::mem::take).unwrap_or_default());
+            parts[part].lists = spreads.iter_mut().map(list).collect();
+        }
+    }
+
+    /// With at most two open parts, the larger keeps the lists in place and the other's entries are sifted out.
+    fn sift_lists(mut self, division: &Division, parts: &mut [Self]) {
+        let Division { branches, tags, shares_unknown, open } = division;
+        let Some(&largest) = open.iter().max_by_key(|&&part| parts[part].rows.len()) else { return };
+        let other = open.iter().copied().find(|&part| part != largest);
+        let goes_to =
+            |id: usize, part: usize| branches[id].map_or(shares_unknown[part], |branch| branch as usize == part);
+        let route = |(id, &tag)| Route::new(tag, goes_to(id, largest), other.is_some_and(|other| goes_to(id, other)));
+        let routes: Vec<Route> = tags.iter().enumerate().map(route).collect();
+        let (bits, per_task) = (self.class_bits(), self.columns_per_task());
+        let scratch = || vec![Entry::default(); other.map_or(0, |other| parts[other].rows.len()) + 1];
+        let sift = |scratch: &mut Vec<Entry>, list: &mut List<'a>| list.sift(&routes, bits, scratch);
+        let sifted = self.lists.par_iter_mut().with_min_len(per_task).map_init(scratch, sift).collect();
+        parts[largest].lists = self.lists;
+        if let Some(other) = other {
+            parts[other].lists = sifted;
+        }
     }
 
     /// The parts without their lists, each id's new tag, and which parts share the rows that lack a value.

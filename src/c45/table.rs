@@ -1,5 +1,7 @@
 //! The rows to learn from, with every numeric column sorted once.
 
+use std::collections::HashMap;
+
 use linfa::Error;
 use rayon::prelude::*;
 
@@ -10,7 +12,7 @@ pub const MISSING: u32 = u32::MAX;
 /// A row's number shares a 32-bit word with 8 bits about its value.
 pub const MAX_ROWS: usize = 1 << 24;
 
-/// A cut lies only between values that are further apart than this.
+/// As in J48, a cut lies only between values that are further apart than this.
 const MIN_GAP: f64 = 1e-5;
 const NEW_LEVEL: u32 = 0x80;
 const MAX_REACH: u32 = 0x7f;
@@ -59,7 +61,23 @@ fn are_codes(codes: &[u32], labels: &[String], rows: usize) -> bool {
     codes.len() == rows && codes.iter().all(|&code| code == MISSING || (code as usize) < labels.len())
 }
 
-/// The predictors.
+/// Numeric and nominal predictors for a [`C45Tree`](super::C45Tree). Each column is sorted once, for all the trees
+/// that grow on it.
+///
+/// ```
+/// use articula::{C45Tree, Table};
+/// use linfa::prelude::*;
+/// use ndarray::array;
+///
+/// let table = Table::empty(4)?
+///     .with_numeric("duration", vec![0.08, 0.11, f64::NAN, 0.09])?
+///     .with_nominal("place", &["retroflex", "dental"], &["retroflex", "retroflex", "dental", "dental"])?;
+/// let dataset = DatasetBase::new(table, array![0_usize, 0, 1, 1]);
+/// let tree = C45Tree::params().fit(&dataset)?;
+/// let text = tree.print(dataset.records.columns(), &["correct".into(), "wrong".into()]);
+/// assert!(text.starts_with("place = retroflex: correct (2.0)\nplace = dental: wrong (2.0)"));
+/// # Ok::<(), linfa::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Table {
     columns: Vec<Column>,
@@ -69,20 +87,45 @@ pub struct Table {
 }
 
 impl Table {
+    /// Each column must have `rows` values.
     pub fn new(columns: Vec<Column>, rows: usize) -> Result<Self, Error> {
+        Self::empty(rows)?.with_columns(columns)
+    }
+
+    /// A table of so many rows, without columns yet.
+    pub fn empty(rows: usize) -> Result<Self, Error> {
         if rows > MAX_ROWS {
             return Err(Error::Parameters(format!("table: it has {rows} rows, and the limit is {MAX_ROWS}")));
         }
-        if let Some(column) = columns.iter().find(|column| !column.is_sound(rows)) {
-            let name = &column.name;
+        let n_log_n = (0..=rows).map(|n| x_log_x(n as f64)).collect();
+        Ok(Self { columns: Vec::new(), rows, orders: Vec::new(), n_log_n })
+    }
+
+    /// Adds a column of numbers. NaN is a missing value.
+    pub fn with_numeric(self, name: &str, values: Vec<f64>) -> Result<Self, Error> {
+        self.with_columns(vec![Column { name: name.to_owned(), values: Values::Numeric(values) }])
+    }
+
+    /// Adds a nominal column. A value that is not among the `labels` is missing.
+    /// A table to predict on must have the same columns and labels, in the same order.
+    pub fn with_nominal(self, name: &str, labels: &[&str], values: &[&str]) -> Result<Self, Error> {
+        let known: HashMap<&str, u32> = labels.iter().copied().zip(0..).collect();
+        let codes = values.iter().map(|value| known.get(value).copied().unwrap_or(MISSING)).collect();
+        let values = Values::Nominal { labels: labels.iter().map(|&label| label.to_owned()).collect(), codes };
+        self.with_columns(vec![Column { name: name.to_owned(), values }])
+    }
+
+    fn with_columns(mut self, columns: Vec<Column>) -> Result<Self, Error> {
+        if let Some(column) = columns.iter().find(|column| !column.is_sound(self.rows)) {
+            let (name, rows) = (&column.name, self.rows);
             return Err(Error::Parameters(format!("column \"{name}\": it needs {rows} finite or missing values")));
         }
-        let order = |column: &Column| match &column.values {
+        self.orders.par_extend(columns.par_iter().map(|column| match &column.values {
             Values::Numeric(values) => Order::new(values),
             Values::Nominal { .. } => Order::default(),
-        };
-        let orders = columns.par_iter().map(order).collect();
-        Ok(Self { columns, rows, orders, n_log_n: (0..=rows).map(|n| x_log_x(n as f64)).collect() })
+        }));
+        self.columns.extend(columns);
+        Ok(self)
     }
 
     pub fn columns(&self) -> &[Column] {

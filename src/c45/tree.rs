@@ -63,6 +63,18 @@ impl Node {
     }
 }
 
+/// A C4.5 decision tree, equal to the one that Weka's J48 grows. It is a linfa estimator.
+///
+/// ```
+/// use articula::C45Tree;
+/// use linfa::prelude::*;
+/// use ndarray::array;
+///
+/// let records = array![[1.0], [2.0], [3.0], [7.0], [8.0], [f64::NAN]]; // NaN is a missing value
+/// let tree = C45Tree::params().fit(&Dataset::new(records, array![0_usize, 0, 0, 1, 1, 1]))?;
+/// assert_eq!(tree.predict(&array![[2.5], [9.0]]), array![0, 1]);
+/// # Ok::<(), linfa::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct C45Tree {
     nodes: Vec<Node>,
@@ -71,6 +83,7 @@ pub struct C45Tree {
 }
 
 impl C45Tree {
+    /// J48's default options.
     pub fn params() -> C45Params {
         C45Params::default()
     }
@@ -93,6 +106,7 @@ impl C45Tree {
         &self.nodes
     }
 
+    /// The number of leaves.
     pub fn leaves(&self) -> usize {
         self.nodes.iter().filter(|node| node.test.is_none()).count()
     }
@@ -121,7 +135,8 @@ impl C45Tree {
         &self.nodes[node.children.clone()]
     }
 
-    /// The probability of each class for a row whose columns `value` gives, as [`Column::value`] does.
+    /// The probability of each class for a row whose columns `value` gives, by their places: a number,
+    /// the place of a nominal value among its labels, or NaN.
     pub fn probabilities(&self, value: impl Fn(usize) -> f64) -> Vec<f64> {
         let mut blend = vec![0.0; self.nodes[0].counts.len()];
         let (mut next, mut waiting) = (Some((&self.nodes[0], 1.0)), Vec::new());
@@ -143,6 +158,7 @@ impl C45Tree {
         blend
     }
 
+    /// The likeliest class; of equals, the first.
     pub fn classify(&self, value: impl Fn(usize) -> f64) -> usize {
         majority(&self.probabilities(value))
     }

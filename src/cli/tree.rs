@@ -6,7 +6,7 @@ use super::Context;
 use crate::c45::C45Tree;
 use crate::formats::text::{self, Encoding};
 use crate::table_tree::{Job, TableOptions, table_tree};
-use crate::{Error, Result};
+use crate::{Error, Fault, Result};
 
 const EXAMPLES: &str = "Examples:
   articula tree iris.arff
@@ -58,8 +58,12 @@ pub struct Args {
 }
 
 fn confidence(word: &str) -> Result<f32> {
-    let confidence = word.parse().map_err(Error::internal)?;
-    C45Tree::params().confidence(Some(confidence)).check().map(|_| confidence).map_err(Error::internal)
+    let confidence = word.parse().map_err(bad_setting)?;
+    C45Tree::params().confidence(Some(confidence)).check().map(|_| confidence).map_err(bad_setting)
+}
+
+fn bad_setting(cause: impl std::fmt::Display) -> Error {
+    Error::Setting(Fault::new(cause))
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
@@ -73,8 +77,8 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     let job = Job {
         table: &args.table,
         test: args.test.as_deref(),
-        reading: TableOptions { encoding: args.encoding, class: &args.class, nominal: &args.nominal },
-        params: params.check().map_err(Error::internal)?,
+        options: TableOptions { encoding: args.encoding, class: &args.class, nominal: &args.nominal },
+        params: params.check().map_err(bad_setting)?,
         folds: args.folds.map(|folds| folds as usize),
         seed: context.seed.unwrap_or_default(),
     };

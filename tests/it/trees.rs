@@ -100,9 +100,9 @@ fn random_tables_give_the_trees_of_the_installed_j48() {
         let arguments: Vec<&str> = ["tree", "table.arff"].into_iter().chain(flags.split_whitespace()).collect();
         let ours = scratch.run(&arguments).stdout;
         assert!(ours.lines().count() > 40, "{ours}");
-        for (ours, theirs) in ours.lines().zip(theirs.lines()) {
-            assert_eq!(ours, theirs, "seed {seed}");
-        }
+        // J48 goes on with its timings and its results on the training rows.
+        let length = theirs.lines().position(|line| line.starts_with("Size of the tree")).unwrap() + 1;
+        assert!(ours.lines().eq(theirs.lines().take(length)), "seed {seed}\n{ours}\n{theirs}");
     }
 }
 

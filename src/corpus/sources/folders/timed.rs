@@ -1,5 +1,6 @@
 //! Utterances from labels on a time line: TextGrids, ELAN, CTM and HTK files. Their times are kept.
 
+mod phone_label;
 mod phones;
 mod roles;
 
@@ -41,7 +42,7 @@ struct Endpoint {
 /// A tier, and the file that it comes from.
 pub struct FileTier {
     pub file: PathBuf,
-    pub tier: Tier,
+    pub content: Tier,
 }
 
 pub struct LabelFile {
@@ -69,7 +70,7 @@ pub fn read_file(file: &File, context: Context) -> Option<Result<LabelFile, Faul
             if tiers.is_empty() {
                 tiers.push(Tier::default());
             }
-            (recording, tiers.into_iter().map(|tier| FileTier { file: file.path.clone(), tier }).collect())
+            (recording, tiers.into_iter().map(|tier| FileTier { file: file.path.clone(), content: tier }).collect())
         };
         Ok(LabelFile { recordings: recordings.into_iter().map(filed).collect(), media })
     };

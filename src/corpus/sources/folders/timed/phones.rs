@@ -2,56 +2,22 @@
 
 use itertools::Itertools;
 
+use super::phone_label::{PhoneLabel, is_r_colour};
 use super::roles::SpeakerTiers;
-use super::{span_of, within};
+use super::within;
 use crate::corpus::manifest::Manifest;
 use crate::corpus::options::Context;
 use crate::corpus::words::label_named;
 use crate::corpus::{Annotation, Label, Span, heard};
 use crate::error::Fault;
 use crate::formats::tiers::Interval;
-use crate::phonology::{Pack, PhoneClass, PhoneId, Prompt, Script, Unit, is_silence, without_position};
+use crate::phonology::{PhoneClass, PhoneId, Prompt, Script, Unit};
 
-/// Some phone sets write these as the initial of a syllable that has none.
-const GLIDES: [&str; 8] = ["y", "w", "aa", "ee", "oo", "uu", "vv", "^"];
-/// In seconds. A longer gap between phones ends a word, and between syllables a phrase.
+/// In seconds. A longer gap between phones ends a word, and between syllables a phrase. Both were set by hand.
 const MIN_WORD_GAP: f64 = 0.02;
 const MIN_PHRASE_GAP: f64 = 0.2;
 
 type Timed = (Prompt, Vec<Annotation>);
-
-/// A phone's label: `AE`, or as in L2-ARCTIC `AE,EH,s`, with what was heard and the kind of error.
-struct PhoneLabel<'a> {
-    interval: &'a Interval,
-    canonical: &'a str,
-    perceived: Option<&'a str>,
-}
-
-impl<'a> PhoneLabel<'a> {
-    /// `None` for an insertion, which is no phone of the prompt.
-    fn of(interval: &'a Interval) -> Option<Self> {
-        let mut parts = interval.text.split([',', '，']).map(str::trim);
-        let (canonical, perceived) = (parts.next()?, parts.next());
-        let is_insertion = is_silence(canonical) || parts.next().is_some_and(|kind| kind.eq_ignore_ascii_case("a"));
-        (!is_insertion).then_some(Self { interval, canonical: without_position(canonical), perceived })
-    }
-
-    fn is_glide(&self) -> bool {
-        GLIDES.iter().any(|glide| glide.eq_ignore_ascii_case(self.canonical))
-    }
-}
-
-fn is_r_colour(symbol: &str) -> bool {
-    symbol.trim_end_matches(|it: char| it.is_ascii_digit()).eq_ignore_ascii_case("rr")
-}
-
-pub fn is_phone_label(pack: &Pack, text: &str) -> bool {
-    let interval = Interval { text: text.to_owned(), ..Interval::default() };
-    PhoneLabel::of(&interval).is_none_or(|label| {
-        pack.phone_written(label.canonical).is_some()
-            || pack.script == Script::Pinyin && (label.is_glide() || is_r_colour(label.canonical))
-    })
-}
 
 /// Labels such as `<unk>` and `[laughter]` are remarks, not words.
 fn is_remark(word: &Interval) -> bool {
@@ -63,6 +29,16 @@ fn is_remark(word: &Interval) -> bool {
 fn shifted(start: f64, end: f64, origin: f64) -> Option<Span> {
     let from_origin = |time: f64| if origin == 0.0 { time } else { (((time - origin) * 1e9).round() / 1e9).max(0.0) };
     Some(Span { start: from_origin(start), end: from_origin(end) }).filter(|span| span.end > span.start)
+}
+
+struct TimedPhone<'a> {
+    label: &'a PhoneLabel<'a>,
+    phone: PhoneId,
+}
+
+struct Word {
+    units: Vec<Unit>,
+    annotations: Vec<Annotation>,
 }
 
 struct Builder<'a> {
@@ -111,13 +87,11 @@ fn joined(words: &[&Interval]) -> String {
     for (index, word) in words.iter().enumerate() {
         let is_han = word.text.starts_with(|it: char| it.len_utf8() > 2);
         let pauses = index > 0 && word.start - words[index - 1].end > MIN_PHRASE_GAP;
-        text.push_str(if is_han {
-            if pauses { "，" } else { "" }
-        } else if index > 0 {
-            " "
-        } else {
-            ""
-        });
+        if is_han && pauses {
+            text.push('，');
+        } else if !is_han && index > 0 {
+            text.push(' ');
+        }
         text.push_str(&word.text);
     }
     text
@@ -169,6 +143,34 @@ impl Builder<'_> {
         Ok((prompt, annotations))
     }
 
+    /// The units of one word, or of a run of phones outside any word, with their annotations.
+    fn word(&self, text: Option<&str>, own: &[TimedPhone], word_span: Option<Span>) -> Result<Word, Fault> {
+        let phones = own.iter().map(|timed| timed.phone).collect_vec();
+        let units = match text {
+            Some(text) if !own.is_empty() && !text.contains(char::is_whitespace) => {
+                vec![Unit { text: text.to_owned(), phones, ..Unit::default() }]
+            }
+            _ => heard::prompt_of_phones(self.context, text, &phones)?.units,
+        };
+        let annotate = |&TimedPhone { label, phone }: &TimedPhone| {
+            self.annotation(label, label.interval.end, phone, |symbol| self.context.pack.phone_written(symbol))
+        };
+        // An aligner leaves a word that its lexicon lacks without phones.
+        let unaligned = units.iter().flat_map(|unit| &unit.phones).skip(own.len());
+        let unaligned = unaligned.map(|_| Annotation { word_span, ..Annotation::default() });
+        let annotations = own.iter().map(annotate).chain(unaligned).collect();
+        Ok(Word { units, annotations })
+    }
+
+    /// Phones that no word covers are divided into words at their gaps and at Kaldi's marks.
+    fn unnamed_words(&self, phones: &[TimedPhone]) -> Result<Vec<Word>, Fault> {
+        let same_word = |a: &TimedPhone, b: &TimedPhone| {
+            let (a, b) = (a.label.interval, b.label.interval);
+            b.start - a.end < MIN_WORD_GAP && !["_B", "_S"].iter().any(|position| b.text.ends_with(position))
+        };
+        phones.chunk_by(same_word).map(|run| self.word(None, run, None)).collect()
+    }
+
     fn words(
         &self,
         labels: &[PhoneLabel],
@@ -176,47 +178,29 @@ impl Builder<'_> {
         text: Option<&str>,
         manifest: &mut Manifest,
     ) -> Result<Timed, Fault> {
-        let pack = self.context.pack;
-        let read =
-            |label: &PhoneLabel| pack.read_phone(label.canonical).map_err(|fault| self.place(fault, label.interval));
-        let phones = labels.iter().filter_map(|label| Some((label, manifest.check(read(label))?))).collect_vec();
-        let (mut units, mut annotations) = (Vec::new(), Vec::new());
-        let mut add =
-            |text: Option<&str>, own: &[(&PhoneLabel, PhoneId)], word: Option<&Interval>| -> Result<(), Fault> {
-                let ids = own.iter().map(|&(_, phone)| phone).collect_vec();
-                let new = match text {
-                    Some(text) if !own.is_empty() && !text.contains(char::is_whitespace) => {
-                        vec![Unit { text: text.to_owned(), phones: ids, ..Unit::default() }]
-                    }
-                    _ => heard::prompt_of_phones(self.context, text, &ids)?.units,
-                };
-                // An aligner leaves a word that its lexicon lacks without phones.
-                let word_span = word.and_then(|word| shifted(word.start, word.end, self.origin));
-                let unaligned = new.iter().flat_map(|unit| &unit.phones).skip(own.len());
-                annotations.extend(own.iter().map(|&(label, phone)| {
-                    self.annotation(label, label.interval.end, phone, |it| pack.phone_written(it))
-                }));
-                annotations.extend(unaligned.map(|_| Annotation { word_span, ..Annotation::default() }));
-                units.extend(new);
-                Ok(())
-            };
-        let same_word = |a: &(&PhoneLabel, PhoneId), b: &(&PhoneLabel, PhoneId)| {
-            b.0.interval.start - a.0.interval.end < MIN_WORD_GAP
-                && !["_B", "_S"].iter().any(|label| b.0.interval.text.ends_with(label))
-        };
-        let mut rest = &phones[..];
+        let mut phones = Vec::new();
+        for label in labels {
+            let phone = self.context.pack.read_phone(label.canonical).map_err(|it| self.place(it, label.interval));
+            phones.extend(manifest.check(phone).map(|phone| TimedPhone { label, phone }));
+        }
+        let (mut read, mut rest) = (Vec::new(), &phones[..]);
         if words.is_empty() && text.is_some() {
-            add(text, std::mem::take(&mut rest), None)?;
+            read.push(self.word(text, std::mem::take(&mut rest), None)?);
         }
         for word in words {
-            let Span { start, end } = span_of(word);
-            let (before, from) = rest.split_at(rest.partition_point(|(label, _)| label.interval.middle() < start));
-            let (own, after) = from.split_at(from.partition_point(|(label, _)| label.interval.middle() < end));
-            before.chunk_by(same_word).try_for_each(|run| add(None, run, None))?;
-            manifest.check(add(Some(&word.text), own, Some(word)).map_err(|fault| self.place(fault, word)));
+            let (before, from) = rest.split_at(rest.partition_point(|it| it.label.interval.middle() < word.start));
+            let (own, after) = from.split_at(from.partition_point(|it| it.label.interval.middle() < word.end));
+            read.extend(self.unnamed_words(before)?);
+            let outcome = self.word(Some(&word.text), own, shifted(word.start, word.end, self.origin));
+            read.extend(manifest.check(outcome.map_err(|fault| self.place(fault, word))));
             rest = after;
         }
-        rest.chunk_by(same_word).try_for_each(|run| add(None, run, None))?;
+        read.extend(self.unnamed_words(rest)?);
+        let (mut units, mut annotations) = (Vec::new(), Vec::new());
+        for word in read {
+            units.extend(word.units);
+            annotations.extend(word.annotations);
+        }
         if units.is_empty() {
             return Err(Fault::new("the utterance has no phones"));
         }

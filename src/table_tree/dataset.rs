@@ -6,13 +6,16 @@ use std::path::Path;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::Result;
 use crate::c45::{Classes, Column, MISSING, Values};
 use crate::error::{AtPath, Fault};
 use crate::formats::arff;
 use crate::formats::table::{self, Cells};
 use crate::formats::text::{self, Encoding};
 use crate::progress::Progress;
+use crate::{Error, Result};
+
+/// With this many distinct numbers, a column that also has a word is taken for mistyped. It was set by hand.
+const MIN_NUMBERS_OF_MEASUREMENT: usize = 10;
 
 /// How to read a table.
 pub struct TableOptions<'a> {
@@ -23,43 +26,57 @@ pub struct TableOptions<'a> {
     pub nominal: &'a [String],
 }
 
-pub struct Labelled {
+pub struct Dataset {
     pub columns: Vec<Column>,
     pub classes: Classes,
     class_name: String,
 }
 
-impl Labelled {
-    pub fn read(path: &Path, reading: &TableOptions, progress: &dyn Progress) -> Result<Self> {
-        let bytes = std::fs::read(path).at(path)?;
-        Ok(Self::parse(bytes, reading, progress).map_err(|fault| fault.in_file(path))?)
+/// A table as its file has it.
+enum Parsed {
+    Arff(arff::Relation),
+    Sheet(table::Table),
+}
+
+impl Parsed {
+    fn of(bytes: Vec<u8>, encoding: &'static Encoding) -> Result<Self, Fault> {
+        let text = (!table::is_workbook(&bytes)).then(|| text::decode(&bytes, encoding)).transpose()?;
+        match text.filter(|text| arff::is_arff(text)) {
+            Some(text) => arff::parse(&text).map(Self::Arff),
+            None => table::read(&bytes, encoding).map(Self::Sheet),
+        }
     }
 
-    fn parse(bytes: Vec<u8>, reading: &TableOptions, progress: &dyn Progress) -> Result<Self, Fault> {
-        let text = (!table::is_workbook(&bytes)).then(|| text::decode(&bytes, reading.encoding)).transpose()?;
-        let (mut columns, class, weights) = match text.filter(|text| arff::is_arff(text)) {
-            Some(text) => {
-                let relation = arff::parse(&text)?;
-                let names: Vec<&str> = relation.attributes.iter().map(|it| it.name.as_str()).collect();
-                let class = place(&names, reading.class)?;
-                let columns = relation.attributes.into_iter().map(|it| from_arff(it, progress)).collect_vec();
-                (columns, class, Some(relation.weights).filter(|all| all.iter().any(|&weight| weight != 1.0)))
+    fn names(&self) -> Vec<&str> {
+        match self {
+            Self::Arff(relation) => relation.attributes.iter().map(|attribute| attribute.name.as_str()).collect(),
+            Self::Sheet(table) => table.header.iter().map(String::as_str).collect(),
+        }
+    }
+}
+
+impl Dataset {
+    pub fn read(path: &Path, options: &TableOptions, progress: &dyn Progress) -> Result<Self> {
+        let in_file = |fault: Fault| fault.in_file(path);
+        let parsed = Parsed::of(std::fs::read(path).at(path)?, options.encoding).map_err(in_file)?;
+        let class = place(&parsed.names(), options.class).map_err(|fault| Error::Setting(in_file(fault)))?;
+        let (mut columns, weights) = match parsed {
+            Parsed::Arff(arff::Relation { attributes, weights, .. }) => {
+                let columns = attributes.into_iter().map(|attribute| from_arff(attribute, progress)).collect_vec();
+                (columns, Some(weights).filter(|all| all.iter().any(|&weight| weight != 1.0)))
             }
-            None => {
-                let table = table::read(&bytes, reading.encoding)?;
-                drop(bytes);
-                let class = place(&table.header.iter().map(String::as_str).collect_vec(), reading.class)?;
-                (from_cells(&table, class, reading.nominal, progress)?, class, None)
-            }
+            Parsed::Sheet(table) => (from_cells(&table, class, options.nominal, progress).map_err(in_file)?, None),
         };
         let Some(Column { name, values: Values::Nominal { labels, codes } }) = columns.remove(class) else {
-            let fault = Fault::new(format!("the class, column {}, is not nominal", class + 1));
-            return Err(fault.fix("name another column with -c, or declare the values of this one as in {a, b}"));
+            let fault = in_file(Fault::new(format!("the class, column {}, is not nominal", class + 1)));
+            let remedy = "name another column with -c, or declare the values of this one as in {a, b}";
+            return Err(Error::Setting(fault.fix(remedy)));
         };
         if codes.iter().all(|&code| code == MISSING) {
-            return Err(Fault::new(format!("no row has a value for the class \"{name}\"")));
+            let fault = Fault::new(format!("no row has a value for the class \"{name}\""));
+            return Err(Error::InsufficientData(in_file(fault)));
         }
-        if labels.len() == 1 && reading.class == "last" {
+        if labels.len() == 1 && options.class == "last" {
             progress.note(&format!("the class is the last column, \"{name}\", which has one value; -c names another"));
         }
         let classes = Classes { names: labels, codes, weights };
@@ -67,10 +84,10 @@ impl Labelled {
     }
 
     /// Reads another table into this one's columns and codes.
-    pub fn read_alike(&self, path: &Path, reading: &TableOptions, progress: &dyn Progress) -> Result<Self> {
+    pub fn read_test_set(&self, path: &Path, options: &TableOptions, progress: &dyn Progress) -> Result<Self> {
         let nominal = self.columns.iter().filter(|it| !it.labels().is_empty()).map(|it| it.name.clone()).collect_vec();
         let other =
-            Self::read(path, &TableOptions { class: &self.class_name, nominal: &nominal, ..*reading }, progress)?;
+            Self::read(path, &TableOptions { class: &self.class_name, nominal: &nominal, ..*options }, progress)?;
         Ok(self.align(other, progress).map_err(|fault| fault.in_file(path))?)
     }
 
@@ -190,7 +207,7 @@ fn predictor_values(table: &table::Table, place: usize) -> Result<Values, Fault>
             let values = categories(table, place);
             let Values::Nominal { labels, .. } = &values else { return Ok(values) };
             let numbers = labels.iter().filter(|label| table::number(label).is_some()).count();
-            if numbers < 10 || numbers * 2 < labels.len() {
+            if numbers < MIN_NUMBERS_OF_MEASUREMENT || numbers * 2 < labels.len() {
                 return Ok(values);
             }
             row

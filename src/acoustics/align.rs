@@ -45,7 +45,7 @@ pub struct AlignedPhone {
     pub frames: Range<usize>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Alignment {
     /// The phones of the reading that fits each unit best.
     pub phones: Vec<AlignedPhone>,

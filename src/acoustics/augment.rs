@@ -214,5 +214,5 @@ fn carry_over(original: &Alignment, origins: &[Option<usize>]) -> Alignment {
         aligned.frames = first..first + origins[first..].iter().take_while(|origin| is_own(origin)).count();
     }
     let states = origins.iter().map(|origin| origin.map_or(Some(SILENCE), |frame| original.states[frame])).collect();
-    Alignment { phones, states, insertions: Vec::new(), score: 0.0 }
+    Alignment { phones, states, ..Alignment::default() }
 }

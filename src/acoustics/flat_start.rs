@@ -39,12 +39,7 @@ pub fn even_split(states: &States, units: &[Unit], loudness: &[f32]) -> Alignmen
     let prompt = units.iter().enumerate().flat_map(|(unit, it)| it.phones.iter().map(move |&phone| (unit, phone)));
     let total: usize = prompt.clone().map(|(_, phone)| states.of(phone).len()).sum();
     let edge = |done: usize| first + length * done / total;
-    let mut alignment = Alignment {
-        phones: Vec::new(),
-        states: vec![Some(SILENCE); loudness.len()],
-        insertions: Vec::new(),
-        score: 0.0,
-    };
+    let mut alignment = Alignment { states: vec![Some(SILENCE); loudness.len()], ..Alignment::default() };
     let mut done = 0;
     for (unit, phone) in prompt {
         let start = edge(done);

@@ -35,10 +35,10 @@ impl<'a> TrainingUtterance<'a> {
         self.alignment.phones.iter().zip(self.tokens.iter().copied())
     }
 
-    /// The position and grade of each phone that has a grade.
+    /// The position and grade of each phone whose grade no annotator has overruled.
     pub fn grades(&self) -> impl Iterator<Item = (usize, f32)> + 'a {
         let annotations = self.utterance.annotations.iter().enumerate();
-        annotations.filter_map(|(position, it)| Some((position, it.grade?)))
+        annotations.filter_map(|(position, it)| Some((position, corpus::Token::of(it).standing_grade()?)))
     }
 }
 
@@ -76,4 +76,27 @@ pub fn true_units(utterance: &Utterance) -> Vec<Unit> {
 pub fn open_units(utterance: &Utterance) -> Vec<Unit> {
     let has_times = utterance.annotations.iter().any(|it| it.span.or(it.word_span).is_some());
     if has_times { positional_units(utterance) } else { utterance.prompt.units.clone() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::corpus::Label;
+
+    #[test]
+    fn a_graded_error_that_an_annotator_passed_teaches_its_phone_and_no_grade() {
+        let error = Annotation { label: Some(Label::Incorrect), grade: Some(0.2), ..Annotation::default() };
+        let passed = Annotation { label: Some(Label::Correct), is_relabelled: true, ..error.clone() };
+        assert_eq!([&error, &passed].map(Token::of), [Token::Mispronounced, Token::Good]);
+        let training = TrainingUtterance {
+            utterance: &Utterance { annotations: vec![passed, error], ..Utterance::default() },
+            units: Vec::new(),
+            features: Features::default(),
+            plain: PlainFeatures::default(),
+            fold: 0,
+            alignment: Alignment::default(),
+            tokens: Vec::new(),
+        };
+        assert_eq!(training.grades().collect::<Vec<_>>(), [(1, 0.2)]);
+    }
 }

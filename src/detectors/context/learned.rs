@@ -99,7 +99,7 @@ fn examples_in(training: &Training, describer: &Describer, utterance: &Range<usi
     let mut examples = Vec::new();
     for (row, input) in utterance.clone().zip(describer.describe(utterance.clone()).row_slices()) {
         if let (Some(is_error), Some(group)) = (training.is_error(row), group_of(training, row)) {
-            let grade = training.input.rows.token(row).grade;
+            let grade = training.input.rows.token(row).standing_grade();
             examples.push(Example { input: input.to_vec(), group, is_error, grade });
         }
     }
@@ -162,7 +162,32 @@ impl Networks {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::corpus::{Annotation, Label, Split, Utterance};
+    use crate::detectors::Settings;
     use crate::learning::mlp::gradient_check::{assert_gradients_match, binary_cross_entropy};
+    use crate::phonology::{Lexicon, Pack};
+    use crate::segments::{Rows, measured};
+
+    #[test]
+    fn a_relabelled_phone_teaches_its_new_label_and_not_its_old_grade() {
+        let pack = Pack::load("english").unwrap();
+        let prompt = pack.read_prompt("sea", &Lexicon::default()).unwrap();
+        let error = Annotation { label: Some(Label::Incorrect), grade: Some(0.2), ..Annotation::default() };
+        let utterance = Utterance { id: "1".into(), prompt, annotations: vec![error; 2], ..Utterance::default() };
+        let mut posteriors = Vec::new();
+        for (_, said) in utterance.prompt.phones() {
+            posteriors.extend(pack.phone_ids().map(|phone| f32::from(phone == said)).collect::<Vec<_>>().repeat(5));
+        }
+        let segments =
+            measured::from_posteriors(&pack, &[(&utterance, Split::Train)], |_| Ok(posteriors.clone()), 0.02).unwrap();
+        let mut rows = Rows::new(&segments, &pack).unwrap();
+        rows.label[0] = Some(Label::Correct);
+        let training = Training::new(&pack, &segments, rows, Settings::default(), 0).unwrap();
+        let rivals = vec![Vec::new(); pack.phones.len()];
+        let examples = examples(&training, &Describer::new(&training.input, &rivals));
+        let targets: Vec<_> = examples.iter().map(|it| (it.is_error, it.grade)).collect();
+        assert_eq!(targets, [(false, None), (true, Some(0.2))]);
+    }
 
     #[test]
     fn gradients_equal_finite_differences_of_both_log_losses() {

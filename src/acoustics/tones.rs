@@ -38,6 +38,8 @@ const MAX_FLAG_RATE: f32 = 0.05;
 /// Calibration tries inverse temperatures from 1.2 down, in twentieths.
 const CALIBRATION_STEPS: u8 = 24;
 const STEPS_PER_UNIT: f32 = 20.0;
+/// A model that no other speaker has tested gets about half of the 0.95 that calibration gives on `mandarin-native`.
+const UNCALIBRATED_INVERSE_TEMPERATURE: f32 = 0.5;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ToneModel {
@@ -82,7 +84,12 @@ impl ToneModel {
         progress.start("Learning the tones", work.sum());
         let train = |fold| ToneClassifier::train(inventory, &without(fold), reads_encoder, seed, progress);
         let classifiers = CrossFitted::fit(folds, train)?;
-        let inverse_temperature = calibrate(&classifiers.held_out, utterances);
+        let inverse_temperature = calibrate(&classifiers.held_out, utterances).unwrap_or_else(|| {
+            progress.note(
+                "Too few speakers to test the tone model on one whom it has not met: its scores are kept cautious.",
+            );
+            UNCALIBRATED_INVERSE_TEMPERATURE
+        });
         Ok(Some(Self { classifiers, inverse_temperature }))
     }
 
@@ -158,15 +165,18 @@ fn held_out_syllables<'a>(classifier: &ToneClassifier, utterance: &'a ToneUttera
     utterance.labelled().map(syllable).collect()
 }
 
-/// The highest inverse temperature that keeps to [`MAX_FLAG_RATE`].
-fn calibrate(held_out: &[ToneClassifier], utterances: &[ToneUtterance]) -> f32 {
+/// The highest inverse temperature that keeps to [`MAX_FLAG_RATE`], or `None` where no syllable was held out.
+fn calibrate(held_out: &[ToneClassifier], utterances: &[ToneUtterance]) -> Option<f32> {
     let by_utterance = utterances.par_iter().filter_map(|it| Some(held_out_syllables(held_out.get(it.fold)?, it)));
     let syllables: Vec<HeldOutSyllable> = by_utterance.flatten_iter().collect();
+    if syllables.is_empty() {
+        return None;
+    }
     let keeps_to_rate = |&inverse_temperature: &f32| {
         let flagged = syllables.iter().filter(|syllable| syllable.is_flagged(inverse_temperature)).count();
         flagged as f32 <= MAX_FLAG_RATE * syllables.len() as f32
     };
     let mut candidates = (1..=CALIBRATION_STEPS).rev().map(|step| f32::from(step) / STEPS_PER_UNIT);
     // A model that cannot tell the tones ends at 0, and flags nothing.
-    candidates.find(keeps_to_rate).unwrap_or(0.0)
+    Some(candidates.find(keeps_to_rate).unwrap_or(0.0))
 }

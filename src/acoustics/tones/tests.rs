@@ -65,6 +65,17 @@ fn the_tone_follows_the_pitch_against_the_prior() {
 }
 
 #[test]
+fn only_held_out_speakers_can_earn_a_model_its_confidence() {
+    let corpus = corpus(36, &mut Rng::with_seed(1));
+    let confidence = |speakers: usize| {
+        let utterances = corpus.iter().enumerate().map(|(at, speech)| speech.in_fold(at % speakers)).collect_vec();
+        ToneModel::train(INVENTORY, &utterances, speakers, false, 0, &Silent).unwrap().unwrap().inverse_temperature
+    };
+    let (alone, tested) = (confidence(1), confidence(2));
+    assert!(0.0 < alone && alone < 1.0 && tested > 1.0, "{alone} for one speaker and {tested} for two");
+}
+
+#[test]
 fn gradients_equal_finite_differences_of_the_loss_over_all_right_tones() {
     let speech = Speech::new(&[(0, 0), (0, 1), (1, 2), (0, 0), (2, 1)], &mut Rng::with_seed(1));
     let mut utterance = speech.in_fold(0);

@@ -5,7 +5,7 @@ use std::path::Path;
 use articula::internals::acoustics::model::AcousticModel;
 use articula::internals::audio::sound::Sound;
 use articula::internals::corpus::{Corpus, Utterance};
-use articula::internals::frontend::{Encoder, log_mel};
+use articula::internals::frontend::{Encoder, Threads, log_mel};
 use articula::internals::learning::rows::RowSlices;
 use articula::internals::progress::Silent;
 use articula::internals::project::{Project, files};
@@ -93,7 +93,7 @@ fn pytorch(options: &Options, sounds: &[Sound], depth: usize, scratch: &Path) ->
     let mut matrices = Vec::new();
     for (index, sound) in sounds.iter().enumerate() {
         let bands = log_mel(&sound.samples);
-        matrices.push((format!("features {index}"), encoder.encode_in_parallel(&bands, &[depth]).remove(0)));
+        matrices.push((format!("features {index}"), encoder.encode(&bands, &[depth], Threads::All).remove(0)));
         matrices.push((format!("bands {index}"), bands));
     }
     let tensors = matrices.iter().map(|(name, it)| {

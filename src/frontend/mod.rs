@@ -106,7 +106,7 @@ pub struct Capabilities {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Threads {
+pub enum Threads {
     /// The work stays on the calling thread.
     One,
     All,

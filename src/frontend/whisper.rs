@@ -79,7 +79,7 @@ struct EncoderLayers {
 
 impl EncoderLayers {
     fn features(&self, log_mel: &Array2<f32>, threads: Threads) -> FrameFeatures {
-        FrameFeatures::new(&self.encoder.run(log_mel, &self.layers, threads), 1, 0)
+        FrameFeatures::new(&self.encoder.encode(log_mel, &self.layers, threads), 1, 0)
     }
 }
 
@@ -113,17 +113,8 @@ impl Encoder {
     }
 
     /// The outputs of `layers`, in that order: one row per 20 ms, layer-normalised without gain. Layer 0 is the
-    /// convolutions' output, before positions are added. Runs on the calling thread.
-    pub fn encode(&self, log_mel: &Array2<f32>, layers: &[usize]) -> Vec<Array2<f32>> {
-        self.run(log_mel, layers, Threads::One)
-    }
-
-    /// Like [`Self::encode`] and with the same result, on all cores: for one recording that somebody waits for.
-    pub fn encode_in_parallel(&self, log_mel: &Array2<f32>, layers: &[usize]) -> Vec<Array2<f32>> {
-        self.run(log_mel, layers, Threads::All)
-    }
-
-    fn run(&self, log_mel: &Array2<f32>, layers: &[usize], threads: Threads) -> Vec<Array2<f32>> {
+    /// convolutions' output, before positions are added. The threads do not change the result.
+    pub fn encode(&self, log_mel: &Array2<f32>, layers: &[usize], threads: Threads) -> Vec<Array2<f32>> {
         let deepest = layers.iter().copied().max().unwrap_or(0);
         assert!(deepest <= self.depth, "layer {deepest} of an encoder loaded to depth {}", self.depth);
         let frames = log_mel.nrows().div_ceil(2);

@@ -2,4 +2,5 @@
 
 mod encoder;
 mod files;
+mod pitch;
 mod tones;

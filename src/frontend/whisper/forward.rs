@@ -51,12 +51,7 @@ struct Block {
 
 impl<'a> Pass<'a> {
     /// Runs the convolutions over log-mel rows.
-    pub(in crate::frontend) fn new(
-        weights: &'a Weights,
-        conv1: &PackedMatrix,
-        bands: &[f32],
-        threads: Threads,
-    ) -> Self {
+    pub fn new(weights: &'a Weights, conv1: &PackedMatrix, bands: &[f32], threads: Threads) -> Self {
         let frames = (bands.len() / MEL_BANDS).div_ceil(2);
         let count = frames.div_ceil(MAX_BLOCK_FRAMES).next_multiple_of(threads.count());
         let size = frames.div_ceil(count).next_multiple_of(TILE_ROWS).max(4 * TILE_ROWS);

@@ -1,10 +1,10 @@
 //! The reference numbers come from transformers' Whisper feature extractor and encoder, in PyTorch at full precision.
 
 use articula::internals::audio::sound;
-use articula::internals::frontend::{Encoder, log_mel};
+use articula::internals::frontend::{Encoder, Threads, log_mel};
 use articula::internals::learning::rows::{RowSlices, from_values};
 use articula::internals::progress::Silent;
-use ndarray::Array2;
+use ndarray::{Array2, s};
 
 use crate::support::{Scratch, shared};
 
@@ -41,7 +41,7 @@ fn the_encoder_is_close_to_pytorchs_and_the_same_on_any_number_of_threads() {
          1.034, 1.582, 0.645, -0.494, 0.546, -0.157, 0.214, 1.104, 0.713, 1.0, -0.196, 0.864],
     ];
     let encoder = Encoder::load(None, 6, &Silent).unwrap();
-    let outputs = encoder.encode(&bands, &[0, 2, 6]);
+    let outputs = encoder.encode(&bands, &[0, 2, 6], Threads::One);
     for (output, expected) in outputs.iter().zip(reference) {
         assert_eq!((output.nrows(), output.ncols()), (272, 512));
         let found: Vec<f32> =
@@ -50,22 +50,31 @@ fn the_encoder_is_close_to_pytorchs_and_the_same_on_any_number_of_threads() {
         assert!(cosine(&found, &expected) > 0.999, "{found:?}");
     }
     let pool = rayon::ThreadPoolBuilder::new().num_threads(5).build().unwrap();
-    assert_eq!(pool.install(|| encoder.encode_in_parallel(&bands, &[2]))[0], outputs[1]);
+    assert_eq!(pool.install(|| encoder.encode(&bands, &[2], Threads::All))[0], outputs[1]);
 
     for frames in 0..4 {
-        let output = &encoder.encode(&Array2::zeros((frames, 80)), &[1])[0];
+        let output = &encoder.encode(&Array2::zeros((frames, 80)), &[1], Threads::One)[0];
         assert!(output.nrows() == frames.div_ceil(2) && output.iter().all(|value| value.is_finite()));
     }
 }
 
 #[test]
-fn the_windows_of_a_long_recording_join_without_a_shift() {
+fn the_windows_of_a_long_recording_attend_to_their_context_and_join_without_a_shift() {
     let Some(bands) = speech() else { return };
-    let encoder = Encoder::load(None, 0, &Silent).unwrap();
-    let long = &encoder.encode(&from_values(80, bands.values().repeat(6)), &[0])[0];
-    assert_eq!(long.nrows(), 6 * 272);
+    let encoder = Encoder::load(None, 1, &Silent).unwrap();
+    let long = from_values(80, bands.values().repeat(6));
+    let [convolved, attended] = &encoder.encode(&long, &[0, 1], Threads::One)[..] else { panic!("two layers") };
+    assert_eq!(attended.nrows(), 6 * 272);
     // The convolutions see only their neighbours, so each repetition must come out alike.
-    assert!((1..4 * 272).all(|frame| long.row_slice(frame) == long.row_slice(frame + 272)));
+    assert!((1..4 * 272).all(|frame| convolved.row(frame) == convolved.row(frame + 272)));
+
+    // Each half must come out as it does in a recording of its own, with 3 s of the other half for context.
+    let alone = |frames: std::ops::Range<usize>| {
+        encoder.encode(&long.slice(s![2 * frames.start..2 * frames.end, ..]).to_owned(), &[1], Threads::One).remove(0)
+    };
+    let (middle, context) = (3 * 272, 150);
+    assert!(attended.slice(s![..middle, ..]) == alone(0..middle + context).slice(s![..middle, ..]));
+    assert!(attended.slice(s![middle.., ..]) == alone(middle - context..2 * middle).slice(s![context.., ..]));
 }
 
 #[test]

@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::f32::consts::TAU;
 
+use articula::internals::acoustics::model::AcousticModel;
 use articula::internals::audio::sound;
-use articula::internals::project::Project;
+use articula::internals::detectors::Trained;
+use articula::internals::project::{Project, files};
 use articula::internals::segments::schema::Column;
+use articula::internals::storage;
 use itertools::Itertools;
 
 use crate::report::records;
@@ -24,12 +27,41 @@ struct Spoken {
     ends: Vec<f32>,
 }
 
-/// Each phone is a pair of tones of its own, a little off from speaker to speaker. A third of the sh are said as s.
-fn record(scratch: &Scratch, number: usize, seed: u64) -> Spoken {
+#[derive(Clone, Copy)]
+enum Errors {
+    /// A third of the sh are said as s. That is too few errors for `context` to learn from, so it uses its fixed rule.
+    Few,
+    /// The utterances are longer, and three phones in ten are said as another. `context` learns networks from them.
+    Many,
+}
+
+impl Errors {
+    fn syllables(self) -> usize {
+        match self {
+            Self::Few => 4,
+            Self::Many => 8,
+        }
+    }
+
+    fn say(self, [initial, rime]: [&'static str; 2], random: &mut fastrand::Rng) -> [&'static str; 2] {
+        let mut mistake = |phone: &'static str, class: &[&'static str]| {
+            let other = random.choice(class.iter().filter(|&&it| it != phone).collect_vec()).unwrap();
+            if random.u8(..10) < 3 { *other } else { phone }
+        };
+        match self {
+            Self::Many => [mistake(initial, &INITIALS), mistake(rime, &FINALS)],
+            Self::Few if initial == "sh" && random.u8(..3) == 0 => ["s", rime],
+            Self::Few => [initial, rime],
+        }
+    }
+}
+
+/// Each phone is a pair of tones of its own, a little off from speaker to speaker.
+fn record(scratch: &Scratch, number: usize, seed: u64, errors: Errors) -> Spoken {
     let mut random = fastrand::Rng::with_seed(seed);
-    let prompt = (0..4).map(|_| [INITIALS[random.usize(..4)], FINALS[random.usize(..3)]]).collect_vec();
-    let said =
-        prompt.iter().map(|it| if it[0] == "sh" && random.u8(..3) == 0 { ["s", it[1]] } else { *it }).collect_vec();
+    let prompt =
+        (0..errors.syllables()).map(|_| [INITIALS[random.usize(..4)], FINALS[random.usize(..3)]]).collect_vec();
+    let said = prompt.iter().map(|&syllable| errors.say(syllable, &mut random)).collect_vec();
     let mut samples = vec![0.0; (PAUSE * sound::RATE as f32) as usize];
     let mut ends = Vec::new();
     for phone in said.as_flattened() {
@@ -49,29 +81,39 @@ fn is_test(number: usize) -> bool {
     number % SPEAKERS >= 6
 }
 
-fn write_table(scratch: &Scratch, all: &[Spoken]) {
-    let pinyin = |syllables: &[[&str; 2]]| syllables.iter().map(|it| it.concat() + "1").join(" ");
-    let rows = all.iter().enumerate().map(|(number, it)| {
-        let (speaker, split) = (number % SPEAKERS, if is_test(number) { "test" } else { "train" });
-        format!("u{number:02}\ts{speaker}\t{number}.wav\t{}\t{}\t{split}\n", pinyin(&it.prompt), pinyin(&it.said))
-    });
-    scratch.write(
-        "source/utterances.tsv",
-        format!("utterance\tspeaker\taudio\tpinyin\theard\tsplit\n{}", rows.format("")),
-    );
+fn pinyin(syllables: &[[&str; 2]]) -> String {
+    syllables.iter().map(|it| it.concat() + "1").join(" ")
 }
 
-fn corpus() -> (Scratch, Vec<Spoken>) {
+/// The prompt as it is written. The lexicon gives 杉 two right readings, shan and sha.
+fn text(prompt: &[[&str; 2]]) -> String {
+    pinyin(prompt).replace("shan1", "杉")
+}
+
+fn write_table(scratch: &Scratch, all: &[Spoken]) {
+    let rows = all.iter().enumerate().map(|(number, it)| {
+        let (speaker, split) = (number % SPEAKERS, if is_test(number) { "test" } else { "train" });
+        format!("u{number:02}\ts{speaker}\t{number}.wav\t{}\t{}\t{split}\n", text(&it.prompt), pinyin(&it.said))
+    });
+    scratch
+        .write("source/utterances.tsv", format!("utterance\tspeaker\taudio\ttext\theard\tsplit\n{}", rows.format("")));
+    scratch.write("lexicon.txt", "杉 shan1\n杉 sha1\n");
+}
+
+fn corpus(errors: Errors) -> (Scratch, Vec<Spoken>) {
     let scratch = Scratch::new();
-    let all = (0..UTTERANCES).map(|number| record(&scratch, number, number as u64)).collect_vec();
+    let all = (0..UTTERANCES).map(|number| record(&scratch, number, number as u64, errors)).collect_vec();
     write_table(&scratch, &all);
     (scratch, all)
 }
 
+fn run_with(scratch: &Scratch, project: &str, options: &[&str]) -> crate::support::Outcome {
+    let command = ["run", "source", "--project", project, "--language", "mandarin", "--lexicon", "lexicon.txt"];
+    scratch.run(&[&command, options].concat())
+}
+
 fn run(scratch: &Scratch, project: &str, more: &[&str]) -> crate::support::Outcome {
-    scratch.run(
-        &[&["run", "source", "--project", project, "--language", "mandarin", "--front-end", "mfcc"], more].concat(),
-    )
+    run_with(scratch, project, &[&["--front-end", "mfcc"], more].concat())
 }
 
 /// One column of predictions.csv, by utterance, position and detector.
@@ -82,11 +124,7 @@ fn column(scratch: &Scratch, project: &str, name: &str) -> BTreeMap<[String; 3],
         .collect()
 }
 
-#[test]
-fn finds_the_boundaries_and_the_errors_and_redoes_only_what_is_stale() {
-    let (scratch, mut all) = corpus();
-    run(&scratch, "p", &[]);
-
+fn assert_finds_boundaries_and_errors(scratch: &Scratch, all: &[Spoken]) {
     let segments = Project::open(&scratch.path("p")).unwrap().segments().unwrap();
     let found = segments.f32(Column::End).unwrap().iter();
     let misses =
@@ -94,7 +132,7 @@ fn finds_the_boundaries_and_the_errors_and_redoes_only_what_is_stale() {
     let close = misses.iter().filter(|&&miss| miss <= 0.04).count();
     assert!(close * 10 >= misses.len() * 9, "{close} of {} boundaries lie within 40 ms", misses.len());
 
-    let (labels, scores) = (column(&scratch, "p", "label"), column(&scratch, "p", "score"));
+    let (labels, scores) = (column(scratch, "p", "label"), column(scratch, "p", "score"));
     assert_eq!(labels.len(), UTTERANCES / 3 * 8 * articula::internals::detectors::ALL.len());
     for detector in articula::internals::detectors::ALL.iter().map(|it| it.name()) {
         let own = scores.iter().filter(|(key, _)| key[2] == detector);
@@ -103,9 +141,33 @@ fn finds_the_boundaries_and_the_errors_and_redoes_only_what_is_stale() {
         );
         assert!(auc.unwrap() > 0.9, "{detector}: {auc:?}");
     }
+}
+
+fn assert_context_has_networks(scratch: &Scratch, project: &str) {
+    let trained: Trained = storage::load(&scratch.path(project).join(files::DETECTORS)).unwrap();
+    assert!(trained.model("context").unwrap().fitted.trusts_good_speakers(), "context uses its fixed rule");
+}
+
+fn assert_scores_the_same_alone(scratch: &Scratch, number: usize, spoken: &Spoken) {
+    let (audio, prompt) = (format!("source/{number}.wav"), text(&spoken.prompt));
+    let line = scratch.run(&["assess", &audio, "--text", &prompt, "--project", "p", "--json"]).stdout;
+    let alone: serde_json::Value = serde_json::from_str(&line).unwrap();
+    let verdicts = records(&scratch.path("p/report/verdicts.csv"));
+    let inside = verdicts.iter().filter(|row| row["utterance"] == format!("u{number:02}"));
+    for (phone, row) in alone["phones"].as_array().unwrap().iter().zip_eq(inside) {
+        let difference = phone["score"].as_f64().unwrap() - row["score"].parse::<f64>().unwrap();
+        assert!(difference.abs() < 1e-3 && phone["verdict"] == *row["verdict"], "{phone} against {row:?}");
+    }
+}
+
+#[test]
+fn finds_the_boundaries_and_the_errors_and_redoes_only_what_is_stale() {
+    let (scratch, mut all) = corpus(Errors::Few);
+    run(&scratch, "p", &[]);
+    assert_finds_boundaries_and_errors(&scratch, &all);
 
     assert!(run(&scratch, "p", &[]).stdout.contains("Scores are up to date"));
-    all[7] = record(&scratch, 7, 1000);
+    all[7] = record(&scratch, 7, 1000, Errors::Few);
     scratch.write("source/8.wav", "not a recording");
     write_table(&scratch, &all);
     let again = run(&scratch, "p", &[]);
@@ -114,36 +176,46 @@ fn finds_the_boundaries_and_the_errors_and_redoes_only_what_is_stale() {
 }
 
 #[test]
-fn no_test_label_and_no_thread_count_changes_a_score() {
-    let (scratch, mut all) = corpus();
+fn a_model_on_the_whisper_front_end_finds_the_boundaries_and_the_errors() {
+    let (scratch, all) = corpus(Errors::Few);
+    let log = run_with(&scratch, "p", &["--layers", "1,0"]).stderr;
+    let model: AcousticModel = storage::load(&scratch.path("p").join(files::ACOUSTICS)).unwrap();
+    assert!(model.front_end.layers == [0, 1] && log.contains("Varying the voices"), "{log}");
+    assert_finds_boundaries_and_errors(&scratch, &all);
+    assert_scores_the_same_alone(&scratch, 7, &all[7]);
+}
+
+#[test]
+fn no_test_annotation_and_no_thread_count_changes_a_score() {
+    let (scratch, mut all) = corpus(Errors::Many);
     run(&scratch, "before", &["--threads", "1"]);
+    assert_context_has_networks(&scratch, "before");
+    let mut other_readings = 0;
     for (_, spoken) in all.iter_mut().enumerate().filter(|(number, _)| is_test(*number)) {
-        for (said, asked) in spoken.said.iter_mut().zip(&spoken.prompt) {
-            *said = [if said[0] == asked[0] { "t" } else { asked[0] }, "ou"];
+        for (said, &asked) in spoken.said.iter_mut().zip(&spoken.prompt) {
+            let opposite = |at: usize, wrong| if said[at] == asked[at] { wrong } else { asked[at] };
+            other_readings += usize::from(*said == ["sh", "an"] && asked == *said);
+            *said = if asked == ["sh", "an"] { ["sh", "a"] } else { [opposite(0, "t"), opposite(1, "ou")] };
         }
     }
     write_table(&scratch, &all);
     run(&scratch, "after", &["--threads", "3"]);
 
     let [before, after] = ["before", "after"].map(|project| column(&scratch, project, "label"));
-    assert!(before.iter().all(|(key, label)| after[key] != *label), "every test label was changed");
-    for name in ["score", "verdict"] {
+    let changed = before.iter().filter(|&(key, label)| after[key] != *label).count();
+    assert!(other_readings > 0 && changed * 10 > before.len() * 8, "{changed} labels and {other_readings} readings");
+    for name in ["phone", "score", "verdict"] {
         assert!(column(&scratch, "before", name) == column(&scratch, "after", name), "a {name} changed");
     }
 }
 
 #[test]
 fn a_recording_scores_the_same_alone_as_in_its_project() {
-    let (scratch, all) = corpus();
+    let (scratch, all) = corpus(Errors::Many);
     run(&scratch, "p", &[]);
-    let prompt = all[7].prompt.iter().map(|it| it.concat() + "1").join(" ");
-    let line = scratch.run(&["assess", "source/7.wav", "--text", &prompt, "--project", "p", "--json"]).stdout;
-    let alone: serde_json::Value = serde_json::from_str(&line).unwrap();
-    let scores = column(&scratch, "p", "score");
-    assert_eq!(alone["phones"].as_array().unwrap().len(), 8);
-    for (position, phone) in alone["phones"].as_array().unwrap().iter().enumerate() {
-        let inside: f64 = scores[&["u07".into(), position.to_string(), "context".into()]].parse().unwrap();
-        assert!((phone["score"].as_f64().unwrap() - inside).abs() < 1e-3, "{phone} against {inside}");
+    assert_context_has_networks(&scratch, "p");
+    for number in [7, 15, 71] {
+        assert_scores_the_same_alone(&scratch, number, &all[number]);
     }
     let message = scratch.exits(1, &["assess", "source", "--project", "p", "--language", "english"]).stderr;
     assert!(message.contains("mandarin, not english"), "{message}");

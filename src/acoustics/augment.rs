@@ -69,6 +69,7 @@ pub fn augment<'a>(
         fold: original.fold,
         alignment: carry_over(&original.alignment, &origins),
         tokens: original.tokens.clone(),
+        is_rejected: original.is_rejected,
     })
 }
 

@@ -12,8 +12,8 @@ use super::model::{AcousticModel, FoldModel};
 use super::states::States;
 use super::take::{Token, TrainingUtterance, true_units};
 use super::tones::ToneModel;
-use super::verification::{Trial, Verifier, trials};
-use super::{flat_start, mergers};
+use super::verification::{Trial, Verifier, doubted_trial, trials};
+use super::{flat_start, mergers, screening};
 use crate::corpus::Utterance;
 use crate::error::Fault;
 use crate::frontend::features::{FeatureExtractor, Features, PlainFeatures};
@@ -51,6 +51,7 @@ pub fn fit<'a>(
         return Err(Error::InsufficientData(Fault::new("no training recording is long enough for its prompt")));
     }
     flat_start::refine(&states, &mut utterances, capabilities.alignment_width, progress)?;
+    screening::reject_mismatches(&states, &mut utterances, capabilities.alignment_width, progress)?;
     // With one fold, leaving it out would leave nothing to train on.
     let fold_count = if utterances.iter().map(|it| it.fold).all_equal() { 0 } else { folds.count() };
 
@@ -103,6 +104,7 @@ fn evenly_aligned<'a>(states: &States, folds: &SpeakerFolds, material: Material<
         fold: folds.of(&utterance.speaker)?,
         alignment,
         tokens,
+        is_rejected: false,
     })
 }
 
@@ -198,6 +200,9 @@ fn train_verifier(
         let scores = classifier.scores(pack, classes, features, &features.main.matrix(features.frames()));
         let others = wrong_prompts(utterance, utterances, &mut random);
         progress.advance(1)?;
+        if utterance.is_rejected {
+            return Ok(Vec::from_iter(doubted_trial(&aligner, &scores, &utterance.units)));
+        }
         Ok(trials(pack, &aligner, &scores, &utterance.units, &others, &mut random))
     };
     let trials: Vec<Vec<Trial>> = sample.par_iter().enumerate().map(trials_of).collect::<Result<_>>()?;

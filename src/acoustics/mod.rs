@@ -12,6 +12,7 @@ pub mod measure;
 pub mod mergers;
 pub mod model;
 mod pooling;
+mod screening;
 pub mod states;
 pub mod take;
 pub mod tones;

@@ -1,6 +1,7 @@
 //! An utterance as the acoustic model learns from it.
 
 use super::align::{AlignedPhone, Alignment};
+use super::states::SILENCE;
 use crate::corpus::{self, Annotation, Quality, Role, Utterance};
 use crate::frontend::features::{Features, PlainFeatures};
 use crate::phonology::Unit;
@@ -24,6 +25,8 @@ pub struct TrainingUtterance<'a> {
     pub alignment: Alignment,
     /// There is one for each aligned phone.
     pub tokens: Vec<Token>,
+    /// The sound does not fit the prompt.
+    pub is_rejected: bool,
 }
 
 impl<'a> TrainingUtterance<'a> {
@@ -35,16 +38,33 @@ impl<'a> TrainingUtterance<'a> {
         self.alignment.phones.iter().zip(self.tokens.iter().copied())
     }
 
-    /// The position and grade of each phone whose grade no annotator has overruled.
-    pub fn grades(&self) -> impl Iterator<Item = (usize, f32)> + 'a {
-        let annotations = self.utterance.annotations.iter().enumerate();
-        annotations.filter_map(|(position, it)| Some((position, corpus::Token::of(it).standing_grade()?)))
+    /// The position and grade of each phone whose grade may be learned.
+    pub fn grades(&self) -> impl Iterator<Item = (usize, f32)> {
+        let usable = self.known_tokens().enumerate().filter(|(_, token)| token.role() != Role::Excluded);
+        usable.filter_map(|(position, token)| Some((position, token.standing_grade()?)))
+    }
+
+    /// From now on it teaches only the errors that people marked in it.
+    pub fn reject(&mut self) {
+        self.is_rejected = true;
+        self.tokens = self.known_tokens().map(|token| Token::in_role(token.role())).collect();
+        // Speech that the prompt does not account for is aligned as silence.
+        self.alignment.states.iter_mut().for_each(|state| *state = state.filter(|&state| state != SILENCE));
+    }
+
+    fn known_tokens(&self) -> impl Iterator<Item = corpus::Token> {
+        let token = |annotation| corpus::Token { is_rejected: self.is_rejected, ..corpus::Token::of(annotation) };
+        self.utterance.annotations.iter().map(token)
     }
 }
 
 impl Token {
     pub fn of(annotation: &Annotation) -> Self {
-        match corpus::Token::of(annotation).role() {
+        Self::in_role(corpus::Token::of(annotation).role())
+    }
+
+    fn in_role(role: Role) -> Self {
+        match role {
             Role::Correct { quality: Quality::Good, .. } | Role::SimulatedError => Self::Good,
             Role::Correct { quality: Quality::Poor, .. } | Role::Error => Self::Mispronounced,
             Role::Correct { quality: Quality::Accented, .. } | Role::Merged | Role::Excluded => Self::Unusable,
@@ -83,20 +103,38 @@ mod tests {
     use super::*;
     use crate::corpus::Label;
 
-    #[test]
-    fn a_graded_error_that_an_annotator_passed_teaches_its_phone_and_no_grade() {
-        let error = Annotation { label: Some(Label::Incorrect), grade: Some(0.2), ..Annotation::default() };
-        let passed = Annotation { label: Some(Label::Correct), is_relabelled: true, ..error.clone() };
-        assert_eq!([&error, &passed].map(Token::of), [Token::Mispronounced, Token::Good]);
-        let training = TrainingUtterance {
-            utterance: &Utterance { annotations: vec![passed, error], ..Utterance::default() },
+    fn training(utterance: &Utterance) -> TrainingUtterance<'_> {
+        TrainingUtterance {
+            utterance,
             units: Vec::new(),
             features: Features::default(),
             plain: PlainFeatures::default(),
             fold: 0,
             alignment: Alignment::default(),
             tokens: Vec::new(),
-        };
+            is_rejected: false,
+        }
+    }
+
+    #[test]
+    fn a_graded_error_that_an_annotator_passed_teaches_its_phone_and_no_grade() {
+        let error = Annotation { label: Some(Label::Incorrect), grade: Some(0.2), ..Annotation::default() };
+        let passed = Annotation { label: Some(Label::Correct), is_relabelled: true, ..error.clone() };
+        assert_eq!([&error, &passed].map(Token::of), [Token::Mispronounced, Token::Good]);
+        let utterance = Utterance { annotations: vec![passed, error], ..Utterance::default() };
+        assert_eq!(training(&utterance).grades().collect::<Vec<_>>(), [(1, 0.2)]);
+    }
+
+    #[test]
+    fn a_rejected_utterance_teaches_only_the_errors_that_people_marked() {
+        let graded = |label, grade| Annotation { label: Some(label), grade: Some(grade), ..Annotation::default() };
+        let annotations = vec![graded(Label::Correct, 2.0), graded(Label::Incorrect, 0.2), Annotation::default()];
+        let utterance = Utterance { annotations, ..Utterance::default() };
+        let mut training = training(&utterance);
+        training.alignment.states = vec![Some(0), Some(3)];
+        training.reject();
+        assert_eq!(training.tokens, [Token::Unusable, Token::Mispronounced, Token::Unusable]);
         assert_eq!(training.grades().collect::<Vec<_>>(), [(1, 0.2)]);
+        assert_eq!(training.alignment.states, [None, Some(3)]);
     }
 }

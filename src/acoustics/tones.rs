@@ -61,7 +61,8 @@ impl ToneModel {
         seed: u64,
         progress: &dyn Progress,
     ) -> Result<Option<Self>> {
-        let utterances = utterances.iter().map(|it| with_tones(pack, it)).filter(|it| it.examples() > 0).collect_vec();
+        let accepted = utterances.iter().filter(|it| !it.is_rejected);
+        let utterances = accepted.map(|it| with_tones(pack, it)).filter(|it| it.examples() > 0).collect_vec();
         let inventory = Inventory { tones: pack.tones.len(), phones: pack.phones.len() };
         Self::train(inventory, &utterances, folds, reads_encoder, seed, progress)
     }

@@ -24,7 +24,7 @@ const STEADY_DECIBELS: f32 = 6.0;
 const QUIET_QUANTILE: f32 = 0.05;
 const MIN_SPEECH_FRAMES: usize = 4;
 /// A shorter prompt said wrong is a mispronunciation, not another sentence.
-const MIN_PHONES: usize = 5;
+pub const MIN_PHONES: usize = 5;
 /// No frame counts as worse than this far below its likeliest state.
 const MAX_FRAME_COST: f32 = 8.0;
 /// A phone was found where its best frame is within this of the likeliest state.
@@ -106,13 +106,9 @@ impl<'a> RelativeLikelihoods<'a> {
         alignment.map_or(-MAX_FRAME_COST, |it| it.score / self.speech_frames)
     }
 
-    /// The score of the same phones in other orders, which shows what chance alone achieves with this voice.
-    pub fn chance(&self, units: &[Unit]) -> f32 {
-        let mut decoy = units.to_vec();
-        decoy.reverse();
-        let units_reversed = self.forced(&decoy);
-        decoy.iter_mut().for_each(|unit| unit.phones.reverse());
-        (units_reversed + self.forced(&decoy)) / 2.0
+    /// The mean score of a prompt's [`decoys`], which shows what chance alone achieves with this voice.
+    pub fn chance(&self, decoys: &[Vec<Unit>]) -> f32 {
+        decoys.iter().map(|decoy| self.forced(decoy)).sum::<f32>() / decoys.len() as f32
     }
 
     /// The best score of any of a phone's states in its frames.
@@ -120,6 +116,14 @@ impl<'a> RelativeLikelihoods<'a> {
         let own = |frame| &self.scores.row_slice(frame)[self.states.of(aligned.phone)];
         highest(aligned.frames.clone().flat_map(own).copied()).max(-MAX_FRAME_COST)
     }
+}
+
+/// The same phones in other orders: with the units reversed, and with all phones reversed.
+pub fn decoys(units: &[Unit]) -> [Vec<Unit>; 2] {
+    let units_reversed: Vec<Unit> = units.iter().rev().cloned().collect();
+    let mut phones_reversed = units_reversed.clone();
+    phones_reversed.iter_mut().for_each(|unit| unit.phones.reverse());
+    [units_reversed, phones_reversed]
 }
 
 /// How well the spoken part of a prompt fits the sound.
@@ -152,7 +156,7 @@ impl MatchFeatures {
         let spoken_phones = spoken.max(1.0);
         Self {
             forced: likelihoods.forced(&spoken_units),
-            chance: likelihoods.chance(&spoken_units),
+            chance: likelihoods.chance(&decoys(&spoken_units)),
             found_share: peaks.iter().filter(|&&peak| peak > -MAX_FOUND_COST).count() as f32 / spoken_phones,
             mean_peak: peak_sum / spoken_phones,
             spoken_phones,
@@ -174,12 +178,24 @@ pub struct Trial {
     prompt: TrialPrompt,
 }
 
+impl Trial {
+    fn new(aligner: &Aligner, scores: &FrameScores, units: &[Unit], prompt: TrialPrompt) -> Option<Self> {
+        if units.iter().map(|unit| unit.phones.len()).sum::<usize>() < MIN_PHONES {
+            return None;
+        }
+        let alignments = aligner.align(scores, units, &[])?;
+        Some(Self { features: MatchFeatures::new(aligner, scores, units, &alignments), prompt })
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum TrialPrompt {
     Own,
     /// Its own prompt as if said with a heavy accent, or left unfinished.
     Altered,
     Other,
+    /// Its own prompt, which screening rejected. It may be another sentence or a very heavy accent.
+    Doubted,
 }
 
 /// What a held-out utterance teaches the verifier: prompts that it is, and prompts that it is not.
@@ -196,14 +212,12 @@ pub fn trials(
     let mut prompts =
         vec![(own, TrialPrompt::Own), (&accented, TrialPrompt::Altered), (&unfinished, TrialPrompt::Altered)];
     prompts.extend(others.iter().map(|&other| (other, TrialPrompt::Other)));
-    let mut trials = Vec::new();
-    for (units, prompt) in prompts {
-        let is_long_enough = units.iter().map(|unit| unit.phones.len()).sum::<usize>() >= MIN_PHONES;
-        if is_long_enough && let Some(alignments) = aligner.align(scores, units, &[]) {
-            trials.push(Trial { features: MatchFeatures::new(aligner, scores, units, &alignments), prompt });
-        }
-    }
-    trials
+    prompts.into_iter().filter_map(|(units, prompt)| Trial::new(aligner, scores, units, prompt)).collect()
+}
+
+/// The one trial of an utterance that screening rejected.
+pub fn doubted_trial(aligner: &Aligner, scores: &FrameScores, own: &[Unit]) -> Option<Trial> {
+    Trial::new(aligner, scores, own, TrialPrompt::Doubted)
 }
 
 fn with_accent(pack: &Pack, units: &[Unit], random: &mut Rng) -> Vec<Unit> {
@@ -230,15 +244,19 @@ impl Verifier {
         if under(TrialPrompt::Own).count().min(under(TrialPrompt::Other).count()) < MIN_TRIALS {
             return Ok(None);
         }
+        let known = || trials.iter().filter(|trial| trial.prompt != TrialPrompt::Doubted);
         let dataset = ClassificationSet {
-            inputs: from_values(MatchFeatures::INPUTS, trials.iter().flat_map(|it| it.features.inputs()).collect()),
-            classes: trials.iter().map(|trial| usize::from(trial.prompt != TrialPrompt::Other)).collect(),
+            inputs: from_values(MatchFeatures::INPUTS, known().flat_map(|it| it.features.inputs()).collect()),
+            classes: known().map(|trial| usize::from(trial.prompt != TrialPrompt::Other)).collect(),
             class_count: 2,
         };
         let mut verifier = Self { network: Mlp::train(&dataset, NETWORK, seed, &Silent)?, threshold: 0.0 };
         let logits = |prompt| under(prompt).map(|trial| verifier.match_logit(&trial.features)).collect::<Vec<_>>();
         let above_others = quantile(&logits(TrialPrompt::Other), 1.0 - FALSE_ACCEPTANCE_RATE);
-        let below_own = quantile(&logits(TrialPrompt::Own), MAX_FALSE_REJECTION_RATE);
+        // Heavy accents lower the threshold. Swapped prompts must not, or they would pass.
+        let mut own = logits(TrialPrompt::Own);
+        own.extend(logits(TrialPrompt::Doubted).into_iter().filter(|&logit| logit > 0.0));
+        let below_own = quantile(&own, MAX_FALSE_REJECTION_RATE);
         verifier.threshold = above_others.min(below_own);
         Ok(Some(verifier))
     }

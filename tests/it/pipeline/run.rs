@@ -186,6 +186,23 @@ fn a_model_on_the_whisper_front_end_finds_the_boundaries_and_the_errors() {
 }
 
 #[test]
+fn recordings_with_swapped_prompts_are_named_and_teach_nothing() {
+    let (scratch, all) = corpus(Errors::Few);
+    let (first, second) = (scratch.path("source/0.wav"), scratch.path("source/10.wav"));
+    let sounds = [&first, &second].map(|path| std::fs::read(path).unwrap());
+    std::fs::write(first, &sounds[1]).unwrap();
+    std::fs::write(second, &sounds[0]).unwrap();
+    let log = run(&scratch, "p", &[]).stderr;
+    assert!(log.contains("in 2 training recordings, from which nothing is learned as correct: u00, u10."), "{log}");
+
+    let segments = Project::open(&scratch.path("p")).unwrap().segments().unwrap();
+    let rows = segments.text(Column::Utterance).unwrap().iter().zip(segments.text(Column::Status).unwrap().iter());
+    let rejected =
+        rows.filter(|(_, status)| *status == Some("rejected")).filter_map(|(name, _)| name).dedup().collect_vec();
+    assert!(rejected.contains(&"u00") && rejected.contains(&"u10") && rejected.len() < all.len() / 10, "{rejected:?}");
+}
+
+#[test]
 fn no_test_annotation_and_no_thread_count_changes_a_score() {
     let (scratch, mut all) = corpus(Errors::Many);
     run(&scratch, "before", &["--threads", "1"]);

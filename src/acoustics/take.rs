@@ -119,7 +119,7 @@ mod tests {
     #[test]
     fn a_graded_error_that_an_annotator_passed_teaches_its_phone_and_no_grade() {
         let error = Annotation { label: Some(Label::Incorrect), grade: Some(0.2), ..Annotation::default() };
-        let passed = Annotation { label: Some(Label::Correct), is_relabelled: true, ..error.clone() };
+        let passed = Annotation { label: Some(Label::Correct), replaced_label: Some(error.label), ..error.clone() };
         assert_eq!([&error, &passed].map(Token::of), [Token::Mispronounced, Token::Good]);
         let utterance = Utterance { annotations: vec![passed, error], ..Utterance::default() };
         assert_eq!(training(&utterance).grades().collect::<Vec<_>>(), [(1, 0.2)]);

@@ -13,9 +13,9 @@ use ndarray::Array2;
 use super::align::Alignment;
 use super::aligner::is_vowel;
 use super::states::{SILENCE, States};
-use super::take::TrainingUtterance;
+use super::training::TrainingUtterance;
 use crate::frontend::MEL_BANDS;
-use crate::frontend::features::{FeatureExtractor, Features, FrameFeatures, HOPS_PER_FRAME, PlainFeatures};
+use crate::frontend::features::{FeatureExtractor, Features, FrameFeatures, HOPS_PER_FRAME, SpectralFeatures};
 use crate::learning::rows::from_rows;
 use crate::learning::statistics::highest;
 use crate::phonology::Pack;
@@ -44,7 +44,7 @@ const MAX_PIECE_UNITS: usize = 5;
 /// Either end of a piece gets up to this much of the utterance's own silence.
 const MAX_PADDING_FRAMES: usize = 12;
 
-/// A varied copy, with the same phones and tokens in the same order. `None` if the front end reads no spectrogram.
+/// A varied copy, with the same phones and targets in the same order. `None` if the front end reads no spectrogram.
 pub fn augment<'a>(
     pack: &Pack,
     extractor: &FeatureExtractor,
@@ -62,13 +62,13 @@ pub fn augment<'a>(
         origins.extend(sources.iter().map(|source| (!source.is_padding).then_some(source.time as usize)));
     }
     Some(TrainingUtterance {
-        utterance: original.utterance,
+        record: original.record,
         units: original.units.clone(),
         features: Features { main, loudness: vec![0.0; origins.len()], ..Features::default() },
-        plain: PlainFeatures::default(),
+        spectral: SpectralFeatures::default(),
         fold: original.fold,
         alignment: carry_over(&original.alignment, &origins),
-        tokens: original.tokens.clone(),
+        targets: original.targets.clone(),
         is_rejected: original.is_rejected,
     })
 }
@@ -130,7 +130,7 @@ impl Augmenter {
             Some(_) => 1.0 / voice.slowness.sqrt(),
             None => 1.0,
         };
-        let log_mel = original.plain.log_mel.rows();
+        let log_mel = original.spectral.log_mel.rows();
         Self {
             paces: aligned.iter().map(pace).collect(),
             silent_frames: (0..aligned.len()).filter(|&frame| aligned[frame] == Some(SILENCE)).collect(),

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::frame_scores::{FrameScores, attribute_posteriors, logarithm};
 use super::states::{SILENCE, States};
-use super::take::{Token, TrainingUtterance};
+use super::training::{FrameTarget, TrainingUtterance};
 use crate::Result;
 use crate::frontend::features::{FRAME_SECONDS, Features};
 use crate::learning::mlp::{Dataset, Mlp, MlpConfig, cross_entropy_gradient, softmax};
@@ -141,8 +141,8 @@ impl Classes {
 /// The phones that were mispronounced often enough for a class of their own, in ascending order.
 fn variant_phones(pack: &Pack, utterances: &[TrainingUtterance]) -> Vec<PhoneId> {
     let mut mispronounced = vec![0; pack.phones.len()];
-    for (aligned, token) in utterances.iter().flat_map(TrainingUtterance::phones) {
-        mispronounced[aligned.phone.index()] += usize::from(token == Token::Mispronounced);
+    for (aligned, target) in utterances.iter().flat_map(TrainingUtterance::phones) {
+        mispronounced[aligned.phone.index()] += usize::from(target == FrameTarget::Mispronounced);
     }
     pack.phone_ids().filter(|phone| mispronounced[phone.index()] >= MIN_VARIANT_TOKENS).collect()
 }
@@ -150,11 +150,11 @@ fn variant_phones(pack: &Pack, utterances: &[TrainingUtterance]) -> Vec<PhoneId>
 /// Each frame's class, or `None` where it teaches nothing.
 fn frame_classes(states: &States, variants: &[PhoneId], utterance: &TrainingUtterance) -> Vec<Option<usize>> {
     let mut classes = utterance.alignment.states.clone();
-    for (aligned, token) in utterance.phones() {
-        let class = match token {
-            Token::Good => continue,
-            Token::Mispronounced => variants.binary_search(&aligned.phone).ok().map(|at| states.count() + at),
-            Token::Unusable => None,
+    for (aligned, target) in utterance.phones() {
+        let class = match target {
+            FrameTarget::Good => continue,
+            FrameTarget::Mispronounced => variants.binary_search(&aligned.phone).ok().map(|at| states.count() + at),
+            FrameTarget::Unusable => None,
         };
         classes[aligned.frames.clone()].fill(class);
     }

@@ -10,13 +10,14 @@ use super::classifier::{Classes, FrameClassifier, LabelledFrame};
 use super::grader::{self, GradedPhone, Grader, SegmentFeatures};
 use super::model::{AcousticModel, FoldModel};
 use super::states::States;
-use super::take::{Token, TrainingUtterance, true_units};
 use super::tones::ToneModel;
+use super::training::{FrameTarget, TrainingUtterance};
+use super::units::true_units;
 use super::verification::{Trial, Verifier, doubted_trial, trials};
 use super::{flat_start, mergers, screening};
 use crate::corpus::Utterance;
 use crate::error::Fault;
-use crate::frontend::features::{FeatureExtractor, Features, PlainFeatures};
+use crate::frontend::features::{FeatureExtractor, Features, SpectralFeatures};
 use crate::learning::folds::{CrossFitted, SpeakerFolds, left_out};
 use crate::phonology::{Pack, Unit};
 use crate::progress::Progress;
@@ -31,7 +32,7 @@ const MAX_VERIFIER_UTTERANCES: usize = 2000;
 const WRONG_PROMPT_DRAWS: usize = 8;
 
 /// A training utterance with its features.
-pub type Material<'a> = (&'a Utterance, Features, PlainFeatures);
+pub type Material<'a> = (&'a Utterance, Features, SpectralFeatures);
 
 /// Returns the utterances with the model, so that their features need not be computed again.
 pub fn fit<'a>(
@@ -88,29 +89,30 @@ pub fn fit<'a>(
 
 /// `None` where the recording has fewer frames than its prompt has states.
 fn evenly_aligned<'a>(states: &States, folds: &SpeakerFolds, material: Material<'a>) -> Option<TrainingUtterance<'a>> {
-    let (utterance, features, plain) = material;
+    let (utterance, features, spectral) = material;
     let units = true_units(utterance);
     let needed: usize = units.iter().flat_map(|unit| &unit.phones).map(|&phone| states.of(phone).len()).sum();
     if needed == 0 || needed > features.frames() {
         return None;
     }
     let alignment = flat_start::even_split(states, &units, &features.loudness);
-    let tokens = utterance.annotations.iter().map(Token::of).collect();
+    let targets = utterance.annotations.iter().map(FrameTarget::of).collect();
     Some(TrainingUtterance {
-        utterance,
+        record: utterance,
         units,
         features,
-        plain,
+        spectral,
         fold: folds.of(&utterance.speaker)?,
         alignment,
-        tokens,
+        targets,
         is_rejected: false,
     })
 }
 
 fn is_labelled(utterances: &[TrainingUtterance]) -> bool {
-    let tokens = utterances.iter().flat_map(|utterance| &utterance.tokens);
-    MAX_TOKENS_PER_ERROR * tokens.clone().filter(|&&token| token == Token::Mispronounced).count() > tokens.count()
+    let targets = utterances.iter().flat_map(|utterance| &utterance.targets);
+    MAX_TOKENS_PER_ERROR * targets.clone().filter(|&&target| target == FrameTarget::Mispronounced).count()
+        > targets.count()
 }
 
 fn augmented_copies<'a>(
@@ -212,7 +214,7 @@ fn train_verifier(
 /// Two prompts of other utterances: any one, and the hardest, which is the closest in length.
 fn wrong_prompts<'a>(own: &TrainingUtterance, all: &'a [TrainingUtterance], random: &mut Rng) -> Vec<&'a [Unit]> {
     let mut others = (0..WRONG_PROMPT_DRAWS).map(|_| &all[random.usize(..all.len())]).collect_vec();
-    others.retain(|other| other.utterance.prompt.text != own.utterance.prompt.text && other.units != own.units);
-    let closest = others.iter().min_by_key(|other| other.tokens.len().abs_diff(own.tokens.len()));
+    others.retain(|other| other.record.prompt.text != own.record.prompt.text && other.units != own.units);
+    let closest = others.iter().min_by_key(|other| other.targets.len().abs_diff(own.targets.len()));
     others.first().into_iter().chain(closest).map(|other| other.units.as_slice()).collect()
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::align::{AlignedPhone, Alignment, Costs, align, supplied_frames};
 use super::states::{SILENCE, States};
-use super::take::TrainingUtterance;
+use super::training::TrainingUtterance;
 use crate::frontend::features::FRAME_SECONDS;
 use crate::learning::gemm::PackedMatrix;
 use crate::learning::rows::{RowSlices, from_rows};
@@ -65,7 +65,7 @@ pub fn refine(
         let gaussians = Gaussians::fit(states, utterances, feature_width)?;
         utterances.par_iter_mut().for_each(|utterance| {
             let likelihoods = gaussians.likelihoods(utterance);
-            let supplied = supplied_frames(utterance.utterance, likelihoods.nrows(), FRAME_SECONDS);
+            let supplied = supplied_frames(utterance.record, likelihoods.nrows(), FRAME_SECONDS);
             if let Some(alignment) = align(states, &likelihoods, &utterance.units, &supplied, Costs::STRICT) {
                 utterance.alignment = alignment;
             }
@@ -77,7 +77,7 @@ pub fn refine(
 
 /// Each frame's cepstra, then the last `feature_width` of its features.
 fn observations(utterance: &TrainingUtterance, feature_width: usize) -> Array2<f32> {
-    let (cepstra, features) = (&utterance.plain.cepstra, &utterance.features.main);
+    let (cepstra, features) = (&utterance.spectral.cepstra, &utterance.features.main);
     let mut all_features = vec![0.0; features.width()];
     from_rows(utterance.features.frames(), cepstra.width() + feature_width, |frame, row| {
         let (left, right) = row.split_at_mut(cepstra.width());
@@ -120,7 +120,7 @@ impl Gaussians {
 
 /// A row for each state.
 fn state_means(states: &States, utterances: &[TrainingUtterance], feature_width: usize) -> Array2<f64> {
-    let width = utterances[0].plain.cepstra.width() + feature_width;
+    let width = utterances[0].spectral.cepstra.width() + feature_width;
     // The last column counts the frames.
     let sums = accumulate(utterances, 1, (states.count(), width + 1), |utterance, sums| {
         for (frame, state) in observations(utterance, feature_width).row_slices().zip(&utterance.alignment.states) {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::align::AlignedPhone;
-use super::take::{Token, TrainingUtterance};
+use super::training::{FrameTarget, TrainingUtterance};
 use crate::Result;
 use crate::frontend::features::part_of;
 use crate::learning::folds::fit_held_out;
@@ -127,9 +127,9 @@ pub fn find(
 /// Keeps the tokens of merged phones from teaching their phone.
 pub fn exclude(mergers: &[Merger], utterance: &mut TrainingUtterance) {
     let merged = merged_phones(mergers, utterance.speaker());
-    for (token, aligned) in utterance.tokens.iter_mut().zip(&utterance.alignment.phones) {
-        if *token == Token::Good && merged.contains(&aligned.phone) {
-            *token = Token::Unusable;
+    for (target, aligned) in utterance.targets.iter_mut().zip(&utterance.alignment.phones) {
+        if *target == FrameTarget::Good && merged.contains(&aligned.phone) {
+            *target = FrameTarget::Unusable;
         }
     }
 }
@@ -139,7 +139,7 @@ pub fn merged_phones(mergers: &[Merger], speaker: &str) -> Vec<PhoneId> {
 }
 
 fn examples<'a>(utterance: &TrainingUtterance<'a>) -> Vec<Example<'a>> {
-    let spectrum = utterance.plain.log_mel.matrix(utterance.features.frames());
+    let spectrum = utterance.spectral.log_mel.matrix(utterance.features.frames());
     let voice = mean_row(&spectrum, utterance.alignment.phones.iter().flat_map(|aligned| aligned.frames.clone()));
     let example = |aligned: &AlignedPhone| Example {
         speaker: utterance.speaker(),
@@ -147,7 +147,7 @@ fn examples<'a>(utterance: &TrainingUtterance<'a>) -> Vec<Example<'a>> {
         phone: aligned.phone,
         input: input(&spectrum, &voice, &aligned.frames),
     };
-    utterance.phones().filter(|&(_, token)| token == Token::Good).map(|(aligned, _)| example(aligned)).collect()
+    utterance.phones().filter(|&(_, target)| target == FrameTarget::Good).map(|(aligned, _)| example(aligned)).collect()
 }
 
 /// The spectrum along a phone, beside the utterance's mean, which tells the voice and the microphone.

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::flat_start::Gaussians;
 use super::states::States;
-use super::take::TrainingUtterance;
+use super::training::TrainingUtterance;
 use super::verification::{MIN_PHONES, RelativeLikelihoods, decoys};
 use crate::Result;
 use crate::error::counted;
@@ -42,7 +42,7 @@ pub fn reject_mismatches(
     for (training, gain) in utterances.iter_mut().zip(gains) {
         if gain.is_some_and(|gain| gain < MIN_SHARE_OF_MEDIAN_GAIN * median) {
             training.reject();
-            rejected.push(training.utterance.id.as_str());
+            rejected.push(training.record.id.as_str());
         }
     }
     if !rejected.is_empty() {

@@ -21,7 +21,7 @@ use self::verdict::MIN_RIGHT_POSTERIOR;
 pub use self::verdict::{ToneVerdict, judge};
 use super::align::AlignedPhone;
 use super::aligner::is_vowel;
-use super::take::TrainingUtterance;
+use super::training::TrainingUtterance;
 use crate::Result;
 use crate::frontend::features::Features;
 use crate::learning::folds::{CrossFitted, left_out};
@@ -139,7 +139,7 @@ fn syllables(pack: &Pack, phones: &[AlignedPhone]) -> (Vec<usize>, Vec<Syllable>
 fn with_tones<'a>(pack: &Pack, training: &'a TrainingUtterance) -> ToneUtterance<'a> {
     let (spoken_units, syllables) = syllables(pack, &training.alignment.phones);
     let right_tones = |unit: usize| {
-        let heard = training.utterance.heard_tones.get(unit).and_then(Option::as_ref);
+        let heard = training.record.heard_tones.get(unit).and_then(Option::as_ref);
         let tones = heard.map_or(&training.units[unit].tones[..], std::slice::from_ref);
         tones.iter().filter_map(|&tone| pack.tones.iter().position(|it| it.number == tone)).collect()
     };

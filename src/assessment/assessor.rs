@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Assessment, Audio, Judge, Models};
 use crate::acoustics::model::UtteranceScores;
-use crate::acoustics::take::open_units;
+use crate::acoustics::units::open_units;
 use crate::acoustics::verification::Rejection;
 use crate::corpus::{Annotation, Split, Utterance};
 use crate::detectors::{Decision, Trained};

@@ -56,7 +56,7 @@ pub struct Features {
 
 /// Views of the sound that no encoder has interpreted. Only fitting reads them.
 #[derive(Default)]
-pub struct PlainFeatures {
+pub struct SpectralFeatures {
     pub cepstra: FrameFeatures,
     pub log_mel: FrameFeatures,
 }
@@ -119,7 +119,7 @@ fn has_voice(samples: &[f32], loudness: &[f32]) -> bool {
     holds_pitch(&samples[around]) || holds_pitch(samples)
 }
 
-impl PlainFeatures {
+impl SpectralFeatures {
     pub fn new(samples: &[f32]) -> Self {
         Self {
             cepstra: FrameFeatures::new(&[mfcc(samples)], HOPS_PER_FRAME, 0),

@@ -14,7 +14,7 @@ use crate::acoustics::frame_scores::FrameScores;
 use crate::acoustics::measure::{Cue, GRADE_CUE, MATCH_CUE, PhoneScores};
 use crate::acoustics::mergers::{Merger, merged_phones};
 use crate::acoustics::model::{AcousticModel, ScoredPhone, UtteranceScores};
-use crate::acoustics::take::positional_units;
+use crate::acoustics::units::positional_units;
 use crate::corpus::{Split, Utterance};
 use crate::learning::rows::from_values;
 use crate::phonology::Pack;

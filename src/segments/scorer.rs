@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Segments, measured};
 use crate::acoustics::aligner::Aligner;
 use crate::acoustics::model::{AcousticModel, UtteranceScores};
-use crate::acoustics::take::positional_units;
+use crate::acoustics::units::positional_units;
 use crate::audio::sound::{self, Sound};
 use crate::corpus::{Split, Utterance};
 use crate::error::Fault;
@@ -34,7 +34,7 @@ pub fn load(root: &Path, utterance: &Utterance) -> Result<Sound> {
 /// Import and scoring both ask here, so that what is imported can be scored.
 pub fn check_size(utterance: &Utterance, seconds: f64) -> Result<(), Fault> {
     let (name, phones) =
-        (if utterance.id.is_empty() { "the take" } else { &utterance.id }, utterance.annotations.len());
+        (if utterance.id.is_empty() { "the recording" } else { &utterance.id }, utterance.annotations.len());
     let cause = if seconds > MAX_UTTERANCE_SECONDS {
         format!("{name} lasts {seconds:.0} s, and an utterance may last {MAX_UTTERANCE_SECONDS} s")
     } else if phones > MAX_UTTERANCE_PHONES {

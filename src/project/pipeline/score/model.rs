@@ -12,11 +12,12 @@ use super::Settings;
 use super::parts::FeatureCache;
 use crate::acoustics::fit::{Material, fit};
 use crate::acoustics::model::AcousticModel;
-use crate::acoustics::take::{Token, true_units};
+use crate::acoustics::training::FrameTarget;
+use crate::acoustics::units::true_units;
 use crate::assessment::Models;
 use crate::corpus::{Corpus, Split, Utterance};
 use crate::error::{Fault, counted};
-use crate::frontend::features::{FRAME_SECONDS, FeatureExtractor, FrontEndConfig, PlainFeatures};
+use crate::frontend::features::{FRAME_SECONDS, FeatureExtractor, FrontEndConfig, SpectralFeatures};
 use crate::frontend::{ENCODER_LAYERS, FrontEndKind};
 use crate::progress::Progress;
 use crate::project::{Project, files};
@@ -112,8 +113,11 @@ pub fn check_refit(project: &Project, corpus: &Corpus, settings: &Settings) -> R
 fn stamp(project: &Project, settings: &Settings, utterances: &[&Utterance]) -> Result<u64> {
     let content = |utterance: &&Utterance| {
         let sound = utterance.recording.as_ref().map(|recording| (recording.fingerprint, recording.span));
-        let tokens: Vec<_> =
-            utterance.annotations.iter().map(|it| (Token::of(it) as u8, it.grade, it.span, it.word_span)).collect();
+        let tokens: Vec<_> = utterance
+            .annotations
+            .iter()
+            .map(|it| (FrameTarget::of(it) as u8, it.grade, it.span, it.word_span))
+            .collect();
         storage::fingerprint(&(&utterance.speaker, sound, true_units(utterance), tokens, &utterance.heard_tones))
     };
     Ok(storage::fingerprint(&(choices(project, settings)?, utterances.iter().map(content).collect_vec())))
@@ -197,7 +201,7 @@ fn fit_new(
         let remedy = "add training speakers, or use another project's model with --model-from";
         return Err(Error::InsufficientData(fault.fix(remedy)));
     }
-    let (model, takes) = fit(project.pack(), &extractor, material, project.seed()?, progress)?;
+    let (model, fitted) = fit(project.pack(), &extractor, material, project.seed()?, progress)?;
     let merging = model.mergers.iter().map(|merger| (&merger.pattern, &merger.speaker)).unique().counts_by(|it| it.0);
     if !merging.is_empty() {
         let commonest = merging.into_iter().sorted_by_key(|&(pattern, speakers)| (Reverse(speakers), pattern)).take(3);
@@ -207,7 +211,7 @@ fn fit_new(
             "Phones that a speaker merges are not learned from them. Commonest among {all} speakers: {listed}."
         ));
     }
-    let features = takes.into_iter().map(|take| (take.utterance.id.clone(), take.features)).collect();
+    let features = fitted.into_iter().map(|it| (it.record.id.clone(), it.features)).collect();
     Ok((AcousticModel { stamp, ..model }, FeatureCache { extractor: Some(extractor), features }))
 }
 
@@ -232,7 +236,7 @@ fn read_material<'a>(
         let read = |&(_, utterance): &(usize, &'a Utterance)| {
             // Scoring names the recordings that cannot be read.
             let sound = load(project.root(), utterance).ok().filter(|sound| sound.seconds() >= FRAME_SECONDS);
-            let read = sound.map(|it| (utterance, extractor.features(&it.samples), PlainFeatures::new(&it.samples)));
+            let read = sound.map(|it| (utterance, extractor.features(&it.samples), SpectralFeatures::new(&it.samples)));
             progress.advance(utterance.annotations.len() as u64).map(|()| read)
         };
         for read in batch.par_iter().with_max_len(1).map(read).collect::<Result<Vec<_>>>()?.into_iter().flatten() {

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::acoustics::model::UtteranceScores;
-use crate::acoustics::take::positional_units;
+use crate::acoustics::units::positional_units;
 use crate::acoustics::verification::Rejection;
 use crate::corpus::{Corpus, Utterance};
 use crate::error::{AtPath, Fault};

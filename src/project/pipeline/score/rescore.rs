@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{SETTINGS, Settings};
 use crate::acoustics::model::{AcousticModel, UtteranceScores};
-use crate::acoustics::take::positional_units;
+use crate::acoustics::units::positional_units;
 use crate::corpus::Utterance;
 use crate::error::Fault;
 use crate::frontend::features::FeatureExtractor;

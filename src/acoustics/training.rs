@@ -3,39 +3,39 @@
 use super::align::{AlignedPhone, Alignment};
 use super::states::SILENCE;
 use crate::corpus::{self, Annotation, Quality, Role, Utterance};
-use crate::frontend::features::{Features, PlainFeatures};
+use crate::frontend::features::{Features, SpectralFeatures};
 use crate::phonology::Unit;
 
-/// What a phone's frames are an example of.
+/// What a phone's frames are an example of. Stored fingerprints depend on the order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Token {
+pub enum FrameTarget {
     Good,
     Mispronounced,
     Unusable,
 }
 
 pub struct TrainingUtterance<'a> {
-    pub utterance: &'a Utterance,
+    pub record: &'a Utterance,
     /// The true prompt: simulated errors are undone.
     pub units: Vec<Unit>,
     pub features: Features,
-    pub plain: PlainFeatures,
+    pub spectral: SpectralFeatures,
     /// The fold of its speaker.
     pub fold: usize,
     pub alignment: Alignment,
     /// There is one for each aligned phone.
-    pub tokens: Vec<Token>,
+    pub targets: Vec<FrameTarget>,
     /// The sound does not fit the prompt.
     pub is_rejected: bool,
 }
 
 impl<'a> TrainingUtterance<'a> {
     pub fn speaker(&self) -> &'a str {
-        &self.utterance.speaker
+        &self.record.speaker
     }
 
-    pub fn phones(&self) -> impl Iterator<Item = (&AlignedPhone, Token)> {
-        self.alignment.phones.iter().zip(self.tokens.iter().copied())
+    pub fn phones(&self) -> impl Iterator<Item = (&AlignedPhone, FrameTarget)> {
+        self.alignment.phones.iter().zip(self.targets.iter().copied())
     }
 
     /// The position and grade of each phone whose grade may be learned.
@@ -47,18 +47,18 @@ impl<'a> TrainingUtterance<'a> {
     /// From now on it teaches only the errors that people marked in it.
     pub fn reject(&mut self) {
         self.is_rejected = true;
-        self.tokens = self.known_tokens().map(|token| Token::in_role(token.role())).collect();
+        self.targets = self.known_tokens().map(|token| FrameTarget::in_role(token.role())).collect();
         // Speech that the prompt does not account for is aligned as silence.
         self.alignment.states.iter_mut().for_each(|state| *state = state.filter(|&state| state != SILENCE));
     }
 
     fn known_tokens(&self) -> impl Iterator<Item = corpus::Token> {
         let token = |annotation| corpus::Token { is_rejected: self.is_rejected, ..corpus::Token::of(annotation) };
-        self.utterance.annotations.iter().map(token)
+        self.record.annotations.iter().map(token)
     }
 }
 
-impl Token {
+impl FrameTarget {
     pub fn of(annotation: &Annotation) -> Self {
         Self::in_role(corpus::Token::of(annotation).role())
     }
@@ -72,32 +72,6 @@ impl Token {
     }
 }
 
-/// The units to align: only readings that keep every phone's position, and none where a person fixed the phones.
-pub fn positional_units(utterance: &Utterance) -> Vec<Unit> {
-    let mut annotations = utterance.annotations.iter();
-    let mut units = utterance.prompt.units.clone();
-    for unit in &mut units {
-        let own = annotations.by_ref().take(unit.phones.len());
-        let fixed = own.filter(|it| it.simulated.is_some() || it.span.is_some()).count() > 0;
-        unit.alternatives.retain(|reading| !fixed && reading.len() == unit.phones.len());
-    }
-    units
-}
-
-/// [`positional_units`] with the simulated errors undone.
-pub fn true_units(utterance: &Utterance) -> Vec<Unit> {
-    let mut units = positional_units(utterance);
-    let phones = units.iter_mut().flat_map(|unit| &mut unit.phones);
-    phones.zip(utterance.true_phones()).for_each(|(phone, read)| *phone = read);
-    units
-}
-
-/// The units with every reading, unless supplied times tie them to their positions.
-pub fn open_units(utterance: &Utterance) -> Vec<Unit> {
-    let has_times = utterance.annotations.iter().any(|it| it.span.or(it.word_span).is_some());
-    if has_times { positional_units(utterance) } else { utterance.prompt.units.clone() }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -105,13 +79,13 @@ mod tests {
 
     fn training(utterance: &Utterance) -> TrainingUtterance<'_> {
         TrainingUtterance {
-            utterance,
+            record: utterance,
             units: Vec::new(),
             features: Features::default(),
-            plain: PlainFeatures::default(),
+            spectral: SpectralFeatures::default(),
             fold: 0,
             alignment: Alignment::default(),
-            tokens: Vec::new(),
+            targets: Vec::new(),
             is_rejected: false,
         }
     }
@@ -120,7 +94,7 @@ mod tests {
     fn a_graded_error_that_an_annotator_passed_teaches_its_phone_and_no_grade() {
         let error = Annotation { label: Some(Label::Incorrect), grade: Some(0.2), ..Annotation::default() };
         let passed = Annotation { label: Some(Label::Correct), replaced_label: Some(error.label), ..error.clone() };
-        assert_eq!([&error, &passed].map(Token::of), [Token::Mispronounced, Token::Good]);
+        assert_eq!([&error, &passed].map(FrameTarget::of), [FrameTarget::Mispronounced, FrameTarget::Good]);
         let utterance = Utterance { annotations: vec![passed, error], ..Utterance::default() };
         assert_eq!(training(&utterance).grades().collect::<Vec<_>>(), [(1, 0.2)]);
     }
@@ -133,7 +107,7 @@ mod tests {
         let mut training = training(&utterance);
         training.alignment.states = vec![Some(0), Some(3)];
         training.reject();
-        assert_eq!(training.tokens, [Token::Unusable, Token::Mispronounced, Token::Unusable]);
+        assert_eq!(training.targets, [FrameTarget::Unusable, FrameTarget::Mispronounced, FrameTarget::Unusable]);
         assert_eq!(training.grades().collect::<Vec<_>>(), [(1, 0.2)]);
         assert_eq!(training.alignment.states, [None, Some(3)]);
     }

@@ -31,23 +31,31 @@ const MAX_VERIFIER_UTTERANCES: usize = 2000;
 /// The wrong prompts that an utterance is tried against are chosen among this many.
 const WRONG_PROMPT_DRAWS: usize = 8;
 
-/// A training utterance with its features.
-pub type Material<'a> = (&'a Utterance, Features, SpectralFeatures);
+/// A training utterance with all that fitting reads of its sound.
+pub struct UtteranceFeatures<'a> {
+    utterance: &'a Utterance,
+    pub features: Features,
+    spectral: SpectralFeatures,
+}
+
+impl<'a> UtteranceFeatures<'a> {
+    pub fn new(utterance: &'a Utterance, extractor: &FeatureExtractor, samples: &[f32]) -> Self {
+        Self { utterance, features: extractor.features(samples), spectral: SpectralFeatures::new(samples) }
+    }
+}
 
 /// Returns the utterances with the model, so that their features need not be computed again.
 pub fn fit<'a>(
     pack: &Pack,
     extractor: &FeatureExtractor,
-    material: Vec<Material<'a>>,
+    extracted: Vec<UtteranceFeatures<'a>>,
     seed: u64,
     progress: &dyn Progress,
 ) -> Result<(AcousticModel, Vec<TrainingUtterance<'a>>)> {
     let (states, capabilities) = (States::new(pack), extractor.front_end().capabilities());
-    let frames_by_speaker = material.iter().map(|(it, features, _)| (it.speaker.as_str(), features.frames()));
+    let frames_by_speaker = extracted.iter().map(|it| (it.utterance.speaker.as_str(), it.features.frames()));
     let folds = SpeakerFolds::balanced(frames_by_speaker, FOLDS);
-    let speaker_folds =
-        material.iter().filter_map(|(it, ..)| Some((it.speaker.clone(), folds.of(&it.speaker)?))).collect();
-    let mut utterances = material.into_iter().filter_map(|it| evenly_aligned(&states, &folds, it)).collect_vec();
+    let mut utterances = extracted.into_iter().filter_map(|it| evenly_aligned(&states, &folds, it)).collect_vec();
     if utterances.is_empty() {
         return Err(Error::InsufficientData(Fault::new("no training recording is long enough for its prompt")));
     }
@@ -79,7 +87,7 @@ pub fn fit<'a>(
         front_end: extractor.front_end().clone(),
         classes,
         networks,
-        folds: speaker_folds,
+        folds,
         verifier,
         mergers,
         tones,
@@ -88,8 +96,12 @@ pub fn fit<'a>(
 }
 
 /// `None` where the recording has fewer frames than its prompt has states.
-fn evenly_aligned<'a>(states: &States, folds: &SpeakerFolds, material: Material<'a>) -> Option<TrainingUtterance<'a>> {
-    let (utterance, features, spectral) = material;
+fn evenly_aligned<'a>(
+    states: &States,
+    folds: &SpeakerFolds,
+    extracted: UtteranceFeatures<'a>,
+) -> Option<TrainingUtterance<'a>> {
+    let UtteranceFeatures { utterance, features, spectral } = extracted;
     let units = true_units(utterance);
     let needed: usize = units.iter().flat_map(|unit| &unit.phones).map(|&phone| states.of(phone).len()).sum();
     if needed == 0 || needed > features.frames() {

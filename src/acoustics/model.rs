@@ -1,6 +1,5 @@
 //! A fitted acoustic model, and its scores for an utterance.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -15,8 +14,9 @@ use super::mergers::Merger;
 use super::tones::ToneModel;
 use super::verification::{MatchFeatures, Rejection, Verifier, lacks_speech, partial};
 use crate::corpus::Utterance;
-use crate::frontend::features::{Features, FrontEndConfig};
-use crate::learning::folds::CrossFitted;
+use crate::frontend::FrontEndConfig;
+use crate::frontend::features::Features;
+use crate::learning::folds::{CrossFitted, SpeakerFolds};
 use crate::phonology::{Pack, PhoneId, Unit};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -29,8 +29,7 @@ pub struct AcousticModel {
     pub classes: Classes,
     #[serde(flatten)]
     pub networks: CrossFitted<FoldModel>,
-    /// Each training speaker's fold.
-    pub folds: BTreeMap<String, usize>,
+    pub folds: SpeakerFolds,
     pub verifier: Option<Verifier>,
     pub mergers: Vec<Merger>,
     pub tones: Option<ToneModel>,
@@ -129,7 +128,13 @@ impl AcousticModel {
     /// The model for speakers it has not met, without what only its own corpus needs.
     pub fn for_new_speakers(self) -> Self {
         let tones = self.tones.map(ToneModel::for_new_speakers);
-        Self { networks: self.networks.for_new_speakers(), folds: BTreeMap::new(), mergers: Vec::new(), tones, ..self }
+        Self {
+            networks: self.networks.for_new_speakers(),
+            folds: SpeakerFolds::default(),
+            mergers: Vec::new(),
+            tones,
+            ..self
+        }
     }
 
     pub fn predicts_grades(&self) -> bool {
@@ -148,7 +153,7 @@ impl AcousticModel {
         if features.frames() == 0 {
             return UtteranceScores::rejected(units, Rejection::Silence);
         }
-        let fold = self.folds.get(&utterance.speaker).copied();
+        let fold = self.folds.of(&utterance.speaker);
         let networks = self.networks.for_fold(fold);
         let inputs = features.main.matrix(features.frames());
         let scores = networks.classifier.scores(pack, &self.classes, features, &inputs);

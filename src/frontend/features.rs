@@ -7,9 +7,8 @@ use half::f16;
 use half::slice::HalfFloatSliceExt;
 use ndarray::Array2;
 
-pub use super::FrontEndConfig;
 use super::cepstra::mfcc;
-use super::{LoadedFrontEnd, Threads, log_mel};
+use super::{FrontEndConfig, LoadedFrontEnd, Threads, log_mel};
 use crate::Result;
 use crate::audio::pitch;
 use crate::audio::spectrum::HOP;

@@ -19,7 +19,8 @@ use crate::Result;
 use crate::progress::Progress;
 
 pub use mel::{MEL_BANDS, log_mel};
-pub use whisper::{ENCODER_LAYERS, Encoder};
+#[cfg(feature = "internals")]
+pub use whisper::Encoder;
 
 /// The list of front ends. `--front-end` shows these comments as its help.
 #[derive(

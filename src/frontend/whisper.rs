@@ -28,7 +28,7 @@ use crate::progress::Progress;
 use crate::{Error, Result};
 
 const ENCODER_WIDTH: usize = 512;
-pub const ENCODER_LAYERS: usize = 6;
+const ENCODER_LAYERS: usize = 6;
 /// Deeper layers encode the word that was meant, whatever its pitch.
 const MAX_TONE_LAYER: usize = 3;
 

@@ -14,7 +14,7 @@ use super::{Inputs, Stage};
 use crate::acoustics::model::AcousticModel;
 use crate::corpus::{Corpus, Utterance};
 use crate::error::{Fault, counted};
-use crate::frontend::{Encoder, FrontEndKind};
+use crate::frontend::FrontEndKind;
 use crate::progress::Progress;
 use crate::project::{Project, Step, files};
 use crate::segments::schema::{Column, Status};
@@ -150,10 +150,7 @@ pub fn is_fitted(project: &Project) -> Result<bool> {
 /// Downloads the encoder now, if scoring will need it.
 pub fn fetch_encoder(project: &Project, progress: &dyn Progress) -> Result<()> {
     let settings: Settings = project.settings(SETTINGS)?;
-    if settings.front_end == FrontEndKind::Whisper {
-        Encoder::load(settings.encoder.as_deref(), 0, progress)?;
-    }
-    Ok(())
+    settings.front_end.fetch(settings.encoder.as_deref(), progress)
 }
 
 /// Scores the utterances whose index `share` accepts into part files, which the step then merges.

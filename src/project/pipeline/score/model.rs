@@ -10,15 +10,15 @@ use rayon::prelude::*;
 
 use super::Settings;
 use super::parts::FeatureCache;
-use crate::acoustics::fit::{Material, fit};
+use crate::acoustics::fit::{UtteranceFeatures, fit};
 use crate::acoustics::model::AcousticModel;
 use crate::acoustics::training::FrameTarget;
 use crate::acoustics::units::true_units;
 use crate::assessment::Models;
 use crate::corpus::{Corpus, Split, Utterance};
 use crate::error::{Fault, counted};
-use crate::frontend::features::{FRAME_SECONDS, FeatureExtractor, FrontEndConfig, SpectralFeatures};
-use crate::frontend::{ENCODER_LAYERS, FrontEndKind};
+use crate::frontend::FrontEndConfig;
+use crate::frontend::features::{FRAME_SECONDS, FeatureExtractor};
 use crate::progress::Progress;
 use crate::project::{Project, files};
 use crate::segments::scorer::load;
@@ -31,16 +31,7 @@ const MIN_PHONES: usize = 20_000;
 const MIN_SPEAKERS: usize = 10;
 
 fn front_end(project: &Project, settings: &Settings) -> Result<FrontEndConfig> {
-    let mut layers = match settings.front_end {
-        FrontEndKind::Whisper => settings.layers.clone().unwrap_or_else(|| project.pack().encoder_layers.clone()),
-        _ => return Ok(FrontEndConfig { kind: settings.front_end, layers: Vec::new() }),
-    };
-    layers.sort_unstable();
-    layers.dedup();
-    if layers.last().is_none_or(|&deepest| deepest > ENCODER_LAYERS) {
-        return Err(Error::Setting(Fault::new(format!("name one or more encoder layers from 0 to {ENCODER_LAYERS}"))));
-    }
-    Ok(FrontEndConfig { kind: settings.front_end, layers })
+    FrontEndConfig::new(settings.front_end, settings.layers.as_ref().unwrap_or(&project.pack().encoder_layers))
 }
 
 /// The file of the model that the project borrows. Where the lender is gone, the project's copy stands in.
@@ -195,18 +186,18 @@ fn fit_new(
     let utterances = edited.as_ref().map_or(readable, |edited| self::readable(project, edited));
     let extractor =
         FeatureExtractor::new(project.pack(), &front_end(project, settings)?, settings.encoder.as_deref(), progress)?;
-    let material = read_material(project, utterances, &extractor, progress)?;
-    if material.is_empty() {
+    let extracted = extract_features(project, utterances, &extractor, progress)?;
+    if extracted.is_empty() {
         let fault = Fault::new("no recording of a training speaker can be read").in_file(project.root());
         let remedy = "add training speakers, or use another project's model with --model-from";
         return Err(Error::InsufficientData(fault.fix(remedy)));
     }
-    let (model, fitted) = fit(project.pack(), &extractor, material, project.seed()?, progress)?;
+    let (model, fitted) = fit(project.pack(), &extractor, extracted, project.seed()?, progress)?;
     let merging = model.mergers.iter().map(|merger| (&merger.pattern, &merger.speaker)).unique().counts_by(|it| it.0);
     if !merging.is_empty() {
         let commonest = merging.into_iter().sorted_by_key(|&(pattern, speakers)| (Reverse(speakers), pattern)).take(3);
         let listed = commonest.map(|(pattern, speakers)| format!("{pattern} ({speakers})")).join(", ");
-        let all = model.folds.len();
+        let all = model.folds.speaker_count();
         progress.note(&format!(
             "Phones that a speaker merges are not learned from them. Commonest among {all} speakers: {listed}."
         ));
@@ -216,12 +207,12 @@ fn fit_new(
 }
 
 /// Takes every speaker's first utterance, then every speaker's second, so that a cut leaves all voices in.
-fn read_material<'a>(
+fn extract_features<'a>(
     project: &Project,
     utterances: Vec<&'a Utterance>,
     extractor: &FeatureExtractor,
     progress: &dyn Progress,
-) -> Result<Vec<Material<'a>>> {
+) -> Result<Vec<UtteranceFeatures<'a>>> {
     let mut turns: HashMap<&str, usize> = HashMap::new();
     let next_turn =
         |utterance: &'a Utterance| (*turns.entry(&utterance.speaker).and_modify(|it| *it += 1).or_default(), utterance);
@@ -231,21 +222,21 @@ fn read_material<'a>(
     let all_phones: usize = queue.iter().map(|(_, it)| it.annotations.len()).sum();
     // For the progress bar alone: a phone lasts about ten frames, pauses included.
     progress.start("Reading the training speakers", (all_phones as u64).min(most_frames / 10));
-    let (mut material, mut frames): (Vec<Material>, u64) = (Vec::new(), 0);
+    let (mut extracted, mut frames): (Vec<UtteranceFeatures>, u64) = (Vec::new(), 0);
     for batch in queue.chunks(64) {
         let read = |&(_, utterance): &(usize, &'a Utterance)| {
             // Scoring names the recordings that cannot be read.
             let sound = load(project.root(), utterance).ok().filter(|sound| sound.seconds() >= FRAME_SECONDS);
-            let read = sound.map(|it| (utterance, extractor.features(&it.samples), SpectralFeatures::new(&it.samples)));
+            let read = sound.map(|sound| UtteranceFeatures::new(utterance, extractor, &sound.samples));
             progress.advance(utterance.annotations.len() as u64).map(|()| read)
         };
         for read in batch.par_iter().with_max_len(1).map(read).collect::<Result<Vec<_>>>()?.into_iter().flatten() {
-            frames += read.1.frames() as u64;
-            material.push(read);
+            frames += read.features.frames() as u64;
+            extracted.push(read);
         }
         if frames >= most_frames {
             break;
         }
     }
-    Ok(material)
+    Ok(extracted)
 }

@@ -30,9 +30,6 @@ pub const METRICS: &str = "metrics.json";
 pub const PREDICTIONS: &str = "predictions.csv";
 pub const VERDICTS: &str = "verdicts.csv";
 
-/// The folders that hold the rest of a report's files, and nothing else.
-pub const FOLDERS: [&str; 3] = ["figures", "tables", "trees"];
-
 pub struct Report {
     /// All but the predictions, each with its path in the report's folder.
     pub files: Vec<(String, Vec<u8>)>,

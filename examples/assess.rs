@@ -11,7 +11,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let assessment = Assessor::pretrained("mandarin")?.assess(&Audio::read(audio)?, prompt)?;
 
     if let Some(reason) = &assessment.reason {
-        return Err(reason.as_str().into());
+        return Err(reason.to_string().into());
     }
     for phone in assessment.phones.iter().filter(|phone| phone.verdict == Verdict::Incorrect) {
         println!("{}: {} sounded like {}", assessment.units[phone.unit], phone.phone, phone.heard);

@@ -1,4 +1,22 @@
 //! Finds the phones a language learner mispronounced and says which movement of the mouth to change.
+//!
+//! | to | start at |
+//! |---|---|
+//! | give feedback on a recording | [`Assessor`] |
+//! | score a corpus, train detectors on it and read its segments | [`Project`] |
+//! | grow a C4.5 tree on any table | [`C45Tree`] |
+//!
+//! ```
+//! use articula::{Assessor, Audio};
+//!
+//! # let samples = vec![0.0; 48_000];
+//! let assessor = Assessor::pretrained("mandarin")?;
+//! let assessment = assessor.assess(&Audio::new(&samples, 48_000), "这是我的书")?;
+//! for feedback in assessment.phones.iter().flat_map(|phone| &phone.feedback) {
+//!     println!("{}", feedback.advice);
+//! }
+//! # Ok::<(), articula::Error>(())
+//! ```
 
 mod acoustics;
 mod assessment;
@@ -23,6 +41,7 @@ mod storage;
 mod table_tree;
 mod tui;
 
+pub use acoustics::verification::Rejection;
 pub use assessment::{
     AssessedPhone, AssessedTone, Assessment, Assessor, AssessorOptions, Audio, Feedback, Insertion, Verdict,
 };

@@ -11,6 +11,8 @@ use crate::phonology::{AttributeId, Pack, PhoneId};
 
 /// A learner cannot attend to more at once.
 const MAX_ADVICE: usize = 3;
+/// An attribute that is heard this strongly is called weak, not missing. It changes only the wording.
+const MIN_WEAK_STRENGTH: f32 = 0.25;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Lapse {
@@ -18,14 +20,28 @@ pub enum Lapse {
     Intruding,
 }
 
-/// One thing to change.
+/// One movement of the mouth to change.
+///
+/// ```
+/// use articula::{Assessor, Audio};
+///
+/// # let take = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1-with-sound/source/ann/02.ogg");
+/// // The speaker says sa1.
+/// let assessment = Assessor::pretrained("mandarin")?.assess(&Audio::read(take)?, "ma1")?;
+/// let first = &assessment.phones[0].feedback[0];
+/// assert!(["nasal", "labial", "voiced"].contains(&first.attribute.as_str()), "{}", first.attribute);
+/// println!("{} ({})", first.advice, first.finding());
+/// # Ok::<(), articula::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Feedback {
     pub attribute: String,
     /// The movement, in the pack's words.
     pub advice: String,
+    #[doc(hidden)]
     #[serde(skip)]
     pub id: AttributeId,
+    #[doc(hidden)]
     #[serde(skip)]
     pub lapse: Lapse,
     /// How strongly the attribute was heard, from 0 to 1.
@@ -40,7 +56,7 @@ impl Feedback {
     /// How far off it is: `retroflex missing: 4%, needs over 39%`.
     pub fn finding(&self) -> String {
         let (lapse, side) = match self.lapse {
-            Lapse::Missing if self.strength.is_some_and(|strength| strength >= 0.25) => ("weak", "over"),
+            Lapse::Missing if self.strength.is_some_and(|strength| strength >= MIN_WEAK_STRENGTH) => ("weak", "over"),
             Lapse::Missing => ("missing", "over"),
             Lapse::Intruding => ("intruding", "under"),
         };
@@ -69,7 +85,7 @@ impl Contrast {
     }
 }
 
-struct Attempt<'a> {
+struct Diagnoser<'a> {
     pack: &'a Pack,
     target: PhoneId,
     path: &'a TreePath,
@@ -80,9 +96,9 @@ struct Attempt<'a> {
 /// `heard` is what the phone sounded most like, the target aside. The path may end in a correct leaf, as when
 /// another detector flagged the phone.
 pub fn advise(pack: &Pack, target: PhoneId, heard: Option<PhoneId>, path: &TreePath) -> Vec<Feedback> {
-    let attempt = Attempt { pack, target, path };
-    let mut ranked: Vec<AttributeId> = path.steps.iter().filter_map(|step| attempt.blamed(step)).collect();
-    let contrasts = heard.map(|heard| attempt.contrasts(heard)).unwrap_or_default();
+    let diagnoser = Diagnoser { pack, target, path };
+    let mut ranked: Vec<AttributeId> = path.steps.iter().filter_map(|step| diagnoser.blamed(step)).collect();
+    let contrasts = heard.map(|heard| diagnoser.contrasts(heard)).unwrap_or_default();
     if !contrasts.is_empty() {
         // A failed test on a third attribute, as palatal in a zh heard as z, still points at the right category.
         let agreeing = ranked.iter().filter_map(|&attribute| {
@@ -92,16 +108,16 @@ pub fn advise(pack: &Pack, target: PhoneId, heard: Option<PhoneId>, path: &TreeP
         ranked = agreeing.chain(contrasts.iter().filter_map(|it| it.attribute())).collect();
     } else if ranked.is_empty() {
         let own = pack.phone(target).attributes.iter().copied();
-        ranked.extend(own.min_by(|&a, &b| attempt.lead(a).total_cmp(&attempt.lead(b))));
+        ranked.extend(own.min_by(|&a, &b| diagnoser.lead(a).total_cmp(&diagnoser.lead(b))));
     }
     let distinct = ranked.into_iter().unique_by(|&attribute| pack.attribute(attribute).category);
-    let feedback = distinct.map(|attribute| attempt.feedback(attribute)).enumerate();
+    let feedback = distinct.map(|attribute| diagnoser.feedback(attribute)).enumerate();
     // After the first, an attribute that scores as it does in correct tokens is not worth a learner's attention.
     let is_needed = |(rank, it): &(usize, Feedback)| *rank == 0 || it.limit.is_some() || it.strength.is_none();
     feedback.filter(is_needed).map(|(_, feedback)| feedback).take(MAX_ADVICE).collect()
 }
 
-impl Attempt<'_> {
+impl Diagnoser<'_> {
     fn is_own(&self, attribute: AttributeId) -> bool {
         self.pack.phone(self.target).attributes.contains(&attribute)
     }
@@ -119,8 +135,8 @@ impl Attempt<'_> {
 
     /// How far the attribute's score lies above that of a typical correct token.
     fn lead(&self, attribute: AttributeId) -> f32 {
-        let reading = self.path.attributes.iter().find(|reading| reading.attribute == attribute);
-        reading.map_or(0.0, |reading| reading.value - reading.usual.median)
+        let score = self.path.attributes.iter().find(|score| score.attribute == attribute);
+        score.map_or(0.0, |score| score.value - score.usual.median)
     }
 
     /// The weakest first. A category that only one of the two has counts only where nothing else differs: the b in
@@ -149,20 +165,14 @@ impl Attempt<'_> {
 
     fn feedback(&self, id: AttributeId) -> Feedback {
         let attribute = self.pack.attribute(id);
-        let reading = self.path.attributes.iter().find(|reading| reading.attribute == id);
-        let (lapse, advice, usual) = if self.is_own(id) {
-            (
-                Lapse::Missing,
-                &attribute.advice.missing,
-                reading.filter(|it| it.value < it.usual.low).map(|it| it.usual.low),
-            )
-        } else {
-            (
-                Lapse::Intruding,
-                &attribute.advice.intruding,
-                reading.filter(|it| it.value > it.usual.high).map(|it| it.usual.high),
-            )
-        };
+        let score = self.path.attributes.iter().find(|score| score.attribute == id);
+        let lapse = if self.is_own(id) { Lapse::Missing } else { Lapse::Intruding };
+        // The end of the correct tokens' range that the score lies beyond.
+        let usual = score.and_then(|score| match lapse {
+            Lapse::Missing => (score.value < score.usual.low).then_some(score.usual.low),
+            Lapse::Intruding => (score.value > score.usual.high).then_some(score.usual.high),
+        });
+        let advice = if lapse == Lapse::Missing { &attribute.advice.missing } else { &attribute.advice.intruding };
         let test =
             self.path.steps.iter().find(|step| step.feature == Feature::Attribute(id) && self.blamed(step).is_some());
         let strength = |log_posterior: f32| log_posterior.exp().min(1.0);
@@ -171,7 +181,7 @@ impl Attempt<'_> {
             advice: advice.clone(),
             id,
             lapse,
-            strength: reading.map(|reading| strength(reading.value)),
+            strength: score.map(|score| strength(score.value)),
             limit: test.map(|step| step.threshold).or(usual).map(strength),
         }
     }

@@ -27,7 +27,7 @@ const BATCH: usize = 128;
 /// It owns its models and is `Send` and `Sync`: make one, and share it among threads.
 ///
 /// ```
-/// use articula::{Assessor, Audio, Verdict};
+/// use articula::{Assessor, Audio, Rejection, Verdict};
 ///
 /// # let take = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1-with-sound/source/ann/02.ogg");
 /// let assessor = Assessor::pretrained("mandarin")?;
@@ -38,7 +38,7 @@ const BATCH: usize = 128;
 /// println!("{}", initial.feedback[0].advice);
 ///
 /// let silence = assessor.assess(&Audio::new(&[0.0; 48_000], 48_000), "这是我的书")?;
-/// assert_eq!(silence.reason.as_deref(), Some("the recording is silent"));
+/// assert_eq!(silence.reason, Some(Rejection::Silence));
 /// # Ok::<(), articula::Error>(())
 /// ```
 pub struct Assessor {
@@ -173,7 +173,7 @@ impl Assessor {
             utterance: utterance.id.clone(),
             speaker: utterance.speaker.clone(),
             accepted: scores.rejection.is_none(),
-            reason: scores.rejection.as_ref().map(ToString::to_string),
+            reason: scores.rejection.clone(),
             units: utterance.prompt.units.iter().map(|unit| unit.text.clone()).collect(),
             phones,
             tones: tones.collect(),

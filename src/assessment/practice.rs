@@ -110,8 +110,8 @@ impl Learner {
         let mut learner = Self { name: name.to_owned(), recordings: assessments.len(), ..Self::default() };
         let mut attempts: BTreeMap<Target, Vec<Attempt>> = BTreeMap::new();
         for assessment in assessments {
-            if !assessment.accepted {
-                learner.rejected.push((assessment.utterance.clone(), assessment.reason.clone().unwrap_or_default()));
+            if let Some(reason) = &assessment.reason {
+                learner.rejected.push((assessment.utterance.clone(), reason.to_string()));
                 continue;
             }
             let skipped = skipped_units(assessment);

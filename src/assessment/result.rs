@@ -3,14 +3,29 @@
 use serde::{Serialize, Serializer};
 
 use super::Feedback;
+use crate::acoustics::verification::Rejection;
 use crate::phonology::Tone;
 
+/// What was right and wrong in one recording. As JSON, it is the line that `articula assess --json` prints.
+///
+/// ```
+/// use articula::{Assessor, Audio, Rejection};
+///
+/// let assessment = Assessor::pretrained("english")?.assess(&Audio::new(&[0.0; 16_000], 16_000), "we call it bear")?;
+/// assert_eq!((assessment.accepted, &assessment.reason), (false, &Some(Rejection::Silence)));
+/// assert_eq!(assessment.units, ["we", "call", "it", "bear"]);
+/// assert_eq!(serde_json::to_value(&assessment)?["reason"], "the recording is silent");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Assessment {
+    /// The recording's name. It is empty for sound that a program hands over.
     pub utterance: String,
+    /// Whether the recording is the whole prompt, however well it is said.
     pub accepted: bool,
-    /// Why the recording was rejected.
-    pub reason: Option<String>,
+    /// Why it is not.
+    #[serde(serialize_with = "in_words")]
+    pub reason: Option<Rejection>,
     pub phones: Vec<AssessedPhone>,
     pub tones: Vec<AssessedTone>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -22,6 +37,11 @@ pub struct Assessment {
     pub units: Vec<String>,
 }
 
+/// Whether a phone or a tone was said as the prompt asks.
+///
+/// ```
+/// assert_eq!(articula::Verdict::Incorrect.name(), "incorrect");
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
@@ -30,6 +50,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    #[doc(hidden)]
     pub fn of(flagged: bool) -> Self {
         if flagged { Self::Incorrect } else { Self::Correct }
     }
@@ -42,6 +63,17 @@ impl Verdict {
     }
 }
 
+/// One phone of the prompt.
+///
+/// ```
+/// use articula::{AssessedPhone, Assessment, Verdict};
+///
+/// fn mistakes(assessment: &Assessment) -> Vec<String> {
+///     let describe = |it: &AssessedPhone| format!("{} for {} in {}", it.heard, it.phone, assessment.units[it.unit]);
+///     assessment.phones.iter().filter(|phone| phone.verdict == Verdict::Incorrect).map(describe).collect()
+/// }
+/// assert!(mistakes(&Assessment::default()).is_empty());
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct AssessedPhone {
     /// Index into [`Assessment::units`].
@@ -56,13 +88,26 @@ pub struct AssessedPhone {
     #[serde(serialize_with = "rounded")]
     pub score: f64,
     pub verdict: Verdict,
+    /// The phone that it sounds most like: its own if it was only unclear, and `sil` if nothing was said.
     pub heard: String,
+    /// What to change, most important first. It is empty for a correct phone.
     pub feedback: Vec<Feedback>,
     /// The learner left the phone out.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub omitted: bool,
 }
 
+/// The tone of one syllable.
+///
+/// ```
+/// use articula::{AssessedTone, Assessor, Audio, Verdict};
+///
+/// # let take = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1-with-sound/source/ann/02.ogg");
+/// // The speaker says sa1.
+/// let assessment = Assessor::pretrained("mandarin")?.assess(&Audio::read(take)?, "sa3")?;
+/// assert!(matches!(assessment.tones[0], AssessedTone { tone: 3, heard: 1, verdict: Verdict::Incorrect, .. }));
+/// # Ok::<(), articula::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct AssessedTone {
     pub unit: usize,
@@ -79,6 +124,13 @@ pub struct AssessedTone {
 }
 
 /// A phone that the prompt does not ask for.
+///
+/// ```
+/// let assessment = articula::Assessment::default();
+/// for articula::Insertion { unit, heard, start, .. } in &assessment.insertions {
+///     println!("an extra {heard} after {}, at {start:.2} s", assessment.units[*unit]);
+/// }
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Insertion {
     /// The unit that it lies in or follows.
@@ -88,6 +140,10 @@ pub struct Insertion {
     pub start: f64,
     #[serde(serialize_with = "rounded")]
     pub end: f64,
+}
+
+fn in_words<S: Serializer>(reason: &Option<Rejection>, serializer: S) -> Result<S::Ok, S::Error> {
+    reason.as_ref().map(Rejection::to_string).serialize(serializer)
 }
 
 fn rounded<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {

@@ -11,8 +11,7 @@ const SUMMARY_LENGTH: usize = 3;
 /// The prompt with the units that were off in brackets, then what to change, most important first.
 pub fn render(pack: &Pack, assessment: &Assessment) -> String {
     let name = &assessment.utterance;
-    if !assessment.accepted {
-        let reason = assessment.reason.as_deref().unwrap_or("no reason given");
+    if let Some(reason) = &assessment.reason {
         return format!("{name}: {}\n  Not assessed: {reason}", assessment.units.join(" "));
     }
     let is_off = |unit: usize| {

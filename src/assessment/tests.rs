@@ -183,7 +183,7 @@ fn a_syllable_that_was_left_out_is_named_once() {
 #[test]
 fn a_rejected_recording_counts_only_as_one_to_make_again() {
     let pack = mandarin();
-    let rejected = Assessment { accepted: false, reason: Some("silence".into()), ..assessment("Ana") };
+    let rejected = Assessment { accepted: false, reason: Some(crate::Rejection::Silence), ..assessment("Ana") };
     assert_eq!(render(&pack, &rejected), "a01: 这 是 书\n  Not assessed: silence");
     let class = learners(&pack, &[assessment("<b>Bo"), rejected, assessment("<b>Bo")]);
     assert_eq!(class.iter().map(|it| (it.phones, it.practice.len())).collect_vec(), [((4, 8), 3), ((0, 0), 0)]);

@@ -11,7 +11,7 @@ use crate::support::Scratch;
 
 pub const RUN: &[&str] = &["run", "source", "--project", "p", "--language", "mandarin", "--front-end", "mfcc"];
 
-const SYLLABLES: [[&str; 2]; 4] = [["sh", "a1"], ["s", "a1"], ["m", "a1"], ["sh", "u1"]];
+pub const SYLLABLES: [[&str; 2]; 4] = [["sh", "a1"], ["s", "a1"], ["m", "a1"], ["sh", "u1"]];
 
 pub struct Class {
     pub scratch: Scratch,
@@ -20,7 +20,7 @@ pub struct Class {
 }
 
 /// Each phone is two tones of its own and some noise.
-fn speak(phones: &[&str], random: &mut fastrand::Rng) -> Vec<f32> {
+pub fn speak(phones: &[&str], random: &mut fastrand::Rng) -> Vec<f32> {
     let mut samples = Vec::new();
     for phone in [&[""], phones, &[""]].concat() {
         let hertz = 200.0 + (phone.bytes().map(f32::from).sum::<f32>() * 37.0) % 1500.0;

@@ -1,0 +1,130 @@
+//! Projects of every format open whole. The fixtures stay as they were written: when a test fails, add a migration.
+
+use std::path::Path;
+
+use articula::internals::editing::{EditSession, Run};
+use articula::internals::project::pipeline::train;
+use articula::{Error, Project};
+use itertools::Itertools;
+
+use super::class::{Class, RUN};
+use super::copy;
+use super::school::{Table, contents};
+use crate::report::records;
+use crate::support::Scratch;
+
+fn fixture(name: &str, into: &str) -> Scratch {
+    let scratch = Scratch::new();
+    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name), &scratch.path(into));
+    scratch
+}
+
+#[test]
+fn a_newer_format_is_refused_by_name_and_left_alone() {
+    let class = Class::new();
+    let settings = class.scratch.read("p/project.toml").replace("format = 2", "format = 3");
+    class.scratch.write("p/project.toml", &settings);
+    // A newer pack need not be readable, and that must not hide the cause.
+    class.scratch.write("p/pack.toml", "shape = 'new'");
+    let export: &[&str] = &["export", "--project", "p", "--format", "csv", "--out", "a.csv"];
+    let steps = ["import", "score", "train", "report"].map(|step| [step, "--project", "p", "--seed", "3"]);
+    for command in steps.iter().map(|step| step.as_slice()).chain([RUN, export]) {
+        let message = class.scratch.exits(1, command).stderr;
+        assert!(message.contains("format 3") && message.contains("upgrade articula"), "{command:?}: {message}");
+    }
+    assert_eq!(
+        (class.scratch.read("p/project.toml"), class.scratch.read("p/pack.toml")),
+        (settings, "shape = 'new'".into())
+    );
+    assert!(matches!(Project::open(class.scratch.path("p")), Err(Error::NewerFormat { format: 3, .. })));
+}
+
+#[test]
+fn a_project_of_format_1_opens_without_its_acoustic_model() {
+    let scratch = fixture("format-1", "p");
+    let project = Project::open(&scratch.path("p")).unwrap();
+    let (segments, stored) = (project.segments().unwrap(), train::predictions(&project).unwrap());
+    let scored = train::trained(&project).unwrap().score(project.pack(), &segments).unwrap();
+    let last = segments.len() - 1;
+    assert!(stored.detectors().count() >= 8);
+    for name in stored.detectors() {
+        let (then, now) = (
+            stored.scores(name).unwrap()[last],
+            scored.scores(name.replace("rlpp", "rlpp-open").as_str()).unwrap()[last],
+        );
+        assert!((then - now).abs() < 1e-3, "{name} gave {then} and gives {now}");
+    }
+
+    scratch.run(&["report", "--project", "p"]);
+    scratch.run(&["export", "--project", "p", "--format", "csv", "--out", "a.csv"]);
+    let rows = records(&scratch.path("a.csv"));
+    let edited =
+        ["utterance", "phone", "source_label", "label", "heard", "note"].map(|column| rows[1][column].as_str());
+    assert_eq!((rows.len(), edited), (72, ["u00", "a", "correct", "incorrect", "e", "太短"]));
+}
+
+/// Every edit and every acoustic time, as the fixture's own export has them.
+#[track_caller]
+fn exports_as_it_did(scratch: &Scratch, project: &str) {
+    scratch.run(&["export", "--project", project, "--format", "csv", "--out", "now.csv"]);
+    let columns = ["speaker", "split", "phone", "label", "heard", "heard_tone", "note", "start", "end"];
+    let table = |name: &str| -> Table { records(&scratch.path(name)) };
+    let cells = |name: &str| table(name).iter().map(|row| columns.map(|it| row[it].clone())).sorted().collect_vec();
+    assert_eq!(cells("now.csv"), cells("export.csv"));
+}
+
+#[test]
+fn a_project_with_sound_keeps_every_edit_and_tree_with_or_without_its_recordings() {
+    for (name, has_recordings) in ["format-1-with-sound"].into_iter().cartesian_product([true, false]) {
+        let scratch = fixture(name, "");
+        if !has_recordings {
+            std::fs::remove_dir_all(scratch.path("source")).unwrap();
+        }
+        let before = contents(&scratch.path("project"));
+        exports_as_it_did(&scratch, "project");
+        let view = EditSession::open(&Project::open(scratch.path("project")).unwrap(), "ana").unwrap().study;
+        assert!(Run::load(&view, "before").unwrap().judgements.iter().any(|it| it.name == "rlpp-open"));
+        assert!(contents(&scratch.path("project")) == before, "reading upgrades nothing");
+
+        let outcome = scratch.run(&["report", "--project", "project"]);
+        assert!(!outcome.stderr.contains("Scoring") && !outcome.stderr.contains("old scores"), "{}", outcome.stderr);
+        exports_as_it_did(&scratch, "project");
+        scratch.run(&["export", "--project", "project", "--format", "rules", "--out", "now.txt"]);
+        assert_eq!(scratch.read("now.txt"), scratch.read("rules.txt"));
+        let settings = scratch.read("project/project.toml");
+        assert!(["format = 2", "min_leaf = 3", "\"rlpp-open\""].iter().all(|it| settings.contains(it)), "{settings}");
+    }
+}
+
+#[test]
+fn edits_of_format_1_follow_their_sound_and_land_on_no_other() {
+    let scratch = fixture("format-1-with-sound", "");
+    copy(&scratch.path("project"), &scratch.path("untouched"));
+    // The first two utterances have edits. They swap names.
+    for (from, to) in [("01", "00"), ("02", "01"), ("00", "02")]
+        .into_iter()
+        .cartesian_product(["ogg", "txt"])
+        .map(|((from, to), ending)| (format!("source/ann/{from}.{ending}"), format!("source/ann/{to}.{ending}")))
+    {
+        std::fs::rename(scratch.path(&from), scratch.path(&to)).unwrap();
+    }
+    scratch.run(&["run", "--project", "project"]);
+    exports_as_it_did(&scratch, "project");
+    let first = |project: &str| {
+        scratch.run(&["export", "--project", project, "--format", "csv", "--out", "first.csv"]);
+        records(&scratch.path("first.csv")).iter().step_by(2).take(2).map(|row| row["label"].clone()).join(" ")
+    };
+    assert_eq!(first("project"), "correct incorrect");
+
+    scratch.run(&["import", "source", "--project", "fresh", "--language", "mandarin"]);
+    scratch.run(&["merge", "untouched", "--project", "fresh"]);
+    assert_eq!(first("fresh"), "correct incorrect");
+}
+
+#[test]
+fn an_export_of_format_1_still_brings_its_edits_back() {
+    let scratch = fixture("format-1-with-sound", "");
+    scratch.write("export.csv", scratch.read("export.csv").replacen("ma1,m,,", "ma1,m,unsure,", 1));
+    assert!(scratch.run(&["import", "export.csv", "--project", "project"]).stdout.contains("new edits: 1 label."));
+    exports_as_it_did(&scratch, "project");
+}

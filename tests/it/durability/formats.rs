@@ -48,10 +48,7 @@ fn a_project_of_format_1_opens_without_its_acoustic_model() {
     let last = segments.len() - 1;
     assert!(stored.detectors().count() >= 8);
     for name in stored.detectors() {
-        let (then, now) = (
-            stored.scores(name).unwrap()[last],
-            scored.scores(name.replace("rlpp", "rlpp-open").as_str()).unwrap()[last],
-        );
+        let [then, now] = [&stored, &scored].map(|predictions| predictions.scores(name).unwrap()[last]);
         assert!((then - now).abs() < 1e-3, "{name} gave {then} and gives {now}");
     }
 

@@ -3,15 +3,17 @@
 //! Two more things differ, and need no step here. Edits name their utterance but not its sound, until an import or a
 //! merge links them. Stored detectors are converted as they are loaded.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
+use itertools::Itertools;
 use polars::prelude::{IntoColumn, NewChunkedArray, StringChunked, UInt64Chunked};
 use serde::{Deserialize, Serialize};
 
 use super::journal::place::Place;
 use super::pipeline::import::tag_old_guesses;
-use super::{Change, Project, Step, files};
+use super::{Change, Edit, History, Project, Step, files};
+use crate::detectors::Settings;
 use crate::segments::schema::{Column, Status};
 use crate::segments::{Segments, scorer};
 use crate::storage::{self, FORMAT, Guard};
@@ -109,31 +111,63 @@ pub(super) fn model_stamp(project: &Project) -> Option<u64> {
     Some(storage::load::<Stamped>(&project.path(files::ACOUSTICS)).ok()?.stamp)
 }
 
-/// Format 1 stamped a rescored utterance with its edits and the steps' stamps. The rows that still fit those get the
-/// stamp of their content.
-pub(super) fn restamped(project: &Project, mut rescored: Segments) -> Result<Segments> {
-    #[derive(Serialize)]
-    struct OldEdit<'a> {
-        utterance: &'a str,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        place: Option<&'a Place>,
-        change: &'a Change,
+/// An edit as format 1 took its fingerprint.
+#[derive(Serialize)]
+struct OldEdit<'a> {
+    utterance: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    place: Option<&'a Place>,
+    change: &'a Change,
+}
+
+/// The edits in force that `is_wanted` accepts, by the name of their utterance, oldest first.
+fn old_edits(history: &History, is_wanted: impl Fn(&Change) -> bool) -> BTreeMap<&str, Vec<OldEdit<'_>>> {
+    let numbers = history.utterances().flat_map(|(_, edits)| edits).filter(|&&it| !history.is_undone(it)).sorted();
+    let mut edits: BTreeMap<&str, Vec<OldEdit>> = BTreeMap::new();
+    for Edit { utterance, place, change, .. } in numbers.map(|&it| history.edit(it)).filter(|it| is_wanted(&it.change))
+    {
+        edits.entry(utterance).or_default().push(OldEdit { utterance, place: place.as_ref(), change });
     }
+    edits
+}
+
+/// Format 1 stamped a rescored utterance with its edits and the steps' stamps.
+fn old_stamps<'a>(project: &Project, history: &'a History) -> impl Iterator<Item = (&'a str, u64)> + use<'a> {
+    let steps = (project.stamp(Step::Import), project.stamp(Step::Score));
+    old_edits(history, Change::moves_phones)
+        .into_iter()
+        .map(move |(name, edits)| (name, storage::fingerprint(&(steps, edits))))
+}
+
+/// Gives the rescored rows that still fit their edits the stamp of their content.
+pub(super) fn restamped(project: &Project, mut rescored: Segments) -> Result<Segments> {
     let Some(model) = rescored.provenance.model.is_none().then(|| model_stamp(project)).flatten() else {
         return Ok(rescored);
     };
     let (journal, corpus) = (project.journal()?, project.edited()?);
-    let steps = (project.stamp(Step::Import), project.stamp(Step::Score));
-    let mut new_stamps = HashMap::new();
-    for (index, _) in corpus.edited() {
-        let edits = corpus.revision(&journal, index).edits().filter(|edit| edit.change.moves_phones());
-        let edits: Vec<_> = edits
-            .map(|it| OldEdit { utterance: &it.utterance, place: it.place.as_ref(), change: &it.change })
-            .collect();
-        new_stamps.insert(storage::fingerprint(&(steps, edits)), scorer::stamp(model, corpus.utterance(index)));
-    }
+    let by_name: HashMap<_, _> =
+        corpus.edited().map(|(index, _)| corpus.utterance(index)).map(|it| (&*it.id, it)).collect();
+    let renew = |(name, old)| Some((old, scorer::stamp(model, by_name.get(name)?)));
+    let new_stamps: HashMap<u64, u64> = old_stamps(project, &journal).filter_map(renew).collect();
     let stamps = rescored.u64(Column::Stamp)?.iter().map(|old| new_stamps.get(&old?).copied().or(old));
     rescored.set_column(UInt64Chunked::from_iter_options(Column::Stamp.into(), stamps).into_column())?;
     rescored.provenance.model = Some(model);
     Ok(rescored)
+}
+
+/// Whether format 1 trained the detectors on the project as it is. They serve commands that only read, until the upgrade.
+pub(super) fn is_trained(project: &Project, settings: &Settings) -> Result<bool> {
+    if project.format()? == FORMAT {
+        return Ok(false);
+    }
+    let (journal, path) = (project.journal()?, project.path(files::RESCORED));
+    let rescored = Segments::read_columns(&path, |name| name == Column::Stamp.name()).ok();
+    let done: HashSet<u64> =
+        rescored.iter().filter_map(|it| it.u64(Column::Stamp).ok()).flat_map(|it| it.iter().flatten()).collect();
+    let awaiting =
+        old_stamps(project, &journal).filter(|(_, stamp)| !done.contains(stamp)).map(|it| it.0).collect_vec();
+    let edits = old_edits(&journal, |change| !matches!(change, Change::Note(_))).into_values().flatten().collect_vec();
+    let steps = (project.stamp(Step::Import), project.stamp(Step::Score));
+    let stamp = storage::fingerprint(&(steps, settings, project.seed()?, storage::fingerprint(&(edits, awaiting))));
+    Ok(project.stamp(Step::Train) == Some(stamp))
 }

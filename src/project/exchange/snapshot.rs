@@ -17,7 +17,7 @@ use crate::project::journal::identity::{Digest, Identity, milliseconds};
 use crate::project::pipeline::train;
 use crate::project::{EditedCorpus, Project, ScoreStore, Step, files};
 use crate::segments::Segments;
-use crate::segments::schema::{Column, Pooling, Score, Status};
+use crate::segments::schema::{Column, Pooling, Score};
 use crate::{Error, Result};
 
 pub const KEY: &str = "key";
@@ -115,12 +115,10 @@ fn add_predictions(project: &Project, segments: &mut Segments, detectors: &[Stri
     let last = named.last().map(|model| DecisionRule::of(model));
     let rule = if detectors.is_empty() { Some(trained.rule().clone()) } else { last };
     if let Some(rule) = rule {
-        let scores: HashMap<&str, _> = trained.models.iter().map(|it| (it.name, predictions.scores(it.name))).collect();
-        let verdicts = segments.text(Column::Status)?.iter().enumerate().map(|(row, status)| {
-            let decision =
-                rule.decide(status?.parse::<Status>().ok()?, |name| Some(*(*scores.get(name)?)?.get(row)?))?;
-            Some(Verdict::of(decision.is_wrong).name())
-        });
+        let statuses =
+            segments.text(Column::Status)?.iter().map(|it| it.and_then(|it| it.parse().ok()).unwrap_or_default());
+        let decisions = rule.decide_all(&predictions, &statuses.collect_vec());
+        let verdicts = decisions.into_iter().map(|decision| Some(Verdict::of(decision?.is_wrong).name()));
         segments.set_column(StringChunked::from_iter_options(VERDICT.into(), verdicts).into_column())?;
     }
     for model in if detectors.is_empty() { trained.models.iter().collect() } else { named } {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::identity::{Digest, Identity, Sound};
-use super::place::{PhoneSequence, Place};
+use super::place::{Matching, PhoneSequence, Place};
 use crate::corpus::{Label, Span, Utterance};
 use crate::error::Fault;
 use crate::phonology::Tone;
@@ -98,7 +98,9 @@ impl Edit {
 
     /// The edited phone's position in `phones`, if it has that phone.
     pub fn position(&self, phones: &PhoneSequence) -> Option<usize> {
-        phones.find(self.place.as_ref()?)
+        // A label judges the sound against one phone, and says nothing of another. The rest is about the sound alone.
+        let is_judgement = matches!(self.change, Change::Label(_) | Change::Heard(_));
+        phones.find(self.place.as_ref()?, if is_judgement { Matching::SamePhone } else { Matching::SameSlot })
     }
 
     pub(in crate::project) fn check(&self) -> Result<(), Fault> {

@@ -80,10 +80,6 @@ impl<'a> Revision<'a> {
         self.versions.is_empty()
     }
 
-    pub fn edits(self) -> impl Iterator<Item = &'a Edit> {
-        self.versions.into_iter().map(|version| version.edit)
-    }
-
     fn by_cell(&self, phones: &PhoneSequence) -> HashMap<Cell, Vec<Version<'a>>> {
         let placed = self.versions.iter().filter_map(|&version| {
             let (position, change) = (version.edit.position(phones)?, &version.edit.change);

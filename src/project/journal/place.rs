@@ -41,6 +41,14 @@ pub(in crate::project) struct Place {
     skipped: usize,
 }
 
+/// What a phone may have become when a prompt or a lexicon changes.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Matching {
+    SamePhone,
+    /// Also another phone that took its place in a unit of the same length.
+    SameSlot,
+}
+
 fn is_zero(count: &usize) -> bool {
     *count == 0
 }
@@ -93,7 +101,7 @@ impl<'a> PhoneSequence<'a> {
     }
 
     /// Where the phone is now; `None` if the prompt no longer has it.
-    pub(in crate::project) fn find(&self, place: &Place) -> Option<usize> {
+    pub(super) fn find(&self, place: &Place, matching: Matching) -> Option<usize> {
         let then = PhoneSequence::parse(&place.reading);
         let offset = place.position.checked_sub(place.skipped).filter(|&offset| offset < then.len())?;
         let (first, count) = (self.unit_of(place.skipped), then.units.len());
@@ -106,17 +114,20 @@ impl<'a> PhoneSequence<'a> {
         }
         let near = self.clamped(first.saturating_sub(CONTEXT), count + 2 * CONTEXT);
         let now = PhoneSequence::new(self.units[near.clone()].iter().cloned());
-        Some(self.starts[near.start] + then.carry(&now)[offset]?)
+        Some(self.starts[near.start] + then.carry_by(&now, matching)[offset]?)
     }
 
     /// For each phone, its position in `other`. Whole units are matched first, so that a phone never
-    /// jumps to a like phone of another word; a unit that was replaced keeps its unchanged ends.
+    /// jumps to a like phone of another word; a unit that was replaced keeps its unchanged phones.
     pub fn carry(&self, other: &PhoneSequence) -> Vec<Option<usize>> {
+        self.carry_by(other, Matching::SamePhone)
+    }
+
+    fn carry_by(&self, other: &PhoneSequence, matching: Matching) -> Vec<Option<usize>> {
         let mut positions = vec![None; self.len()];
         let mut match_ends = |old: Range<usize>, new: Range<usize>| {
             let (from, to) = (self.units[old.clone()].concat(), other.units[new.clone()].concat());
-            let (head, tail) = common_ends(&from, &to);
-            for (a, b) in (0..head).zip(0..).chain((from.len() - tail..from.len()).zip(to.len() - tail..)) {
+            for (a, b) in counterparts(&from, &to, old.len() == 1 && new.len() == 1, matching) {
                 positions[self.starts[old.start] + a] = Some(other.starts[new.start] + b);
             }
         };
@@ -133,6 +144,18 @@ impl<'a> PhoneSequence<'a> {
         }
         positions
     }
+}
+
+/// The pairs of positions at which two stretches of phones correspond.
+fn counterparts(from: &[Names], to: &[Names], is_one_unit: bool, matching: Matching) -> Vec<(usize, usize)> {
+    if is_one_unit && from.len() == to.len() {
+        return (0..from.len())
+            .filter(|&at| matching == Matching::SameSlot || from[at] == to[at])
+            .map(|at| (at, at))
+            .collect();
+    }
+    let (head, tail) = common_ends(from, to);
+    (0..head).zip(0..).chain((from.len() - tail..from.len()).zip(to.len() - tail..)).collect()
 }
 
 /// How many items agree at the start and then at the end.
@@ -185,10 +208,15 @@ mod tests {
             ("DH AH|K AE T S|S AO|DH AH|D AO G", 5, Some(6)),
             ("DH AH~IY|K AE T|S AO|DH AH|D AO G", 1, Some(1)),
             ("DH IY|K AE T|S AO|DH AH|D AO G", 1, None),
+            ("DH AH|B AE P|S AO|DH AH|D AO G", 3, Some(3)),
             ("G OW|T UW|B EH D", 4, None),
             ("", 4, None),
         ] {
-            assert_eq!(PhoneSequence::parse(now).find(&before.place(position)), expected, "{position} in {now}");
+            assert_eq!(
+                PhoneSequence::parse(now).find(&before.place(position), Matching::SamePhone),
+                expected,
+                "{position} in {now}"
+            );
         }
     }
 
@@ -202,7 +230,10 @@ mod tests {
         for position in (0..6000).step_by(7) {
             let place = before.place(position);
             assert!(place.reading.len() < 400);
-            assert_eq!(after.find(&place), Some(if position < 3000 { position } else { position + 3 }));
+            assert_eq!(
+                after.find(&place, Matching::SamePhone),
+                Some(if position < 3000 { position } else { position + 3 })
+            );
         }
     }
 

@@ -205,7 +205,12 @@ fn survey(
 /// No command writes into a source.
 fn check_outside(root: &Path, sources: &[PathBuf]) -> Result<()> {
     let resolved = storage::resolve_links(root)?;
-    let Some(source) = sources.iter().find(|source| resolved.starts_with(source)) else { return Ok(()) };
-    let fault = Fault::new(format!("the project would lie inside the source {}", source.display())).in_file(root);
-    Err(Error::Protected(fault.fix("choose a --project folder outside it; a source is never written to")))
+    let is_own = |source: &&PathBuf| files::OWN.iter().any(|name| source.starts_with(resolved.join(name)));
+    let cause = match (sources.iter().find(|source| resolved.starts_with(source)), sources.iter().find(is_own)) {
+        (Some(source), _) => format!("the project would lie inside the source {}", source.display()),
+        (_, Some(source)) => format!("the project keeps its own data where the source {} lies", source.display()),
+        _ => return Ok(()),
+    };
+    let remedy = "choose a --project folder outside it; a source is never written to";
+    Err(Error::Protected(Fault::new(cause).in_file(root).fix(remedy)))
 }

@@ -10,9 +10,11 @@ use std::cell::OnceCell;
 
 use strum::VariantArray;
 
+use super::store::lock::is_read_only;
 use super::{EditedCorpus, Project, ScoreStore, Step};
-use crate::Result;
+use crate::error::Fault;
 use crate::progress::{Progress, Silent};
+use crate::{Error, Result};
 
 /// What a [`Step`] does. It may take for granted that the steps before it are current.
 trait Stage {
@@ -76,7 +78,16 @@ impl Project {
         if self.is_current(step)? {
             return Ok(None);
         }
-        let _lock = self.lock(progress)?;
+        let _lock = self.lock(progress).map_err(|error| match error {
+            Error::File { source, .. } if is_read_only(&source) => {
+                let fault =
+                    Fault::new(format!("`{}` is out of date, and the project may not be written to", step.name()));
+                Error::Stale(
+                    fault.in_file(self.root()).fix("work on a copy of the folder, or ask its owner to run that step"),
+                )
+            }
+            other => other,
+        })?;
         // Whoever held the lock may have changed anything, so all is read and asked again.
         let (mut inputs, mut summary) = (Inputs::new(self), None::<String>);
         for step in steps_through(step) {

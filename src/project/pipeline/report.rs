@@ -19,7 +19,7 @@ pub fn page(project: &Project) -> PathBuf {
 }
 
 fn stamp(project: &Project) -> u64 {
-    storage::fingerprint(&(project.stamp(Step::Train), env!("CARGO_PKG_VERSION")))
+    storage::fingerprint(&(project.stamp(Step::Train), storage::FORMAT, env!("CARGO_PKG_VERSION")))
 }
 
 impl Stage for Report {

@@ -20,8 +20,10 @@ impl Stage for Train {
     fn is_current(&self, inputs: &Inputs) -> Result<bool> {
         let project = inputs.project;
         let is_stored = [files::DETECTORS, files::PREDICTIONS].iter().all(|name| project.path(name).exists());
-        Ok(is_stored
-            && project.stamp(Step::Train) == Some(stamp(inputs.corpus()?, inputs.scores()?, &settings(project)?)?))
+        let stamp = stamp(inputs.corpus()?, inputs.scores()?, &settings(project)?)?;
+        let is_trained =
+            project.stamp(Step::Train) == Some(stamp) || migration::is_trained(project, &project.settings(SETTINGS)?)?;
+        Ok(is_stored && is_trained)
     }
 
     fn run(&self, inputs: &Inputs, progress: &dyn Progress) -> Result<String> {

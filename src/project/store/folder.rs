@@ -141,8 +141,15 @@ impl Project {
             Some(format) => storage::check_format(format, root)?,
             None => storage::replace(&project.path(files::SETTINGS), format!("format = {FORMAT}\n").as_bytes())?,
         }
-        if existing.is_none_or(|existing| existing.pack.source != project.pack.source) {
-            storage::replace(&project.path(files::PACK), project.pack.source.as_bytes())?;
+        let (path, source) = (project.path(files::PACK), &project.pack.source);
+        match existing {
+            Some(existing) if existing.pack.source == *source => {}
+            // Without its settings, nothing tells whether the project's pack has been corrected.
+            None if std::fs::read(&path).is_ok_and(|old| old != source.as_bytes()) => {
+                let fault = Fault::new("this differs from the language pack that was named").in_file(path);
+                return Err(Error::Protected(fault.fix("move it elsewhere, and name it as --language to keep it")));
+            }
+            _ => storage::replace(&path, source.as_bytes())?,
         }
         Ok(project)
     }

@@ -73,12 +73,14 @@ fn every_command_counts_the_edits_that_a_new_lexicon_leaves_without_a_phone() {
     school.write("week1/ann/01.txt", "沙 sa1 ma1");
     school.ok("import --project p");
     [0, 1, 2].into_iter().for_each(|position| school.edit("p", "mei", "ann_01", position, WRONG));
+    school.edit("p", "mei", "ann_01", 0, Change::Note("hissed".into()));
     school.write("words.txt", "沙 sa1");
     for command in ["import --lexicon words.txt", "score", "train", "report", "export --format ctm --out a.ctm"] {
         let message = school.ok(&format!("{command} --project p")).stderr;
         assert!(message.contains("1 edit is not applied") && message.contains("ann_01"), "{command}: {message}");
     }
     assert_eq!(school.filled("p", "label"), ["ann_01 1 incorrect", "ann_01 2 incorrect"]);
+    assert_eq!(school.filled("p", "note"), ["ann_01 0 hissed"]);
 }
 
 #[test]

@@ -20,6 +20,11 @@ fn a_folder_that_is_neither_empty_nor_a_project_is_refused() {
     assert!(school.fails("demo toy").contains("it holds pack.toml"));
     assert!(contents(&school.path("")) == before);
 
+    school.ok("import lab/parts --project p --language mandarin");
+    school.rename("lab/parts", "p/parts");
+    assert!(school.fails("run p/parts --project p").contains("keeps its own data where the source"));
+    school.rename("p/parts", "lab/parts");
+
     school.write("new/.DS_Store", "");
     school.ok("import lab/parts --project new --language mandarin");
     for name in ["project.toml", "pack.toml"] {
@@ -99,6 +104,7 @@ fn a_handout_replaces_nothing_foreign_and_is_written_though_nobody_reads_the_out
     }
     assert_eq!(school.read("notes.html"), "mine");
 
+    school.record("week1/<b>di/01", 7);
     let unread = |command: &str| {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
@@ -106,9 +112,9 @@ fn a_handout_replaces_nothing_foreign_and_is_written_though_nobody_reads_the_out
         command.stdout(writer).stderr(Stdio::null()).status().unwrap().code()
     };
     assert_eq!([unread(&assess("h.html")), unread(&assess("h.html"))], [Some(0); 2]);
-    assert!(school.read("h.html").contains("ann"));
+    assert!(school.read("h.html").contains("&lt;b&gt;di") && !school.read("h.html").contains("<b>di"));
     assert_eq!(unread(&format!("run week1 --project q {OPTIONS}")), Some(0));
-    assert_eq!(school.predictions("q"), school.predictions("p"));
+    assert!(school.predictions("q").contains("bo_01"));
     school.write("week1/ann/broken.wav", "no sound");
     assert_eq!(unread("import week1 --check --language mandarin"), Some(1));
 }

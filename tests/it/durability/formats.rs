@@ -72,13 +72,16 @@ fn exports_as_it_did(scratch: &Scratch, project: &str) {
 
 #[test]
 fn a_project_with_sound_keeps_every_edit_and_tree_with_or_without_its_recordings() {
-    for (name, has_recordings) in ["format-1-with-sound"].into_iter().cartesian_product([true, false]) {
-        let scratch = fixture(name, "");
+    for has_recordings in [true, false] {
+        let scratch = fixture("format-1-with-sound", "");
         if !has_recordings {
             std::fs::remove_dir_all(scratch.path("source")).unwrap();
         }
         let before = contents(&scratch.path("project"));
         exports_as_it_did(&scratch, "project");
+        let verdicts =
+            |name: &str| records(&scratch.path(name)).iter().map(|row| row["score_context"].clone()).collect_vec();
+        assert_eq!(verdicts("now.csv"), verdicts("export.csv"));
         let view = EditSession::open(&Project::open(scratch.path("project")).unwrap(), "ana").unwrap().study;
         assert!(Run::load(&view, "before").unwrap().judgements.iter().any(|it| it.name == "rlpp-open"));
         assert!(contents(&scratch.path("project")) == before, "reading upgrades nothing");

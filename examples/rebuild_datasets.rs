@@ -8,6 +8,7 @@
 use std::collections::HashMap;
 use std::error::Error;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use articula::internals::corpus::{self, Corpus};
 use articula::internals::progress::Progress;
@@ -71,7 +72,10 @@ fn main() -> Outcome {
         let project = imported(&work.join(language), &corpora.join(corpus), language, simulated)?;
         project.ensure_with(Step::Report, &Log)?.inspect(|summary| println!("{summary}"));
         publish(&project, &checkout.join("reports").join(language))?;
-        let models = project.models(&Log)?;
+        let mut models = project.models(&Log)?;
+        // Projects tell scores apart by this stamp, and the same corpus may be fitted differently by a later release.
+        let stamp = storage::fingerprint(&models.acoustics);
+        Arc::make_mut(&mut models.acoustics).stamp = stamp;
         storage::save(&checkout.join(format!("datasets/models/{language}.bin")), &models)?;
     }
     Ok(storage::save(
@@ -94,7 +98,8 @@ fn publish(project: &Project, folder: &Path) -> Outcome {
     }
     for entry in walkdir::WalkDir::new(&report) {
         let path = entry?.into_path();
-        if path.is_file() && !path.ends_with("predictions.csv") && path.extension().is_some_and(|it| it != "png") {
+        let is_left_out = ["predictions.csv", "verdicts.csv", ".articula-written"].iter().any(|it| path.ends_with(it));
+        if path.is_file() && !is_left_out && path.extension().is_some_and(|it| it != "png") {
             storage::replace(&folder.join(path.strip_prefix(&report)?), &std::fs::read(&path)?)?;
         }
     }

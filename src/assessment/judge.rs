@@ -1,6 +1,6 @@
 //! What was heard in a scored segment, and what to say about it.
 
-use super::{AssessedPhone, AssessedTone, Evidence, Feedback, Insertion, Verdict, advising_forest};
+use super::{Advisor, AssessedPhone, AssessedTone, Feedback, Insertion, Verdict, advising_forest};
 use crate::acoustics::model::{self, ScoredPhone};
 use crate::acoustics::tones::{self, ToneVerdict};
 use crate::detectors::{Forest, Model, ScoreColumns, Trained};
@@ -24,7 +24,7 @@ pub fn verdict_model(trained: &Trained) -> Result<&Model> {
 pub struct Judge<'a> {
     pack: &'a Pack,
     columns: ScoreColumns<'a>,
-    evidence: Evidence<'a>,
+    advisor: Advisor<'a>,
     forest: Option<&'a Forest>,
     omitted: Option<&'a [f32]>,
     /// A column for each of the pack's tones.
@@ -36,7 +36,7 @@ impl<'a> Judge<'a> {
         Self {
             pack,
             columns: ScoreColumns::new(pack, segments),
-            evidence: Evidence::new(pack, segments),
+            advisor: Advisor::new(pack, segments),
             forest: advising_forest(trained),
             omitted: segments.find_score(Score::Cue("omitted")),
             tones: pack.tones.iter().map(|tone| segments.find_score(Score::Tone(tone.number))).collect(),
@@ -49,14 +49,14 @@ impl<'a> Judge<'a> {
             return None;
         }
         let lead = |rival| self.columns.target_likelihood(target, row) - self.columns.likelihood(rival, row);
-        let rival = self.evidence.rival(row, target).filter(|&it| lead(it) < if is_wrong { CLEAR_LEAD } else { 0.0 });
+        let rival = self.advisor.rival(row, target).filter(|&it| lead(it) < if is_wrong { CLEAR_LEAD } else { 0.0 });
         Some(rival.unwrap_or(target))
     }
 
     /// Ranked advice from the path through the target's tree, given that the row is wrong.
     pub fn advice(&self, row: usize, target: PhoneId) -> Vec<Feedback> {
         match self.heard(row, target, true) {
-            Some(heard) => self.evidence.advise(row, target, Some(heard).filter(|&it| it != target), self.forest),
+            Some(heard) => self.advisor.advise(row, target, Some(heard).filter(|&it| it != target), self.forest),
             None => Vec::new(),
         }
     }

@@ -1,9 +1,9 @@
 //! What to tell a learner: ranked advice for a phone, an assessed utterance, and a class's summary.
 
 mod advice;
+mod advisor;
 mod assessor;
 mod diagnosis;
-mod evidence;
 mod input;
 mod judge;
 mod models;
@@ -14,9 +14,9 @@ mod terminal;
 mod tests;
 
 pub use advice::{Feedback, Lapse, advise};
+pub use advisor::{Advisor, advising_forest};
 pub use assessor::{Assessor, AssessorOptions};
 pub use diagnosis::{Diagnosis, commonest_advice};
-pub use evidence::{Evidence, advising_forest, advising_model};
 pub use input::Audio;
 pub use judge::{Judge, verdict_model};
 pub use models::Models;

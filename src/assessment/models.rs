@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::advising_model;
 use crate::acoustics::model::AcousticModel;
 use crate::detectors::Trained;
 use crate::phonology::Pack;
@@ -27,8 +26,8 @@ pub struct Models {
 impl Models {
     /// Keeps only the detectors that give the verdict and the advice.
     pub fn new(acoustics: AcousticModel, mut detectors: Trained) -> Self {
-        let (rule, advising) = (detectors.rule().clone(), advising_model(&detectors).map(|model| model.name));
-        let is_deciding = |name: &str| rule.detectors.iter().any(|(deciding, _)| deciding == name);
+        let (rule, advising) = (detectors.rule().clone(), detectors.adviser().map(|model| model.name));
+        let is_deciding = |name: &str| rule.names().any(|deciding| deciding == name);
         detectors.models.retain(|model| is_deciding(model.name) || Some(model.name) == advising);
         Self { acoustics: acoustics.into(), detectors }
     }

@@ -41,7 +41,7 @@ pub struct Options {
     /// The phones to borrow from [default: all]
     #[arg(long, value_name = "WHICH", value_parser = super::one_of::<Donors>())]
     donors: Option<Donors>,
-    /// The thresholds of gop, lpp and rlpp [default: per-phone]
+    /// The thresholds of gop, lpp, rlpp and rlpp-open [default: per-phone]
     #[arg(long, value_name = "HOW", value_parser = super::one_of::<Thresholds>())]
     thresholds: Option<Thresholds>,
     /// The share of correct phones to flag, or auto to weigh misses against false flags [default: auto]

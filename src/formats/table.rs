@@ -9,7 +9,7 @@ use std::io::Cursor;
 use calamine::{Data, Reader};
 
 pub use numbers::{Cells, is_missing, number};
-pub use write::{Field, MAX_XLSX_ROWS, unguard, write_csv, write_xlsx};
+pub use write::{Field, MAX_XLSX_ROWS, guard, unguard, write_csv, write_xlsx};
 
 use super::text::{self, Encoding};
 use crate::error::Fault;

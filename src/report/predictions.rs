@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::experiment::{DetectorScores, Experiment};
 use crate::assessment::Verdict;
-use crate::formats::table::unguard;
+use crate::formats::table::guard;
 use crate::segments::schema::Column;
 
 const SEGMENT_HEADER: [&str; 5] = ["utterance", "speaker", "position", "phone", "label"];
@@ -49,10 +49,4 @@ fn write_rows<Fields: Serialize>(
         }
     }
     writer.flush()
-}
-
-/// Puts an apostrophe before text that a spreadsheet would run, exactly where [`unguard`] takes one away.
-fn guard(text: &str) -> String {
-    let guarded = format!("'{text}");
-    if unguard(&guarded) == text { guarded } else { text.to_owned() }
 }

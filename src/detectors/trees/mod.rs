@@ -30,8 +30,6 @@ pub enum TreeKind {
 
 impl TreeKind {
     pub const ALL: [Self; 3] = [Self::KnowledgeGuided, Self::DataDriven, Self::Combined];
-    /// In the order in which they are preferred for advice.
-    pub const ADVISING: [Self; 3] = [Self::Combined, Self::KnowledgeGuided, Self::DataDriven];
 
     pub fn name(self) -> &'static str {
         match self {

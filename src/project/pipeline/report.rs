@@ -8,7 +8,6 @@ use crate::progress::Progress;
 use crate::project::{Project, ScoreStore, Step, files};
 use crate::report::{self, Experiment};
 use crate::segments::Rows;
-use crate::segments::schema::Score;
 use crate::storage::Guard;
 use crate::{Result, storage};
 
@@ -33,14 +32,7 @@ impl Stage for Report {
         let (project, corpus) = (inputs.project, inputs.corpus()?);
         progress.start("Writing the report", 4);
         let trained = train::trained(project)?;
-        // Scores are most of a large project's memory, and the report reads only these.
-        let wanted = |name: &str| match Score::parse(name) {
-            Some(Score::Attribute(pooling, _)) => pooling == trained.pooling,
-            score => {
-                matches!(score, Some(Score::Phone(_) | Score::Variant(_) | Score::Tone(_) | Score::Cue("omitted")))
-            }
-        };
-        let segments = ScoreStore::read(project, &wanted)?.join(corpus)?;
+        let segments = ScoreStore::read(project, &|name| report::reads_column(&trained, name))?.join(corpus)?;
         let experiment = Experiment {
             pack: project.pack(),
             corpus: &corpus.clone().into_corpus(),

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::assessment::{Diagnosis, Evidence, Judge, advising_forest, commonest_advice};
+use crate::assessment::{Advisor, Diagnosis, Judge, advising_forest, commonest_advice};
 use crate::evaluation::{Estimate, mean};
 use crate::phonology::PhoneId;
 use crate::report::columns::DETECTOR;
@@ -30,16 +30,16 @@ impl<'a> Diagnoses<'a> {
     /// With the advice that the detector's own trees give, or else the advising ones.
     pub fn of_detector(evaluation: &'a Evaluation<'a>, detector: DetectorScores) -> Self {
         let experiment = evaluation.experiment;
-        let evidence = Evidence::new(experiment.pack, experiment.segments);
+        let advisor = Advisor::new(experiment.pack, experiment.segments);
         let forest = experiment.trained.forest(detector.name).or(advising_forest(experiment.trained));
         let mut cases = Vec::new();
         for (segment, heard) in found_errors(evaluation, detector) {
             let (row, target) = (segment.row, experiment.rows.phone[segment.row]);
             let diagnose = |rival| {
-                let advice = evidence.advise(row, target, rival, forest).first().map(|it| it.id);
+                let advice = advisor.advise(row, target, rival, forest).first().map(|it| it.id);
                 Diagnosis { target, heard, advice }
             };
-            let rival = evidence.rival(row, target);
+            let rival = advisor.rival(row, target);
             cases.push(Case { segment, diagnosis: diagnose(rival), by_path: diagnose(None), rival });
         }
         Self { evaluation, cases }

@@ -1,36 +1,32 @@
 //! Advice for the rows of a table of segments.
 
 use super::{Feedback, advise};
-use crate::detectors::{Forest, Model, ScoreColumns, Trained, TreeKind, TreePath};
+use crate::detectors::{Forest, ScoreColumns, Trained, TreePath};
 use crate::phonology::{Pack, PhoneId};
 use crate::segments::Segments;
 
-/// What a rival gains, in log likelihood per frame, from being one of the pack's confusions.
-const LIKELY_CONFUSION: f32 = 2.5;
+/// What a rival gains, in log likelihood per frame, from being one of the pack's confusions. It was chosen on the
+/// accented Mandarin speaker, who is a development set.
+const CONFUSION_BONUS: f32 = 2.5;
 
 /// The trees that explain the verdicts of a detector that has none of its own.
 pub fn advising_forest(trained: &Trained) -> Option<&Forest> {
-    advising_model(trained)?.fitted.forest()
+    trained.adviser()?.fitted.forest()
 }
 
-/// The detector that those trees belong to.
-pub fn advising_model(trained: &Trained) -> Option<&Model> {
-    TreeKind::ADVISING.into_iter().find_map(|kind| trained.model(kind.name()))
-}
-
-/// The score columns of some segments, looked up once.
-pub struct Evidence<'a> {
+/// Names the heard phone and the movement to change, for the rows of one table.
+pub struct Advisor<'a> {
     columns: ScoreColumns<'a>,
-    /// Each phone's rivals, with their head start.
+    /// Each phone's rivals, with their bonus.
     rivals: Vec<Vec<(PhoneId, f32)>>,
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> Advisor<'a> {
     pub fn new(pack: &'a Pack, segments: &'a Segments) -> Self {
         let rivals = |target: PhoneId| {
             let confusions = pack.confusions(target);
             let rival = |id: PhoneId| match confusions.contains(&id) {
-                true => Some((id, LIKELY_CONFUSION)),
+                true => Some((id, CONFUSION_BONUS)),
                 false => (pack.phone(id).class == pack.phone(target).class).then_some((id, 0.0)),
             };
             pack.phone_ids().filter(|&id| !pack.same_sound(id, target)).filter_map(rival).collect()
@@ -41,7 +37,7 @@ impl<'a> Evidence<'a> {
     /// The likeliest phone other than the target: what was heard, given that the row is an error.
     pub fn rival(&self, row: usize, target: PhoneId) -> Option<PhoneId> {
         let rivals = self.rivals[target.index()].iter();
-        let likelihoods = rivals.map(|&(rival, head_start)| (rival, self.columns.likelihood(rival, row) + head_start));
+        let likelihoods = rivals.map(|&(rival, bonus)| (rival, self.columns.likelihood(rival, row) + bonus));
         likelihoods.filter(|(_, likelihood)| !likelihood.is_nan()).max_by(|a, b| a.1.total_cmp(&b.1)).map(|it| it.0)
     }
 

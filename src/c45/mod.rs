@@ -18,6 +18,6 @@ mod tree;
 mod validation;
 
 pub use params::{C45Params, C45ValidParams};
-pub use table::{Classes, Column, MAX_ROWS, MISSING, Sample, Table, Values};
+pub use table::{Classes, Column, MISSING, Sample, Table, Values};
 pub use tree::{C45Tree, Node, Test};
 pub use validation::ConfusionMatrix;

@@ -69,13 +69,13 @@ fn are_codes(codes: &[u32], labels: &[String], rows: usize) -> bool {
 /// use linfa::prelude::*;
 /// use ndarray::array;
 ///
-/// let table = Table::empty(4)?
-///     .with_numeric("duration", vec![0.08, 0.11, f64::NAN, 0.09])?
-///     .with_nominal("place", &["retroflex", "dental"], &["retroflex", "retroflex", "dental", "dental"])?;
-/// let dataset = DatasetBase::new(table, array![0_usize, 0, 1, 1]);
+/// let table = Table::empty(8)?
+///     .with_numeric("duration", vec![0.08, 0.11, f64::NAN, 0.09, 0.08, 0.11, 0.1, 0.09])?
+///     .with_nominal("phone", &["zh", "z"], &["zh", "zh", "zh", "zh", "z", "z", "z", "z"])?;
+/// let dataset = DatasetBase::new(table, array![0_usize, 0, 0, 0, 1, 1, 1, 1]);
 /// let tree = C45Tree::params().fit(&dataset)?;
 /// let text = tree.print(dataset.records.columns(), &["correct".into(), "wrong".into()]);
-/// assert!(text.starts_with("place = retroflex: correct (2.0)\nplace = dental: wrong (2.0)"));
+/// assert!(text.starts_with("phone = zh: correct (4.0)\nphone = z: wrong (4.0)"));
 /// # Ok::<(), linfa::Error>(())
 /// ```
 #[derive(Debug, Clone)]

@@ -15,7 +15,6 @@ use super::text::{self, Encoding};
 use crate::error::Fault;
 use crate::limits::{MAX_FILE_BYTES, MAX_TABLE_CELLS, MAX_TABLE_COLUMNS};
 
-pub const MAX_TABLE_BYTES: usize = MAX_FILE_BYTES;
 /// The header is sought in this many rows.
 const OPENING_ROWS: usize = 50;
 

@@ -3,7 +3,7 @@
 //! Each frame's normalised cross-correlation offers a few periods. A Viterbi search then picks the likeliest path
 //! through them, with a second pass that knows the speaker's range and so avoids jumps of an octave.
 
-use pulp::Arch;
+use pulp::{Arch, Simd, WithSimd};
 
 use super::sound::RATE;
 use super::spectrum::HOP;
@@ -69,7 +69,8 @@ pub fn track(samples: &[f32]) -> Track {
     let frames = samples.len() / HOP;
     let (mut candidates, mut level) = (Vec::with_capacity(frames), Vec::with_capacity(frames));
     for frame in 0..frames {
-        let (correlations, energy) = correlate(&band[frame * HOP / DECIMATION..]);
+        let around = band[frame * HOP / DECIMATION..].first_chunk().expect("the band ends in zeros");
+        let (correlations, energy) = Arch::new().dispatch(Correlate(around));
         candidates.push(peaks(&correlations));
         level.push(10.0 * (energy + 1e-12).log10());
     }
@@ -123,43 +124,44 @@ fn low_band(samples: &[f32]) -> Vec<f32> {
 }
 
 /// For each lag, the correlation of two windows that far apart around the frame's centre. Also the frame's energy.
-fn correlate(band: &[f32]) -> ([f32; LAGS], f32) {
-    let band: &[f32; WINDOW + LAGS] = band.first_chunk().expect("the band ends in zeros");
-    Arch::new().dispatch(
-        #[inline(always)]
-        || {
-            let mut backwards = *band;
-            backwards.reverse();
-            // Lag 2h or 2h + 1 pairs the sample h before each one of the window with the sample h or h + 1 after it.
-            const HALF: usize = LAGS / 2;
-            let mut products = [0.0; LAGS];
-            for (block, products) in products.chunks_exact_mut(32).enumerate() {
-                let (mut even, mut odd) = ([0.0; 16], [0.0; 16]);
-                for at in HALF..HALF + WINDOW {
-                    let earlier = &backwards[WINDOW + LAGS - 1 - at + 16 * block..][..16];
-                    let later = &band[at + 16 * block..][..17];
-                    for lane in 0..16 {
-                        even[lane] += earlier[lane] * later[lane];
-                        odd[lane] += earlier[lane] * later[lane + 1];
-                    }
+struct Correlate<'a>(&'a [f32; WINDOW + LAGS]);
+
+impl WithSimd for Correlate<'_> {
+    type Output = ([f32; LAGS], f32);
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) -> Self::Output {
+        let band = self.0;
+        let mut backwards = *band;
+        backwards.reverse();
+        // Lag 2h or 2h + 1 pairs the sample h before each one of the window with the sample h or h + 1 after it.
+        const HALF: usize = LAGS / 2;
+        let mut products = [0.0; LAGS];
+        for (block, products) in products.chunks_exact_mut(32).enumerate() {
+            let (mut even, mut odd) = ([0.0; 16], [0.0; 16]);
+            for at in HALF..HALF + WINDOW {
+                let earlier = &backwards[WINDOW + LAGS - 1 - at + 16 * block..][..16];
+                let later = &band[at + 16 * block..][..17];
+                for lane in 0..16 {
+                    even[lane] += earlier[lane] * later[lane];
+                    odd[lane] += earlier[lane] * later[lane + 1];
                 }
-                // Seeing the sums interleaved, the compiler would not keep them in vector registers.
-                let sums = std::hint::black_box([even, odd]);
-                products.iter_mut().enumerate().for_each(|(lag, product)| *product = sums[lag % 2][lag / 2]);
             }
-            let mut squares = [0.0f64; WINDOW + LAGS + 1];
-            for (at, sample) in band.iter().enumerate() {
-                squares[at + 1] = squares[at] + f64::from(sample * sample);
-            }
-            let energy = |start: usize| (squares[start + WINDOW] - squares[start]) as f32;
-            let mut correlations = [0.0; LAGS];
-            for (lag, correlation) in correlations.iter_mut().enumerate() {
-                *correlation =
-                    products[lag] / ((energy(HALF - lag / 2) * energy(HALF + lag.div_ceil(2))).sqrt() + 1e-12);
-            }
-            (correlations, energy(HALF))
-        },
-    )
+            // Seeing the sums interleaved, the compiler would not keep them in vector registers.
+            let sums = std::hint::black_box([even, odd]);
+            products.iter_mut().enumerate().for_each(|(lag, product)| *product = sums[lag % 2][lag / 2]);
+        }
+        let mut squares = [0.0f64; WINDOW + LAGS + 1];
+        for (at, sample) in band.iter().enumerate() {
+            squares[at + 1] = squares[at] + f64::from(sample * sample);
+        }
+        let energy = |start: usize| (squares[start + WINDOW] - squares[start]) as f32;
+        let mut correlations = [0.0; LAGS];
+        for (lag, correlation) in correlations.iter_mut().enumerate() {
+            *correlation = products[lag] / ((energy(HALF - lag / 2) * energy(HALF + lag.div_ceil(2))).sqrt() + 1e-12);
+        }
+        (correlations, energy(HALF))
+    }
 }
 
 /// The strongest local maxima, placed between lags by a parabola.

@@ -1,11 +1,9 @@
 //! One head of self-attention.
 
-use pulp::Arch;
-
 use super::ENCODER_WIDTH;
 use super::int8::{Columns, Panels, QuantizedRows, Write, multiply, pack};
 use super::kernels::{PANEL, PackedLine};
-use super::pointwise::{LANES, Row};
+use super::pointwise::{LANES, Row, dispatch};
 
 /// A head is as wide as a panel.
 pub const HEADS: usize = ENCODER_WIDTH / PANEL;
@@ -30,7 +28,7 @@ impl Head {
         self.value_lines.resize(depth / 4, PackedLine([0; PANEL]));
         self.key_columns.clear();
         let mut centred = vec![[0.0; PANEL]; depth];
-        Arch::new().dispatch(
+        dispatch(
             #[inline(always)]
             || {
                 // What all keys share moves every score of a query alike, which softmax ignores.
@@ -58,7 +56,7 @@ impl Head {
         let values = Panels { lines: &self.value_lines, columns: &self.value_columns };
         let (stride, depth) = (self.key_columns.len() * PANEL, self.value_lines.len() * 4);
         scores.resize(QUERIES * stride, 0.0);
-        Arch::new().dispatch(
+        dispatch(
             #[inline(always)]
             || {
                 for queries in queries.chunks_mut(QUERIES) {

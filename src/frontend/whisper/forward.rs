@@ -3,14 +3,13 @@
 use std::ops::Range;
 
 use ndarray::{ArrayView2, ShapeBuilder, aview_mut2};
-use pulp::Arch;
 use rayon::prelude::*;
 
 use super::ENCODER_WIDTH;
 use super::attention::{HEADS, Head};
 use super::int8::{QuantizedRows, Write, multiply};
 use super::kernels::TILE_ROWS;
-use super::pointwise::{Row, gelu, normalise, rotate};
+use super::pointwise::{Row, dispatch, gelu, normalise, rotate};
 use super::weights::{Dense, Layer, Weights};
 use crate::frontend::{MEL_BANDS, Threads};
 use crate::learning::gemm::{PackedMatrix, chunk_ranges};
@@ -80,7 +79,7 @@ impl<'a> Pass<'a> {
     }
 
     pub fn append_normalised(&self, frames: Range<usize>, output: &mut Vec<f32>) {
-        Arch::new().dispatch(
+        dispatch(
             #[inline(always)]
             || {
                 for row in self.blocks.iter().flat_map(|block| &block.state).take(frames.end).skip(frames.start) {
@@ -123,7 +122,7 @@ impl Block {
             let out = self.state.as_flattened_mut();
             multiply(quantized, shift..count + shift, dense.panels(), out, ENCODER_WIDTH, Write::Add);
         }
-        Arch::new().dispatch(
+        dispatch(
             #[inline(always)]
             || {
                 for row in &mut self.state {
@@ -172,7 +171,7 @@ fn quantize(rows: &[Row], preprocessing: Preprocessing, input_scale: &Row, quant
     struct Aligned(Row);
 
     quantized.reset(rows.len(), ENCODER_WIDTH);
-    Arch::new().dispatch(
+    dispatch(
         #[inline(always)]
         || {
             for (index, row) in rows.iter().enumerate() {

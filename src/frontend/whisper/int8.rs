@@ -3,10 +3,8 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use pulp::Arch;
-
 use super::kernels::{Kernel, PANEL, PackedLine, TILE_ROWS, Tile};
-use super::pointwise::{ROUNDER, exp2, larger, reduce};
+use super::pointwise::{ROUNDER, dispatch, exp2, larger, reduce};
 
 static KERNEL: LazyLock<Kernel> = LazyLock::new(|| Kernel::available()[0]);
 
@@ -103,7 +101,7 @@ pub enum Write {
 pub fn multiply(left: &QuantizedRows, rows: Range<usize>, right: Panels, out: &mut [f32], stride: usize, write: Write) {
     let kernel = *KERNEL;
     let depth = right.lines.len() / right.columns.len();
-    Arch::new().dispatch(
+    dispatch(
         #[inline(always)]
         || {
             let mut tile = Tile([[0; PANEL]; TILE_ROWS]);

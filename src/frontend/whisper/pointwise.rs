@@ -1,6 +1,6 @@
 //! What happens to one row between products.
 //!
-//! Plain loops that the compiler turns into vector instructions inside pulp's `dispatch`. Sums run over a fixed
+//! Plain loops that the compiler turns into vector instructions inside [`dispatch`]. Sums run over a fixed
 //! number of lanes and nothing is fused, so every processor rounds alike.
 
 use super::ENCODER_WIDTH;
@@ -10,6 +10,16 @@ pub type Row = [f32; ENCODER_WIDTH];
 pub const LANES: usize = 16;
 /// Adding this rounds to a whole number and leaves it in the lowest bits.
 pub const ROUNDER: f32 = 12_582_912.0;
+
+/// Runs `work` compiled for the processor's widest vectors. Only inlined code gains, so mark the closure and what it
+/// calls `#[inline(always)]`.
+///
+/// The bound makes the closure `FnOnce`. pulp would call any other through a shim that is compiled without those
+/// instructions, which costs the encoder a quarter of its speed.
+#[inline(always)]
+pub fn dispatch<R>(work: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(work)
+}
 
 /// `f32::max` without its care for NaN, which makes it one instruction.
 #[inline(always)]

@@ -19,7 +19,8 @@ use crate::progress::Progress;
 /// A prompt is rejected below this share of the corpus's median gain. It was chosen on speechocean762's training
 /// speakers, with 64 prompts swapped: it finds 58 of those, and takes 8 of the 2,431 others for swapped.
 const MIN_SHARE_OF_MEDIAN_GAIN: f32 = 1.0 / 3.0;
-/// With a lower median gain the flat start itself has failed, and can judge nothing. Real speech gives 0.4 to 0.8.
+/// With a lower median gain the flat start itself has failed, and can judge nothing. Set by hand: the two
+/// training corpora give 0.4 to 0.8.
 const MIN_MEDIAN_GAIN: f32 = 0.2;
 const MAX_NAMED: usize = 5;
 

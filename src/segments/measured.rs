@@ -134,11 +134,6 @@ pub fn set_phones<'a>(segments: &mut Segments, names: impl Iterator<Item = &'a s
     segments.set_column(StringChunked::from_iter_values(Column::Phone.into(), names).into_column())
 }
 
-pub fn rejected_utterances(segments: &Segments) -> Result<usize> {
-    let reasons = segments.text(Column::Rejection)?;
-    Ok(segments.utterance_rows()?.iter().filter(|(_, rows)| reasons.get(rows.start).is_some()).count())
-}
-
 /// Aligns and scores with another acoustic model's output.
 ///
 /// `posteriors` gives, for the utterance of an index, a row per frame and a column per phone of the pack.

@@ -51,7 +51,6 @@ fn pitch_and_voicing_agree_with_praat() {
         let summary = format!(
             "{name}: {voicing_errors} voicing errors in {frames} frames; {gross_errors} gross errors in {voiced}; median {median}"
         );
-        eprintln!("{summary}");
-        assert!(voicing_errors * 100 <= 15 * frames && gross_errors * 100 <= 3 * voiced && median < 0.01, "{summary}");
+        assert!(voicing_errors * 100 <= 15 * frames && gross_errors * 100 <= 2 * voiced && median < 0.005, "{summary}");
     }
 }

@@ -70,7 +70,7 @@ pub fn exp2(power: f32) -> f32 {
     f32::from_bits(fraction.to_bits().wrapping_add(whole.to_bits() << 23))
 }
 
-/// x·Φ(x) to 3e-5, with the log odds of Φ as a polynomial.
+/// x·Φ(x) to 3e-5, with the logit of Φ as a polynomial.
 #[inline(always)]
 pub fn gelu(row: &mut Row) {
     for value in row {

@@ -19,7 +19,7 @@ use std::time::Instant;
 
 use articula::internals::corpus::{Label, Split};
 use articula::internals::editing::queue::Queue;
-use articula::internals::editing::{EditSession, Trial};
+use articula::internals::editing::{EditSession, TreePreview};
 use articula::internals::project::Project;
 use articula::internals::project::pipeline::train;
 use articula::internals::segments::Rows;
@@ -70,7 +70,7 @@ fn keys(folder: &Path) -> Result<()> {
     );
     print_row("first screen", firsts);
     print_row("sound and scores are there", wholes);
-    let phone = EditSession::open(&Project::open(folder)?, "")?.study.phone_name(0).to_owned();
+    let phone = EditSession::open(&Project::open(folder)?, "")?.view.phone_name(0).to_owned();
     // Each action: the keys that lead up to it, the keys that are timed, the keys that clear up.
     let actions = [
         ("next segment", "", "jjjjjjjjjjjjjjjjjjjj", "g"),
@@ -114,10 +114,10 @@ fn keys(folder: &Path) -> Result<()> {
 }
 
 fn trees(project: &Project) -> Result<()> {
-    let ((study, _), settings) = (EditSession::reread(project)?, train::settings(project)?);
+    let ((view, _), settings) = (EditSession::reload(project)?, train::settings(project)?);
     let retrain = |phone| {
-        let (trial, time) = timed(|| Trial::run(&study, settings.clone(), phone));
-        trial.map(|_| time)
+        let (preview, time) = timed(|| TreePreview::run(&view, settings.clone(), phone));
+        preview.map(|_| time)
     };
     print_row("one phone's trees with their folds", project.pack().phone_ids().map(retrain).collect::<Result<_>>()?);
     Ok(())
@@ -145,12 +145,12 @@ fn flips(source: &Project, scratch: &Path, seed: u64) -> Result<()> {
     let project = Project::import(scratch.join(seed.to_string()), &[table], &source.pack().name)?;
     project.ensure(articula::Step::Train)?;
 
-    let study = EditSession::open(&project, "")?.study;
-    let mut queue = Queue::Contradicted.rows(&study);
+    let view = EditSession::open(&project, "")?.view;
+    let mut queue = Queue::Contradicted.rows(&view);
     queue.retain(|&row| rows.split[row as usize] == Split::Train);
     // Errors are rare, so most flips are labelled incorrect, and listing those first is already a strong baseline.
     let mut plain = queue.clone();
-    plain.sort_by_key(|&row| (study.sheet.rows.is_error(row as usize) != Some(true), row));
+    plain.sort_by_key(|&row| (view.table.rows.is_error(row as usize) != Some(true), row));
     for (name, order) in [("the queue", queue), ("incorrect labels first", plain)] {
         let found = |share: f64| {
             let first = &order[..(share * labelled.len() as f64) as usize];

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Judgement, ProjectView, Run};
+use super::{ProjectView, Run, Verdicts};
 use crate::Result;
 use crate::corpus::{Label, Split};
 use crate::evaluation::{Confusion, Point, RocCurve};
@@ -46,7 +46,7 @@ pub struct Group {
 pub struct Series {
     pub detector: String,
     pub is_earlier: bool,
-    pub ranking: RocCurve,
+    pub roc: RocCurve,
     pub curve: Vec<Point>,
     pub auc: Option<f64>,
     /// At the threshold that was set on training speakers.
@@ -54,18 +54,18 @@ pub struct Series {
 }
 
 impl Comparison {
-    pub fn new(study: &ProjectView, scope: &Scope) -> Result<Self> {
-        let (sheet, rows) = (&study.sheet, &study.sheet.rows);
-        let run = scope.run.as_ref().map(|name| Run::load(study, name)).transpose()?;
-        let earlier = |name: &str| run.as_ref()?.judgements.iter().find(|judgement| judgement.name == name);
-        let judgements: Vec<_> = (study.judgements().iter())
+    pub fn new(view: &ProjectView, scope: &Scope) -> Result<Self> {
+        let (table, rows) = (&view.table, &view.table.rows);
+        let run = scope.run.as_ref().map(|name| Run::load(view, name)).transpose()?;
+        let earlier = |name: &str| run.as_ref()?.all_verdicts.iter().find(|verdicts| verdicts.name == name);
+        let all_verdicts: Vec<_> = (view.all_verdicts().iter())
             .flat_map(|now| [(now, false)].into_iter().chain(earlier(&now.name).map(|then| (then, true))))
             .collect();
         // Every series is measured on the same segments: those that all of them scored.
-        let is_scored = |row: usize| judgements.iter().all(|(judgement, _)| !judgement.scores[row].is_nan());
+        let is_scored = |row: usize| all_verdicts.iter().all(|(verdicts, _)| !verdicts.scores[row].is_nan());
         let labelled =
-            (0..sheet.len()).filter(|&row| rows.split[row] == scope.split && is_scored(row)).filter_map(|row| {
-                let label = if scope.has_source_labels { sheet.source_label(row) } else { rows.label[row] };
+            (0..table.len()).filter(|&row| rows.split[row] == scope.split && is_scored(row)).filter_map(|row| {
+                let label = if scope.has_source_labels { table.source_label(row) } else { rows.label[row] };
                 label.filter(|&label| label != Label::Unsure).map(|label| (row, label == Label::Incorrect))
             });
         let all: Vec<_> = labelled.collect();
@@ -75,30 +75,29 @@ impl Comparison {
         let groups = groups.into_par_iter().map(|(phone, members)| {
             let errors = members.iter().filter(|(_, is_error)| *is_error).count();
             let series =
-                judgements.par_iter().map(|&(judgement, is_earlier)| Series::new(judgement, is_earlier, &members));
+                all_verdicts.par_iter().map(|&(verdicts, is_earlier)| Series::new(verdicts, is_earlier, &members));
             Group { phone, errors, correct: members.len() - errors, series: series.collect() }
         });
-        let is_edited = |&row: &usize| rows.split[row] == scope.split && rows.label[row] != sheet.source_label(row);
+        let is_edited = |&row: &usize| rows.split[row] == scope.split && rows.label[row] != table.source_label(row);
         Ok(Self {
             groups: groups.collect(),
-            is_stale: !study.project.is_current(Step::Train)?,
-            edited: sheet.amendments().map(|(row, _)| row).filter(is_edited).count(),
+            is_stale: !view.project.is_current(Step::Train)?,
+            edited: table.edited_rows().map(|(row, _)| row).filter(is_edited).count(),
         })
     }
 }
 
 impl Series {
-    fn new(judgement: &Judgement, is_earlier: bool, members: &[(usize, bool)]) -> Self {
-        let ranking = RocCurve::new(members.iter().map(|&(row, is_error)| (judgement.scores[row].into(), is_error)));
-        let verdicts =
-            members.iter().map(|&(row, is_error)| (judgement.verdict(row) == Some(Label::Incorrect), is_error));
+    fn new(verdicts: &Verdicts, is_earlier: bool, members: &[(usize, bool)]) -> Self {
+        let roc = RocCurve::new(members.iter().map(|&(row, is_error)| (verdicts.scores[row].into(), is_error)));
+        let flags = members.iter().map(|&(row, is_error)| (verdicts.verdict(row) == Some(Label::Incorrect), is_error));
         Self {
-            detector: judgement.name.clone(),
+            detector: verdicts.name.clone(),
             is_earlier,
-            curve: ranking.curve(CURVE_STEP),
-            auc: ranking.auc(),
-            own: Confusion::of(verdicts),
-            ranking,
+            curve: roc.curve(CURVE_STEP),
+            auc: roc.auc(),
+            own: Confusion::of(flags),
+            roc,
         }
     }
 }

@@ -40,16 +40,16 @@ pub enum Values<'a> {
 }
 
 impl Field {
-    /// The fields that the study has, with `detector` giving the verdict and the score.
-    pub fn all(study: &ProjectView, detector: Option<&str>) -> Vec<Self> {
+    /// The fields that the view has, with `detector` giving the verdict and the score.
+    pub fn all(view: &ProjectView, detector: Option<&str>) -> Vec<Self> {
         use Field::*;
         let judged = detector.into_iter().flat_map(|name| [Score(name.to_owned()), Verdict(name.to_owned())]);
         let described = [Phone, Label, Speaker, Split, Utterance, Word, Position, Heard, Grade, Marks, Duration];
-        let tones = [Tone, HeardTone, ToneVerdict].into_iter().filter(|_| study.sheet.has_tones());
-        let scores = study.judgements().iter().filter(|it| Some(it.name.as_str()) != detector);
-        let attributes = study.pack().attributes.iter().map(|attribute| Attribute(attribute.name.clone()));
+        let tones = [Tone, HeardTone, ToneVerdict].into_iter().filter(|_| view.table.has_tones());
+        let scores = view.all_verdicts().iter().filter(|it| Some(it.name.as_str()) != detector);
+        let attributes = view.pack().attributes.iter().map(|attribute| Attribute(attribute.name.clone()));
         (judged.chain(described).chain(tones).chain([Note, Edited, Sound]))
-            .chain(scores.map(|judgement| Score(judgement.name.clone())))
+            .chain(scores.map(|verdicts| Score(verdicts.name.clone())))
             .chain(attributes)
             .collect()
     }
@@ -78,59 +78,58 @@ impl Field {
         }
     }
 
-    pub fn values<'a>(&'a self, study: &'a ProjectView) -> Values<'a> {
+    pub fn values<'a>(&'a self, view: &'a ProjectView) -> Values<'a> {
         fn text<'a>(value: impl Fn(usize) -> &'a str + 'a) -> Values<'a> {
             Values::Text(Box::new(value))
         }
         fn number<'a>(value: impl Fn(usize) -> Option<f32> + 'a) -> Values<'a> {
             Values::Number(Box::new(move |row| value(row).unwrap_or(f32::NAN)))
         }
-        let (sheet, rows) = (&*study.sheet, &study.sheet.rows);
+        let (table, rows) = (&*view.table, &view.table.rows);
         let word = |label: Option<Label>| label.map_or("", Label::name);
         let yes = |is: bool| if is { "yes" } else { "no" };
         match self {
-            Self::Utterance => text(|row| sheet.utterance(row)),
-            Self::Speaker => text(|row| sheet.speaker(row)),
+            Self::Utterance => text(|row| table.utterance(row)),
+            Self::Speaker => text(|row| table.speaker(row)),
             Self::Split => text(|row| rows.split[row].name()),
-            Self::Word => text(|row| sheet.word(row)),
-            Self::Position => number(|row| Some(sheet.position(row) as f32)),
-            Self::Phone => text(|row| study.phone_name(row)),
-            Self::Tone => number(|row| sheet.tone(row).map(f32::from)),
-            Self::HeardTone => number(|row| sheet.heard_tone(row).map(f32::from)),
+            Self::Word => text(|row| table.word(row)),
+            Self::Position => number(|row| Some(table.position(row) as f32)),
+            Self::Phone => text(|row| view.phone_name(row)),
+            Self::Tone => number(|row| table.tone(row).map(f32::from)),
+            Self::HeardTone => number(|row| table.heard_tone(row).map(f32::from)),
             Self::ToneVerdict => {
-                let judge = study.tone_judge();
+                let judge = view.tone_judge();
                 text(move |row| word(judge(row).map(|it| if it.is_wrong { Label::Incorrect } else { Label::Correct })))
             }
             Self::Label => text(move |row| word(rows.label[row])),
-            Self::LabelBy(by) => text(move |row| word(sheet.label_by(row, by))),
-            Self::Heard => text(|row| rows.heard[row].map_or("", |phone| &study.pack().phone(phone).name)),
+            Self::LabelBy(by) => text(move |row| word(table.label_by(row, by))),
+            Self::Heard => text(|row| rows.heard[row].map_or("", |phone| &view.pack().phone(phone).name)),
             Self::Grade => number(|row| Some(rows.grade[row])),
-            Self::Marks => text(|row| sheet.marks(row).unwrap_or_default()),
+            Self::Marks => text(|row| table.marks(row).unwrap_or_default()),
             Self::Verdict(detector) => {
-                let judgement = study.judgement(detector);
-                text(move |row| word(judgement.and_then(|judgement| judgement.verdict(row))))
+                let verdicts = view.verdicts(detector);
+                text(move |row| word(verdicts.and_then(|verdicts| verdicts.verdict(row))))
             }
             Self::Score(detector) => {
-                let judgement = study.judgement(detector);
-                number(move |row| Some(judgement?.scores[row]))
+                let verdicts = view.verdicts(detector);
+                number(move |row| Some(verdicts?.scores[row]))
             }
             Self::Attribute(name) => {
-                let pooling = study.detectors.as_ref().map_or(Pooling::Mean, |detectors| detectors.trained.pooling);
-                let column =
-                    study.scores.as_ref().and_then(|scores| scores.find_score(Score::Attribute(pooling, name)));
+                let pooling = view.detectors.as_ref().map_or(Pooling::Mean, |detectors| detectors.trained.pooling);
+                let column = view.scores.as_ref().and_then(|scores| scores.find_score(Score::Attribute(pooling, name)));
                 number(move |row| Some(column?[row]))
             }
-            Self::Duration => number(|row| sheet.span(row).map(|span| (1e3 * (span.end - span.start)).round() as f32)),
-            Self::Note => text(|row| sheet.note(row)),
-            Self::Edited => text(move |row| yes(sheet.amendment(row).is_some())),
-            Self::Sound => text(move |row| yes(study.recording(row).is_some())),
+            Self::Duration => number(|row| table.span(row).map(|span| (1e3 * (span.end - span.start)).round() as f32)),
+            Self::Note => text(|row| table.note(row)),
+            Self::Edited => text(move |row| yes(table.phone_edits(row).is_some())),
+            Self::Sound => text(move |row| yes(view.recording(row).is_some())),
         }
     }
 
     /// The only values that the field takes, if they are few.
-    pub(super) fn choices<'a>(&self, study: &'a ProjectView) -> Option<Vec<&'a str>> {
+    pub(super) fn choices<'a>(&self, view: &'a ProjectView) -> Option<Vec<&'a str>> {
         Some(match self {
-            Self::Phone | Self::Heard => study.pack().phones.iter().map(|phone| phone.name.as_str()).collect(),
+            Self::Phone | Self::Heard => view.pack().phones.iter().map(|phone| phone.name.as_str()).collect(),
             Self::Split => vec!["train", "test"],
             Self::Label | Self::LabelBy(_) => vec!["correct", "incorrect", "unsure"],
             Self::Verdict(_) | Self::ToneVerdict => vec!["correct", "incorrect"],

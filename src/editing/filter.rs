@@ -34,13 +34,13 @@ enum Test {
 
 impl Filter {
     /// `fields` are those that may be named. `score` names the first detector's score among them.
-    pub fn parse(text: &str, study: &ProjectView, fields: &[Field]) -> Result<Self, Fault> {
+    pub fn parse(text: &str, view: &ProjectView, fields: &[Field]) -> Result<Self, Fault> {
         // An input method for Chinese gives full-width punctuation.
         let mut plain = text.replace('：', ":").replace('，', ",").split_whitespace().join(" ");
         for sign in [":", ",", "<", ">", "=", "!", ".."] {
             plain = plain.replace(&format!(" {sign}"), sign).replace(&format!("{sign} "), sign);
         }
-        let terms = plain.split_whitespace().map(|term| Term::parse(term, study, fields)).try_collect()?;
+        let terms = plain.split_whitespace().map(|term| Term::parse(term, view, fields)).try_collect()?;
         Ok(Self { text: plain, terms })
     }
 
@@ -52,10 +52,10 @@ impl Filter {
         self.terms.iter().map(|term| &term.field)
     }
 
-    pub fn apply(&self, study: &ProjectView, rows: &mut Vec<u32>) {
+    pub fn apply(&self, view: &ProjectView, rows: &mut Vec<u32>) {
         for Term { field, test, is_negated } in &self.terms {
             let mut keep = |passes: &dyn Fn(usize) -> bool| rows.retain(|&row| passes(row as usize) != *is_negated);
-            match (field.values(study), test) {
+            match (field.values(view), test) {
                 (Values::Text(value), Test::AnyOf(patterns)) => {
                     keep(&|row| {
                         let value = value(row);
@@ -82,19 +82,19 @@ fn matches(pattern: &str, value: &str) -> bool {
 }
 
 impl Term {
-    fn parse(term: &str, study: &ProjectView, fields: &[Field]) -> Result<Self, Fault> {
+    fn parse(term: &str, view: &ProjectView, fields: &[Field]) -> Result<Self, Fault> {
         let (is_negated, term) = term.strip_prefix('-').map_or((false, term), |rest| (true, rest));
         let Some(at) = term.find([':', '=', '<', '>', '!']) else {
             // A bare word is a value of the first field that knows it, or else a word of the prompt.
             let knows = |field: &&Field| {
-                let choices = field.choices(study).unwrap_or_default();
+                let choices = field.choices(view).unwrap_or_default();
                 term.split(',').all(|word| choices.iter().any(|choice| choice.eq_ignore_ascii_case(word)))
             };
             let plain = fields.iter().filter(|field| {
                 !matches!(field, Field::Verdict(_) | Field::ToneVerdict | Field::Edited | Field::Sound)
             });
             let field = plain.into_iter().find(knows).unwrap_or(&Field::Word).clone();
-            return Ok(Self { test: Test::any_of(term, &field, study)?, field, is_negated });
+            return Ok(Self { test: Test::any_of(term, &field, view)?, field, is_negated });
         };
         let (name, rest) = term.split_at(at);
         let value = rest.trim_start_matches([':', '=', '<', '>', '!']);
@@ -103,9 +103,9 @@ impl Term {
         if value.is_empty() {
             return Err(Fault::new(format!("{term} needs a value")));
         }
-        let test = match (field.values(study), sign.trim_matches([':', '!'])) {
+        let test = match (field.values(view), sign.trim_matches([':', '!'])) {
             (_, "" | "=" | "==") if value.eq_ignore_ascii_case(NONE) => Test::Missing,
-            (Values::Text(_), "" | "=" | "==") => Test::any_of(value, &field, study)?,
+            (Values::Text(_), "" | "=" | "==") => Test::any_of(value, &field, view)?,
             (Values::Text(_), _) => {
                 return Err(Fault::new(format!("{name} is not a number")).fix(format!("write {name}:{value}")));
             }
@@ -128,8 +128,8 @@ fn named(name: &str, fields: &[Field]) -> Result<Field, Fault> {
 }
 
 impl Test {
-    fn any_of(list: &str, field: &Field, study: &ProjectView) -> Result<Self, Fault> {
-        let choices = field.choices(study);
+    fn any_of(list: &str, field: &Field, view: &ProjectView) -> Result<Self, Fault> {
+        let choices = field.choices(view);
         let pattern = |word: &str| match &choices {
             _ if word.eq_ignore_ascii_case(NONE) && *field != Field::Word => Ok(String::new()),
             Some(choices) if !choices.iter().any(|choice| matches(word, choice)) => {

@@ -17,8 +17,8 @@ impl Order {
     }
 
     /// Rows without a value come last, and ties keep the corpus's order.
-    pub fn apply(&self, study: &ProjectView, rows: &mut [u32]) {
-        let keys = match self.field.values(study) {
+    pub fn apply(&self, view: &ProjectView, rows: &mut [u32]) {
+        let keys = match self.field.values(view) {
             Values::Number(value) => rows.iter().map(|&row| value(row as usize)).collect(),
             Values::Text(value) => ranks(rows.iter().map(|&row| value(row as usize))),
         };
@@ -61,20 +61,20 @@ fn ranks<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<f32> {
 
 /// The index of the next row, going round the ends, that begins a match of `text` in its word, utterance or
 /// speaker, or has it in its note. Letter case does not count.
-pub fn search(study: &ProjectView, rows: &[u32], from: usize, is_forward: bool, text: &str) -> Option<usize> {
-    let (sheet, wanted) = (&study.sheet, text.to_lowercase());
+pub fn search(view: &ProjectView, rows: &[u32], from: usize, is_forward: bool, text: &str) -> Option<usize> {
+    let (table, wanted) = (&view.table, text.to_lowercase());
     let holds = |value: &str| match value.is_ascii() {
         true => value.as_bytes().windows(wanted.len().max(1)).any(|part| part.eq_ignore_ascii_case(wanted.as_bytes())),
         false => value.to_lowercase().contains(&wanted),
     };
-    let speakers: Vec<bool> = sheet.rows.speakers.iter().map(|name| holds(name)).collect();
+    let speakers: Vec<bool> = table.rows.speakers.iter().map(|name| holds(name)).collect();
     let is_hit = |&index: &usize| {
         let (row, above) = (rows[index] as usize, index.checked_sub(1).map(|above| rows[above] as usize));
-        let is_new_utterance = above.is_none_or(|above| sheet.utterance_number(above) != sheet.utterance_number(row));
-        let is_named = || speakers[sheet.rows.speaker[row] as usize] || holds(sheet.utterance(row));
+        let is_new_utterance = above.is_none_or(|above| table.utterance_number(above) != table.utterance_number(row));
+        let is_named = || speakers[table.rows.speaker[row] as usize] || holds(table.utterance(row));
         (is_new_utterance && is_named())
-            || (holds(sheet.word(row)) && above.is_none_or(|above| !sheet.unit_rows(row).contains(&above)))
-            || holds(sheet.note(row))
+            || (holds(table.word(row)) && above.is_none_or(|above| !table.unit_rows(row).contains(&above)))
+            || holds(table.note(row))
     };
     let count = rows.len();
     (1..=count).map(|step| if is_forward { (from + step) % count } else { (from + count - step) % count }).find(is_hit)

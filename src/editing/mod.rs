@@ -1,29 +1,29 @@
 //! What people do at the workbench: correct labels, try tree settings and compare detectors.
 
-mod clip;
+mod audio;
 mod comparison;
-mod counsel;
-mod desk;
+mod explanation;
 mod field;
 mod filter;
-mod judgement;
 mod listing;
+mod preview;
 pub mod queue;
 mod runs;
-mod sheet;
-mod study;
-mod trial;
+mod session;
+mod table;
+mod verdicts;
+mod view;
 
-pub use clip::{Clip, Excerpt};
+pub use audio::{AudioRegion, Waveform};
 pub use comparison::{Comparison, Group, Scope, Series};
-pub use counsel::Counsel;
-pub use desk::{EditSession, MIN_PHONE_SECONDS};
+pub use explanation::Explanation;
 pub use field::{Field, Values};
 pub use filter::Filter;
-pub use judgement::{Detectors, Judgement};
 use listing::sort_by_keys;
 pub use listing::{Order, search};
+pub use preview::{Histogram, InspectedTree, TreePreview};
 pub use runs::Run;
-pub use sheet::Sheet;
-pub use study::ProjectView;
-pub use trial::{Histogram, Inspected, Trial};
+pub use session::{EditSession, MIN_PHONE_SECONDS};
+pub use table::SegmentTable;
+pub use verdicts::{Detectors, Verdicts};
+pub use view::ProjectView;

@@ -41,13 +41,13 @@ impl Queue {
         }
     }
 
-    pub fn why_empty(self, study: &ProjectView) -> &'static str {
+    pub fn why_empty(self, view: &ProjectView) -> &'static str {
         match self {
-            Self::Contradicted | Self::Unplaced if study.judgements().is_empty() => {
+            Self::Contradicted | Self::Unplaced if view.all_verdicts().is_empty() => {
                 "There are no detectors yet. T trains them."
             }
             Self::Contradicted => "No label is left to review.",
-            Self::Disputed if !study.sheet.has_marks() => "This corpus has no marks of single experts.",
+            Self::Disputed if !view.table.has_marks() => "This corpus has no marks of single experts.",
             Self::Disputed => "No disagreement is left to settle.",
             Self::Unlabelled => "Every segment has a label.",
             Self::Unplaced => "Every phone that is labelled correct has its place in the sound.",
@@ -57,28 +57,28 @@ impl Queue {
     }
 
     /// A label that someone has already looked at again leaves the first two queues.
-    fn members(self, study: &ProjectView) -> Vec<u32> {
-        let (sheet, rows) = (&study.sheet, &study.sheet.rows);
-        let (mut labellings, mut conflicts) = (vec![0u8; sheet.len()], Vec::new());
-        for (row, amendment) in sheet.amendments() {
-            labellings[row] = amendment.labellings.min(2) as u8;
-            conflicts.extend(amendment.is_conflict().then_some(row as u32));
+    fn members(self, view: &ProjectView) -> Vec<u32> {
+        let (table, rows) = (&view.table, &view.table.rows);
+        let (mut labellings, mut conflicts) = (vec![0u8; table.len()], Vec::new());
+        for (row, edits) in table.edited_rows() {
+            labellings[row] = edits.labellings.min(2) as u8;
+            conflicts.extend(edits.is_conflict().then_some(row as u32));
         }
-        let all = |holds: &dyn Fn(usize) -> bool| (0..sheet.len() as u32).filter(|&row| holds(row as usize)).collect();
-        let is_reviewed = |row: usize| labellings[row] + u8::from(sheet.source_label(row).is_some()) > 1;
+        let all = |holds: &dyn Fn(usize) -> bool| (0..table.len() as u32).filter(|&row| holds(row as usize)).collect();
+        let is_reviewed = |row: usize| labellings[row] + u8::from(table.source_label(row).is_some()) > 1;
         // A phone without sound gets the worst score by rule, which says more of the alignment than of the label.
-        let best = study.best_judgement();
+        let best = view.rule_verdicts();
         let is_unplaced = |row: usize| {
             best.is_some_and(|best| best.scores[row] >= 1.0)
                 && rows.label[row] == Some(Label::Correct)
-                && sheet.span(row).is_none()
+                && table.span(row).is_none()
         };
         match self {
             Self::Contradicted if best.is_none() => Vec::new(),
             Self::Unplaced => all(&is_unplaced),
             Self::Contradicted => all(&|row| rows.is_error(row).is_some() && !is_reviewed(row) && !is_unplaced(row)),
             Self::Disputed => {
-                all(&|row| labellings[row] == 0 && sheet.marks(row).is_some_and(|marks| !marks.bytes().all_equal()))
+                all(&|row| labellings[row] == 0 && table.marks(row).is_some_and(|marks| !marks.bytes().all_equal()))
             }
             Self::Unlabelled => all(&|row| rows.label[row].is_none()),
             Self::Unsure => {
@@ -88,18 +88,18 @@ impl Queue {
         }
     }
 
-    pub fn size(self, study: &ProjectView) -> usize {
-        self.members(study).len()
+    pub fn size(self, view: &ProjectView) -> usize {
+        self.members(view).len()
     }
 
     /// The most urgent first.
-    pub fn rows(self, study: &ProjectView) -> Vec<u32> {
-        let (mut members, sheet) = (self.members(study), &study.sheet);
-        let best = study.best_judgement();
+    pub fn rows(self, view: &ProjectView) -> Vec<u32> {
+        let (mut members, table) = (self.members(view), &view.table);
+        let best = view.rule_verdicts();
         let urgency = |row: usize| match (self, best) {
-            (Self::Contradicted, Some(best)) => doubt(best.scores[row], sheet.rows.label[row]),
+            (Self::Contradicted, Some(best)) => doubt(best.scores[row], table.rows.label[row]),
             (Self::Unlabelled, Some(best)) => -(best.scores[row] - best.threshold).abs(),
-            (Self::Disputed, _) => sheet.marks(row).map_or(0.0, spread),
+            (Self::Disputed, _) => table.marks(row).map_or(0.0, spread),
             _ => 0.0,
         };
         let keys: Vec<f32> = members.iter().map(|&row| -urgency(row as usize)).collect();

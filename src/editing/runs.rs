@@ -4,19 +4,19 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::judgement::Stored;
-use super::{Judgement, ProjectView};
+use super::verdicts::Stored;
+use super::{ProjectView, Verdicts};
 use crate::error::Fault;
 use crate::project::{Project, detector_name, files};
 use crate::segments::Segments;
 use crate::{Error, Result, storage};
 
-const LONGEST_NAME: usize = 40;
+const MAX_NAME_LENGTH: usize = 40;
 
 #[derive(Debug, Clone)]
 pub struct Run {
     pub name: String,
-    pub judgements: Vec<Judgement>,
+    pub all_verdicts: Vec<Verdicts>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -33,8 +33,10 @@ fn path(project: &Project, name: &str) -> PathBuf {
 impl Run {
     pub fn check_new_name(project: &Project, name: &str) -> Result<(), Fault> {
         let is_plain = name.chars().all(|it| it.is_alphanumeric() || " -_.".contains(it)) && !name.starts_with('.');
-        if !is_plain || !(1..=LONGEST_NAME).contains(&name.chars().count()) {
-            return Err(Fault::new(format!("a name has 1 to {LONGEST_NAME} letters, digits, spaces, dots or dashes")));
+        if !is_plain || !(1..=MAX_NAME_LENGTH).contains(&name.chars().count()) {
+            return Err(Fault::new(format!(
+                "a name has 1 to {MAX_NAME_LENGTH} letters, digits, spaces, dots or dashes"
+            )));
         }
         if path(project, name).exists() {
             return Err(Fault::new(format!("a run named \"{name}\" exists")).fix("choose another name"));
@@ -59,12 +61,12 @@ impl Run {
         names
     }
 
-    pub fn load(study: &ProjectView, name: &str) -> Result<Self> {
-        let saved: Saved = storage::load(&path(&study.project, name))?;
-        let mut judgements =
-            Judgement::join(&study.sheet, &Segments::from_bytes(&saved.predictions)?, &saved.thresholds)?;
-        let format = storage::format_of(&path(&study.project, name)).unwrap_or(storage::FORMAT);
-        judgements.iter_mut().for_each(|it| it.name = detector_name(&it.name, format).to_owned());
-        Ok(Self { name: name.to_owned(), judgements })
+    pub fn load(view: &ProjectView, name: &str) -> Result<Self> {
+        let saved: Saved = storage::load(&path(&view.project, name))?;
+        let mut all_verdicts =
+            Verdicts::join(&view.table, &Segments::from_bytes(&saved.predictions)?, &saved.thresholds)?;
+        let format = storage::format_of(&path(&view.project, name)).unwrap_or(storage::FORMAT);
+        all_verdicts.iter_mut().for_each(|it| it.name = detector_name(&it.name, format).to_owned());
+        Ok(Self { name: name.to_owned(), all_verdicts })
     }
 }

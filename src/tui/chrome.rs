@@ -8,18 +8,18 @@ use ratatui::text::Line;
 use super::canvas::Canvas;
 use super::jobs::Lane;
 use super::text::{self, span};
-use super::{View, Workbench, style};
+use super::{Tab, Workbench, style};
 
-const SMALLEST: (u16, u16) = (50, 14);
+const MIN_SIZE: (u16, u16) = (50, 14);
 const BAR: usize = 12;
 
 impl Workbench {
     pub fn draw(&mut self, frame: &mut Frame) {
         let (area, has_colour) = (frame.area(), self.options.has_colour);
         let mut canvas = Canvas { buffer: frame.buffer_mut(), targets: Vec::new(), caret: None, has_colour };
-        if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
+        if area.width < MIN_SIZE.0 || area.height < MIN_SIZE.1 {
             let sentence =
-                format!("The workbench needs {} × {}. Enlarge the window, or press q.", SMALLEST.0, SMALLEST.1);
+                format!("The workbench needs {} × {}. Enlarge the window, or press q.", MIN_SIZE.0, MIN_SIZE.1);
             canvas.put(area, text::paragraph(&sentence, area.width, style::PLAIN));
         } else {
             self.draw_all(&mut canvas, area);
@@ -38,10 +38,10 @@ impl Workbench {
         let line = Constraint::Length(1);
         let [tabs, body, status, hints] = Layout::vertical([line, Constraint::Fill(1), line, line]).areas(area);
         self.draw_tabs(canvas, tabs);
-        match self.view {
-            View::Segments => self.draw_segments(canvas, body),
-            View::Trees => self.draw_trees(canvas, body),
-            View::Compare => self.draw_comparison(canvas, body),
+        match self.tab {
+            Tab::Segments => self.draw_segments(canvas, body),
+            Tab::Trees => self.draw_trees(canvas, body),
+            Tab::Compare => self.draw_comparison(canvas, body),
         }
         self.draw_status(canvas, status, body);
         match &mut self.popup {
@@ -51,16 +51,16 @@ impl Workbench {
     }
 
     fn draw_tabs(&self, canvas: &mut Canvas, mut rest: Rect) {
-        for (number, view) in (1..).zip(View::ALL) {
-            let look = if view == self.view { style::KEY.reversed() } else { style::PLAIN };
-            let tab = canvas.append(&mut rest, vec![span(format!(" {number} {view:?} "), look)]);
-            canvas.on_click(tab, move |it, _| it.show(view));
+        for (number, tab) in (1..).zip(Tab::ALL) {
+            let look = if tab == self.tab { style::KEY.reversed() } else { style::PLAIN };
+            let area = canvas.append(&mut rest, vec![span(format!(" {number} {tab:?} "), look)]);
+            canvas.on_click(area, move |it, _| it.show(tab));
         }
-        let study = self.study();
-        let folder = study.project.root().file_name().unwrap_or_default().to_string_lossy();
+        let view = self.view();
+        let folder = view.project.root().file_name().unwrap_or_default().to_string_lossy();
         let blind = self.options.is_blind.then_some("blind");
-        let simulated = study.sheet.has_simulated_errors.then_some("simulated errors");
-        let facts = [Some(&*folder), simulated, Some(&self.desk.by), blind];
+        let simulated = view.table.has_simulated_errors.then_some("simulated errors");
+        let facts = [Some(&*folder), simulated, Some(&self.session.by), blind];
         let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
         let room = usize::from(rest.width).saturating_sub(1);
         canvas.put(rest, [Line::styled(text::right(&text::tail(&facts, room), room), style::FAINT)]);
@@ -68,7 +68,7 @@ impl Workbench {
 
     /// A message too long for the line grows upwards over the view.
     fn draw_status(&self, canvas: &mut Canvas, mut rest: Rect, body: Rect) {
-        let running = self.jobs.gauges().find_map(|(lane, gauge)| Some((lane, gauge.reading()?)));
+        let running = self.jobs.progress().find_map(|(lane, progress)| Some((lane, progress.status()?)));
         if let Some((lane, (step, share, left))) = &running {
             let mut spans = vec![span(format!(" {} ", text::cut(step, usize::from(rest.width) / 2)), style::ACCENT)];
             if let Some(left) = left {

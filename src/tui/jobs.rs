@@ -31,27 +31,27 @@ pub enum Lane {
 }
 
 #[derive(Default)]
-pub struct Gauge {
+pub struct JobProgress {
     step: Mutex<Option<(String, Instant)>>,
     done: AtomicU64,
     total: AtomicU64,
     is_cancelled: AtomicBool,
 }
 
-impl Gauge {
+impl JobProgress {
     fn step(&self) -> MutexGuard<'_, Option<(String, Instant)>> {
         self.step.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The step, the share done and the time left, once the job has announced a step.
-    pub fn reading(&self) -> Option<(String, f64, Option<Duration>)> {
+    pub fn status(&self) -> Option<(String, f64, Option<Duration>)> {
         let (step, began) = self.step().clone()?;
         let share = (self.done.load(Relaxed) as f64 / self.total.load(Relaxed).max(1) as f64).min(1.0);
         Some((step, share, (share > 0.02).then(|| began.elapsed().mul_f64((1.0 - share) / share))))
     }
 }
 
-impl Progress for Gauge {
+impl Progress for JobProgress {
     fn start(&self, step: &str, total: u64) {
         *self.step() = Some((step.to_owned(), Instant::now()));
         self.done.store(0, Relaxed);
@@ -69,7 +69,7 @@ impl Progress for Gauge {
 }
 
 struct Busy {
-    gauge: Arc<Gauge>,
+    progress: Arc<JobProgress>,
     waiting: Option<Job>,
 }
 
@@ -105,10 +105,10 @@ impl Jobs {
     }
 
     fn start(&mut self, lane: Lane, job: Job) {
-        let (gauge, sender) = (Arc::new(Gauge::default()), self.sender.clone());
-        self.lanes.insert(lane, Busy { gauge: gauge.clone(), waiting: None });
+        let (progress, sender) = (Arc::new(JobProgress::default()), self.sender.clone());
+        self.lanes.insert(lane, Busy { progress: progress.clone(), waiting: None });
         std::thread::spawn(move || {
-            let outcome = catch_unwind(AssertUnwindSafe(|| job(&*gauge)));
+            let outcome = catch_unwind(AssertUnwindSafe(|| job(&*progress)));
             let crashed =
                 |_| Err(Error::unavailable(format!("articula {}", terminal::take_panic().unwrap_or_default())));
             // Nobody listens once the workbench has closed.
@@ -120,7 +120,7 @@ impl Jobs {
     pub fn cancel(&mut self, lane: Lane) -> bool {
         let Some(busy) = self.lanes.get_mut(&lane) else { return false };
         busy.waiting = None;
-        !busy.gauge.is_cancelled.swap(true, Relaxed)
+        !busy.progress.is_cancelled.swap(true, Relaxed)
     }
 
     /// The next job to finish within `patience`.
@@ -140,7 +140,7 @@ impl Jobs {
         self.lanes.contains_key(&lane)
     }
 
-    pub fn gauges(&self) -> impl Iterator<Item = (Lane, &Gauge)> {
-        self.lanes.iter().map(|(lane, busy)| (*lane, &*busy.gauge))
+    pub fn progress(&self) -> impl Iterator<Item = (Lane, &JobProgress)> {
+        self.lanes.iter().map(|(lane, busy)| (*lane, &*busy.progress))
     }
 }

@@ -3,7 +3,7 @@
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::cursor::Motion;
-use super::{View, Workbench};
+use super::{Tab, Workbench};
 use crate::Result;
 
 pub type Action = fn(&mut Workbench) -> Result<()>;
@@ -58,13 +58,13 @@ pub static MOVING: &[Binding] = &[
 ];
 
 pub static EVERYWHERE: &[Binding] = &[
-    bind("1", "", "segments: listen and label", |it| it.show(View::Segments)),
-    bind("2", "", "trees: inspect splits", |it| it.show(View::Trees)),
-    bind("3", "", "compare detectors", |it| it.show(View::Compare)),
-    bind("Tab", "", "next view", |it| it.show(it.view.after(1))),
-    bind("Shift-Tab", "", "previous view", |it| it.show(it.view.after(2))),
-    bind("u Ctrl-z", "", "undo your last edit", |it| it.revisit(true)),
-    bind("U Ctrl-r", "", "redo", |it| it.revisit(false)),
+    bind("1", "", "segments: listen and label", |it| it.show(Tab::Segments)),
+    bind("2", "", "trees: inspect splits", |it| it.show(Tab::Trees)),
+    bind("3", "", "compare detectors", |it| it.show(Tab::Compare)),
+    bind("Tab", "", "next view", |it| it.show(it.tab.after(1))),
+    bind("Shift-Tab", "", "previous view", |it| it.show(it.tab.after(2))),
+    bind("u Ctrl-z", "", "undo your last edit", |it| it.undo_or_redo(true)),
+    bind("U Ctrl-r", "", "redo", |it| it.undo_or_redo(false)),
     bind("T", "", "train all detectors on the edits", Workbench::train),
     bind("R", "", "write the report", Workbench::report),
     bind("Esc", "", "cancel running work, or go back", Workbench::escape),
@@ -80,9 +80,9 @@ mod tests {
 
     #[test]
     fn no_key_has_two_meanings_in_a_view() {
-        for view in View::ALL {
-            let keys = view.keys().iter().chain(MOVING).chain(EVERYWHERE).flat_map(|binding| binding.keys.split(' '));
-            assert_eq!(keys.duplicates().collect_vec(), [""; 0], "{view:?}");
+        for tab in Tab::ALL {
+            let keys = tab.keys().iter().chain(MOVING).chain(EVERYWHERE).flat_map(|binding| binding.keys.split(' '));
+            assert_eq!(keys.duplicates().collect_vec(), [""; 0], "{tab:?}");
         }
     }
 }

@@ -22,7 +22,7 @@ use std::time::{Duration, Instant};
 use crossterm::event;
 
 pub use terminal::is_available;
-use workbench::View;
+use workbench::Tab;
 pub use workbench::{Options, Workbench};
 
 use crate::error::Fault;

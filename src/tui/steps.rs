@@ -12,21 +12,21 @@ use crate::{Error, Result};
 const LARGE: usize = 500_000;
 
 impl Workbench {
-    pub(super) fn reread(&mut self) {
-        if self.study().sheet.len() > LARGE {
-            self.desk.study.scores = None;
+    pub(super) fn reload(&mut self) {
+        if self.view().table.len() > LARGE {
+            self.session.view.scores = None;
         }
-        let project = self.study().project.clone();
+        let project = self.view().project.clone();
         self.jobs.run(
             Lane::Load,
             move |progress| {
                 progress.start("Reading scores", 0);
-                EditSession::reread(&project)
+                EditSession::reload(&project)
             },
             |it, newer| {
-                let old = it.desk.replace(newer)?;
+                let old = it.session.replace(newer)?;
                 it.carry_list(&old)?;
-                if let Some(notice) = it.study().notices.iter().find(|notice| !old.notices.contains(notice)) {
+                if let Some(notice) = it.view().notices.iter().find(|notice| !old.notices.contains(notice)) {
                     it.message = Some((notice.clone(), style::DOUBT));
                 }
                 // Freeing a large table takes longer than a key may wait.
@@ -38,15 +38,15 @@ impl Workbench {
 
     /// The rows are read again whatever becomes of the rescoring, since a fixed prompt has other phones.
     pub(super) fn rescore(&mut self) {
-        let sheet = self.study().sheet.clone();
+        let table = self.view().table.clone();
         self.jobs.run(
             Lane::Rescore,
             move |progress| {
                 progress.start("Rescoring", 0);
-                Ok(rescore_edited(sheet.corpus(), progress))
+                Ok(rescore_edited(table.corpus(), progress))
             },
             |it, outcome| {
-                it.reread();
+                it.reload();
                 if let Some(reason) = outcome?.first() {
                     it.message = Some((text::one_line(&Error::unavailable(reason)), style::DOUBT));
                 } else if it.message.as_ref().is_some_and(|(message, _)| message == "Saved.") {
@@ -59,7 +59,7 @@ impl Workbench {
 
     pub(super) fn train(&mut self) -> Result<()> {
         self.keep_settings()?;
-        let project = self.study().project.clone();
+        let project = self.view().project.clone();
         self.jobs.run(
             Lane::Step,
             move |progress| {
@@ -72,14 +72,14 @@ impl Workbench {
     }
 
     fn finish_step(&mut self, message: String) -> Result<()> {
-        if self.desk.study.notice_newer_steps() {
-            self.reread();
+        if self.session.view.notice_newer_steps() {
+            self.reload();
         }
         self.say(message)
     }
 
     pub(super) fn report(&mut self) -> Result<()> {
-        let project = self.study().project.clone();
+        let project = self.view().project.clone();
         let page = report::page(&project);
         self.jobs.run(
             Lane::Step,

@@ -44,13 +44,13 @@ impl Options {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum View {
+pub(super) enum Tab {
     Segments,
     Trees,
     Compare,
 }
 
-impl View {
+impl Tab {
     pub const ALL: [Self; 3] = [Self::Segments, Self::Trees, Self::Compare];
 
     pub fn after(self, steps: usize) -> Self {
@@ -67,9 +67,9 @@ impl View {
 }
 
 pub struct Workbench {
-    pub(super) desk: EditSession,
+    pub(super) session: EditSession,
     pub(super) options: Options,
-    pub(super) view: View,
+    pub(super) tab: Tab,
     pub(super) segments: segments::State,
     pub(super) trees: trees::State,
     pub(super) compare: compare::State,
@@ -85,14 +85,14 @@ pub struct Workbench {
 impl Workbench {
     /// Reads enough for a first screen, and the rest in the background.
     pub fn new(project: &Project, options: Options) -> Result<Self> {
-        let desk = EditSession::open(project, &options.annotator)?;
+        let session = EditSession::open(project, &options.annotator)?;
         let mut workbench = Self {
-            segments: segments::State::new(&desk.study),
+            segments: segments::State::new(&session.view),
             trees: trees::State::default(),
             compare: compare::State::default(),
-            desk,
+            session,
             options,
-            view: View::Segments,
+            tab: Tab::Segments,
             popup: None,
             jobs: Jobs::default(),
             message: None,
@@ -100,8 +100,8 @@ impl Workbench {
             is_untouched: true,
             is_closed: false,
         };
-        workbench.reread();
-        let fault = workbench.study().detectors_fault.as_ref().map(Error::unavailable);
+        workbench.reload();
+        let fault = workbench.view().detectors_fault.as_ref().map(Error::unavailable);
         workbench.conclude(fault.map_or(Ok(()), Err));
         Ok(workbench)
     }
@@ -158,12 +158,12 @@ impl Workbench {
 
     /// Looks for what other processes have done to the project. Returns whether the screen needs drawing again.
     pub fn tick(&mut self) -> bool {
-        let before = self.desk.revision();
-        let outcome = self.desk.refresh();
-        if !self.jobs.is_busy(Lane::Load) && !self.jobs.is_busy(Lane::Step) && self.desk.study.notice_newer_steps() {
-            self.reread();
+        let before = self.session.revision();
+        let outcome = self.session.refresh();
+        if !self.jobs.is_busy(Lane::Load) && !self.jobs.is_busy(Lane::Step) && self.session.view.notice_newer_steps() {
+            self.reload();
         }
-        let has_news = outcome.is_err() || self.desk.revision() != before;
+        let has_news = outcome.is_err() || self.session.revision() != before;
         self.conclude(outcome);
         has_news || self.is_busy()
     }
@@ -187,13 +187,13 @@ impl Workbench {
 
     /// Shows a failure, and starts whatever the view now lacks.
     fn conclude(&mut self, outcome: Result<()>) {
-        if self.desk.take_reshaped() {
+        if self.session.take_reshaped() {
             self.rescore();
         }
-        let followed = match self.view {
-            View::Segments => self.follow_segment(),
-            View::Trees => self.follow_phone(),
-            View::Compare => self.follow_comparison(),
+        let followed = match self.tab {
+            Tab::Segments => self.follow_segment(),
+            Tab::Trees => self.follow_phone(),
+            Tab::Compare => self.follow_comparison(),
         };
         match outcome.and(followed) {
             Ok(()) => {}
@@ -204,9 +204,9 @@ impl Workbench {
 
     /// The key tables in force, the most particular first.
     pub(super) fn bindings(&self) -> Vec<&'static [Binding]> {
-        match self.view {
-            View::Segments if self.segments.draft.is_some() => vec![segments::BOUNDARY_KEYS],
-            view => vec![view.keys(), keys::MOVING, keys::EVERYWHERE],
+        match self.tab {
+            Tab::Segments if self.segments.draft.is_some() => vec![segments::BOUNDARY_KEYS],
+            tab => vec![tab.keys(), keys::MOVING, keys::EVERYWHERE],
         }
     }
 
@@ -221,8 +221,8 @@ impl Workbench {
         click(self, position)
     }
 
-    pub(super) fn study(&self) -> &ProjectView {
-        &self.desk.study
+    pub(super) fn view(&self) -> &ProjectView {
+        &self.session.view
     }
 
     pub(super) fn say(&mut self, text: impl Into<String>) -> Result<()> {
@@ -231,17 +231,17 @@ impl Workbench {
     }
 
     pub(super) fn go(&mut self, motion: Motion) -> Result<()> {
-        match (&mut self.popup, self.view) {
+        match (&mut self.popup, self.tab) {
             (Some(popup), _) => popup.go(motion),
-            (None, View::Segments) => self.segments.go(motion),
-            (None, View::Trees) => self.go_in_trees(motion),
-            (None, View::Compare) => self.go_in_comparison(motion),
+            (None, Tab::Segments) => self.segments.go(motion),
+            (None, Tab::Trees) => self.go_in_trees(motion),
+            (None, Tab::Compare) => self.go_in_comparison(motion),
         }
         Ok(())
     }
 
-    pub(super) fn show(&mut self, view: View) -> Result<()> {
-        (self.view, self.segments.draft) = (view, None);
+    pub(super) fn show(&mut self, tab: Tab) -> Result<()> {
+        (self.tab, self.segments.draft) = (tab, None);
         Ok(())
     }
 
@@ -250,10 +250,10 @@ impl Workbench {
             return self.say("Cancelling…");
         }
         self.jobs.cancel(Lane::Play);
-        match self.view {
-            View::Segments => self.leave_list(),
-            View::Trees => self.leave_path(),
-            View::Compare => Ok(()),
+        match self.tab {
+            Tab::Segments => self.leave_list(),
+            Tab::Trees => self.leave_path(),
+            Tab::Compare => Ok(()),
         }
     }
 
@@ -263,7 +263,7 @@ impl Workbench {
     }
 
     pub(super) fn quit(&mut self) -> Result<()> {
-        if !self.trees.has_unkept_settings() {
+        if !self.trees.has_unsaved_settings() {
             self.is_closed = true;
             return Ok(());
         }

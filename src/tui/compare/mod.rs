@@ -11,7 +11,7 @@ use super::jobs::Lane;
 use super::keys::{Binding, bind};
 use super::popup::ticked;
 use super::segments::Source;
-use super::{View, Workbench};
+use super::{Tab, Workbench};
 use crate::corpus::Split;
 use crate::editing::{Comparison, Group, Run, Scope, Series};
 use crate::evaluation::LI_FRR;
@@ -92,7 +92,7 @@ impl State {
 
 impl Workbench {
     fn shown_detectors(&self) -> Vec<String> {
-        let all = self.study().judgements().iter().map(|judgement| judgement.name.clone());
+        let all = self.view().all_verdicts().iter().map(|verdicts| verdicts.name.clone());
         let is_few = all.len() <= FIRST_SHOWN.len();
         self.compare
             .shown
@@ -111,15 +111,15 @@ impl Workbench {
     }
 
     pub(super) fn follow_comparison(&mut self) -> Result<()> {
-        let wanted = Some((self.desk.revision(), self.compare.scope.clone()));
+        let wanted = Some((self.session.revision(), self.compare.scope.clone()));
         if self.compare.asked != wanted {
             self.compare.asked = wanted;
-            let (study, scope) = (self.study().clone(), self.compare.scope.clone());
+            let (view, scope) = (self.view().clone(), self.compare.scope.clone());
             self.jobs.run(
                 Lane::Compare,
                 move |progress| {
                     progress.start("Measuring", 0);
-                    Comparison::new(&study, &scope).map(|comparison| (scope, comparison))
+                    Comparison::new(&view, &scope).map(|comparison| (scope, comparison))
                 },
                 |it, result| {
                     let phone = it.compare.group().and_then(|group| group.phone);
@@ -150,7 +150,7 @@ impl Workbench {
     }
 
     fn choose_series(&mut self, first: usize) -> Result<()> {
-        let names: Vec<_> = self.study().judgements().iter().map(|judgement| judgement.name.clone()).collect();
+        let names: Vec<_> = self.view().all_verdicts().iter().map(|verdicts| verdicts.name.clone()).collect();
         let shown = self.shown_detectors();
         let items = names.iter().map(|name| ticked(shown.contains(name), name)).collect();
         self.choose("Detectors (Esc when done)", items, first, move |it, index| {
@@ -171,7 +171,7 @@ impl Workbench {
     fn ask_run_name(&mut self) -> Result<()> {
         let guide = "Keeps the detectors' present scores. After training again, e sets them beside the new ones.";
         self.ask("Name this run", "", guide, |it, name| {
-            let (project, name) = (it.study().project.clone(), name.to_owned());
+            let (project, name) = (it.view().project.clone(), name.to_owned());
             Run::check_new_name(&project, &name)?;
             let work = move |_: &dyn crate::progress::Progress| Run::save(&project, &name).map(|()| name);
             it.jobs.run(Lane::Keep, work, |it, name| it.say(format!("Kept as \"{name}\".")));
@@ -180,7 +180,7 @@ impl Workbench {
     }
 
     fn choose_run(&mut self) -> Result<()> {
-        let names = Run::names(&self.study().project);
+        let names = Run::names(&self.view().project);
         if names.is_empty() {
             return Err(Error::unavailable("No run has been kept. n keeps this one under a name."));
         }
@@ -192,7 +192,7 @@ impl Workbench {
     }
 
     fn list_errors(&mut self) -> Result<()> {
-        let (Some(group), rows) = (self.compare.group(), &self.study().sheet.rows) else { return Ok(()) };
+        let (Some(group), rows) = (self.compare.group(), &self.view().table.rows) else { return Ok(()) };
         let split = self.compare.scope.split;
         let is_listed = |row: usize| {
             rows.split[row] == split
@@ -201,11 +201,11 @@ impl Workbench {
         };
         let title = format!("Errors of {} speakers", split.name());
         let rows = (0..rows.len() as u32).filter(|&row| is_listed(row as usize)).collect();
-        self.list(Source::Picked { title, rows, from: View::Compare }, "")
+        self.list(Source::Picked { title, rows, from: Tab::Compare }, "")
     }
 
     pub(super) fn draw_comparison(&mut self, canvas: &mut Canvas, area: Rect) {
-        if self.study().judgements().is_empty() {
+        if self.view().all_verdicts().is_empty() {
             return canvas
                 .notice(area, "There are no detectors to compare yet. T trains them on the labelled segments.");
         }

@@ -23,7 +23,7 @@ pub fn look(colour: usize, series: &Series) -> (Style, char) {
 
 impl Workbench {
     pub(super) fn draw_curves(&self, canvas: &mut Canvas, area: Rect, group: &Group) {
-        let name = group.phone.map_or("All phones", |phone| &self.study().pack().phone(phone).name);
+        let name = group.phone.map_or("All phones", |phone| &self.view().pack().phone(phone).name);
         let area =
             canvas.heading(area, vec![span(name, style::STRONG), span(": errors let through (FAR)", style::PLAIN)]);
         if group.errors == 0 || group.correct == 0 {

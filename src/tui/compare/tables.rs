@@ -47,7 +47,7 @@ impl Measure {
     fn of(self, series: &Series, cursor: f64) -> String {
         match self {
             Self::Auc => decimal(series.auc),
-            Self::MissedAtCursor => percent(series.ranking.missed_at(cursor)),
+            Self::MissedAtCursor => percent(series.roc.missed_at(cursor)),
             Self::Far => percent(series.own.far()),
             Self::Frr => percent(series.own.frr()),
             Self::F1 => decimal(series.own.f1()),
@@ -79,7 +79,7 @@ impl Workbench {
         let area = canvas.heading(area, vec![span(self.compare.measure.description(), style::STRONG)]);
         let count = self.compare.result.as_ref().map_or(0, |(_, comparison)| comparison.groups.len());
         let window = self.compare.phones.window(count, area.height.saturating_sub(1));
-        let (state, pack) = (&self.compare, self.study().pack());
+        let (state, pack) = (&self.compare, self.view().pack());
         let Some((_, comparison)) = &state.result else { return };
         let all = self.shown_series(&comparison.groups[0]);
         // A narrow table drops the counts of correct phones and the IPA, then the detectors at the top of the list.
@@ -140,7 +140,7 @@ impl Workbench {
             let (look, mark) = look(colour, series);
             let mark = if canvas.has_colour && !series.is_earlier { '━' } else { mark };
             let name = if series.is_earlier { "  earlier" } else { &series.detector };
-            let at = series.ranking.at_frr(self.compare.frr());
+            let at = series.roc.at_frr(self.compare.frr());
             let threshold =
                 at.filter(|at| at.threshold.is_finite()).map_or(UNDEFINED.into(), |at| decimal(Some(at.threshold)));
             let more = format!("{threshold:>10}{:>10}", percent(at.and_then(|at| at.counts.precision())));

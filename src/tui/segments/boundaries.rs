@@ -11,7 +11,7 @@ pub static BOUNDARY_KEYS: &[Binding] = &[
     bind("→ l", "later", "10 ms later", |it| it.nudge(0.01)),
     bind("Tab", "edge", "the other boundary", Workbench::switch_edge),
     bind("Enter", "save", "save, and score the utterance again", Workbench::save_draft),
-    bind("Esc", "cancel", "leave the boundaries as they were", |it| it.show(it.view)),
+    bind("Esc", "cancel", "leave the boundaries as they were", |it| it.show(it.tab)),
     bind("p Space", "play", "play between the boundaries", Workbench::play_draft),
     bind("H", "", "50 ms earlier", |it| it.nudge(-0.05)),
     bind("L", "", "50 ms later", |it| it.nudge(0.05)),
@@ -45,14 +45,14 @@ impl Draft {
 impl Workbench {
     pub(super) fn begin_draft(&mut self) -> Result<()> {
         let row = self.row()?;
-        let clip =
-            self.clip(row).map_err(|reason| Error::unavailable(format!("Boundaries need the sound. {reason}")))?;
-        let room = self.desk.room(row, clip.span().end);
-        let sheet = &self.study().sheet;
+        let waveform =
+            self.waveform(row).map_err(|reason| Error::unavailable(format!("Boundaries need the sound. {reason}")))?;
+        let room = self.session.room(row, waveform.span().end);
+        let table = &self.view().table;
         // A phone without a place starts as a sliver where it belongs.
-        let after = sheet.gap(row).map_or(0.0, |gap| gap.start);
+        let after = table.gap(row).map_or(0.0, |gap| gap.start);
         let end = (after + MIN_PHONE_SECONDS).min(room.end);
-        let span = sheet.span(row).unwrap_or(Span { start: (end - MIN_PHONE_SECONDS).max(room.start), end });
+        let span = table.span(row).unwrap_or(Span { start: (end - MIN_PHONE_SECONDS).max(room.start), end });
         self.segments.draft = Some(Draft { span, is_at_end: false, room });
         self.change_draft(|_| {})
     }
@@ -86,7 +86,7 @@ impl Workbench {
 
     fn save_draft(&mut self) -> Result<()> {
         let Some(draft) = self.segments.draft else { return Ok(()) };
-        self.desk.move_boundaries(self.row()?, draft.span)?;
+        self.session.move_boundaries(self.row()?, draft.span)?;
         self.segments.draft = None;
         self.say("Saved.")
     }

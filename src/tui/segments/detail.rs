@@ -31,31 +31,31 @@ impl Workbench {
 
     /// Marks errors among the phones around the chosen one.
     pub(super) fn phone_style(&self, row: usize) -> Style {
-        let sheet = &self.study().sheet;
-        match if self.options.is_blind { sheet.label_by(row, &self.desk.by) } else { sheet.rows.label[row] } {
+        let table = &self.view().table;
+        match if self.options.is_blind { table.label_by(row, &self.session.by) } else { table.rows.label[row] } {
             Some(Label::Correct) | None => style::PLAIN,
             Some(label) => style::of_label(Some(label)).underlined(),
         }
     }
 
     pub(super) fn draw_detail(&self, canvas: &mut Canvas, area: Rect, row: usize) {
-        let (study, sheet) = (self.study(), &self.study().sheet);
-        let phone = study.pack().phone(sheet.rows.phone[row]);
+        let (view, table) = (self.view(), &self.view().table);
+        let phone = view.pack().phone(table.rows.phone[row]);
         let time =
-            sheet.span(row).map_or("not in the sound".to_owned(), |it| format!("{:.2}–{:.2} s", it.start, it.end));
+            table.span(row).map_or("not in the sound".to_owned(), |it| format!("{:.2}–{:.2} s", it.start, it.end));
         let place = format!(
             " {time} · {} · {} speaker {}",
-            sheet.utterance(row),
-            sheet.rows.split[row].name(),
-            sheet.speaker(row)
+            table.utterance(row),
+            table.rows.split[row].name(),
+            table.speaker(row)
         );
         let title = vec![span(format!("{} [{}]", phone.name, phone.ipa), style::KEY), span(place, style::PLAIN)];
         let area = canvas.heading(area, title);
         self.draw_prompt(canvas, text::line_of(area, 0), row);
         let area = text::below(area, 1);
 
-        let clip = self.clip(row);
-        let has_recording = study.recording(row).is_some() || study.scores.is_none();
+        let waveform = self.waveform(row);
+        let has_recording = view.recording(row).is_some() || view.scores.is_none();
         let [sound, pages] = if !has_recording {
             Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area)
         } else if area.height >= TALL {
@@ -63,8 +63,8 @@ impl Workbench {
         } else {
             Layout::horizontal([Constraint::Fill(1), Constraint::Length(PAGE_WIDTH)]).spacing(1).areas(area)
         };
-        match clip {
-            Ok(clip) => self.draw_sound(canvas, sound, row, clip),
+        match waveform {
+            Ok(waveform) => self.draw_sound(canvas, sound, row, waveform),
             Err(reason) => canvas.notice(sound, reason),
         }
         let count = if self.options.is_blind {
@@ -93,20 +93,20 @@ impl Workbench {
 
     /// The prompt with the chosen word spelled out in phones, scrolled to keep that word in view.
     fn draw_prompt(&self, canvas: &mut Canvas, line: Rect, row: usize) {
-        let sheet = &self.study().sheet;
-        let (all, unit) = (sheet.utterance_rows(row), sheet.unit_rows(row));
+        let table = &self.view().table;
+        let (all, unit) = (table.utterance_rows(row), table.unit_rows(row));
         let words = |rows: std::ops::Range<usize>| {
-            rows.filter(|&other| sheet.unit_rows(other).start == other).map(|other| sheet.word(other)).join(" ")
+            rows.filter(|&other| table.unit_rows(other).start == other).map(|other| table.word(other)).join(" ")
         };
         let reach = 2 * usize::from(line.width);
         let before = words(unit.start.saturating_sub(reach).max(all.start)..unit.start);
         let after = words(unit.end..(unit.end + reach).min(all.end));
         let phones = unit.map(|other| {
-            let name = self.study().phone_name(other);
+            let name = self.view().phone_name(other);
             span(format!(" {name} "), if other == row { style::KEY.reversed() } else { self.phone_style(other) })
         });
-        let tone = sheet.tone(row).map(|tone| span(tone.to_string(), style::PLAIN));
-        let opening = [span(format!(" {} ", sheet.word(row)), style::KEY), span("[", style::FAINT)];
+        let tone = table.tone(row).map(|tone| span(tone.to_string(), style::PLAIN));
+        let opening = [span(format!(" {} ", table.word(row)), style::KEY), span("[", style::FAINT)];
         let middle: Vec<_> = opening.into_iter().chain(phones).chain(tone).chain([span("] ", style::FAINT)]).collect();
         let room = usize::from(line.width).saturating_sub(1 + middle.iter().map(Span::width).sum::<usize>());
         let before = text::tail(&before, (room / 2).max(room.saturating_sub(text::width(&after))));

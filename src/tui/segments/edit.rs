@@ -3,22 +3,22 @@
 use itertools::Itertools;
 
 use crate::corpus::Label;
-use crate::editing::Judgement;
+use crate::editing::Verdicts;
 use crate::error::Fault;
 use crate::project::Change;
 use crate::tui::cursor::Motion;
-use crate::tui::{View, Workbench};
+use crate::tui::{Tab, Workbench};
 use crate::{Error, Result};
 
 impl Workbench {
     pub(in crate::tui) fn name_row(&self, row: usize) -> String {
-        let sheet = &self.study().sheet;
-        format!("{} in {} ({})", self.study().phone_name(row), sheet.word(row), sheet.utterance(row))
+        let table = &self.view().table;
+        format!("{} in {} ({})", self.view().phone_name(row), table.word(row), table.utterance(row))
     }
 
     pub(super) fn label(&mut self, label: Option<Label>) -> Result<()> {
         let row = self.row()?;
-        self.desk.label(row, label)?;
+        self.session.label(row, label)?;
         let state = &mut self.segments;
         let is_last = state.aside.is_none() && state.cursor.index + 1 == state.rows.len();
         if label.is_some() {
@@ -32,8 +32,8 @@ impl Workbench {
         ))
     }
 
-    pub(in crate::tui) fn suggesting(&self) -> Result<&Judgement> {
-        self.judgement().ok_or_else(|| match self.options.is_blind {
+    pub(in crate::tui) fn suggesting(&self) -> Result<&Verdicts> {
+        self.verdicts().ok_or_else(|| match self.options.is_blind {
             true => Error::unavailable("Suggestions are hidden. B shows them."),
             false => Error::unavailable("There are no detectors yet. T trains them."),
         })
@@ -47,38 +47,38 @@ impl Workbench {
     }
 
     pub(super) fn ask_heard(&mut self) -> Result<()> {
-        let (row, pack) = (self.row()?, self.study().pack());
+        let (row, pack) = (self.row()?, self.view().pack());
         let usual =
-            pack.confusions(self.study().sheet.rows.phone[row]).into_iter().map(|it| &pack.phone(it).name).join(" ");
+            pack.confusions(self.view().table.rows.phone[row]).into_iter().map(|it| &pack.phone(it).name).join(" ");
         let usual = if usual.is_empty() { usual } else { format!("Often: {usual}. ") };
         let guide = format!("{usual}Another phone labels it incorrect; nothing removes the heard phone.");
         self.ask(&format!("Heard in place of {}", self.name_row(row)), "", &guide, |it, name| {
-            let (row, pack) = (it.row()?, it.study().pack());
+            let (row, pack) = (it.row()?, it.view().pack());
             let heard = (!name.is_empty()).then(|| pack.read_phone(name)).transpose()?;
-            it.desk.hear(row, heard)?;
+            it.session.hear(row, heard)?;
             it.say("Saved.")
         })
     }
 
     pub(super) fn ask_tone(&mut self) -> Result<()> {
         let row = self.row()?;
-        let expected = self.study().sheet.tone(row).ok_or_else(|| Error::unavailable("This word has no tone."))?;
-        let title = format!("Tone heard in {}, where {expected} is expected", self.study().sheet.word(row));
+        let expected = self.view().table.tone(row).ok_or_else(|| Error::unavailable("This word has no tone."))?;
+        let title = format!("Tone heard in {}, where {expected} is expected", self.view().table.word(row));
         self.ask(&title, "", "1 to 4, or 5 for the neutral tone; nothing removes the heard tone.", |it, digit| {
-            let tone = digit.parse().ok().filter(|tone| it.study().pack().tone(*tone).is_some());
+            let tone = digit.parse().ok().filter(|tone| it.view().pack().tone(*tone).is_some());
             if tone.is_none() && !digit.is_empty() {
                 return Err(Fault::new(format!("\"{digit}\" is not a tone")).fix("type 1, 2, 3, 4 or 5").into());
             }
-            it.desk.hear_tone(it.row()?, tone)?;
+            it.session.hear_tone(it.row()?, tone)?;
             it.say("Saved.")
         })
     }
 
     pub(super) fn ask_note(&mut self) -> Result<()> {
         let row = self.row()?;
-        let note = self.study().sheet.note(row).to_owned();
+        let note = self.view().table.note(row).to_owned();
         self.ask(&format!("Note on {}", self.name_row(row)), &note, "", |it, note| {
-            it.desk.note(it.row()?, note)?;
+            it.session.note(it.row()?, note)?;
             it.say("Saved.")
         })
     }
@@ -86,20 +86,20 @@ impl Workbench {
     pub(super) fn ask_prompt(&mut self) -> Result<()> {
         let row = self.row()?;
         let (title, prompt) =
-            (format!("Prompt of {}", self.study().sheet.utterance(row)), self.desk.prompt(row)?.to_owned());
+            (format!("Prompt of {}", self.view().table.utterance(row)), self.session.prompt(row)?.to_owned());
         let guide = "Words that stay keep their labels. The utterance is aligned and scored again.";
         self.ask(&title, &prompt, guide, |it, text| {
-            it.desk.fix_prompt(it.row()?, text)?;
+            it.session.fix_prompt(it.row()?, text)?;
             it.say("Saved.")
         })
     }
 
-    pub(in crate::tui) fn revisit(&mut self, is_undo: bool) -> Result<()> {
-        if is_undo && self.view == View::Trees && self.undo_setting()? {
+    pub(in crate::tui) fn undo_or_redo(&mut self, is_undo: bool) -> Result<()> {
+        if is_undo && self.tab == Tab::Trees && self.undo_setting()? {
             return Ok(());
         }
-        let Some((step, row)) = self.desk.revisit(is_undo)? else {
-            return self.say(format!("{} has nothing to {}.", self.desk.by, if is_undo { "undo" } else { "redo" }));
+        let Some((step, row)) = self.session.undo_or_redo(is_undo)? else {
+            return self.say(format!("{} has nothing to {}.", self.session.by, if is_undo { "undo" } else { "redo" }));
         };
         let what = match step.edits() {
             [first, rest @ ..] if rest.len() < 3 => match &first.change {

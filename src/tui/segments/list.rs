@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::editing::queue::Queue;
 use crate::editing::{Field, Filter, Order, ProjectView, search};
 use crate::tui::cursor::Motion;
-use crate::tui::{View, Workbench, text};
+use crate::tui::{Tab, Workbench, text};
 use crate::{Error, Result};
 
 const FILTER_GUIDE: &str = "phone:zh,ch speaker:A12 split:train label:incorrect verdict:correct score>0.8 \
@@ -19,19 +19,19 @@ pub enum Source {
     Picked {
         title: String,
         rows: Vec<u32>,
-        from: View,
+        from: Tab,
     },
 }
 
 impl Workbench {
     /// What may be shown, filtered and sorted by. Blind work leaves out whatever gives an answer away.
     pub(super) fn fields(&self) -> Vec<Field> {
-        let all = Field::all(self.study(), self.judgement().map(|judgement| judgement.name.as_str()));
+        let all = Field::all(self.view(), self.verdicts().map(|verdicts| verdicts.name.as_str()));
         if !self.options.is_blind {
             return all;
         }
         let allowed = all.into_iter().filter_map(|field| match field {
-            Field::Label => Some(Field::LabelBy(self.desk.by.clone())),
+            Field::Label => Some(Field::LabelBy(self.session.by.clone())),
             Field::Heard | Field::HeardTone | Field::Grade | Field::Marks | Field::Note => None,
             Field::Verdict(_) | Field::ToneVerdict | Field::Score(_) | Field::Attribute(_) => None,
             field => Some(field),
@@ -41,15 +41,15 @@ impl Workbench {
 
     /// Makes the list again, with the cursor at its top.
     fn relist(&mut self) {
-        let (study, state) = (&self.desk.study, &mut self.segments);
+        let (view, state) = (&self.session.view, &mut self.segments);
         state.rows = match &state.source {
-            Source::All => (0..study.sheet.len() as u32).collect(),
-            Source::Queue(queue) => queue.rows(study),
+            Source::All => (0..view.table.len() as u32).collect(),
+            Source::Queue(queue) => queue.rows(view),
             Source::Picked { rows, .. } => rows.clone(),
         };
-        state.filter.apply(study, &mut state.rows);
+        state.filter.apply(view, &mut state.rows);
         if let Some(order) = &state.order {
-            order.apply(study, &mut state.rows);
+            order.apply(view, &mut state.rows);
         }
         state.go(Motion::To(0));
     }
@@ -65,17 +65,17 @@ impl Workbench {
     }
 
     pub(in crate::tui) fn list(&mut self, source: Source, filter: &str) -> Result<()> {
-        self.segments.filter = Filter::parse(filter, self.study(), &self.fields())?;
+        self.segments.filter = Filter::parse(filter, self.view(), &self.fields())?;
         (self.segments.source, self.segments.order) = (source, None);
         self.relist();
-        self.show(View::Segments)
+        self.show(Tab::Segments)
     }
 
     /// Keeps the list and the cursor on the same segments after the project was read again.
     pub(in crate::tui) fn carry_list(&mut self, old: &ProjectView) -> Result<()> {
-        let (new, state) = (&self.desk.study, &mut self.segments);
-        if new.sheet.rows.utterances != old.sheet.rows.utterances {
-            let moved = |row: usize| new.sheet.counterpart(&old.sheet, row);
+        let (new, state) = (&self.session.view, &mut self.segments);
+        if new.table.rows.utterances != old.table.rows.utterances {
+            let moved = |row: usize| new.table.counterpart(&old.table, row);
             let carry =
                 |rows: &[u32]| rows.iter().filter_map(|&row| Some(moved(row as usize)? as u32)).dedup().collect();
             let chosen = state.chosen().and_then(moved);
@@ -89,17 +89,17 @@ impl Workbench {
             self.segments.go(Motion::Lines(0));
             chosen.into_iter().for_each(|row| self.segments.look_at(row));
             self.trees.forget_rows();
-        } else if old.scores.is_none() && self.awaits_whole_study() {
+        } else if old.scores.is_none() && self.awaits_scores() {
             self.relist_in_place();
         }
-        if self.is_untouched && old.scores.is_none() && self.study().is_partly_silent() {
+        if self.is_untouched && old.scores.is_none() && self.view().is_partly_silent() {
             self.list(Source::All, "sound:yes")?;
         }
         Ok(())
     }
 
     /// Whether the list was made from values that had not been read yet.
-    fn awaits_whole_study(&self) -> bool {
+    fn awaits_scores(&self) -> bool {
         let mut fields = self.segments.filter.fields().chain(self.segments.order.iter().map(|order| &order.field));
         fields.any(|field| matches!(field, Field::Attribute(_) | Field::ToneVerdict | Field::Sound))
     }
@@ -114,7 +114,7 @@ impl Workbench {
             state.filter = Filter::default();
         } else {
             match std::mem::replace(&mut state.source, Source::All) {
-                Source::Picked { from, .. } => self.view = from,
+                Source::Picked { from, .. } => self.tab = from,
                 Source::Queue(_) => {}
                 Source::All if state.order.is_some() => {}
                 Source::All => return Ok(()),
@@ -126,7 +126,7 @@ impl Workbench {
     }
 
     fn set_filter(&mut self, text: &str) -> Result<()> {
-        self.segments.filter = Filter::parse(text, self.study(), &self.fields())?;
+        self.segments.filter = Filter::parse(text, self.view(), &self.fields())?;
         self.relist();
         Ok(())
     }
@@ -139,7 +139,7 @@ impl Workbench {
     pub(super) fn filter_phone(&mut self) -> Result<()> {
         let (row, others) =
             (self.row()?, self.segments.filter.text.split(' ').filter(|term| !term.starts_with("phone:")));
-        let term = format!("phone:{}", self.study().phone_name(row));
+        let term = format!("phone:{}", self.view().phone_name(row));
         let text = others.chain([term.as_str()]).join(" ");
         self.set_filter(&text)?;
         self.segments.look_at(row);
@@ -168,13 +168,13 @@ impl Workbench {
 
     pub(super) fn choose_queue(&mut self) -> Result<()> {
         let item = |queue: &Queue| {
-            format!("{:<16}{:>9}  {}", queue.title(), text::count(queue.size(self.study())), queue.description())
+            format!("{:<16}{:>9}  {}", queue.title(), text::count(queue.size(self.view())), queue.description())
         };
         let items = Queue::ALL.iter().map(item).collect();
         self.choose("Review", items, 0, |it, index| {
             let queue = Queue::ALL[index];
-            if queue.size(it.study()) == 0 {
-                return it.say(queue.why_empty(it.study()));
+            if queue.size(it.view()) == 0 {
+                return it.say(queue.why_empty(it.view()));
             }
             let filter = it.segments.filter.text.clone();
             it.list(Source::Queue(queue), &filter)
@@ -183,14 +183,14 @@ impl Workbench {
 
     pub(super) fn choose_detector(&mut self) -> Result<()> {
         let current = self.suggesting()?.name.clone();
-        let names: Vec<_> = self.study().judgements().iter().map(|judgement| judgement.name.clone()).collect();
+        let names: Vec<_> = self.view().all_verdicts().iter().map(|verdicts| verdicts.name.clone()).collect();
         let first = names.iter().position(|name| *name == current).unwrap_or(0);
         self.choose("Detector", names.clone(), first, move |it, index| {
             it.segments.detector = Some(names[index].clone());
             if let Some(Order { field: Field::Score(name) | Field::Verdict(name), .. }) = &mut it.segments.order {
                 name.clone_from(&names[index]);
             }
-            it.segments.filter = Filter::parse(&it.segments.filter.text, it.study(), &it.fields())?;
+            it.segments.filter = Filter::parse(&it.segments.filter.text, it.view(), &it.fields())?;
             it.relist_in_place();
             Ok(())
         })
@@ -201,7 +201,7 @@ impl Workbench {
         self.options.is_blind ^= true;
         let fields = self.fields();
         self.segments.order.take_if(|order| !fields.contains(&order.field));
-        self.segments.filter = Filter::parse(&self.segments.filter.text, self.study(), &fields).unwrap_or_default();
+        self.segments.filter = Filter::parse(&self.segments.filter.text, self.view(), &fields).unwrap_or_default();
         self.relist_in_place();
         self.say(match self.options.is_blind {
             true => "Blind: suggestions and other people's labels are hidden.",
@@ -223,7 +223,7 @@ impl Workbench {
         if state.search.is_empty() {
             return self.say("Press / to search.");
         }
-        let found = search(self.study(), &state.rows, state.cursor.index, is_forward, &state.search);
+        let found = search(self.view(), &state.rows, state.cursor.index, is_forward, &state.search);
         let index = found.ok_or_else(|| Error::unavailable(format!("\"{}\" is not in this list.", state.search)))?;
         self.segments.go(Motion::To(index));
         Ok(())
@@ -231,7 +231,7 @@ impl Workbench {
 
     pub(super) fn step_aside(&mut self, steps: isize) -> Result<()> {
         let row = self.row()?;
-        let rows = self.study().sheet.utterance_rows(row);
+        let rows = self.view().table.utterance_rows(row);
         self.look_aside(row.saturating_add_signed(steps).clamp(rows.start, rows.end - 1))
     }
 

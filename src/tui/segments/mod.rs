@@ -1,7 +1,7 @@
 //! The annotator's view: a list of segments, and all that is known about the chosen one.
 
+mod advice;
 mod boundaries;
-mod counsel;
 mod detail;
 mod edit;
 mod list;
@@ -15,13 +15,13 @@ use ratatui::layout::{Constraint, Layout, Rect};
 pub use self::boundaries::BOUNDARY_KEYS;
 use self::boundaries::Draft;
 pub use self::list::Source;
-use self::listen::{Audio, Reach};
+use self::listen::{Extent, Playback};
 use super::Workbench;
 use super::canvas::Canvas;
 use super::cursor::{Cursor, Motion};
 use super::keys::{Binding, bind};
 use crate::corpus::Label;
-use crate::editing::{Filter, Judgement, Order, ProjectView};
+use crate::editing::{Filter, Order, ProjectView, Verdicts};
 use crate::{Error, Result};
 
 /// From this width on, the list stands beside the segment instead of above it.
@@ -31,11 +31,11 @@ pub static KEYS: &[Binding] = &[
     bind("c", "correct", "label it correct and move on", |it| it.label(Some(Label::Correct))),
     bind("x i", "incorrect", "label it incorrect and move on", |it| it.label(Some(Label::Incorrect))),
     bind("m", "unsure", "label it unsure (maybe) and move on", |it| it.label(Some(Label::Unsure))),
-    bind("p Space", "play", "play the phone", |it| it.play(Reach::Phone)),
+    bind("p Space", "play", "play the phone", |it| it.play(Extent::Phone)),
     bind("f", "filter", "filter, as in phone:zh split:train score>0.8", Workbench::ask_filter),
     bind("r", "review", "choose a review queue", Workbench::choose_queue),
-    bind("w", "word", "play its word", |it| it.play(Reach::Word)),
-    bind("P", "utterance", "play the utterance", |it| it.play(Reach::Utterance)),
+    bind("w", "word", "play its word", |it| it.play(Extent::Word)),
+    bind("P", "utterance", "play the utterance", |it| it.play(Extent::Utterance)),
     bind("e", "example", "play a correct example; again for another", Workbench::play_example),
     bind("Enter", "path", "show its path in the phone's trees", Workbench::show_path),
     bind("a", "accept", "accept the detector's verdict and move on", Workbench::accept),
@@ -72,24 +72,24 @@ pub struct State {
     search: String,
     /// `None` for the most accurate.
     detector: Option<String>,
-    audio: Audio,
+    playback: Playback,
     zoom: usize,
     page: usize,
     pub draft: Option<Draft>,
 }
 
 impl State {
-    pub fn new(study: &ProjectView) -> Self {
+    pub fn new(view: &ProjectView) -> Self {
         Self {
             source: Source::All,
             filter: Filter::default(),
             order: None,
-            rows: (0..study.sheet.len() as u32).collect(),
+            rows: (0..view.table.len() as u32).collect(),
             cursor: Cursor::default(),
             aside: None,
             search: String::new(),
             detector: None,
-            audio: Audio::default(),
+            playback: Playback::default(),
             zoom: sound::USUAL_ZOOM,
             page: 0,
             draft: None,
@@ -122,10 +122,10 @@ impl Workbench {
     }
 
     /// The detector whose suggestions show; none in blind work.
-    fn judgement(&self) -> Option<&Judgement> {
-        let study = self.study();
-        let chosen = self.segments.detector.as_ref().and_then(|name| study.judgement(name));
-        chosen.or(study.best_judgement()).filter(|_| !self.options.is_blind)
+    fn verdicts(&self) -> Option<&Verdicts> {
+        let view = self.view();
+        let chosen = self.segments.detector.as_ref().and_then(|name| view.verdicts(name));
+        chosen.or(view.rule_verdicts()).filter(|_| !self.options.is_blind)
     }
 
     pub(super) fn draw_segments(&mut self, canvas: &mut Canvas, area: Rect) {

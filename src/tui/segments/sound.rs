@@ -9,7 +9,7 @@ use crate::Result;
 use crate::audio::sound::RATE;
 use crate::audio::spectrum::spectrogram;
 use crate::corpus::Span;
-use crate::editing::Clip;
+use crate::editing::Waveform;
 use crate::tui::canvas::Canvas;
 use crate::tui::dots::Dots;
 use crate::tui::{Workbench, style, text};
@@ -62,26 +62,26 @@ impl Workbench {
     }
 
     /// Centred on the word where that fits, so that the picture stands still from phone to phone.
-    fn window(&self, row: usize, clip: &Clip, columns: u16) -> Span {
-        let (sheet, whole) = (&self.study().sheet, clip.span());
-        let Some(phone) = sheet.span(row).or(sheet.gap(row)) else { return whole };
+    fn window(&self, row: usize, waveform: &Waveform, columns: u16) -> Span {
+        let (table, whole) = (&self.view().table, waveform.span());
+        let Some(phone) = table.span(row).or(table.gap(row)) else { return whole };
         // A narrow pane gets more time to a column, or it would never hold a word.
         let seconds = ZOOMS[self.segments.zoom] * f64::from(columns.max(80));
         let seconds = seconds.max(1.3 * (phone.end - phone.start)).min(whole.end - whole.start);
-        let focus = sheet.span_of(sheet.unit_rows(row)).filter(|word| word.end - word.start < seconds).unwrap_or(phone);
+        let focus = table.span_of(table.unit_rows(row)).filter(|word| word.end - word.start < seconds).unwrap_or(phone);
         let start = (f64::midpoint(focus.start, focus.end) - seconds / 2.0).min(whole.end - seconds).max(whole.start);
         Span { start, end: start + seconds }
     }
 
-    pub(super) fn draw_sound(&self, canvas: &mut Canvas, area: Rect, row: usize, clip: &Clip) {
+    pub(super) fn draw_sound(&self, canvas: &mut Canvas, area: Rect, row: usize, waveform: &Waveform) {
         let plot = Rect { x: area.x + SCALE_WIDTH, width: area.width.saturating_sub(SCALE_WIDTH), ..area };
-        let axis = Axis { span: self.window(row, clip, plot.width), area: plot };
-        let samples = clip.during(axis.span);
+        let axis = Axis { span: self.window(row, waveform, plot.width), area: plot };
+        let samples = waveform.during(axis.span);
         if samples.is_empty() || plot.is_empty() {
             return canvas.notice(area, "The recording is empty here.");
         }
         let is_tall = area.height >= 14;
-        let pitch_lines = if self.study().sheet.has_tones() || is_tall { (area.height / 6).max(2) } else { 0 };
+        let pitch_lines = if self.view().table.has_tones() || is_tall { (area.height / 6).max(2) } else { 0 };
         let rest = [pitch_lines, 1, is_tall.into(), 1].map(Constraint::Length);
         let lines = [Constraint::Length((area.height / 5).max(2)), Constraint::Fill(1)].into_iter().chain(rest);
         let [wave, spectrum, pitch, phones, words, times] = Layout::vertical(lines).areas(plot);
@@ -96,7 +96,7 @@ impl Workbench {
         draw_wave(wave, samples).draw(canvas.buffer, None, 0, look(style::PLAIN));
         draw_spectrum(canvas, spectrum, samples);
         draw_scale(canvas, spectrum, "0", &format!("{}k", RATE / 2000));
-        if let Some((dots, low, high)) = draw_pitch(pitch, axis, clip).filter(|_| !pitch.is_empty()) {
+        if let Some((dots, low, high)) = draw_pitch(pitch, axis, waveform).filter(|_| !pitch.is_empty()) {
             dots.draw(canvas.buffer, None, 0, look(style::GOOD));
             draw_scale(
                 canvas,
@@ -122,10 +122,10 @@ impl Workbench {
 
     /// The utterance's phones that reach into `window`, with any boundary that is being moved.
     fn placed_phones(&self, row: usize, window: Span) -> Vec<(usize, Span)> {
-        let sheet = &self.study().sheet;
-        let moved = self.segments.draft.map(|draft| self.desk.spans_after_move(row, draft.span)).unwrap_or_default();
-        let place = |other| moved.iter().copied().find(|it| it.0 == other).or(sheet.span(other).map(|it| (other, it)));
-        let placed = sheet.utterance_rows(row).filter_map(place);
+        let table = &self.view().table;
+        let moved = self.segments.draft.map(|draft| self.session.spans_after_move(row, draft.span)).unwrap_or_default();
+        let place = |other| moved.iter().copied().find(|it| it.0 == other).or(table.span(other).map(|it| (other, it)));
+        let placed = table.utterance_rows(row).filter_map(place);
         placed.filter(|(_, span)| span.end > window.start && span.start < window.end).collect()
     }
 
@@ -137,9 +137,9 @@ impl Workbench {
         row: usize,
         placed: &[(usize, Span)],
     ) {
-        let sheet = &self.study().sheet;
+        let table = &self.view().table;
         for &(other, span) in placed.iter().sorted_by_key(|(other, _)| *other == row) {
-            let name = self.study().phone_name(other);
+            let name = self.view().phone_name(other);
             let is_tight = usize::from(axis.cells(span, phones).width) <= name.len();
             let look = match self.phone_style(other) {
                 _ if other == row => style::KEY.reversed(),
@@ -150,11 +150,11 @@ impl Workbench {
             draw_interval(canvas, axis, phones, span, name, look);
             canvas.on_click(axis.cells(span, axis.area), move |it, _| it.look_aside(other));
         }
-        for word in placed.chunk_by(|a, b| sheet.unit(a.0) == sheet.unit(b.0)) {
+        for word in placed.chunk_by(|a, b| table.unit(a.0) == table.unit(b.0)) {
             let (first, span) = (word[0].0, Span { end: word[word.len() - 1].1.end, ..word[0].1 });
-            let tone = sheet.tone(first).map(|tone| tone.to_string()).filter(|tone| !sheet.word(first).ends_with(tone));
+            let tone = table.tone(first).map(|tone| tone.to_string()).filter(|tone| !table.word(first).ends_with(tone));
             let tone = tone.map(|tone| format!(" {tone}")).unwrap_or_default();
-            draw_interval(canvas, axis, words, span, &format!("{}{tone}", sheet.word(first)), style::PLAIN);
+            draw_interval(canvas, axis, words, span, &format!("{}{tone}", table.word(first)), style::PLAIN);
         }
     }
 }
@@ -214,13 +214,13 @@ fn draw_spectrum(canvas: &mut Canvas, area: Rect, samples: &[f32]) {
     }
 }
 
-/// On a logarithmic scale over the speaker's range in the clip, which is returned with it.
-fn draw_pitch(area: Rect, axis: Axis, clip: &Clip) -> Option<(Dots, f32, f32)> {
-    let (low, high) = clip.pitch_range()?;
+/// On a logarithmic scale over the speaker's range in the waveform, which is returned with it.
+fn draw_pitch(area: Rect, axis: Axis, waveform: &Waveform) -> Option<(Dots, f32, f32)> {
+    let (low, high) = waveform.pitch_range()?;
     let mut dots = Dots::new(area);
     let point =
         |moment, hertz: f32| (axis.share(moment), f64::from(((hertz / low).ln() / (high / low).ln()).clamp(0.0, 1.0)));
-    for ((from, before), (to, after)) in clip.pitch().tuple_windows() {
+    for ((from, before), (to, after)) in waveform.pitch().tuple_windows() {
         if let Some((before, after)) = before.zip(after).filter(|_| to >= axis.span.start && from <= axis.span.end) {
             dots.line(point(from, before), point(to, after));
         }

@@ -25,16 +25,16 @@ struct Column {
 
 impl Workbench {
     fn columns(&self, room: usize) -> Vec<Column> {
-        let (study, sheet) = (self.study(), &self.study().sheet);
+        let (view, table) = (self.view(), &self.view().table);
         let sampled =
-            |value: &dyn Fn(usize) -> usize| (0..sheet.len()).step_by(sheet.len() / SAMPLE + 1).map(value).max();
-        let fitted = |field: &Field, most: usize| match field.values(study) {
+            |value: &dyn Fn(usize) -> usize| (0..table.len()).step_by(table.len() / SAMPLE + 1).map(value).max();
+        let fitted = |field: &Field, most: usize| match field.values(view) {
             Values::Text(value) => sampled(&|row| text::width(value(row))).unwrap_or(0).min(most),
             Values::Number(_) => most,
         };
         let order = self.segments.order.as_ref();
         let sorted = order.map(|order| &order.field);
-        let suggesting = self.judgement().map(|judgement| &judgement.name);
+        let suggesting = self.verdicts().map(|verdicts| &verdicts.name);
         let columns = self.fields().into_iter().filter_map(|field| {
             let (place, rank, width) = match &field {
                 Field::Utterance => (0, 1, fitted(&field, 13)),
@@ -45,7 +45,7 @@ impl Workbench {
                 Field::Tone => (5, 7, 1),
                 Field::Label | Field::LabelBy(_) => (6, 0, 10),
                 Field::Heard => (7, 4, 5),
-                Field::Marks if sheet.has_marks() => (8, 3, fitted(&field, 8)),
+                Field::Marks if table.has_marks() => (8, 3, fitted(&field, 8)),
                 Field::Verdict(_) => (9, 2, 9),
                 Field::Score(name) if Some(name) == suggesting => (10, 1, 5),
                 Field::Duration => (12, 8, 4),
@@ -74,7 +74,7 @@ impl Workbench {
 
     fn cell(&self, column: &Column, values: &Values, row: usize) -> Span<'static> {
         let Column { field, width, .. } = column;
-        let sheet = &self.study().sheet;
+        let table = &self.view().table;
         let (shown, look) = match (values, field) {
             (Values::Number(value), _) if value(row).is_nan() => (text::right("", *width), style::PLAIN),
             (Values::Number(value), field) => {
@@ -86,9 +86,9 @@ impl Workbench {
                 (text::right(&format!("{:.decimals$}", value(row)), *width), style::PLAIN)
             }
             (Values::Text(value), Field::Label | Field::LabelBy(_)) => {
-                let amendment = sheet.amendment(row).filter(|it| it.label.is_some() && *field == Field::Label);
-                let name = if amendment.is_some_and(|it| it.is_conflict()) { "conflict" } else { value(row) };
-                let name = format!("{}{}", if name.is_empty() { "·" } else { name }, amendment.map_or("", |_| "*"));
+                let edits = table.phone_edits(row).filter(|it| it.label.is_some() && *field == Field::Label);
+                let name = if edits.is_some_and(|it| it.is_conflict()) { "conflict" } else { value(row) };
+                let name = format!("{}{}", if name.is_empty() { "·" } else { name }, edits.map_or("", |_| "*"));
                 (name, style::of_label(Label::named(value(row))))
             }
             (Values::Text(value), Field::Verdict(_)) => {
@@ -108,7 +108,7 @@ impl Workbench {
         let window = self.segments.cursor.window(self.segments.rows.len(), body.height.saturating_sub(1));
         let state = &self.segments;
         if state.rows.is_empty() {
-            let is_bare = self.study().sheet.is_empty();
+            let is_bare = self.view().table.is_empty();
             return canvas.notice(
                 body,
                 if is_bare {
@@ -119,7 +119,7 @@ impl Workbench {
             );
         }
         let columns = self.columns(body.width.into());
-        let values: Vec<_> = columns.iter().map(|column| column.field.values(self.study())).collect();
+        let values: Vec<_> = columns.iter().map(|column| column.field.values(self.view())).collect();
         let mut rest = text::line_of(body, 0);
         for (Column { field, width, title, .. }, values) in columns.iter().zip(&values) {
             let name = if matches!(values, Values::Number(_)) {

@@ -11,7 +11,7 @@ use crate::tui::text::{self, span};
 use crate::tui::{Workbench, style};
 
 const NAME: usize = 8;
-const LONGEST_BAR: usize = 20;
+const MAX_BAR_WIDTH: usize = 20;
 
 /// A name, its value and the value's style.
 type Fact<'a> = (&'a str, String, Style);
@@ -30,7 +30,7 @@ impl Workbench {
     /// `is_alone` adds the gist of the advice, whose own page is out of view.
     pub(super) fn verdict_lines(&self, row: usize, area: Rect, is_alone: bool) -> Vec<Line<'static>> {
         if self.options.is_blind {
-            let own = labelled(&self.desk.by, self.study().sheet.label_by(row, &self.desk.by), "");
+            let own = labelled(&self.session.by, self.view().table.label_by(row, &self.session.by), "");
             let hidden = "Suggestions and other people's labels are hidden. B shows them.";
             return fact_lines(own, area.width)
                 .into_iter()
@@ -39,7 +39,7 @@ impl Workbench {
         }
         let mut lines: Vec<_> = self.facts(row).into_iter().flat_map(|fact| fact_lines(fact, area.width)).collect();
         let gist = if is_alone { self.gist_lines(row, area.width) } else { Vec::new() };
-        let is_roomy = lines.len() + self.study().judgements().len() + gist.len() < area.height.into();
+        let is_roomy = lines.len() + self.view().all_verdicts().len() + gist.len() < area.height.into();
         lines.extend(is_roomy.then(Line::default));
         lines.extend(self.detector_lines(row, if is_roomy { 1 } else { 2 }, area.width));
         lines.extend(gist);
@@ -47,40 +47,41 @@ impl Workbench {
     }
 
     fn facts(&self, row: usize) -> Vec<Fact<'_>> {
-        let (study, sheet) = (self.study(), &self.study().sheet);
-        let votes = sheet.amendment(row).map_or(&[][..], |amendment| &amendment.votes);
+        let (view, table) = (self.view(), &self.view().table);
+        let votes = table.phone_edits(row).map_or(&[][..], |edits| &edits.votes);
         let edits = votes.iter().map(|it| labelled(&it.by, it.label, &it.at.strftime(" %b %d %H:%MZ").to_string()));
-        let simulated = sheet.rows.simulated[row].map_or("", |_| ", simulated");
-        let source = labelled(if votes.is_empty() { "label" } else { "source" }, sheet.source_label(row), simulated);
+        let simulated = table.rows.simulated[row].map_or("", |_| ", simulated");
+        let source = labelled(if votes.is_empty() { "label" } else { "source" }, table.source_label(row), simulated);
 
-        let phone = sheet.rows.heard[row].map(|phone| study.pack().phone(phone).name.clone());
+        let phone = table.rows.heard[row].map(|phone| view.pack().phone(phone).name.clone());
         let tone = |tone| if tone == OTHER_TONE { "a wrong tone".to_owned() } else { format!("tone {tone}") };
-        let mean = Some(sheet.rows.grade[row]).filter(|it| !it.is_nan()).map(|grade| format!("mean {grade:.1} of 2"));
-        let marks = sheet.marks(row).map(|marks| marks.chars().join(" "));
+        let mean = Some(table.rows.grade[row]).filter(|it| !it.is_nan()).map(|grade| format!("mean {grade:.1} of 2"));
+        let marks = table.marks(row).map(|marks| marks.chars().join(" "));
         let others = [
-            ("heard", phone.into_iter().chain(sheet.heard_tone(row).map(tone)).join(", "), style::PLAIN),
+            ("heard", phone.into_iter().chain(table.heard_tone(row).map(tone)).join(", "), style::PLAIN),
             ("experts", marks.into_iter().chain(mean).join(", "), style::PLAIN),
-            ("note", sheet.note(row).to_owned(), style::PLAIN),
-            ("rejected", sheet.rejection(row).unwrap_or_default().to_owned(), style::DOUBT),
+            ("note", table.note(row).to_owned(), style::PLAIN),
+            ("rejected", table.rejection(row).unwrap_or_default().to_owned(), style::DOUBT),
         ];
         edits.chain([source]).chain(others.into_iter().filter(|(_, value, _)| !value.is_empty())).collect()
     }
 
     /// A single column has room for bars.
     fn detector_lines(&self, row: usize, columns: usize, width: u16) -> Vec<Line<'static>> {
-        let judgements = || self.study().judgements().iter().rev();
+        let all_verdicts = || self.view().all_verdicts().iter().rev();
         let widths =
-            [0, 1].map(|first| judgements().skip(first).step_by(columns).map(|it| it.name.len()).max().unwrap_or(0));
-        let bar_room = if columns == 1 { usize::from(width).saturating_sub(widths[0] + 8).min(LONGEST_BAR) } else { 0 };
-        let cells = judgements().enumerate().map(|(index, judgement)| {
-            let score = judgement.scores[row];
-            let (mark, look, figure) = match judgement.verdict(row) {
+            [0, 1].map(|first| all_verdicts().skip(first).step_by(columns).map(|it| it.name.len()).max().unwrap_or(0));
+        let bar_room =
+            if columns == 1 { usize::from(width).saturating_sub(widths[0] + 8).min(MAX_BAR_WIDTH) } else { 0 };
+        let cells = all_verdicts().enumerate().map(|(index, verdicts)| {
+            let score = verdicts.scores[row];
+            let (mark, look, figure) = match verdicts.verdict(row) {
                 Some(Label::Incorrect) => ("✗ ", style::BAD, format!(" {score:.2} ")),
                 Some(_) => ("✓ ", style::GOOD, format!(" {score:.2} ")),
                 None => ("· ", style::FAINT, " ".repeat(6)),
             };
-            let is_chosen = self.judgement().is_some_and(|chosen| chosen.name == judgement.name);
-            let name = text::left(&judgement.name, widths[index % columns]);
+            let is_chosen = self.verdicts().is_some_and(|chosen| chosen.name == verdicts.name);
+            let name = text::left(&verdicts.name, widths[index % columns]);
             let name = span(name, if is_chosen { style::STRONG } else { style::PLAIN });
             [span(mark, look), name, span(figure, style::PLAIN), span(text::bar(score, bar_room), look)]
         });

@@ -14,10 +14,10 @@ use super::cursor::{Cursor, Motion};
 use super::jobs::Lane;
 use super::keys::{Binding, bind};
 use super::segments::Source;
-use super::{View, Workbench, text};
+use super::{Tab, Workbench, text};
 use crate::corpus::Split;
 use crate::detectors::{Overrides, PhoneTree, TreeKind};
-use crate::editing::{Inspected, Trial};
+use crate::editing::{InspectedTree, TreePreview};
 use crate::phonology::PhoneId;
 use crate::segments::training::Origin;
 use crate::{Error, Result};
@@ -49,7 +49,7 @@ pub static KEYS: &[Binding] = &[
 pub struct State {
     /// `None` until the view is first shown.
     phone: Option<PhoneId>,
-    /// Index into the study's forests.
+    /// Index into the view's forests.
     pane: usize,
     phones: Cursor,
     cursors: [Cursor; TreeKind::ALL.len()],
@@ -59,21 +59,21 @@ pub struct State {
     path: Option<usize>,
     shows_before: bool,
     /// Changes that the project does not have yet, oldest first.
-    unkept: Vec<(TreeKind, PhoneId, Overrides)>,
+    unsaved: Vec<(TreeKind, PhoneId, Overrides)>,
     /// The revision and phone last sent to the background; cleared by a change of settings.
     asked: Option<(u64, PhoneId)>,
-    trial: Option<Trial>,
-    /// Rises when the study's rows are renumbered, which spoils a trial under way.
+    preview: Option<TreePreview>,
+    /// Rises when the view's rows are renumbered, which spoils a preview under way.
     numbering: u64,
 }
 
 impl State {
-    pub fn has_unkept_settings(&self) -> bool {
-        !self.unkept.is_empty()
+    pub fn has_unsaved_settings(&self) -> bool {
+        !self.unsaved.is_empty()
     }
 
     pub fn forget_rows(&mut self) {
-        (self.trial, self.path, self.asked) = (None, None, None);
+        (self.preview, self.path, self.asked) = (None, None, None);
         self.numbering += 1;
     }
 }
@@ -81,26 +81,26 @@ impl State {
 impl Workbench {
     /// At first, that of the chosen segment.
     fn phone(&self) -> PhoneId {
-        self.trees.phone.or(self.row().ok().map(|row| self.study().sheet.rows.phone[row])).unwrap_or(PhoneId(0))
+        self.trees.phone.or(self.row().ok().map(|row| self.view().table.rows.phone[row])).unwrap_or(PhoneId(0))
     }
 
     fn kind(&self) -> Result<TreeKind> {
-        let kind = self.study().forests().get(self.trees.pane).map(|forest| forest.kind);
+        let kind = self.view().forests().get(self.trees.pane).map(|forest| forest.kind);
         kind.ok_or_else(|| Error::unavailable("There are no trees yet. T trains them."))
     }
 
     /// Before and after.
-    fn versions(&self, pane: usize) -> Option<&[Inspected; 2]> {
-        self.trees.trial.as_ref().filter(|trial| trial.phone == self.phone())?.trees.get(pane)
+    fn versions(&self, pane: usize) -> Option<&[InspectedTree; 2]> {
+        self.trees.preview.as_ref().filter(|preview| preview.phone == self.phone())?.trees.get(pane)
     }
 
-    fn inspected(&self, pane: usize) -> Option<&Inspected> {
+    fn inspected(&self, pane: usize) -> Option<&InspectedTree> {
         Some(&self.versions(pane)?[usize::from(!self.trees.shows_before)])
     }
 
-    /// The stored tree stands in until the trial is done.
+    /// The stored tree stands in until the preview is done.
     fn tree(&self, pane: usize) -> Option<&PhoneTree> {
-        let stored = || self.study().forests().get(pane)?.trees.get(self.phone().index());
+        let stored = || self.view().forests().get(pane)?.trees.get(self.phone().index());
         self.inspected(pane).map(|inspected| &inspected.tree).or_else(stored)
     }
 
@@ -114,22 +114,22 @@ impl Workbench {
 
     pub(super) fn follow_phone(&mut self) -> Result<()> {
         let (phone, numbering) = (*self.trees.phone.insert(self.phone()), self.trees.numbering);
-        let wanted = Some((self.desk.revision(), phone));
-        if self.trees.asked == wanted || self.study().scores.is_none() || self.study().forests().is_empty() {
+        let wanted = Some((self.session.revision(), phone));
+        if self.trees.asked == wanted || self.view().scores.is_none() || self.view().forests().is_empty() {
             return Ok(());
         }
         self.trees.asked = wanted;
-        let (study, settings) = (self.study().clone(), self.tried_settings()?);
+        let (view, settings) = (self.view().clone(), self.tried_settings()?);
         self.jobs.run(
             Lane::Tree,
             move |progress| {
                 progress.start("Growing the trees", 0);
-                Trial::run(&study, settings, phone)
+                TreePreview::run(&view, settings, phone)
             },
-            move |it, trial| {
+            move |it, preview| {
                 if it.trees.numbering == numbering {
                     let is_first = it.versions(0).is_none();
-                    it.trees.trial = Some(trial);
+                    it.trees.preview = Some(preview);
                     if is_first {
                         it.follow_path();
                     }
@@ -148,7 +148,7 @@ impl Workbench {
 
     fn step_tree(&mut self, steps: isize) -> Result<()> {
         self.trees.pane =
-            self.trees.pane.saturating_add_signed(steps).min(self.study().forests().len().saturating_sub(1));
+            self.trees.pane.saturating_add_signed(steps).min(self.view().forests().len().saturating_sub(1));
         Ok(())
     }
 
@@ -161,7 +161,7 @@ impl Workbench {
 
     fn fold(&mut self) -> Result<()> {
         let (tree, node) = self.node()?;
-        let place = (self.trees.pane, tree.route(self.study().pack(), node));
+        let place = (self.trees.pane, tree.route(self.view().pack(), node));
         if !self.trees.folded.remove(&place) {
             self.trees.folded.insert(place);
         }
@@ -177,10 +177,10 @@ impl Workbench {
     pub(super) fn show_path(&mut self) -> Result<()> {
         self.suggesting()?;
         let row = self.row()?;
-        self.set_phone(self.study().sheet.rows.phone[row])?;
+        self.set_phone(self.view().table.rows.phone[row])?;
         self.trees.path = Some(row);
         self.follow_path();
-        self.show(View::Trees)
+        self.show(Tab::Trees)
     }
 
     /// Puts each cursor at the end of the marked path.
@@ -194,7 +194,7 @@ impl Workbench {
 
     pub(super) fn leave_path(&mut self) -> Result<()> {
         if self.trees.path.take().is_some() {
-            self.view = View::Segments;
+            self.tab = Tab::Segments;
         }
         Ok(())
     }
@@ -203,7 +203,7 @@ impl Workbench {
         if rows.is_empty() {
             return self.say(format!("No {what} segment reaches this node."));
         }
-        let ((tree, node), pack) = (self.node()?, self.study().pack());
+        let ((tree, node), pack) = (self.node()?, self.view().pack());
         let route = text::tail(tree.route(pack, node).trim_end_matches(", "), 28);
         let title = format!(
             "{}, {what}, at {}",
@@ -211,17 +211,17 @@ impl Workbench {
             if route.is_empty() { "the root" } else { &route }
         );
         self.trees.path = None;
-        self.list(Source::Picked { title, rows, from: View::Trees }, "")
+        self.list(Source::Picked { title, rows, from: Tab::Trees }, "")
     }
 
     fn list_node(&mut self, split: Split) -> Result<()> {
         let (tree, node) = self.node()?;
-        self.list_rows(split.name(), self.study().rows_at(tree, node, split))
+        self.list_rows(split.name(), self.view().rows_at(tree, node, split))
     }
 
     fn list_borrowed(&mut self) -> Result<()> {
         let (_, node) = self.node()?;
-        let Some((inspected, columns)) = self.inspected(self.trees.pane).zip(self.study().columns()) else {
+        let Some((inspected, columns)) = self.inspected(self.trees.pane).zip(self.view().columns()) else {
             return Ok(());
         };
         let borrowed = inspected.examples_at(&columns, node).filter(|example| example.origin == Origin::Borrowed);
@@ -230,9 +230,9 @@ impl Workbench {
     }
 
     pub(super) fn draw_trees(&mut self, canvas: &mut Canvas, area: Rect) {
-        let count = self.study().forests().len();
+        let count = self.view().forests().len();
         if count == 0 {
-            let left_out = self.study().detectors.iter().flat_map(|detectors| &detectors.trained.left_out);
+            let left_out = self.view().detectors.iter().flat_map(|detectors| &detectors.trained.left_out);
             let reason = left_out.into_iter().find(|(name, _)| TreeKind::named(name).is_some());
             let sentence = reason.map(|(_, reason)| format!("There are no trees: {reason}."));
             return canvas.notice(area, sentence.as_deref().unwrap_or("There are no trees yet. T trains them."));

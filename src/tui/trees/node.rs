@@ -34,10 +34,10 @@ impl Workbench {
                 &format!("The tree is one leaf: {}.", tree.fallback.as_deref().unwrap_or("it was pruned")),
             );
         };
-        let name = span(split.feature.name(self.study().pack()), style::STRONG);
+        let name = span(split.feature.name(self.view().pack()), style::STRONG);
         let plot =
             canvas.heading(plot, vec![name, span(format!(", cut at {}", text::score(split.threshold)), style::PLAIN)]);
-        let known = self.inspected(self.trees.pane).zip(self.study().columns());
+        let known = self.inspected(self.trees.pane).zip(self.view().columns());
         if let Some((inspected, columns)) = known.filter(|_| plot.width > NAME_WIDTH + 12 && plot.height >= 3) {
             let bins = usize::from((plot.width - NAME_WIDTH - 1) / bin_width(plot));
             let histogram = inspected.histogram(&columns, node, split.feature, split.threshold, bins);
@@ -51,9 +51,9 @@ impl Workbench {
     }
 
     fn node_facts(&self, tree: &PhoneTree, node: usize, split: Option<&TreeSplit>, width: u16) -> Vec<Line<'static>> {
-        let (pack, counts) = (self.study().pack(), tree.nodes[node].counts);
+        let (pack, counts) = (self.view().pack(), tree.nodes[node].counts);
         let mut lines = Vec::new();
-        if let (Some(row), Some(columns), Some(split)) = (self.trees.path, self.study().columns(), split) {
+        if let (Some(row), Some(columns), Some(split)) = (self.trees.path, self.view().columns(), split) {
             let value = text::score(tree.value(&columns, split.feature, row));
             lines.extend(text::paragraph(
                 &format!("This segment's {}: {value}", split.feature.name(pack)),

@@ -21,12 +21,12 @@ pub struct OutlineLine {
 impl Workbench {
     /// The nodes in view, depth first, the side below the threshold first.
     pub(super) fn outline(&self, pane: usize, tree: &PhoneTree) -> Vec<OutlineLine> {
-        let marked = self.trees.path.zip(self.study().columns());
+        let marked = self.trees.path.zip(self.view().columns());
         let path: Vec<_> = marked.iter().flat_map(|(row, columns)| tree.descent(columns, *row)).collect();
         let (mut lines, mut waiting) = (Vec::new(), vec![(0, Vec::new())]);
         while let Some((node, turns)) = waiting.pop() {
             let folded = &self.trees.folded;
-            let is_folded = !folded.is_empty() && folded.contains(&(pane, tree.route(self.study().pack(), node)));
+            let is_folded = !folded.is_empty() && folded.contains(&(pane, tree.route(self.view().pack(), node)));
             if let Some(split) = tree.nodes[node].split.as_ref().filter(|_| !is_folded) {
                 let turn = |is_above| [&turns[..], &[is_above]].concat();
                 waiting.extend([(split.above, turn(true)), (split.below, turn(false))]);
@@ -37,12 +37,12 @@ impl Workbench {
     }
 
     pub(super) fn draw_outline(&mut self, canvas: &mut Canvas, area: Rect, pane: usize, has_more: bool) {
-        let kind = self.study().forests()[pane].kind;
-        let is_unkept = self.trees.unkept.iter().any(|it| it.0 == kind && it.1 == self.phone());
+        let kind = self.view().forests()[pane].kind;
+        let is_unsaved = self.trees.unsaved.iter().any(|it| it.0 == kind && it.1 == self.phone());
         let is_chosen = pane == self.trees.pane;
         let mut title = vec![span(kind.name(), if is_chosen { style::KEY } else { style::STRONG })];
         title.extend(self.trees.shows_before.then(|| span(" as last trained", style::DOUBT)));
-        title.extend((is_unkept && !self.trees.shows_before).then(|| span(" not kept", style::DOUBT)));
+        title.extend((is_unsaved && !self.trees.shows_before).then(|| span(" not kept", style::DOUBT)));
         title.extend(has_more.then(|| span(" → one more", style::FAINT)));
         canvas.on_click(area, move |it, _| it.step_tree(pane as isize - it.trees.pane as isize));
         let area = canvas.heading(area, title);
@@ -105,7 +105,7 @@ impl Workbench {
             Some(split) => {
                 let (mark, threshold) =
                     (if line.is_folded { "▸" } else { "▾" }, format!(" {}", text::score(split.threshold)));
-                let name = format!("{mark}{gap}{}", split.feature.name(self.study().pack()));
+                let name = format!("{mark}{gap}{}", split.feature.name(self.view().pack()));
                 (text::cut(&name, room.saturating_sub(threshold.len())) + &threshold, style::PLAIN)
             }
             None if node.counts.is_error() => (format!("✗{gap}incorrect"), style::BAD),

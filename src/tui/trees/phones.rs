@@ -16,19 +16,19 @@ pub const LIST: u16 = 27;
 
 impl Workbench {
     pub(super) fn step_phone(&mut self, steps: isize) -> Result<()> {
-        let count = self.study().pack().phones.len() as isize;
+        let count = self.view().pack().phones.len() as isize;
         self.set_phone(PhoneId((self.phone().index() as isize + steps).rem_euclid(count) as u16))
     }
 
     pub(super) fn choose_phone(&mut self) -> Result<()> {
-        let (title, pack) = (format!("Phone, with its {} as last trained", self.kind()?.name()), self.study().pack());
+        let (title, pack) = (format!("Phone, with its {} as last trained", self.kind()?.name()), self.view().pack());
         let item = |tree: &PhoneTree| {
             let (phone, rates) = (pack.phone(tree.phone), tree.cross_validated);
             let name = text::left(&format!("{} [{}]", phone.name, phone.ipa), 14);
             let (errors, far, frr) = (tree.nodes[0].counts.errors, percent(rates.far()), percent(rates.frr()));
             format!("{name}{errors:>6} errors {:>3} leaves  FAR {far:>6}  FRR {frr:>6}", tree.leaves())
         };
-        let items = self.study().forests()[self.trees.pane].trees.iter().map(item).collect();
+        let items = self.view().forests()[self.trees.pane].trees.iter().map(item).collect();
         self.choose(&title, items, self.phone().index(), |it, index| it.set_phone(PhoneId(index as u16)))
     }
 
@@ -36,14 +36,14 @@ impl Workbench {
     pub(super) fn draw_phone_list(&mut self, canvas: &mut Canvas, area: Rect) {
         let area = canvas.heading(area, vec![span("As last trained", style::STRONG)]);
         self.trees.phones.index = self.phone().index();
-        let window = self.trees.phones.window(self.desk.study.pack().phones.len(), area.height.saturating_sub(1));
+        let window = self.trees.phones.window(self.session.view.pack().phones.len(), area.height.saturating_sub(1));
         let cells = |name: &str, errors: &str, far: &str, frr: &str| {
             format!("{}{errors:>7}{far:>7}{frr:>7}", text::left(name, 6))
         };
         canvas.put(area, [Line::styled(cells("phone", "errors", "FAR", "FRR"), style::FAINT)]);
-        for (line, tree) in self.study().forests()[self.trees.pane].trees[window].iter().enumerate() {
+        for (line, tree) in self.view().forests()[self.trees.pane].trees[window].iter().enumerate() {
             let (line, phone, rates) = (text::line_of(area, line + 1), tree.phone, tree.cross_validated);
-            let (name, errors) = (&self.study().pack().phone(phone).name, text::count(rates.errors() as usize));
+            let (name, errors) = (&self.view().pack().phone(phone).name, text::count(rates.errors() as usize));
             canvas.put(line, [Line::raw(cells(name, &errors, &percent(rates.far()), &percent(rates.frr())))]);
             if phone == self.phone() {
                 canvas.buffer.set_style(line, style::KEY.reversed());
@@ -54,7 +54,7 @@ impl Workbench {
 
     /// The marked segment, or the pack's phones, scrolled to the chosen one.
     pub(super) fn draw_phone_strip(&self, canvas: &mut Canvas, mut rest: Rect) {
-        let (pack, chosen) = (self.study().pack(), self.phone());
+        let (pack, chosen) = (self.view().pack(), self.phone());
         if let Some(row) = self.trees.path {
             let title = span(format!(" Path of {}", self.name_row(row)), style::KEY);
             canvas.append(&mut rest, vec![title, span("  Esc goes back", style::FAINT)]);

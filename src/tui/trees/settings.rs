@@ -24,20 +24,20 @@ fn number<T: FromStr + PartialOrd + std::fmt::Display>(
 }
 
 impl Workbench {
-    fn apply_unkept(&self, settings: &mut Settings) {
-        for (kind, phone, overrides) in &self.trees.unkept {
-            settings.set_overrides(kind.name(), &self.study().pack().phone(*phone).name, overrides.clone());
+    fn apply_unsaved(&self, settings: &mut Settings) {
+        for (kind, phone, overrides) in &self.trees.unsaved {
+            settings.set_overrides(kind.name(), &self.view().pack().phone(*phone).name, overrides.clone());
         }
     }
 
     pub(super) fn tried_settings(&self) -> Result<Settings> {
-        let mut settings = train::settings(&self.study().project)?;
-        self.apply_unkept(&mut settings);
+        let mut settings = train::settings(&self.view().project)?;
+        self.apply_unsaved(&mut settings);
         Ok(settings)
     }
 
     fn overrides(&self) -> Result<Overrides> {
-        Ok(self.tried_settings()?.overrides(self.kind()?.name(), &self.study().pack().phone(self.phone()).name))
+        Ok(self.tried_settings()?.overrides(self.kind()?.name(), &self.view().pack().phone(self.phone()).name))
     }
 
     pub(super) fn adjust(&mut self, change: impl FnOnce(&mut Overrides)) -> Result<()> {
@@ -47,14 +47,14 @@ impl Workbench {
         if overrides == before {
             return self.say("That changes nothing.");
         }
-        self.trees.unkept.push((self.kind()?, self.phone(), overrides));
+        self.trees.unsaved.push((self.kind()?, self.phone(), overrides));
         (self.trees.asked, self.trees.shows_before) = (None, false);
         self.say("Trying it. s keeps it, u takes it back, v shows the tree before.")
     }
 
     /// Returns whether there was a change to take back.
     pub(in crate::tui) fn undo_setting(&mut self) -> Result<bool> {
-        let Some((kind, phone, _)) = self.trees.unkept.pop() else { return Ok(false) };
+        let Some((kind, phone, _)) = self.trees.unsaved.pop() else { return Ok(false) };
         self.trees.asked = None;
         if phone != self.phone() {
             self.set_phone(phone)?;
@@ -63,15 +63,15 @@ impl Workbench {
     }
 
     pub(in crate::tui) fn keep_settings(&mut self) -> Result<()> {
-        if self.trees.has_unkept_settings() {
-            train::change_settings(&self.study().project, |settings| self.apply_unkept(settings))?;
-            self.trees.unkept.clear();
+        if self.trees.has_unsaved_settings() {
+            train::change_settings(&self.view().project, |settings| self.apply_unsaved(settings))?;
+            self.trees.unsaved.clear();
         }
         Ok(())
     }
 
     pub(super) fn keep(&mut self) -> Result<()> {
-        if !self.trees.has_unkept_settings() {
+        if !self.trees.has_unsaved_settings() {
             return self.say("No setting has changed.");
         }
         self.keep_settings()?;
@@ -79,12 +79,12 @@ impl Workbench {
     }
 
     fn title(&self, setting: &str) -> Result<String> {
-        Ok(format!("{setting} for the {} of {}", self.kind()?.name(), self.study().pack().phone(self.phone()).name))
+        Ok(format!("{setting} for the {} of {}", self.kind()?.name(), self.view().pack().phone(self.phone()).name))
     }
 
     pub(super) fn prune(&mut self) -> Result<()> {
         let (tree, node) = self.node()?;
-        let route = tree.route(self.study().pack(), node);
+        let route = tree.route(self.view().pack(), node);
         if tree.nodes[node].split.is_some() {
             return self.adjust(|overrides| overrides.pruned.push(route));
         }
@@ -136,7 +136,7 @@ impl Workbench {
         let title = self.title("Attributes")? + " (Esc when done)";
         let inspected =
             self.inspected(self.trees.pane).ok_or_else(|| Error::unavailable("The trees are still growing."))?;
-        let names: Vec<_> = inspected.offered.iter().map(|feature| feature.name(self.study().pack())).collect();
+        let names: Vec<_> = inspected.offered.iter().map(|feature| feature.name(self.view().pack())).collect();
         let allowed = self.overrides()?.features.unwrap_or_else(|| names.clone());
         let items = names.iter().map(|name| ticked(allowed.contains(name), name)).collect();
         self.choose(&title, items, first, move |it, index| {

@@ -1,7 +1,7 @@
 //! The view of trees.
 
 use articula::internals::corpus::Split;
-use articula::internals::editing::{EditSession, Trial};
+use articula::internals::editing::{EditSession, TreePreview};
 use articula::internals::evaluation::percent;
 use articula::internals::project::Project;
 use articula::internals::project::pipeline::train;
@@ -56,10 +56,10 @@ fn changes_show_before_and_after_and_training_repeats_those_that_are_kept() {
     screen.press("q").shows("not kept yet").press("\x1bs").shows("Kept in project.toml");
 
     screen.press("1xxx2").shows("was FAR");
-    let (study, _) = EditSession::reread(&project).unwrap();
-    let trial = Trial::run(&study, train::settings(&project).unwrap(), before.phone).unwrap();
+    let (view, _) = EditSession::reload(&project).unwrap();
+    let preview = TreePreview::run(&view, train::settings(&project).unwrap(), before.phone).unwrap();
     project.ensure(articula::Step::Train).unwrap();
-    for ([_, tried], detector) in trial.trees.iter().zip(["kg-tree", "dd-tree"]) {
+    for ([_, tried], detector) in preview.trees.iter().zip(["kg-tree", "dd-tree"]) {
         assert_eq!(tree(&project, detector).nodes, tried.tree.nodes);
     }
     assert_eq!((tree(&project, "kg-tree").borrowing.ratio, tree(&project, "dd-tree").confidence), (1.5, 0.01));

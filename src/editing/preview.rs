@@ -11,14 +11,14 @@ use crate::segments::training::{Example, Origin};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone)]
-pub struct Trial {
+pub struct TreePreview {
     pub phone: PhoneId,
     /// Before and after, for each of [`ProjectView::forests`].
-    pub trees: Vec<[Inspected; 2]>,
+    pub trees: Vec<[InspectedTree; 2]>,
 }
 
 #[derive(Debug, Clone)]
-pub struct Inspected {
+pub struct InspectedTree {
     pub tree: PhoneTree,
     /// Cross-validated, under the present labels.
     pub auc: Option<f64>,
@@ -51,7 +51,7 @@ impl ProjectView {
 
     /// The segments of the tree's phone that pass a node, those against the node's verdict first.
     pub fn rows_at(&self, tree: &PhoneTree, node: usize, split: Split) -> Vec<u32> {
-        let (Some(columns), rows) = (self.columns(), &self.sheet.rows) else { return Vec::new() };
+        let (Some(columns), rows) = (self.columns(), &self.table.rows) else { return Vec::new() };
         let own = (0..rows.len()).filter(|&row| rows.phone[row] == tree.phone && rows.split[row] == split);
         let mut passing: Vec<_> =
             own.filter(|&row| tree.descent(&columns, row).any(|it| it == node)).map(|row| row as u32).collect();
@@ -60,23 +60,23 @@ impl ProjectView {
     }
 }
 
-impl Trial {
-    /// Uses the study's labels, and `settings` in place of the project's.
-    pub fn run(study: &ProjectView, settings: Settings, phone: PhoneId) -> Result<Self> {
-        let (pack, project) = (study.pack(), &study.project);
-        let scores = study.scores.as_ref().ok_or_else(|| Error::unavailable("the scores are still being read"))?;
-        let training = Training::new(pack, scores, study.sheet.rows.clone(), settings, project.seed()?)?;
-        let inspect = |kind: TreeKind, tree: PhoneTree, scores: &mut dyn Iterator<Item = (usize, f32)>| Inspected {
+impl TreePreview {
+    /// Uses the view's labels, and `settings` in place of the project's.
+    pub fn run(view: &ProjectView, settings: Settings, phone: PhoneId) -> Result<Self> {
+        let (pack, project) = (view.pack(), &view.project);
+        let scores = view.scores.as_ref().ok_or_else(|| Error::unavailable("the scores are still being read"))?;
+        let training = Training::new(pack, scores, view.table.rows.clone(), settings, project.seed()?)?;
+        let inspect = |kind: TreeKind, tree: PhoneTree, scores: &mut dyn Iterator<Item = (usize, f32)>| InspectedTree {
             auc: auc(scores.filter_map(|(row, score)| Some((score.into(), training.is_error(row)?)))),
             offered: kind.features(&training, tree.pooling, phone),
             examples: tree.examples_at(&training, 0),
             tree,
         };
-        let trees = study.forests().into_par_iter().map(|forest| {
+        let trees = view.forests().into_par_iter().map(|forest| {
             let overrides = training.settings.overrides(forest.kind.name(), &pack.phone(phone).name);
             let after = forest.retrain(&training, phone, overrides)?;
-            let judgement = study.judgement(forest.kind.name());
-            let stored = after.scores.iter().filter_map(|&(row, _)| Some((row, judgement?.scores[row])));
+            let verdicts = view.verdicts(forest.kind.name());
+            let stored = after.scores.iter().filter_map(|&(row, _)| Some((row, verdicts?.scores[row])));
             let before = inspect(forest.kind, forest.tree(phone).clone(), &mut stored.filter(|it| !it.1.is_nan()));
             Ok([before, inspect(forest.kind, after.tree, &mut after.scores.into_iter())])
         });
@@ -84,7 +84,7 @@ impl Trial {
     }
 }
 
-impl Inspected {
+impl InspectedTree {
     pub fn examples_at<'a>(&'a self, columns: &'a ScoreColumns, node: usize) -> impl Iterator<Item = &'a Example> {
         self.examples.iter().filter(move |example| self.tree.descent(columns, example.row).any(|it| it == node))
     }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::judgement::Stored;
-use super::{Detectors, Judgement, Sheet};
+use super::verdicts::Stored;
+use super::{Detectors, SegmentTable, Verdicts};
 use crate::assessment::verdict_model;
 use crate::corpus::{Label, Recording};
 use crate::error::Fault;
@@ -20,7 +20,7 @@ const EXAMPLES: usize = 25;
 #[derive(Clone)]
 pub struct ProjectView {
     pub project: Project,
-    pub sheet: Arc<Sheet>,
+    pub table: Arc<SegmentTable>,
     pub detectors: Option<Arc<Detectors>>,
     /// Why stored detectors cannot be used. Labelling goes on without them.
     pub detectors_fault: Option<String>,
@@ -45,7 +45,7 @@ impl ProjectView {
 
     pub fn whole(project: &Project, history: &History) -> Result<Self> {
         let (mut view, segments) = Self::read(project, history, true)?;
-        view.notices.splice(..0, view.sheet.corpus().unplaced_notice(history));
+        view.notices.splice(..0, view.table.corpus().unplaced_notice(history));
         view.notices.extend(project.folder_notices(history)?);
         view.judge_reshaped(&segments)?;
         view.scores = Some(Arc::new(segments));
@@ -64,33 +64,33 @@ impl ProjectView {
         let awaits_rescore = !scores.awaiting_rescore(&corpus).is_empty();
         let notices = Vec::from_iter(has_scores.then(|| scores.unscored_notice(&corpus)).flatten());
         let segments = scores.join(&corpus)?;
-        let sheet = Sheet::new(corpus, &segments)?;
-        let (detectors, detectors_fault) = match stored.and_then(|it| it.map(|it| it.join(&sheet)).transpose()) {
+        let table = SegmentTable::new(corpus, &segments)?;
+        let (detectors, detectors_fault) = match stored.and_then(|it| it.map(|it| it.join(&table)).transpose()) {
             Ok(detectors) => (detectors.map(Arc::new), None),
             Err(cause) => (None, Some(cause.to_string())),
         };
-        let (project, sheet) = (project.clone(), Arc::new(sheet));
+        let (project, table) = (project.clone(), Arc::new(table));
         Ok((
-            Self { project, sheet, detectors, detectors_fault, scores: None, notices, awaits_rescore, stamps },
+            Self { project, table, detectors, detectors_fault, scores: None, notices, awaits_rescore, stamps },
             segments,
         ))
     }
 
     /// Until the detectors are trained again, their stored scores for an edited utterance are out of date.
     fn judge_reshaped(&mut self, segments: &Segments) -> Result<()> {
-        let corpus = self.sheet.corpus();
+        let corpus = self.table.corpus();
         let reshaped = corpus.edited().map(|(index, _)| index).filter(|&index| corpus.is_reshaped(index));
         let rows: Vec<u32> =
-            reshaped.filter_map(|index| self.sheet.rows_of(index)).flatten().map(|row| row as u32).collect();
+            reshaped.filter_map(|index| self.table.rows_of(index)).flatten().map(|row| row as u32).collect();
         let Some(detectors) = self.detectors.as_mut().and_then(Arc::get_mut) else { return Ok(()) };
         if rows.is_empty() || self.project.is_current(Step::Train)? {
             return Ok(());
         }
         // Detectors that no longer fit the scores are as out of date for every other row.
         let Ok(fresh) = detectors.trained.score(self.project.pack(), &segments.take(&rows)?) else { return Ok(()) };
-        for judgement in &mut detectors.judgements {
-            for (&row, &score) in rows.iter().zip(fresh.scores(&judgement.name).unwrap_or_default()) {
-                judgement.scores[row as usize] = score;
+        for verdicts in &mut detectors.all_verdicts {
+            for (&row, &score) in rows.iter().zip(fresh.scores(&verdicts.name).unwrap_or_default()) {
+                verdicts.scores[row as usize] = score;
             }
         }
         Ok(())
@@ -109,45 +109,45 @@ impl ProjectView {
     }
 
     pub fn phone_name(&self, row: usize) -> &str {
-        &self.pack().phone(self.sheet.rows.phone[row]).name
+        &self.pack().phone(self.table.rows.phone[row]).name
     }
 
-    pub fn judgements(&self) -> &[Judgement] {
-        self.detectors.as_ref().map_or(&[], |detectors| &detectors.judgements)
+    pub fn all_verdicts(&self) -> &[Verdicts] {
+        self.detectors.as_ref().map_or(&[], |detectors| &detectors.all_verdicts)
     }
 
-    pub fn judgement(&self, detector: &str) -> Option<&Judgement> {
-        self.judgements().iter().find(|judgement| judgement.name == detector)
+    pub fn verdicts(&self, detector: &str) -> Option<&Verdicts> {
+        self.all_verdicts().iter().find(|verdicts| verdicts.name == detector)
     }
 
     /// That of the detector which `assess` goes by.
-    pub fn best_judgement(&self) -> Option<&Judgement> {
-        self.judgement(verdict_model(&self.detectors.as_ref()?.trained).ok()?.name)
+    pub fn rule_verdicts(&self) -> Option<&Verdicts> {
+        self.verdicts(verdict_model(&self.detectors.as_ref()?.trained).ok()?.name)
     }
 
     pub fn recording(&self, row: usize) -> Option<&Recording> {
-        self.sheet.shown(row).recording.as_ref()
+        self.table.shown(row).recording.as_ref()
     }
 
     /// Whether only some of the utterances have sound.
     pub fn is_partly_silent(&self) -> bool {
-        !self.sheet.rows.utterances.iter().map(|rows| self.recording(rows.start).is_some()).all_equal()
+        !self.table.rows.utterances.iter().map(|rows| self.recording(rows.start).is_some()).all_equal()
     }
 
     /// Well-said tokens of the row's phone that can be heard, best first: by the experts' grade, then by being
     /// in the same word, then by the detector's score.
     pub fn examples(&self, row: usize) -> Vec<usize> {
-        let judgement = self.best_judgement();
-        let (sheet, rows) = (&self.sheet, &self.sheet.rows);
+        let verdicts = self.rule_verdicts();
+        let (table, rows) = (&self.table, &self.table.rows);
         let is_right = |other: usize| {
-            let verdict = judgement.and_then(|judgement| judgement.verdict(other));
+            let verdict = verdicts.and_then(|verdicts| verdicts.verdict(other));
             rows.label[other].or(verdict) == Some(Label::Correct) && verdict != Some(Label::Incorrect)
         };
-        let is_audible = |other| self.recording(other).is_some() && sheet.span(other).is_some();
-        let same_phone = (0..sheet.len()).filter(|&other| other != row && rows.phone[other] == rows.phone[row]);
+        let is_audible = |other| self.recording(other).is_some() && table.span(other).is_some();
+        let same_phone = (0..table.len()).filter(|&other| other != row && rows.phone[other] == rows.phone[row]);
         let rank = |&other: &usize| {
-            let score = judgement.map_or(0.0, |judgement| judgement.scores[other]);
-            (rows.grade[other] < 2.0, sheet.word(other) != sheet.word(row), score.to_bits(), other)
+            let score = verdicts.map_or(0.0, |verdicts| verdicts.scores[other]);
+            (rows.grade[other] < 2.0, table.word(other) != table.word(row), score.to_bits(), other)
         };
         same_phone.filter(|&other| is_right(other) && is_audible(other)).k_smallest_by_key(EXAMPLES, rank).collect()
     }

@@ -6,34 +6,34 @@ use ratatui::text::Line;
 use crate::acoustics::tones::ToneVerdict;
 use crate::corpus::Label;
 use crate::detectors::AttributeScore;
-use crate::editing::Counsel;
+use crate::editing::Explanation;
 use crate::tui::text::{self, span};
 use crate::tui::{Workbench, style};
 
-/// The log posterior at the left end of a gauge.
+/// The log posterior at the left end of a scale.
 const FLOOR: f32 = -12.0;
 /// An attribute weaker than this, about 2%, does not intrude however unusual it is.
 const FAINTEST: f32 = -4.0;
 const NAME: usize = 13;
 
 impl Workbench {
-    fn with_counsel(
+    fn with_explanation(
         &self,
         row: usize,
         width: u16,
-        lines: impl FnOnce(Counsel) -> Vec<Line<'static>>,
+        lines: impl FnOnce(Explanation) -> Vec<Line<'static>>,
     ) -> Vec<Line<'static>> {
-        let lack = if self.study().detectors.is_some() {
+        let lack = if self.view().detectors.is_some() {
             "Reading the scores…"
         } else {
             "This needs detectors. T trains them."
         };
-        self.study().counsel(row).map_or_else(|| text::paragraph(lack, width, style::FAINT).collect(), lines)
+        self.view().explanation(row).map_or_else(|| text::paragraph(lack, width, style::FAINT).collect(), lines)
     }
 
     pub(super) fn attribute_lines(&self, row: usize, area: Rect) -> Vec<Line<'static>> {
-        let (pack, cells) = (self.study().pack(), usize::from(area.width).saturating_sub(NAME + 9).max(2));
-        let own = &pack.phone(self.study().sheet.rows.phone[row]).attributes;
+        let (pack, cells) = (self.view().pack(), usize::from(area.width).saturating_sub(NAME + 9).max(2));
+        let own = &pack.phone(self.view().table.rows.phone[row]).attributes;
         // The square root spreads the scores near 0, where a present attribute lies.
         let cell = |value: f32| ((1.0 - (value / FLOOR).clamp(0.0, 1.0).sqrt()) * (cells - 1) as f32).round() as usize;
         let line = |&AttributeScore { attribute, value, usual }: &AttributeScore| {
@@ -43,7 +43,7 @@ impl Workbench {
                 false if value > usual.high.max(FAINTEST) => ("↑", style::BAD),
                 _ => (" ", style::GOOD),
             };
-            let gauge = (0..cells).map(|index| match index {
+            let scale = (0..cells).map(|index| match index {
                 _ if index == cell(value) => span("●", look),
                 _ if (cell(usual.low)..=cell(usual.high)).contains(&index) => span("━", style::PLAIN),
                 _ => span("·", style::FAINT),
@@ -53,38 +53,38 @@ impl Workbench {
                 if is_own { style::STRONG } else { style::PLAIN },
             );
             let figure = [span(text::right(&text::score(value), 7), style::PLAIN), span(flag, look)];
-            Line::from_iter([name].into_iter().chain(gauge).chain(figure))
+            Line::from_iter([name].into_iter().chain(scale).chain(figure))
         };
-        self.with_counsel(row, area.width, |counsel| {
-            if counsel.attributes.is_empty() {
+        self.with_explanation(row, area.width, |explanation| {
+            if explanation.attributes.is_empty() {
                 let reason = "No usual ranges here: they come from the trees, and need a segment with sound.";
                 return text::paragraph(reason, area.width, style::FAINT).collect();
             }
             let legend = Line::styled("━ usual when correct, ● this one", style::FAINT);
-            [legend].into_iter().chain(counsel.attributes.iter().map(line)).collect()
+            [legend].into_iter().chain(explanation.attributes.iter().map(line)).collect()
         })
     }
 
     fn is_suspect(&self, row: usize) -> bool {
-        let verdict = self.judgement().and_then(|judgement| judgement.verdict(row));
-        [verdict, self.study().sheet.rows.label[row]].contains(&Some(Label::Incorrect))
+        let verdict = self.verdicts().and_then(|verdicts| verdicts.verdict(row));
+        [verdict, self.view().table.rows.label[row]].contains(&Some(Label::Incorrect))
     }
 
-    fn sounds_like(&self, row: usize, counsel: &Counsel) -> String {
-        let pack = self.study().pack();
-        match counsel.heard {
+    fn sounds_like(&self, row: usize, explanation: &Explanation) -> String {
+        let pack = self.view().pack();
+        match explanation.heard {
             None => "It seems to be left out.".to_owned(),
-            Some(heard) if heard == self.study().sheet.rows.phone[row] => "Off, but like no other phone.".to_owned(),
+            Some(heard) if heard == self.view().table.rows.phone[row] => "Off, but like no other phone.".to_owned(),
             Some(heard) => format!("Sounds like {} [{}].", pack.phone(heard).name, pack.phone(heard).ipa),
         }
     }
 
     pub(super) fn advice_lines(&self, row: usize, width: u16) -> Vec<Line<'static>> {
-        let mut lines = self.with_counsel(row, width, |counsel| {
+        let mut lines = self.with_explanation(row, width, |explanation| {
             let mut lines = Vec::new();
             if self.is_suspect(row) {
-                lines.extend(text::paragraph(&self.sounds_like(row, &counsel), width, style::PLAIN));
-                for (rank, feedback) in (1..).zip(&counsel.advice) {
+                lines.extend(text::paragraph(&self.sounds_like(row, &explanation), width, style::PLAIN));
+                for (rank, feedback) in (1..).zip(&explanation.advice) {
                     lines.extend(text::paragraph(&format!("{rank}. {}", feedback.finding()), width, style::STRONG));
                     lines.extend(text::paragraph(&feedback.advice, width, style::PLAIN));
                 }
@@ -93,7 +93,7 @@ impl Workbench {
             }
             lines
         });
-        if let Some(verdict) = self.study().tone_judge()(row) {
+        if let Some(verdict) = self.view().tone_judge()(row) {
             lines.extend([Line::default(), self.tone_line(row, &verdict)]);
             lines.extend(verdict.advice.iter().flat_map(|advice| text::paragraph(advice, width, style::PLAIN)));
         }
@@ -102,20 +102,20 @@ impl Workbench {
 
     fn tone_line(&self, row: usize, verdict: &ToneVerdict) -> Line<'static> {
         let (mark, look) = if verdict.is_wrong { ("✗", style::BAD) } else { ("✓", style::GOOD) };
-        let expected = self.study().sheet.tone(row).unwrap_or_default();
+        let expected = self.view().table.tone(row).unwrap_or_default();
         let words = format!(" tone {expected}, heard as {}  {:.2}", verdict.heard, verdict.score);
         Line::from(vec![span(mark, look), span(words, style::PLAIN)])
     }
 
     /// The advice in a line or two, for a screen that has no room for its page.
     pub(super) fn gist_lines(&self, row: usize, width: u16) -> Vec<Line<'static>> {
-        let tone = self.study().tone_judge()(row).map(|verdict| self.tone_line(row, &verdict));
-        let Some(counsel) = self.study().counsel(row).filter(|_| self.is_suspect(row)) else {
+        let tone = self.view().tone_judge()(row).map(|verdict| self.tone_line(row, &verdict));
+        let Some(explanation) = self.view().explanation(row).filter(|_| self.is_suspect(row)) else {
             return Vec::from_iter(tone);
         };
-        let parts = [self.sounds_like(row, &counsel)]
+        let parts = [self.sounds_like(row, &explanation)]
             .into_iter()
-            .chain(counsel.advice.first().map(|feedback| feedback.finding()));
+            .chain(explanation.advice.first().map(|feedback| feedback.finding()));
         tone.into_iter().chain(parts.map(|part| Line::styled(text::cut(&part, width.into()), style::DOUBT))).collect()
     }
 }

@@ -11,9 +11,9 @@ use crate::corpus::Span;
 /// Seconds. Of a longer utterance only the block that holds the segment and its two neighbours are read.
 const BLOCK: f64 = 20.0;
 
-/// Which sound to read. Segments that share one share a clip.
+/// Which sound to read. Segments that share one share a waveform.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Excerpt {
+pub struct AudioRegion {
     path: PathBuf,
     part: Option<Span>,
     /// Seconds into the utterance.
@@ -22,7 +22,7 @@ pub struct Excerpt {
 
 /// Times count from the start of the utterance.
 #[derive(Debug, Clone)]
-pub struct Clip {
+pub struct Waveform {
     start: f64,
     sound: Sound,
     pitch: pitch::Track,
@@ -30,29 +30,29 @@ pub struct Clip {
 
 impl ProjectView {
     /// `None` where the utterance has no recording.
-    pub fn excerpt(&self, row: usize) -> Option<Excerpt> {
+    pub fn region(&self, row: usize) -> Option<AudioRegion> {
         let recording = self.recording(row)?;
         let path = self.project.path(&recording.path);
-        let all = self.sheet.utterance_rows(row);
-        let Some(spoken) = self.sheet.span_of(all.clone()).filter(|spoken| spoken.end > 3.0 * BLOCK) else {
-            return Some(Excerpt { path, part: recording.span, start: 0.0 });
+        let all = self.table.utterance_rows(row);
+        let Some(spoken) = self.table.span_of(all.clone()).filter(|spoken| spoken.end > 3.0 * BLOCK) else {
+            return Some(AudioRegion { path, part: recording.span, start: 0.0 });
         };
-        let moment = self.sheet.span_of(row..all.end).map_or(spoken.end, |span| span.start);
+        let moment = self.table.span_of(row..all.end).map_or(spoken.end, |span| span.start);
         let start = ((moment / BLOCK).floor() - 1.0).max(0.0) * BLOCK;
         let whole = recording.span.unwrap_or(Span { start: 0.0, end: spoken.end + 1.0 });
         let part = Span { start: whole.start + start, end: (whole.start + start + 3.0 * BLOCK).min(whole.end) };
-        Some(Excerpt { path, part: Some(part), start })
+        Some(AudioRegion { path, part: Some(part), start })
     }
 }
 
-impl Excerpt {
-    pub fn load(&self) -> Result<Clip> {
+impl AudioRegion {
+    pub fn load(&self) -> Result<Waveform> {
         let sound = sound::load(&self.path, self.part)?;
-        Ok(Clip { start: self.start, pitch: pitch::track(&sound.samples), sound })
+        Ok(Waveform { start: self.start, pitch: pitch::track(&sound.samples), sound })
     }
 }
 
-impl Clip {
+impl Waveform {
     pub fn span(&self) -> Span {
         Span { start: self.start, end: self.start + self.sound.seconds() }
     }

@@ -13,7 +13,7 @@ use crate::segments::schema::Column;
 use crate::segments::{Rows, Segments};
 
 #[derive(Debug, Clone)]
-pub struct Sheet {
+pub struct SegmentTable {
     /// As the journal stands.
     corpus: EditedCorpus,
     /// As the rows were made. A prompt that is fixed later gets its rows when the project is read again.
@@ -34,7 +34,7 @@ pub struct Sheet {
     times: [Float32Chunked; 2],
 }
 
-impl Sheet {
+impl SegmentTable {
     /// `segments` are those of `corpus`.
     pub(super) fn new(corpus: EditedCorpus, segments: &Segments) -> Result<Self> {
         let rows = Rows::new(segments, corpus.pack())?;
@@ -110,14 +110,14 @@ impl Sheet {
     }
 
     /// `None` for a row that nobody has edited.
-    pub fn amendment(&self, row: usize) -> Option<&PhoneEdits> {
+    pub fn phone_edits(&self, row: usize) -> Option<&PhoneEdits> {
         let phones = Some(self.corpus.phone_edits(self.index(row))).filter(|phones| !phones.is_empty())?;
         phones.get(self.present_position(row)?).filter(|edits| **edits != PhoneEdits::default())
     }
 
-    pub fn amendments(&self) -> impl Iterator<Item = (usize, &PhoneEdits)> {
+    pub fn edited_rows(&self) -> impl Iterator<Item = (usize, &PhoneEdits)> {
         let rows = self.corpus.edited().filter_map(|(index, _)| self.rows_of(index)).flatten();
-        rows.filter_map(|row| Some((row, self.amendment(row)?)))
+        rows.filter_map(|row| Some((row, self.phone_edits(row)?)))
     }
 
     /// The rows of the corpus's utterance of that index.
@@ -131,7 +131,7 @@ impl Sheet {
 
     /// The label that `by` gave, if it still stands.
     pub fn label_by(&self, row: usize, by: &str) -> Option<Label> {
-        self.amendment(row)?.votes.iter().rfind(|opinion| opinion.by == by)?.label
+        self.phone_edits(row)?.votes.iter().rfind(|vote| vote.by == by)?.label
     }
 
     pub fn utterance_number(&self, row: usize) -> usize {
@@ -206,14 +206,14 @@ impl Sheet {
     }
 
     pub fn note(&self, row: usize) -> &str {
-        self.amendment(row).map_or("", |amendment| &amendment.note)
+        self.phone_edits(row).map_or("", |edits| &edits.note)
     }
 
     /// A moved boundary shows here at once, before the utterance is rescored.
     pub fn span(&self, row: usize) -> Option<Span> {
         let [start, end] = &self.times;
         let aligned = || Some(Span { start: start.get(row)?.into(), end: end.get(row)?.into() });
-        self.amendment(row).and_then(|amendment| amendment.span.flatten()).or_else(aligned)
+        self.phone_edits(row).and_then(|edits| edits.span.flatten()).or_else(aligned)
     }
 
     /// Where a phone without a place belongs: between the placed phones around it.

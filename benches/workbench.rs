@@ -5,7 +5,7 @@
 //!     cargo bench --bench workbench -- trees DIR     retraining each phone of DIR
 //!     cargo bench --bench workbench -- flips DIR     2% of DIR's training labels flipped, and how many the queue finds
 //!
-//! The keys label segments and then undo that, so give `keys` a copy of a project that you care about.
+//! The keys add to the journal, so give `keys` a copy of a project that you care about.
 
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../tests/it/workbench/fixture.rs"]
@@ -18,18 +18,19 @@ use std::path::Path;
 use std::time::Instant;
 
 use articula::internals::corpus::{Label, Split};
-use articula::internals::editing::queue::Queue;
-use articula::internals::editing::{EditSession, TreePreview};
-use articula::internals::project::Project;
+use articula::internals::editing::{EditSession, ProjectView, Queue, TreePreview};
 use articula::internals::project::pipeline::train;
+use articula::internals::project::{Change, Edit, PhoneSequence, Project, files};
 use articula::internals::segments::Rows;
 use articula::internals::segments::schema::Column;
+use articula::internals::storage;
 use articula::{Fault, Result};
 use polars::prelude::{NamedFrom, Series};
 use screen::Screen;
 
 /// Of 9 or 10 phones each.
 const UTTERANCES: usize = 102_600;
+const JOURNAL_ENTRIES: usize = 100_000;
 const FLIPPED: f64 = 0.02;
 const REVIEWED: f64 = 0.05;
 
@@ -37,8 +38,8 @@ fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let scratch = tempfile::tempdir().expect("a temporary folder");
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [] => keys(&scratch.path().join("million")),
-        ["keys", folder] => keys(folder.as_ref()),
+        [] => keys_with_and_without_edits(&scratch.path().join("million")),
+        ["keys", folder] => keys_with_and_without_edits(folder.as_ref()),
         ["trees", folder] => trees(&Project::open(folder)?),
         ["flips", folder] => (0..3).try_for_each(|seed| flips(&Project::open(folder)?, scratch.path(), seed)),
         _ => Err(articula::Error::Setting(Fault::new("usage: workbench [keys|trees|flips DIR]"))),
@@ -55,11 +56,41 @@ fn print_row(name: &str, mut times: Vec<f64>) {
     println!("| {name} | {:.1} | {:.1} |", times[times.len() / 2], times[times.len() - 1]);
 }
 
-fn keys(folder: &Path) -> Result<()> {
+fn keys_with_and_without_edits(folder: &Path) -> Result<()> {
     if !folder.exists() {
         let detectors = &["gop", "lpp", "rlpp", "rps-svm", "cart", "kg-tree", "dd-tree", "combined-tree"];
-        fixture::Plan { utterances: UTTERANCES, audible: UTTERANCES, is_labelled: true, detectors }.make(folder);
+        fixture::Plan { utterances: UTTERANCES, audible: UTTERANCES, is_labelled: true, detectors }
+            .make_playable(folder);
     }
+    keys(folder)?;
+    let project = Project::open(folder)?;
+    let path = project.path(files::JOURNAL);
+    let own_journal = std::fs::read(&path).unwrap_or_default();
+    storage::replace(&path, long_journal(&project)?.as_bytes())?;
+    println!("\nWith {JOURNAL_ENTRIES} journal entries:");
+    keys(folder)?;
+    storage::replace(&path, &own_journal)
+}
+
+/// Labels in the corpus's order, as an annotator gives them. Appending would sync each of them to disk.
+fn long_journal(project: &Project) -> Result<String> {
+    let (corpus, mut lines) = (project.imported()?, Vec::new());
+    for utterance in &corpus.utterances {
+        let phones = PhoneSequence::of_prompt(project.pack(), &utterance.prompt);
+        for position in (0..utterance.annotations.len()).take(JOURNAL_ENTRIES - lines.len()) {
+            let edit = Edit::new(utterance, &phones, position, Change::Label(utterance.annotations[position].label));
+            let (id, after) = (lines.len(), Vec::from_iter(lines.len().checked_sub(1).map(|id| id.to_string())));
+            let entry = serde_json::json!({
+                "format": storage::FORMAT, "id": id.to_string(), "after": after,
+                "by": "bo", "at": "2027-01-04T09:30:12Z", "edits": [edit],
+            });
+            lines.push(format!("{entry}\n"));
+        }
+    }
+    Ok(lines.concat())
+}
+
+fn keys(folder: &Path) -> Result<()> {
     let open = || Screen::first(&Project::open(folder).expect("a project"), screen::options(), (200, 50));
     let (firsts, wholes) =
         (0..3).map(|_| timed(open)).map(|(mut it, first)| (first, first + timed(|| it.settle().lines()).1)).unzip();
@@ -80,6 +111,7 @@ fn keys(folder: &Path) -> Result<()> {
         ("play a correct example", "", "e", ""),
         ("filter by phone", &format!("fphone:{phone}"), "\r", "\x1b"),
         ("filter by three fields", "fsplit:train label:correct score:0.001..0.9", "\r", "\x1b"),
+        ("filter by heard tone", "fheard-tone:none", "\r", "\x1b"),
         ("sort by score", "s", "\r", "\x1b"),
         ("sort by word", "sw", "\r", "\x1b"),
         ("sort by utterance", "su", "\r", "\x1b"),
@@ -105,16 +137,18 @@ fn keys(folder: &Path) -> Result<()> {
     for (name, keys) in
         [("a label, until the trees have changed", "m2"), ("a label, until the curves have changed", "m3")]
     {
-        print_row(
-            name,
-            (0..3).map(|_| (timed(|| screen.press(keys).lines()).1, screen.press("1u").lines()).0).collect(),
-        );
+        let mut times = Vec::new();
+        for _ in 0..3 {
+            times.push(timed(|| screen.press(keys).lines()).1);
+            screen.press("1u");
+        }
+        print_row(name, times);
     }
     Ok(())
 }
 
 fn trees(project: &Project) -> Result<()> {
-    let ((view, _), settings) = (EditSession::reload(project)?, train::settings(project)?);
+    let (view, settings) = (ProjectView::load(project)?, train::settings(project)?);
     let retrain = |phone| {
         let (preview, time) = timed(|| TreePreview::run(&view, settings.clone(), phone));
         preview.map(|_| time)

@@ -3,23 +3,15 @@
 use super::{Advisor, AssessedPhone, AssessedTone, Feedback, Insertion, Verdict, advising_forest};
 use crate::acoustics::model::{self, ScoredPhone};
 use crate::acoustics::tones::{self, ToneVerdict};
-use crate::detectors::{Forest, Model, ScoreColumns, Trained};
-use crate::error::Fault;
+use crate::detectors::{Forest, ScoreColumns, Trained};
 use crate::phonology::{Pack, PhoneId, Tone};
 use crate::segments::Segments;
 use crate::segments::schema::Score;
-use crate::{Error, Result};
 
 /// Stands for the heard phone where there was none.
 const NOTHING: &str = "sil";
 /// A flagged phone that still leads every rival by this much was said unclearly, not replaced.
 const CLEAR_LEAD: f32 = 3.0;
-
-/// The most accurate detector that was trained.
-pub fn verdict_model(trained: &Trained) -> Result<&Model> {
-    let best = ["context", "combined-tree", "rps-svm", "gop"].into_iter().find_map(|name| trained.model(name));
-    best.or(trained.models.first()).ok_or_else(|| Error::InsufficientData(Fault::new("no detector is trained")))
-}
 
 pub struct Judge<'a> {
     pack: &'a Pack,

@@ -18,7 +18,7 @@ pub use advisor::{Advisor, advising_forest};
 pub use assessor::{Assessor, AssessorOptions};
 pub use diagnosis::{Diagnosis, commonest_advice};
 pub use input::Audio;
-pub use judge::{Judge, verdict_model};
+pub use judge::Judge;
 pub use models::Models;
 pub use practice::{Learner, Practice, Target, learners};
 pub use result::{AssessedPhone, AssessedTone, Assessment, Insertion, Verdict};

@@ -1,21 +1,31 @@
 //! The sound around a segment, to look at and to hear.
 
-use std::path::PathBuf;
-
 use super::ProjectView;
-use crate::Result;
 use crate::audio::pitch;
 use crate::audio::sound::{self, Sound};
-use crate::corpus::Span;
+use crate::corpus::{Recording, Span, Utterance};
+use crate::project::Project;
+use crate::{Error, Result};
 
 /// Seconds. Of a longer utterance only the block that holds the segment and its two neighbours are read.
 const BLOCK: f64 = 20.0;
+/// Seconds played on each side of a phone: a bare consonant is too short to judge.
+const MARGIN: f64 = 0.02;
+/// Seconds played on each side of where a phone that was not found belongs.
+const AROUND_GAP: f64 = 0.4;
+
+/// How much is played around a segment.
+#[derive(Debug, Clone, Copy)]
+pub enum Extent {
+    Phone,
+    Word,
+}
 
 /// Which sound to read. Segments that share one share a waveform.
 #[derive(Debug, Clone, PartialEq)]
 pub struct AudioRegion {
-    path: PathBuf,
-    part: Option<Span>,
+    /// Its span is the part to read.
+    recording: Recording,
     /// Seconds into the utterance.
     start: f64,
 }
@@ -32,22 +42,34 @@ impl ProjectView {
     /// `None` where the utterance has no recording.
     pub fn region(&self, row: usize) -> Option<AudioRegion> {
         let recording = self.recording(row)?;
-        let path = self.project.path(&recording.path);
         let all = self.table.utterance_rows(row);
         let Some(spoken) = self.table.span_of(all.clone()).filter(|spoken| spoken.end > 3.0 * BLOCK) else {
-            return Some(AudioRegion { path, part: recording.span, start: 0.0 });
+            return Some(AudioRegion { recording: recording.clone(), start: 0.0 });
         };
         let moment = self.table.span_of(row..all.end).map_or(spoken.end, |span| span.start);
         let start = ((moment / BLOCK).floor() - 1.0).max(0.0) * BLOCK;
         let whole = recording.span.unwrap_or(Span { start: 0.0, end: spoken.end + 1.0 });
         let part = Span { start: whole.start + start, end: (whole.start + start + 3.0 * BLOCK).min(whole.end) };
-        Some(AudioRegion { path, part: Some(part), start })
+        Some(AudioRegion { recording: Recording { span: Some(part), ..recording.clone() }, start })
+    }
+
+    /// What to play of the row's utterance. For a phone that was not found, it is the place where it belongs.
+    pub fn span_to_play(&self, row: usize, extent: Extent) -> Result<Span> {
+        let own = match extent {
+            Extent::Phone => self.table.span(row),
+            Extent::Word => self.table.span_of(self.table.unit_rows(row)),
+        };
+        let widened = |span: Span, margin: f64| Span { start: span.start - margin, end: span.end + margin };
+        let span = own.map(|span| widened(span, MARGIN)).or(self.table.gap(row).map(|gap| widened(gap, AROUND_GAP)));
+        span.ok_or_else(|| Error::unavailable("It has no place in the sound. P plays the utterance."))
     }
 }
 
 impl AudioRegion {
-    pub fn load(&self) -> Result<Waveform> {
-        let sound = sound::load(&self.path, self.part)?;
+    /// Fails if the file now holds other sound than was imported, since the labels and times are not that sound's.
+    pub fn load(&self, project: &Project) -> Result<Waveform> {
+        project.recordings().check(&Utterance { recording: Some(self.recording.clone()), ..Utterance::default() })?;
+        let sound = sound::load(&project.path(&self.recording.path), self.recording.span)?;
         Ok(Waveform { start: self.start, pitch: pitch::track(&sound.samples), sound })
     }
 }

@@ -5,10 +5,9 @@ use rayon::prelude::*;
 
 use super::{ProjectView, Run, Verdicts};
 use crate::Result;
-use crate::corpus::{Label, Split};
+use crate::corpus::Split;
 use crate::evaluation::{Confusion, Point, RocCurve};
 use crate::phonology::PhoneId;
-use crate::project::Step;
 
 /// Finer than any terminal can draw.
 const CURVE_STEP: f64 = 0.001;
@@ -29,8 +28,6 @@ pub struct Comparison {
     pub groups: Vec<Group>,
     /// Labels of the split that differ from the source's.
     pub edited: usize,
-    /// Labels, settings or scores have changed since the detectors were trained.
-    pub is_stale: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -38,13 +35,14 @@ pub struct Group {
     pub phone: Option<PhoneId>,
     pub errors: usize,
     pub correct: usize,
-    /// Each detector, followed by its earlier run.
+    /// Each detector and the rule, followed by its earlier run.
     pub series: Vec<Series>,
 }
 
 #[derive(Debug, Clone)]
 pub struct Series {
-    pub detector: String,
+    /// The name of the verdicts.
+    pub name: String,
     pub is_earlier: bool,
     pub roc: RocCurve,
     pub curve: Vec<Point>,
@@ -53,51 +51,66 @@ pub struct Series {
     pub own: Confusion,
 }
 
+/// A labelled segment.
+#[derive(Clone, Copy)]
+struct Case {
+    row: usize,
+    is_error: bool,
+}
+
+/// What one series measures.
+#[derive(Clone, Copy)]
+struct Candidate<'a> {
+    verdicts: &'a Verdicts,
+    is_earlier: bool,
+}
+
 impl Comparison {
     pub fn new(view: &ProjectView, scope: &Scope) -> Result<Self> {
-        let (table, rows) = (&view.table, &view.table.rows);
-        let run = scope.run.as_ref().map(|name| Run::load(view, name)).transpose()?;
-        let earlier = |name: &str| run.as_ref()?.all_verdicts.iter().find(|verdicts| verdicts.name == name);
-        let all_verdicts: Vec<_> = (view.all_verdicts().iter())
-            .flat_map(|now| [(now, false)].into_iter().chain(earlier(&now.name).map(|then| (then, true))))
-            .collect();
-        // Every series is measured on the same segments: those that all of them scored.
-        let is_scored = |row: usize| all_verdicts.iter().all(|(verdicts, _)| !verdicts.scores[row].is_nan());
-        let labelled =
-            (0..table.len()).filter(|&row| rows.split[row] == scope.split && is_scored(row)).filter_map(|row| {
-                let label = if scope.has_source_labels { table.source_label(row) } else { rows.label[row] };
-                label.filter(|&label| label != Label::Unsure).map(|label| (row, label == Label::Incorrect))
-            });
-        let all: Vec<_> = labelled.collect();
-        let by_phone = all.iter().copied().into_group_map_by(|&(row, _)| Some(rows.phone[row]));
-        let groups: Vec<_> =
-            [(None, all)].into_iter().chain(by_phone.into_iter().sorted_by_key(|(phone, _)| *phone)).collect();
-        let groups = groups.into_par_iter().map(|(phone, members)| {
-            let errors = members.iter().filter(|(_, is_error)| *is_error).count();
-            let series =
-                all_verdicts.par_iter().map(|&(verdicts, is_earlier)| Series::new(verdicts, is_earlier, &members));
-            Group { phone, errors, correct: members.len() - errors, series: series.collect() }
-        });
-        let is_edited = |&row: &usize| rows.split[row] == scope.split && rows.label[row] != table.source_label(row);
+        let rows = &view.table.rows;
+        let earlier = scope.run.as_ref().map(|name| Run::load(view, name)).transpose()?;
+        let mut candidates = Vec::new();
+        for now in view.all_verdicts() {
+            candidates.push(Candidate { verdicts: now, is_earlier: false });
+            let then = earlier.iter().flat_map(|run| &run.verdicts).find(|then| then.name == now.name);
+            candidates.extend(then.map(|verdicts| Candidate { verdicts, is_earlier: true }));
+        }
+        let all = cases(view, scope, &candidates);
+        let by_phone = all.iter().copied().into_group_map_by(|case| Some(rows.phone[case.row]));
+        let mut groups: Vec<_> = by_phone.into_iter().chain([(None, all)]).collect();
+        groups.sort_by_key(|(phone, _)| *phone);
+        let is_edited = |row: usize| rows.split[row] == scope.split && rows.label[row] != rows.source_label[row];
         Ok(Self {
-            groups: groups.collect(),
-            is_stale: !view.project.is_current(Step::Train)?,
-            edited: table.edited_rows().map(|(row, _)| row).filter(is_edited).count(),
+            groups: groups.into_par_iter().map(|(phone, cases)| Group::new(phone, &cases, &candidates)).collect(),
+            edited: view.table.rows_where(is_edited).len(),
         })
     }
 }
 
+/// Every series is measured on the same segments: those that all of them have judged.
+fn cases(view: &ProjectView, scope: &Scope, candidates: &[Candidate]) -> Vec<Case> {
+    let rows = &view.table.rows;
+    let is_judged = |row: usize| candidates.iter().all(|it| it.verdicts.measured(row).is_some());
+    let case = |row: usize| {
+        let is_error = if scope.has_source_labels { rows.was_error(row) } else { rows.is_error(row) };
+        Some(Case { row, is_error: is_error? })
+    };
+    (0..rows.len()).filter(|&row| rows.split[row] == scope.split && is_judged(row)).filter_map(case).collect()
+}
+
+impl Group {
+    fn new(phone: Option<PhoneId>, cases: &[Case], candidates: &[Candidate]) -> Self {
+        let errors = cases.iter().filter(|case| case.is_error).count();
+        let series = candidates.par_iter().map(|&candidate| Series::new(candidate, cases)).collect();
+        Self { phone, errors, correct: cases.len() - errors, series }
+    }
+}
+
 impl Series {
-    fn new(verdicts: &Verdicts, is_earlier: bool, members: &[(usize, bool)]) -> Self {
-        let roc = RocCurve::new(members.iter().map(|&(row, is_error)| (verdicts.scores[row].into(), is_error)));
-        let flags = members.iter().map(|&(row, is_error)| (verdicts.verdict(row) == Some(Label::Incorrect), is_error));
-        Self {
-            detector: verdicts.name.clone(),
-            is_earlier,
-            curve: roc.curve(CURVE_STEP),
-            auc: roc.auc(),
-            own: Confusion::of(flags),
-            roc,
-        }
+    fn new(Candidate { verdicts, is_earlier }: Candidate, cases: &[Case]) -> Self {
+        let decided: Vec<_> = cases.iter().filter_map(|it| Some((verdicts.measured(it.row)?, it.is_error))).collect();
+        let roc = RocCurve::new(decided.iter().map(|&(decision, is_error)| (decision.score.into(), is_error)));
+        let own = Confusion::of(decided.iter().map(|&(decision, is_error)| (decision.is_wrong, is_error)));
+        Self { name: verdicts.name.clone(), is_earlier, curve: roc.curve(CURVE_STEP), auc: roc.auc(), own, roc }
     }
 }

@@ -1,10 +1,15 @@
 //! What `assess` would tell the learner about one segment, and the scores behind it.
 
 use super::ProjectView;
+use crate::Result;
 use crate::acoustics::tones::ToneVerdict;
 use crate::assessment::{Feedback, Judge, advising_forest};
 use crate::detectors::AttributeScore;
 use crate::phonology::PhoneId;
+use crate::segments::schema::Status;
+
+/// An attribute with a lower log posterior, about 2%, does not intrude however unusual it is. Set by hand.
+const MIN_INTRUDING: f32 = -4.0;
 
 #[derive(Debug, Clone)]
 pub struct Explanation {
@@ -12,28 +17,61 @@ pub struct Explanation {
     pub heard: Option<PhoneId>,
     /// For the case that the segment is an error; most important first.
     pub advice: Vec<Feedback>,
+    /// The phone's own attributes from the weakest up, then the others from the strongest down.
+    pub attributes: Vec<AttributeCheck>,
+}
 
-    /// The phone's own attributes, then the others from the strongest down.
-    pub attributes: Vec<AttributeScore>,
+#[derive(Debug, Clone)]
+pub struct AttributeCheck {
+    pub score: AttributeScore,
+    /// Whether the phone should have the attribute.
+    pub is_own: bool,
+}
+
+impl AttributeCheck {
+    /// Whether an own attribute is weaker than in correct segments, or another one stronger.
+    pub fn is_unusual(&self) -> bool {
+        let AttributeScore { value, usual, .. } = self.score;
+        if self.is_own { value < usual.low } else { value > usual.high.max(MIN_INTRUDING) }
+    }
+
+    fn oddness(&self) -> f32 {
+        if self.is_own { self.score.usual.low.exp() - self.score.value.exp() } else { self.score.value }
+    }
 }
 
 impl ProjectView {
-    /// Judges the tone of a row's syllable. It gives `None` without tone scores or detectors.
-    pub fn tone_judge(&self) -> impl Fn(usize) -> Option<ToneVerdict> + '_ {
-        let known = self.detectors.as_ref().zip(self.scores.as_ref());
-        let judge = known.map(|(detectors, scores)| Judge::new(self.pack(), &detectors.trained, scores));
-        move |row| judge.as_ref()?.tone(row, &self.table.shown(row).prompt.units.get(self.table.unit(row))?.tones)
+    fn judge(&self) -> Option<Judge<'_>> {
+        Some(Judge::new(self.pack(), &self.detectors.as_ref()?.trained, self.scores.as_ref()?))
     }
 
-    /// `None` without detectors, or until the scores are read.
-    pub fn explanation(&self, row: usize) -> Option<Explanation> {
-        let (pack, trained, columns) = (self.pack(), &self.detectors.as_ref()?.trained, self.columns()?);
-        let (phone, judge) = (self.table.rows.phone[row], Judge::new(pack, trained, self.scores.as_ref()?));
-        let mut attributes =
-            advising_forest(trained).map_or(Vec::new(), |it| it.tree(phone).path(&columns, row).attributes);
-        let is_own = |reading: &AttributeScore| pack.phone(phone).attributes.contains(&reading.attribute);
-        let oddness = |it: &AttributeScore| if is_own(it) { it.usual.low.exp() - it.value.exp() } else { it.value };
-        attributes.sort_by(|a, b| is_own(b).cmp(&is_own(a)).then(oddness(b).total_cmp(&oddness(a))));
-        Some(Explanation { heard: judge.heard(row, phone, true), advice: judge.advice(row, phone), attributes })
+    /// Judges the tone of a row's syllable. It gives `None` without tone scores or detectors.
+    pub fn tone_judge(&self) -> impl Fn(usize) -> Option<ToneVerdict> + '_ {
+        let (judge, table) = (self.judge(), &self.table);
+        move |row| {
+            let verdict = judge.as_ref()?.tone(row, &table.utterance(row).prompt.units.get(table.unit(row))?.tones)?;
+            match table.rows.status[row] {
+                Status::Unscored => None,
+                Status::Rejected => Some(ToneVerdict { score: 1.0, is_wrong: true, ..verdict }),
+                Status::Accepted | Status::Partial => Some(verdict),
+            }
+        }
+    }
+
+    pub fn explanation(&self, row: usize) -> Result<Explanation> {
+        let judge =
+            self.judge().filter(|_| self.why_unscored(row).is_none()).ok_or_else(|| self.why_no_verdict(row))?;
+        let phone = self.table.rows.phone[row];
+        let attributes = self.attribute_checks(row, phone).unwrap_or_default();
+        Ok(Explanation { heard: judge.heard(row, phone, true), advice: judge.advice(row, phone), attributes })
+    }
+
+    fn attribute_checks(&self, row: usize, phone: PhoneId) -> Option<Vec<AttributeCheck>> {
+        let tree = advising_forest(&self.detectors.as_ref()?.trained)?.tree(phone);
+        let own = &self.pack().phone(phone).attributes;
+        let check = |score: AttributeScore| AttributeCheck { is_own: own.contains(&score.attribute), score };
+        let mut checks: Vec<_> = tree.path(&self.columns()?, row).attributes.into_iter().map(check).collect();
+        checks.sort_by(|a, b| b.is_own.cmp(&a.is_own).then(b.oddness().total_cmp(&a.oddness())));
+        Some(checks)
     }
 }

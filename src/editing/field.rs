@@ -1,9 +1,9 @@
 //! What can be shown, filtered and sorted by.
 
 use super::ProjectView;
+use super::verdicts::{RULE, label_of};
 use crate::corpus::Label;
-use crate::segments::schema::Pooling;
-use crate::segments::schema::Score;
+use crate::segments::schema::{Pooling, Score};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Field {
@@ -23,8 +23,10 @@ pub enum Field {
     Heard,
     Grade,
     Marks,
+    /// Of the rule or the detector that suggests, as is the score.
     Verdict(String),
     Score(String),
+    DetectorScore(String),
     Attribute(String),
     /// Milliseconds.
     Duration,
@@ -33,25 +35,45 @@ pub enum Field {
     Sound,
 }
 
-/// A field's value by row: empty or NaN where it has none.
+/// A field's value by row: empty or `None` where it has none.
 pub enum Values<'a> {
     Text(Box<dyn Fn(usize) -> &'a str + 'a>),
-    Number(Box<dyn Fn(usize) -> f32 + 'a>),
+    Number(Box<dyn Fn(usize) -> Option<f32> + 'a>),
 }
 
 impl Field {
-    /// The fields that the view has, with `detector` giving the verdict and the score.
-    pub fn all(view: &ProjectView, detector: Option<&str>) -> Vec<Self> {
+    /// The fields that the view has. `suggesting` names the verdicts that give the verdict and the score.
+    pub fn all(view: &ProjectView, suggesting: Option<&str>) -> Vec<Self> {
         use Field::*;
-        let judged = detector.into_iter().flat_map(|name| [Score(name.to_owned()), Verdict(name.to_owned())]);
-        let described = [Phone, Label, Speaker, Split, Utterance, Word, Position, Heard, Grade, Marks, Duration];
-        let tones = [Tone, HeardTone, ToneVerdict].into_iter().filter(|_| view.table.has_tones());
-        let scores = view.all_verdicts().iter().filter(|it| Some(it.name.as_str()) != detector);
-        let attributes = view.pack().attributes.iter().map(|attribute| Attribute(attribute.name.clone()));
-        (judged.chain(described).chain(tones).chain([Note, Edited, Sound]))
-            .chain(scores.map(|verdicts| Score(verdicts.name.clone())))
-            .chain(attributes)
-            .collect()
+        let mut fields = Vec::new();
+        if let Some(name) = suggesting {
+            fields.extend([Score(name.to_owned()), Verdict(name.to_owned())]);
+        }
+        fields.extend([Phone, Label, Speaker, Split, Utterance, Word, Position, Heard, Grade, Marks, Duration]);
+        if view.table.has_tones() {
+            fields.extend([Tone, HeardTone, ToneVerdict]);
+        }
+        fields.extend([Note, Edited, Sound]);
+        let detectors = view.all_verdicts().iter().filter(|verdicts| verdicts.name != RULE);
+        fields.extend(detectors.map(|detector| DetectorScore(detector.name.clone())));
+        fields.extend(view.pack().attributes.iter().map(|attribute| Attribute(attribute.name.clone())));
+        fields
+    }
+
+    /// The fields that give no answer away to `annotator`.
+    pub fn blind(view: &ProjectView, annotator: &str) -> Vec<Self> {
+        use Field::*;
+        let allowed = |field| match field {
+            Label => Some(LabelBy(annotator.to_owned())),
+            Heard | HeardTone | Grade | Marks | Note => None,
+            Verdict(_) | ToneVerdict | Score(_) | DetectorScore(_) | Attribute(_) => None,
+            field => Some(field),
+        };
+        Self::all(view, None).into_iter().filter_map(allowed).collect()
+    }
+
+    pub fn is_whole_number(&self) -> bool {
+        matches!(self, Self::Tone | Self::HeardTone | Self::Position | Self::Duration)
     }
 
     pub fn name(&self) -> &str {
@@ -70,7 +92,8 @@ impl Field {
             Self::Grade => "grade",
             Self::Marks => "marks",
             Self::Verdict(_) => "verdict",
-            Self::Score(name) | Self::Attribute(name) => name,
+            Self::Score(_) => "score",
+            Self::DetectorScore(name) | Self::Attribute(name) => name,
             Self::Duration => "ms",
             Self::Note => "note",
             Self::Edited => "edited",
@@ -83,13 +106,14 @@ impl Field {
             Values::Text(Box::new(value))
         }
         fn number<'a>(value: impl Fn(usize) -> Option<f32> + 'a) -> Values<'a> {
-            Values::Number(Box::new(move |row| value(row).unwrap_or(f32::NAN)))
+            Values::Number(Box::new(value))
         }
         let (table, rows) = (&*view.table, &view.table.rows);
         let word = |label: Option<Label>| label.map_or("", Label::name);
+        let known = |value: f32| Some(value).filter(|value| !value.is_nan());
         let yes = |is: bool| if is { "yes" } else { "no" };
         match self {
-            Self::Utterance => text(|row| table.utterance(row)),
+            Self::Utterance => text(|row| table.name(row)),
             Self::Speaker => text(|row| table.speaker(row)),
             Self::Split => text(|row| rows.split[row].name()),
             Self::Word => text(|row| table.word(row)),
@@ -99,29 +123,29 @@ impl Field {
             Self::HeardTone => number(|row| table.heard_tone(row).map(f32::from)),
             Self::ToneVerdict => {
                 let judge = view.tone_judge();
-                text(move |row| word(judge(row).map(|it| if it.is_wrong { Label::Incorrect } else { Label::Correct })))
+                text(move |row| word(judge(row).map(|it| label_of(it.is_wrong))))
             }
             Self::Label => text(move |row| word(rows.label[row])),
             Self::LabelBy(by) => text(move |row| word(table.label_by(row, by))),
             Self::Heard => text(|row| rows.heard[row].map_or("", |phone| &view.pack().phone(phone).name)),
-            Self::Grade => number(|row| Some(rows.grade[row])),
+            Self::Grade => number(move |row| known(rows.grade[row])),
             Self::Marks => text(|row| table.marks(row).unwrap_or_default()),
             Self::Verdict(detector) => {
                 let verdicts = view.verdicts(detector);
                 text(move |row| word(verdicts.and_then(|verdicts| verdicts.verdict(row))))
             }
-            Self::Score(detector) => {
+            Self::Score(detector) | Self::DetectorScore(detector) => {
                 let verdicts = view.verdicts(detector);
-                number(move |row| Some(verdicts?.scores[row]))
+                number(move |row| verdicts?.score(row))
             }
             Self::Attribute(name) => {
                 let pooling = view.detectors.as_ref().map_or(Pooling::Mean, |detectors| detectors.trained.pooling);
                 let column = view.scores.as_ref().and_then(|scores| scores.find_score(Score::Attribute(pooling, name)));
-                number(move |row| Some(column?[row]))
+                number(move |row| known(column?[row]))
             }
             Self::Duration => number(|row| table.span(row).map(|span| (1e3 * (span.end - span.start)).round() as f32)),
             Self::Note => text(|row| table.note(row)),
-            Self::Edited => text(move |row| yes(table.phone_edits(row).is_some())),
+            Self::Edited => text(move |row| yes(table.edit_state(row).is_edited)),
             Self::Sound => text(move |row| yes(view.recording(row).is_some())),
         }
     }

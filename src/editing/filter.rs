@@ -1,4 +1,7 @@
 //! Filters as people type them: `phone:zh,ch split:train score>0.8`.
+//!
+//! The rows are tested in a loop. Labels, notes and verdicts change with a key and are not columns of a frame, so polars
+//! would first need the same loop to make them.
 
 use std::ops::{Bound, RangeBounds};
 
@@ -33,7 +36,7 @@ enum Test {
 }
 
 impl Filter {
-    /// `fields` are those that may be named. `score` names the first detector's score among them.
+    /// `fields` are those that may be named.
     pub fn parse(text: &str, view: &ProjectView, fields: &[Field]) -> Result<Self, Fault> {
         // An input method for Chinese gives full-width punctuation.
         let mut plain = text.replace('：', ":").replace('，', ",").split_whitespace().join(" ");
@@ -53,21 +56,9 @@ impl Filter {
     }
 
     pub fn apply(&self, view: &ProjectView, rows: &mut Vec<u32>) {
-        for Term { field, test, is_negated } in &self.terms {
-            let mut keep = |passes: &dyn Fn(usize) -> bool| rows.retain(|&row| passes(row as usize) != *is_negated);
-            match (field.values(view), test) {
-                (Values::Text(value), Test::AnyOf(patterns)) => {
-                    keep(&|row| {
-                        let value = value(row);
-                        patterns.iter().any(|pattern| matches(pattern, value))
-                    });
-                }
-                (Values::Number(value), Test::Within(ranges)) => {
-                    keep(&|row| ranges.iter().any(|range| range.contains(&value(row))));
-                }
-                (Values::Text(value), _) => keep(&|row| value(row).is_empty()),
-                (Values::Number(value), _) => keep(&|row| value(row).is_nan()),
-            }
+        for term in &self.terms {
+            let values = term.field.values(view);
+            rows.retain(|&row| term.test.passes(&values, row as usize) != term.is_negated);
         }
     }
 }
@@ -85,15 +76,7 @@ impl Term {
     fn parse(term: &str, view: &ProjectView, fields: &[Field]) -> Result<Self, Fault> {
         let (is_negated, term) = term.strip_prefix('-').map_or((false, term), |rest| (true, rest));
         let Some(at) = term.find([':', '=', '<', '>', '!']) else {
-            // A bare word is a value of the first field that knows it, or else a word of the prompt.
-            let knows = |field: &&Field| {
-                let choices = field.choices(view).unwrap_or_default();
-                term.split(',').all(|word| choices.iter().any(|choice| choice.eq_ignore_ascii_case(word)))
-            };
-            let plain = fields.iter().filter(|field| {
-                !matches!(field, Field::Verdict(_) | Field::ToneVerdict | Field::Edited | Field::Sound)
-            });
-            let field = plain.into_iter().find(knows).unwrap_or(&Field::Word).clone();
+            let field = field_of_bare_word(term, view, fields);
             return Ok(Self { test: Test::any_of(term, &field, view)?, field, is_negated });
         };
         let (name, rest) = term.split_at(at);
@@ -115,11 +98,19 @@ impl Term {
     }
 }
 
-fn named(name: &str, fields: &[Field]) -> Result<Field, Fault> {
-    let is_named = |field: &&Field| match field {
-        Field::Score(_) if name.eq_ignore_ascii_case("score") => true,
-        _ => field.name().replace(' ', "-").eq_ignore_ascii_case(name),
+/// A bare word is a value of the first field that knows it, or else a word of the prompt.
+fn field_of_bare_word(list: &str, view: &ProjectView, fields: &[Field]) -> Field {
+    let is_plain =
+        |field: &&Field| !matches!(field, Field::Verdict(_) | Field::ToneVerdict | Field::Edited | Field::Sound);
+    let knows_all = |field: &&Field| {
+        let choices = field.choices(view).unwrap_or_default();
+        list.split(',').all(|word| choices.iter().any(|choice| choice.eq_ignore_ascii_case(word)))
     };
+    fields.iter().filter(is_plain).find(knows_all).unwrap_or(&Field::Word).clone()
+}
+
+fn named(name: &str, fields: &[Field]) -> Result<Field, Fault> {
+    let is_named = |field: &&Field| field.name().replace(' ', "-").eq_ignore_ascii_case(name);
     fields.iter().find(is_named).cloned().ok_or_else(|| {
         let likeness = |field: &&Field| (1e3 * strsim::jaro_winkler(field.name(), name)) as u32;
         let nearest = fields.iter().max_by_key(likeness).map_or("phone", Field::name);
@@ -128,6 +119,20 @@ fn named(name: &str, fields: &[Field]) -> Result<Field, Fault> {
 }
 
 impl Test {
+    fn passes(&self, values: &Values, row: usize) -> bool {
+        match (values, self) {
+            (Values::Text(value), Self::AnyOf(patterns)) => {
+                let value = value(row);
+                patterns.iter().any(|pattern| matches(pattern, value))
+            }
+            (Values::Number(value), Self::Within(ranges)) => {
+                value(row).is_some_and(|value| ranges.iter().any(|range| range.contains(&value)))
+            }
+            (Values::Text(value), _) => value(row).is_empty(),
+            (Values::Number(value), _) => value(row).is_none(),
+        }
+    }
+
     fn any_of(list: &str, field: &Field, view: &ProjectView) -> Result<Self, Fault> {
         let choices = field.choices(view);
         let pattern = |word: &str| match &choices {
@@ -157,7 +162,7 @@ impl Test {
             "<" => vec![(Unbounded, Excluded(number(value)?))],
             "<=" => vec![(Unbounded, Included(number(value)?))],
             // Between whole numbers a comma makes a list; elsewhere it is a decimal mark.
-            "" | "=" | "==" if matches!(field, Field::Tone | Field::HeardTone | Field::Position | Field::Duration) => {
+            "" | "=" | "==" if field.is_whole_number() => {
                 value.split(',').filter(|text| !text.is_empty()).map(range).try_collect()?
             }
             "" | "=" | "==" => vec![range(value)?],

@@ -1,29 +1,33 @@
-//! What people do at the workbench: correct labels, try tree settings and compare detectors.
+//! What people do at the workbench: correct labels, try tree settings and compare detectors. It has no terminal code.
 
 mod audio;
+mod boundaries;
 mod comparison;
 mod explanation;
 mod field;
 mod filter;
-mod listing;
+mod list;
+mod matching;
+mod order;
 mod preview;
-pub mod queue;
+mod queue;
 mod runs;
 mod session;
 mod table;
+mod tree_changes;
 mod verdicts;
 mod view;
 
-pub use audio::{AudioRegion, Waveform};
+pub use audio::{AudioRegion, Extent, Waveform};
+pub use boundaries::BoundaryDraft;
 pub use comparison::{Comparison, Group, Scope, Series};
-pub use explanation::Explanation;
+pub use explanation::{AttributeCheck, Explanation};
 pub use field::{Field, Values};
-pub use filter::Filter;
-use listing::sort_by_keys;
-pub use listing::{Order, search};
+pub use list::{SegmentList, Source};
 pub use preview::{Histogram, InspectedTree, TreePreview};
+pub use queue::Queue;
 pub use runs::Run;
-pub use session::{EditSession, MIN_PHONE_SECONDS};
-pub use table::SegmentTable;
-pub use verdicts::{Detectors, Verdicts};
+pub use session::EditSession;
+pub use tree_changes::{TreeChanges, parse_borrowing, parse_confidence, parse_min_leaf, toggle_pruning};
+pub use verdicts::{RULE, Verdicts};
 pub use view::ProjectView;

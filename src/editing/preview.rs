@@ -1,5 +1,6 @@
 //! One phone's trees as training would grow them now, beside the ones that it last grew.
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::ProjectView;
@@ -44,6 +45,14 @@ impl ProjectView {
         TreeKind::ALL.iter().filter_map(|kind| self.detectors.as_ref()?.trained.forest(kind.name())).collect()
     }
 
+    pub fn why_no_trees(&self) -> Error {
+        let Some(detectors) = &self.detectors else { return self.why_no_detectors() };
+        match detectors.trained.left_out.iter().find(|(name, _)| TreeKind::named(name).is_some()) {
+            Some((_, reason)) => Error::unavailable(format!("There are no trees: {reason}.")),
+            None => Error::unavailable("There are no trees among the detectors that project.toml names."),
+        }
+    }
+
     /// `None` until the whole project is read.
     pub fn columns(&self) -> Option<ScoreColumns<'_>> {
         Some(ScoreColumns::new(self.pack(), self.scores.as_ref()?))
@@ -52,9 +61,9 @@ impl ProjectView {
     /// The segments of the tree's phone that pass a node, those against the node's verdict first.
     pub fn rows_at(&self, tree: &PhoneTree, node: usize, split: Split) -> Vec<u32> {
         let (Some(columns), rows) = (self.columns(), &self.table.rows) else { return Vec::new() };
-        let own = (0..rows.len()).filter(|&row| rows.phone[row] == tree.phone && rows.split[row] == split);
-        let mut passing: Vec<_> =
-            own.filter(|&row| tree.descent(&columns, row).any(|it| it == node)).map(|row| row as u32).collect();
+        let is_own = |row: usize| rows.phone[row] == tree.phone && rows.split[row] == split;
+        let is_passing = |row: usize| self.why_unscored(row).is_none() && tree.descent(&columns, row).contains(&node);
+        let mut passing = self.table.rows_where(|row| is_own(row) && is_passing(row));
         passing.sort_by_key(|&row| rows.is_error(row as usize) != Some(!tree.nodes[node].counts.is_error()));
         passing
     }
@@ -66,27 +75,46 @@ impl TreePreview {
         let (pack, project) = (view.pack(), &view.project);
         let scores = view.scores.as_ref().ok_or_else(|| Error::unavailable("the scores are still being read"))?;
         let training = Training::new(pack, scores, view.table.rows.clone(), settings, project.seed()?)?;
-        let inspect = |kind: TreeKind, tree: PhoneTree, scores: &mut dyn Iterator<Item = (usize, f32)>| InspectedTree {
-            auc: auc(scores.filter_map(|(row, score)| Some((score.into(), training.is_error(row)?)))),
-            offered: kind.features(&training, tree.pooling, phone),
-            examples: tree.examples_at(&training, 0),
-            tree,
-        };
-        let trees = view.forests().into_par_iter().map(|forest| {
-            let overrides = training.settings.overrides(forest.kind.name(), &pack.phone(phone).name);
-            let after = forest.retrain(&training, phone, overrides)?;
-            let verdicts = view.verdicts(forest.kind.name());
-            let stored = after.scores.iter().filter_map(|&(row, _)| Some((row, verdicts?.scores[row])));
-            let before = inspect(forest.kind, forest.tree(phone).clone(), &mut stored.filter(|it| !it.1.is_nan()));
-            Ok([before, inspect(forest.kind, after.tree, &mut after.scores.into_iter())])
-        });
+        let trees = view.forests().into_par_iter().map(|forest| before_and_after(view, &training, forest, phone));
         Ok(Self { phone, trees: trees.collect::<Result<_>>()? })
     }
 }
 
+fn before_and_after(
+    view: &ProjectView,
+    training: &Training,
+    forest: &Forest,
+    phone: PhoneId,
+) -> Result<[InspectedTree; 2]> {
+    let (kind, pack) = (forest.kind, view.pack());
+    let after = forest.retrain(training, phone, training.settings.overrides(kind.name(), &pack.phone(phone).name))?;
+    let stored = view.verdicts(kind.name()).map_or(&[][..], |verdicts| verdicts.main_scores());
+    let before: Vec<_> = after.scores.iter().filter_map(|&(row, _)| Some((row, *stored.get(row)?))).collect();
+    Ok([
+        InspectedTree::new(training, kind, forest.tree(phone).clone(), &before),
+        InspectedTree::new(training, kind, after.tree, &after.scores),
+    ])
+}
+
 impl InspectedTree {
-    pub fn examples_at<'a>(&'a self, columns: &'a ScoreColumns, node: usize) -> impl Iterator<Item = &'a Example> {
+    /// `scores` are held out, each with its row.
+    fn new(training: &Training, kind: TreeKind, tree: PhoneTree, scores: &[(usize, f32)]) -> Self {
+        let known = scores.iter().filter(|(_, score)| !score.is_nan());
+        Self {
+            auc: auc(known.filter_map(|&(row, score)| Some((score.into(), training.is_error(row)?)))),
+            offered: kind.features(training, tree.pooling, tree.phone),
+            examples: tree.examples_at(training, 0),
+            tree,
+        }
+    }
+
+    fn examples_at<'a>(&'a self, columns: &'a ScoreColumns, node: usize) -> impl Iterator<Item = &'a Example> {
         self.examples.iter().filter(move |example| self.tree.descent(columns, example.row).any(|it| it == node))
+    }
+
+    pub fn borrowed_rows_at(&self, columns: &ScoreColumns, node: usize) -> Vec<u32> {
+        let borrowed = self.examples_at(columns, node).filter(|example| example.origin == Origin::Borrowed);
+        borrowed.map(|example| example.row as u32).collect()
     }
 
     /// The threshold falls on an edge, so that no bin mixes the two sides. `bins` is at least 3.

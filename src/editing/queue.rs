@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
-use super::{ProjectView, sort_by_keys};
+use super::ProjectView;
+use super::order::sorted_by_number;
+use crate::Error;
 use crate::corpus::Label;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,11 +43,9 @@ impl Queue {
         }
     }
 
-    pub fn why_empty(self, view: &ProjectView) -> &'static str {
-        match self {
-            Self::Contradicted | Self::Unplaced if view.all_verdicts().is_empty() => {
-                "There are no detectors yet. T trains them."
-            }
+    pub fn why_empty(self, view: &ProjectView) -> Error {
+        Error::unavailable(match self {
+            Self::Contradicted | Self::Unplaced if view.detectors.is_none() => return view.why_no_detectors(),
             Self::Contradicted => "No label is left to review.",
             Self::Disputed if !view.table.has_marks() => "This corpus has no marks of single experts.",
             Self::Disputed => "No disagreement is left to settle.",
@@ -53,38 +53,30 @@ impl Queue {
             Self::Unplaced => "Every phone that is labelled correct has its place in the sound.",
             Self::Unsure => "Nothing is marked unsure.",
             Self::Conflicts => "There are no conflicts. `articula merge` brings in another annotator's journal.",
-        }
+        })
     }
 
     /// A label that someone has already looked at again leaves the first two queues.
     fn members(self, view: &ProjectView) -> Vec<u32> {
-        let (table, rows) = (&view.table, &view.table.rows);
-        let (mut labellings, mut conflicts) = (vec![0u8; table.len()], Vec::new());
-        for (row, edits) in table.edited_rows() {
-            labellings[row] = edits.labellings.min(2) as u8;
-            conflicts.extend(edits.is_conflict().then_some(row as u32));
-        }
-        let all = |holds: &dyn Fn(usize) -> bool| (0..table.len() as u32).filter(|&row| holds(row as usize)).collect();
-        let is_reviewed = |row: usize| labellings[row] + u8::from(table.source_label(row).is_some()) > 1;
+        let (table, rows, rule) = (&view.table, &view.table.rows, view.rule_verdicts());
+        let labellings = |row: usize| usize::from(table.edit_state(row).labellings);
+        let is_reviewed = |row: usize| labellings(row) + usize::from(table.source_label(row).is_some()) > 1;
+        let labels_differ = |row: usize| table.phone_edits(row).is_some_and(|edits| edits.labels_differ());
+        let score = |row: usize| rule?.score(row);
         // A phone without sound gets the worst score by rule, which says more of the alignment than of the label.
-        let best = view.rule_verdicts();
-        let is_unplaced = |row: usize| {
-            best.is_some_and(|best| best.scores[row] >= 1.0)
-                && rows.label[row] == Some(Label::Correct)
-                && table.span(row).is_none()
+        let is_unplaced = |row: usize, score: f32| {
+            score >= 1.0 && rows.label[row] == Some(Label::Correct) && table.span(row).is_none()
         };
         match self {
-            Self::Contradicted if best.is_none() => Vec::new(),
-            Self::Unplaced => all(&is_unplaced),
-            Self::Contradicted => all(&|row| rows.is_error(row).is_some() && !is_reviewed(row) && !is_unplaced(row)),
-            Self::Disputed => {
-                all(&|row| labellings[row] == 0 && table.marks(row).is_some_and(|marks| !marks.bytes().all_equal()))
-            }
-            Self::Unlabelled => all(&|row| rows.label[row].is_none()),
-            Self::Unsure => {
-                all(&|row| rows.label[row] == Some(Label::Unsure) && conflicts.binary_search(&(row as u32)).is_err())
-            }
-            Self::Conflicts => conflicts,
+            Self::Contradicted => table.rows_where(|row| {
+                rows.is_error(row).is_some() && !is_reviewed(row) && score(row).is_some_and(|it| !is_unplaced(row, it))
+            }),
+            Self::Disputed => table
+                .rows_where(|row| labellings(row) == 0 && table.marks(row).is_some_and(|it| !it.bytes().all_equal())),
+            Self::Unlabelled => table.rows_where(|row| rows.label[row].is_none()),
+            Self::Unplaced => table.rows_where(|row| score(row).is_some_and(|score| is_unplaced(row, score))),
+            Self::Unsure => table.rows_where(|row| rows.label[row] == Some(Label::Unsure) && !labels_differ(row)),
+            Self::Conflicts => table.rows_where(|row| table.edit_state(row).is_conflict),
         }
     }
 
@@ -94,17 +86,15 @@ impl Queue {
 
     /// The most urgent first.
     pub fn rows(self, view: &ProjectView) -> Vec<u32> {
-        let (mut members, table) = (self.members(view), &view.table);
-        let best = view.rule_verdicts();
-        let urgency = |row: usize| match (self, best) {
-            (Self::Contradicted, Some(best)) => doubt(best.scores[row], table.rows.label[row]),
-            (Self::Unlabelled, Some(best)) => -(best.scores[row] - best.threshold).abs(),
-            (Self::Disputed, _) => table.marks(row).map_or(0.0, spread),
-            _ => 0.0,
-        };
-        let keys: Vec<f32> = members.iter().map(|&row| -urgency(row as usize)).collect();
-        sort_by_keys(&mut members, keys.into_iter());
-        members
+        let (members, table, rule) = (self.members(view), &view.table, view.rule_verdicts());
+        match self {
+            Self::Contradicted => {
+                sorted_by_number(&members, true, |row| Some(doubt(rule?.score(row)?, table.rows.label[row])))
+            }
+            Self::Disputed => sorted_by_number(&members, true, |row| table.marks(row).map(spread)),
+            Self::Unlabelled => sorted_by_number(&members, false, |row| rule?.margin(row)),
+            Self::Unplaced | Self::Unsure | Self::Conflicts => members,
+        }
     }
 }
 

@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use polars::prelude::{Float32Chunked, StringChunked, UInt8Chunked, UInt32Chunked};
 
 use crate::Result;
 use crate::corpus::{Annotation, Label, Span, Utterance};
 use crate::phonology::Tone;
-use crate::project::{EditedCorpus, History, PhoneEdits, PhoneSequence};
+use crate::project::journal::identity::Identity;
+use crate::project::{Change, EditedCorpus, History, PhoneEdits, PhoneSequence};
 use crate::segments::schema::Column;
 use crate::segments::{Rows, Segments};
 
@@ -17,21 +19,37 @@ pub struct SegmentTable {
     /// As the journal stands.
     corpus: EditedCorpus,
     /// As the rows were made. A prompt that is fixed later gets its rows when the project is read again.
-    shown: EditedCorpus,
+    shown: Arc<EditedCorpus>,
     pub rows: Rows,
     pub has_simulated_errors: bool,
+    /// Each row's utterance, by its number among `rows.utterances`.
     utterance_of: Vec<u32>,
-    numbers: HashMap<String, usize>,
     /// Each utterance's index in the corpus.
     indices: Vec<usize>,
-    /// For the utterances whose prompt has changed since, each row's position in the new one.
-    moved: HashMap<usize, Vec<Option<usize>>>,
+    /// By number, the utterances whose phones or times have changed since the rows were made.
+    reshaped: HashMap<usize, Reshaped>,
+    edit_states: Vec<EditState>,
     words: StringChunked,
     marks: StringChunked,
     rejections: StringChunked,
     units: UInt32Chunked,
     tones: UInt8Chunked,
     times: [Float32Chunked; 2],
+}
+
+#[derive(Debug, Clone)]
+struct Reshaped {
+    utterance: Utterance,
+    /// Each row's position in the prompt as it reads now.
+    positions: Vec<Option<usize>>,
+}
+
+/// What the queues and the filters ask of a row's edits. Looking them up for every row would take too long.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct EditState {
+    pub is_edited: bool,
+    pub is_conflict: bool,
+    pub labellings: u8,
 }
 
 impl SegmentTable {
@@ -42,7 +60,7 @@ impl SegmentTable {
         let indices: Vec<_> = (0..count).filter(|&index| !corpus.utterance(index).annotations.is_empty()).collect();
         let mut utterance_of = Vec::with_capacity(rows.len());
         rows.utterances.iter().zip(0..).for_each(|(rows, number)| utterance_of.resize(rows.end, number));
-        Ok(Self {
+        let mut table = Self {
             words: segments.text(Column::Word)?.clone(),
             marks: segments.text(Column::Marks)?.clone(),
             rejections: segments.text(Column::Rejection)?.clone(),
@@ -50,31 +68,46 @@ impl SegmentTable {
             tones: segments.u8(Column::Tone)?.clone(),
             times: [segments.f32(Column::Start)?.clone(), segments.f32(Column::End)?.clone()],
             has_simulated_errors: rows.simulated.iter().any(Option::is_some),
-            numbers: indices.iter().map(|&index| corpus.source(index).id.clone()).zip(0..).collect(),
-            moved: HashMap::new(),
-            shown: corpus.clone(),
+            reshaped: HashMap::new(),
+            edit_states: vec![EditState::default(); rows.len()],
+            shown: corpus.clone().into(),
             corpus,
             indices,
             utterance_of,
             rows,
-        })
+        };
+        for (index, phones) in table.corpus.edited() {
+            for (row, edits) in table.rows_of(index).into_iter().flatten().zip(phones) {
+                table.edit_states[row] = EditState::of(edits);
+            }
+        }
+        Ok(table)
     }
 
     /// Takes in the entries that `history` has gained. Returns whether any utterance's phones or times changed.
     pub(super) fn update(&mut self, history: &History) -> bool {
-        let (before, mut is_reshaped) = (self.corpus.clone(), false);
+        let mut is_reshaped = false;
         for index in self.corpus.update(history) {
-            let (pack, now, shown) = (self.corpus.pack(), self.corpus.utterance(index), self.shown.utterance(index));
-            is_reshaped |= !now.has_shape_of(before.utterance(index));
             let Ok(number) = self.indices.binary_search(&index) else { continue };
-            let [from, to] = [shown, now].map(|utterance| PhoneSequence::of_prompt(pack, &utterance.prompt));
-            self.moved.insert(number, from.carry(&to));
+            is_reshaped |= self.update_shape(number, index);
             for row in self.rows.utterances[number].clone() {
                 let now = self.annotation(row).map(|annotation| (annotation.label, annotation.heard));
                 (self.rows.label[row], self.rows.heard[row]) = now.unwrap_or_default();
+                self.edit_states[row] = self.look_up_edits(row).map(EditState::of).unwrap_or_default();
             }
         }
         is_reshaped
+    }
+
+    /// Returns whether the utterance has other phones or times than at the last call.
+    fn update_shape(&mut self, number: usize, index: usize) -> bool {
+        let (now, shown) = (self.corpus.utterance(index), self.shown.utterance(index));
+        if now.has_shape_of(self.reshaped.get(&number).map_or(shown, |reshaped| &reshaped.utterance)) {
+            return false;
+        }
+        let [from, to] = [shown, now].map(|utterance| PhoneSequence::of_prompt(self.corpus.pack(), &utterance.prompt));
+        self.reshaped.insert(number, Reshaped { utterance: now.clone(), positions: from.carry(&to) });
+        true
     }
 
     pub fn corpus(&self) -> &EditedCorpus {
@@ -87,14 +120,19 @@ impl SegmentTable {
     }
 
     /// The row's utterance, with the prompt that the rows were made from.
-    pub fn shown(&self, row: usize) -> &Utterance {
+    pub fn utterance(&self, row: usize) -> &Utterance {
         self.shown.utterance(self.index(row))
+    }
+
+    /// Those that have rows, in order.
+    pub(super) fn utterances(&self) -> impl Iterator<Item = &Utterance> {
+        self.indices.iter().map(|&index| self.shown.utterance(index))
     }
 
     /// The row's position in its prompt as that reads now.
     fn present_position(&self, row: usize) -> Option<usize> {
         let position = self.position(row);
-        self.moved.get(&self.utterance_number(row)).map_or(Some(position), |moved| moved[position])
+        self.reshaped.get(&self.utterance_number(row)).map_or(Some(position), |reshaped| reshaped.positions[position])
     }
 
     fn annotation(&self, row: usize) -> Option<&Annotation> {
@@ -109,15 +147,28 @@ impl SegmentTable {
         self.rows.is_empty()
     }
 
-    /// `None` for a row that nobody has edited.
-    pub fn phone_edits(&self, row: usize) -> Option<&PhoneEdits> {
-        let phones = Some(self.corpus.phone_edits(self.index(row))).filter(|phones| !phones.is_empty())?;
-        phones.get(self.present_position(row)?).filter(|edits| **edits != PhoneEdits::default())
+    pub(super) fn rows_where(&self, holds: impl Fn(usize) -> bool) -> Vec<u32> {
+        (0..self.len() as u32).filter(|&row| holds(row as usize)).collect()
     }
 
-    pub fn edited_rows(&self) -> impl Iterator<Item = (usize, &PhoneEdits)> {
-        let rows = self.corpus.edited().filter_map(|(index, _)| self.rows_of(index)).flatten();
-        rows.filter_map(|row| Some((row, self.phone_edits(row)?)))
+    fn look_up_edits(&self, row: usize) -> Option<&PhoneEdits> {
+        self.corpus.phone_edits(self.index(row)).get(self.present_position(row)?)
+    }
+
+    /// `None` for a row that nobody has edited.
+    pub fn phone_edits(&self, row: usize) -> Option<&PhoneEdits> {
+        self.edit_states[row].is_edited.then(|| self.look_up_edits(row))?
+    }
+
+    pub(super) fn edit_state(&self, row: usize) -> EditState {
+        self.edit_states[row]
+    }
+
+    /// Who set what, where annotators differ on the row's heard phone or on its syllable's heard tone.
+    pub fn disputes(&self, row: usize) -> impl Iterator<Item = &(String, Change)> {
+        let of = |row| self.phone_edits(row).into_iter().flat_map(|edits| &edits.disputes);
+        let phones = of(row).filter(|(_, change)| matches!(change, Change::Heard(_)));
+        phones.chain(of(self.unit_rows(row).start).filter(|(_, change)| matches!(change, Change::Tone(_))))
     }
 
     /// The rows of the corpus's utterance of that index.
@@ -134,11 +185,12 @@ impl SegmentTable {
         self.phone_edits(row)?.votes.iter().rfind(|vote| vote.by == by)?.label
     }
 
-    pub fn utterance_number(&self, row: usize) -> usize {
+    fn utterance_number(&self, row: usize) -> usize {
         self.utterance_of[row] as usize
     }
 
-    pub fn utterance(&self, row: usize) -> &str {
+    /// The name of the row's utterance.
+    pub fn name(&self, row: usize) -> &str {
         &self.shown.source(self.index(row)).id
     }
 
@@ -146,14 +198,23 @@ impl SegmentTable {
         self.rows.utterances[self.utterance_number(row)].clone()
     }
 
-    pub fn rows_named(&self, utterance: &str) -> Option<Range<usize>> {
-        Some(self.rows.utterances[*self.numbers.get(utterance)?].clone())
-    }
-
-    /// The row that stands where `row` stood in `earlier`, or the last of its utterance if that has shrunk.
-    pub fn counterpart(&self, earlier: &Self, row: usize) -> Option<usize> {
-        let rows = self.rows_named(earlier.utterance(row))?;
-        Some((rows.start + earlier.position(row)).min(rows.end - 1))
+    /// For each row of `earlier`, the row that has its sound and position now, or the last of its utterance if that has
+    /// shrunk. `None` where every row keeps its number.
+    pub fn renumbering(&self, earlier: &Self) -> Option<Vec<Option<u32>>> {
+        let is_same_import = Arc::ptr_eq(self.corpus.imported(), earlier.corpus.imported());
+        if is_same_import && self.rows.utterances == earlier.rows.utterances {
+            return None;
+        }
+        let mut new_rows = Vec::with_capacity(earlier.len());
+        for (&index, rows) in earlier.indices.iter().zip(&earlier.rows.utterances) {
+            let source = earlier.corpus.source(index);
+            let index = if is_same_import { Some(index) } else { self.corpus.index_of(&Identity::of(source)) };
+            let now = index.and_then(|index| self.rows_of(index));
+            let new_row =
+                |position| now.as_ref().map(|now: &Range<usize>| usize::min(now.start + position, now.end - 1) as u32);
+            new_rows.extend((0..rows.len()).map(new_row));
+        }
+        Some(new_rows)
     }
 
     pub fn position(&self, row: usize) -> usize {
@@ -201,7 +262,13 @@ impl SegmentTable {
 
     pub fn heard_tone(&self, row: usize) -> Option<Tone> {
         let utterance = self.corpus.utterance(self.index(row));
-        let (unit, _) = utterance.prompt.phones().nth(self.present_position(row)?)?;
+        if utterance.heard_tones.is_empty() {
+            return None;
+        }
+        let unit = match self.reshaped.contains_key(&self.utterance_number(row)) {
+            true => utterance.prompt.phones().nth(self.present_position(row)?)?.0,
+            false => self.unit(row),
+        };
         *utterance.heard_tones.get(unit)?
     }
 
@@ -228,5 +295,15 @@ impl SegmentTable {
     pub fn span_of(&self, rows: Range<usize>) -> Option<Span> {
         let (first, last) = (rows.clone().find_map(|row| self.span(row))?, rows.rev().find_map(|row| self.span(row))?);
         Some(Span { start: first.start, end: last.end })
+    }
+}
+
+impl EditState {
+    fn of(edits: &PhoneEdits) -> Self {
+        Self {
+            is_edited: *edits != PhoneEdits::default(),
+            is_conflict: edits.is_conflict(),
+            labellings: edits.labellings.try_into().unwrap_or(u8::MAX),
+        }
     }
 }

@@ -1,76 +1,187 @@
-//! The detectors' scores, matched to the rows of a table.
+//! The verdicts of the decision rule and of each detector, on the rows of today's table.
 
-use super::SegmentTable;
-use crate::Result;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::matching::{Keys, Matching};
+use super::table::SegmentTable;
 use crate::corpus::Label;
-use crate::detectors::Trained;
+use crate::detectors::{Decision, DecisionRule, Predictions, Trained};
+use crate::error::Fault;
 use crate::project::pipeline::train;
-use crate::project::{Project, files};
+use crate::project::{Project, Step, files};
 use crate::segments::Segments;
+use crate::segments::schema::{Column, Status};
+use crate::{Error, Result};
 
-/// One detector's vote of every row.
+/// What the decision rule is called where it stands beside the detectors, as in the report.
+pub const RULE: &str = "verdict";
+
+/// Each detector's score for every row, by its name. A row that it has not judged has NaN.
+pub(super) type ScoresByDetector = HashMap<String, Arc<Vec<f32>>>;
+
+/// What the decision rule, or one detector alone, says of every row.
 #[derive(Debug, Clone)]
 pub struct Verdicts {
+    /// [`RULE`], or the detector's name.
     pub name: String,
-    pub threshold: f32,
-    /// NaN where the row was not there when the detector ran.
-    pub scores: Vec<f32>,
+    pub rule: DecisionRule,
+    /// For each detector of `rule`.
+    scores: Vec<Arc<Vec<f32>>>,
+    statuses: Arc<[Status]>,
 }
 
 impl Verdicts {
-    pub fn verdict(&self, row: usize) -> Option<Label> {
-        let score = Some(self.scores[row]).filter(|score| !score.is_nan())?;
-        Some(if score > self.threshold { Label::Incorrect } else { Label::Correct })
+    /// Those of each detector that has scores, then those of the rule.
+    pub(super) fn all(
+        thresholds: &[(String, f32)],
+        rule: Option<DecisionRule>,
+        scores: &ScoresByDetector,
+        statuses: Arc<[Status]>,
+    ) -> Vec<Self> {
+        let alone = thresholds.iter().map(|it| (it.0.clone(), DecisionRule { detectors: vec![it.clone()] }));
+        let with_scores = |(name, rule): (String, DecisionRule)| {
+            let scores = rule.names().map(|detector| scores.get(detector).cloned()).collect::<Option<_>>()?;
+            Some(Self { name, rule, scores, statuses: statuses.clone() })
+        };
+        alone.chain(rule.map(|rule| (RULE.to_owned(), rule))).filter_map(with_scores).collect()
     }
 
-    /// Reads a table like `predictions.parquet`, which may date from before a prompt was fixed or a new import.
-    pub fn join(table: &SegmentTable, stored_table: &Segments, thresholds: &[(String, f32)]) -> Result<Vec<Self>> {
-        let matching = stored_table.utterance_rows()?.into_iter().filter_map(|(name, from)| {
-            Some((from.clone(), table.rows_named(name).filter(|to| to.len() == from.len())?))
-        });
-        let matching: Vec<_> = matching.collect();
-        let all_verdicts = thresholds.iter().filter_map(|(name, threshold)| {
-            let (stored, mut scores) = (stored_table.scores(&format!("score:{name}"))?, vec![f32::NAN; table.len()]);
-            for (from, to) in &matching {
-                scores[to.clone()].copy_from_slice(&stored[from.clone()]);
-            }
-            Some(Self { name: name.clone(), threshold: *threshold, scores })
-        });
-        Ok(all_verdicts.collect())
+    fn decide(&self, row: usize, status: Status) -> Option<Decision> {
+        self.rule.decide(status, |detector| Some(self.scores[self.rule.names().position(|it| it == detector)?][row]))
+    }
+
+    pub fn decision(&self, row: usize) -> Option<Decision> {
+        self.decide(row, self.statuses[row])
+    }
+
+    /// As the report measures it: a single detector gets no help from the check that the recording is the prompt.
+    pub(super) fn measured(&self, row: usize) -> Option<Decision> {
+        match self.statuses[row] {
+            Status::Rejected if self.name != RULE => self.decide(row, Status::Accepted),
+            status => self.decide(row, status),
+        }
+    }
+
+    pub fn score(&self, row: usize) -> Option<f32> {
+        Some(self.decision(row)?.score)
+    }
+
+    pub fn verdict(&self, row: usize) -> Option<Label> {
+        Some(label_of(self.decision(row)?.is_wrong))
+    }
+
+    /// The main detector's own scores.
+    pub(super) fn main_scores(&self) -> &[f32] {
+        &self.scores[0]
+    }
+
+    /// How far the scores would have to move to change the verdict.
+    pub(super) fn margin(&self, row: usize) -> Option<f32> {
+        self.decision(row).filter(|_| self.statuses[row] != Status::Rejected)?;
+        let excesses = self.rule.detectors.iter().zip(&self.scores).map(|((_, threshold), it)| it[row] - threshold);
+        excesses.reduce(f32::max).map(f32::abs)
     }
 }
 
-/// What `articula train` last wrote.
+pub(super) fn label_of(is_wrong: bool) -> Label {
+    if is_wrong { Label::Incorrect } else { Label::Correct }
+}
+
+/// What `articula train` last wrote, from the same acoustic model as the project's scores.
 pub struct Detectors {
     pub trained: Trained,
     /// Held out by speaker for training speakers.
-    pub all_verdicts: Vec<Verdicts>,
+    pub verdicts: Vec<Verdicts>,
 }
 
-/// [`Detectors`] as read from disk, before a table is at hand.
-pub(super) struct Stored {
+/// [`Detectors`] as read from disk, before the segments are at hand.
+pub(super) struct StoredDetectors {
     trained: Trained,
-    pub predictions: Segments,
+    predictions: Predictions,
 }
 
-impl Stored {
-    pub(super) fn read(project: &Project) -> Result<Option<Self>> {
-        let path = project.path(files::PREDICTIONS);
-        if !path.exists() || !project.path(files::DETECTORS).exists() {
+/// Stored detectors with their scores in the order of today's rows.
+pub(super) struct MatchedDetectors {
+    trained: Trained,
+    scores: ScoresByDetector,
+}
+
+fn stale(cause: &str) -> Error {
+    Error::Stale(Fault::new(cause).fix("press T to train them again"))
+}
+
+impl StoredDetectors {
+    pub fn read(project: &Project) -> Result<Option<Self>> {
+        if !project.path(files::PREDICTIONS).exists() || !project.path(files::DETECTORS).exists() {
             return Ok(None);
         }
-        let predictions = Segments::read_columns(&path, |name| name == "utterance" || name.starts_with("score:"))?;
+        if project.stamp(Step::Train).is_none() {
+            return Err(stale("the training of the detectors has not finished"));
+        }
         let trained = train::trained(project)?;
         trained.check_pack(project.pack())?;
-        Ok(Some(Self { trained, predictions }))
+        Ok(Some(Self { trained, predictions: train::predictions(project)? }))
     }
 
-    pub(super) fn thresholds(&self) -> Vec<(String, f32)> {
-        self.trained.models.iter().map(|model| (model.name.to_owned(), model.threshold)).collect()
+    /// A stamp includes the acoustic model, so one that matches shows that the detectors fit the scores.
+    pub fn match_to(self, project: &Project, segments: &Segments) -> Result<MatchedDetectors> {
+        let table = Segments::new(self.predictions.frame().clone(), Default::default());
+        let matching = match self.predictions.stamps() {
+            Some(_) => Some(Matching::new(&Keys::of(&table)?, &Keys::of(segments)?)),
+            None => match_format_1(project, &table, segments)?,
+        };
+        let Some(matching) = matching.filter(|matching| !matching.is_empty()) else {
+            return Err(stale("the detectors were trained on other scores than the project has now"));
+        };
+        let mut scores = ScoresByDetector::new();
+        for detector in self.predictions.detectors() {
+            let column = self.predictions.scores(detector).map(|stored| matching.gather(stored, f32::NAN));
+            scores.extend(column.map(|column| (detector.to_owned(), column.into())));
+        }
+        Ok(MatchedDetectors { trained: self.trained, scores })
+    }
+}
+
+/// Predictions of format 1 have the stamps of the scores that lie beside them, until the project is scored again.
+fn match_format_1(project: &Project, predictions: &Segments, segments: &Segments) -> Result<Option<Matching>> {
+    let is_key = |name: &str| [Column::Utterance, Column::Stamp].map(Column::name).contains(&name);
+    let beside = Segments::read_columns(&project.path(files::SEGMENTS), is_key)?;
+    if beside.provenance.import.is_some() {
+        return Ok(None);
+    }
+    Ok(Some(Matching::new(&Keys::of(predictions)?.stamped_as(&Keys::of(&beside)?), &Keys::of(segments)?)))
+}
+
+impl MatchedDetectors {
+    /// Judges the utterances that were scored since the training: new ones, and those with a new prompt or boundary.
+    pub fn judge_new_rows(&mut self, project: &Project, table: &SegmentTable, segments: &Segments) -> Result<()> {
+        let Some(main) = self.trained.rule().names().next().and_then(|name| self.scores.get(name)) else {
+            return Ok(());
+        };
+        let is_new = |row: usize| main[row].is_nan() && table.rows.status[row] != Status::Unscored;
+        let utterances = table.rows.utterances.iter().filter(|&rows| rows.clone().any(is_new));
+        let rows: Vec<u32> = utterances.cloned().flatten().map(|row| row as u32).collect();
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let fresh = self.trained.score(project.pack(), &segments.take(&rows)?)?;
+        for (detector, column) in &mut self.scores {
+            let column = Arc::make_mut(column);
+            for (&row, &score) in rows.iter().zip(fresh.scores(detector).unwrap_or_default()) {
+                column[row as usize] = score;
+            }
+        }
+        Ok(())
     }
 
-    pub(super) fn join(self, table: &SegmentTable) -> Result<Detectors> {
-        let all_verdicts = Verdicts::join(table, &self.predictions, &self.thresholds())?;
-        Ok(Detectors { trained: self.trained, all_verdicts })
+    pub fn with_verdicts(self, table: &SegmentTable) -> Detectors {
+        let Self { trained, scores } = self;
+        let statuses = table.rows.status.as_slice().into();
+        Detectors { verdicts: Verdicts::all(&thresholds(&trained), Some(trained.rule()), &scores, statuses), trained }
     }
+}
+
+pub(super) fn thresholds(trained: &Trained) -> Vec<(String, f32)> {
+    trained.models.iter().map(|model| (model.name.to_owned(), model.threshold)).collect()
 }

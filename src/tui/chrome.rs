@@ -9,6 +9,7 @@ use super::canvas::Canvas;
 use super::jobs::Lane;
 use super::text::{self, span};
 use super::{Tab, Workbench, style};
+use crate::error::counted;
 
 const MIN_SIZE: (u16, u16) = (50, 14);
 const BAR: usize = 12;
@@ -57,6 +58,11 @@ impl Workbench {
             canvas.on_click(area, move |it, _| it.show(tab));
         }
         let view = self.view();
+        if !view.notices.is_empty() {
+            let count = span(format!(" {} ", counted(view.notices.len(), "notice")), style::DOUBT);
+            let area = canvas.append(&mut rest, vec![span("  !", style::KEY), count]);
+            canvas.on_click(area, |it, _| it.show_notices());
+        }
         let folder = view.project.root().file_name().unwrap_or_default().to_string_lossy();
         let blind = self.options.is_blind.then_some("blind");
         let simulated = view.table.has_simulated_errors.then_some("simulated errors");

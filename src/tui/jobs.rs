@@ -24,6 +24,8 @@ pub enum Lane {
     Load,
     Tree,
     Compare,
+    /// Asking whether the detectors are up to date.
+    Staleness,
     /// Saving a named run.
     Keep,
     Sound,

@@ -1,4 +1,4 @@
-//! The terminal workbench. It turns keys into calls on [`crate::project::pipeline`] and draws what comes back.
+//! The terminal workbench. It turns keys into calls on [`crate::editing`] and draws what comes back.
 
 mod canvas;
 mod chrome;

@@ -1,4 +1,4 @@
-//! The help screen, menus and text fields.
+//! The help screen, notices, menus and text fields.
 
 use std::rc::Rc;
 
@@ -17,6 +17,7 @@ use super::{Workbench, style};
 use crate::Result;
 
 const HELP_COLUMN: u16 = 66;
+const MAX_NOTICE_WIDTH: u16 = 100;
 
 type Pick = Rc<dyn Fn(&mut Workbench, usize) -> Result<()>>;
 type Submit = Rc<dyn Fn(&mut Workbench, &str) -> Result<()>>;
@@ -24,6 +25,11 @@ type Submit = Rc<dyn Fn(&mut Workbench, &str) -> Result<()>>;
 pub enum Popup {
     Help {
         tables: Vec<&'static [Binding]>,
+        top: usize,
+        page: usize,
+    },
+    Notices {
+        notices: Vec<String>,
         top: usize,
         page: usize,
     },
@@ -75,9 +81,10 @@ impl Workbench {
         let key = event.as_key_event().map(keys::name).unwrap_or_default();
         let Some(popup) = &mut self.popup else { return Ok(()) };
         match (popup, key.as_str()) {
-            (_, "Esc" | "Ctrl-c") | (Popup::Help { .. }, "?" | "Enter") | (Popup::Menu { .. }, "q") => {
-                self.popup = None
-            }
+            (_, "Esc" | "Ctrl-c")
+            | (Popup::Help { .. }, "?" | "Enter")
+            | (Popup::Notices { .. }, "!" | "Enter" | "q")
+            | (Popup::Menu { .. }, "q") => self.popup = None,
             (Popup::Help { .. }, "q") => {
                 self.popup = None;
                 return self.quit();
@@ -139,9 +146,13 @@ impl Popup {
         Self::Help { tables, top: 0, page: 1 }
     }
 
+    pub fn notices(notices: &[String]) -> Self {
+        Self::Notices { notices: notices.iter().map(text::one_line).collect(), top: 0, page: 1 }
+    }
+
     pub fn go(&mut self, motion: Motion) {
         match self {
-            Self::Help { top, page, .. } => *top = motion.from(*top, *page),
+            Self::Help { top, page, .. } | Self::Notices { top, page, .. } => *top = motion.from(*top, *page),
             Self::Menu { items, cursor, .. } => cursor.go(motion, items.len()),
             Self::Field { .. } => {}
         }
@@ -158,6 +169,10 @@ impl Popup {
         let hints: &[_] = match self {
             Self::Help { tables, top, page } => {
                 *page = draw_help(canvas, room, tables, top);
+                &[("↑↓", "scroll"), ("Esc", "close")]
+            }
+            Self::Notices { notices, top, page } => {
+                *page = draw_notices(canvas, room, notices, top);
                 &[("↑↓", "scroll"), ("Esc", "close")]
             }
             Self::Menu { title, items, cursor, .. } => {
@@ -218,6 +233,19 @@ fn draw_input(canvas: &mut Canvas, line: Rect, input: &Input) {
     let before = text::tail(before, usize::from(line.width).saturating_sub(4));
     canvas.caret = Some(Position::new(line.x + text::width(&before) as u16, line.y));
     canvas.put(line, [Line::raw(text::cut(&(before + after), line.width.into()))]);
+}
+
+/// Returns the number of lines in view.
+fn draw_notices(canvas: &mut Canvas, room: Rect, notices: &[String], top: &mut usize) -> usize {
+    let width = room.width.min(MAX_NOTICE_WIDTH);
+    let paragraphs = notices.iter().map(|notice| text::paragraph(notice, width - 4, style::PLAIN).collect::<Vec<_>>());
+    let lines = paragraphs.collect::<Vec<_>>().join(&Line::default());
+    let place = room.centered(Constraint::Length(width), Constraint::Length(lines.len() as u16 + 2));
+    let page = usize::from(place.height - 2);
+    *top = (*top).min(lines.len().saturating_sub(page));
+    let inside = frame(canvas, place, if *top + page < lines.len() { "Notices (↓ for more)" } else { "Notices" });
+    canvas.put(inside, lines.into_iter().skip(*top));
+    page
 }
 
 /// Returns the number of lines in view.

@@ -2,38 +2,52 @@
 
 use super::jobs::Lane;
 use super::{Workbench, style, text};
-use crate::editing::EditSession;
+use crate::Result;
+use crate::editing::ProjectView;
 use crate::project::Step;
 use crate::project::pipeline::report;
 use crate::project::pipeline::score::rescore_edited;
-use crate::{Error, Result};
 
 /// Past this many segments, the old scores are let go before the new ones are read.
-const LARGE: usize = 500_000;
+const MAX_SEGMENTS_HELD_TWICE: usize = 500_000;
 
 impl Workbench {
     pub(super) fn reload(&mut self) {
-        if self.view().table.len() > LARGE {
+        if self.view().table.len() > MAX_SEGMENTS_HELD_TWICE {
             self.session.view.scores = None;
         }
-        let project = self.view().project.clone();
+        let reload = self.view().reloader();
         self.jobs.run(
             Lane::Load,
             move |progress| {
                 progress.start("Reading scores", 0);
-                EditSession::reload(&project)
+                reload()
             },
-            |it, newer| {
-                let old = it.session.replace(newer)?;
-                it.carry_list(&old)?;
-                if let Some(notice) = it.view().notices.iter().find(|notice| !old.notices.contains(notice)) {
-                    it.message = Some((notice.clone(), style::DOUBT));
-                }
-                // Freeing a large table takes longer than a key may wait.
-                std::thread::spawn(move || drop(old));
-                Ok(())
-            },
+            Self::take_view,
         );
+    }
+
+    fn take_view(&mut self, newer: ProjectView) -> Result<()> {
+        let old = self.session.replace(newer);
+        let refreshed = self.session.refresh();
+        if old.pack().source != self.view().pack().source {
+            (self.trees, self.compare, self.popup) = Default::default();
+        }
+        self.announce_notices(&old.notices);
+        self.carry_list(&old)?;
+        // Freeing a large table takes longer than a key may wait.
+        std::thread::spawn(move || drop(old));
+        refreshed
+    }
+
+    fn announce_notices(&mut self, known: &[String]) {
+        let new: Vec<_> = self.view().notices.iter().filter(|it| !known.contains(it)).map(text::one_line).collect();
+        let message = match new.as_slice() {
+            [] => return,
+            [notice] => notice.clone(),
+            all => format!("{} notices, which ! lists. {}", all.len(), all.join(" · ")),
+        };
+        self.message = Some((message, style::DOUBT));
     }
 
     /// The rows are read again whatever becomes of the rescoring, since a fixed prompt has other phones.
@@ -48,7 +62,7 @@ impl Workbench {
             |it, outcome| {
                 it.reload();
                 if let Some(reason) = outcome?.first() {
-                    it.message = Some((text::one_line(&Error::unavailable(reason)), style::DOUBT));
+                    it.message = Some((text::one_line(reason), style::DOUBT));
                 } else if it.message.as_ref().is_some_and(|(message, _)| message == "Saved.") {
                     it.say("Saved, and scored again.")?;
                 }

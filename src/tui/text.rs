@@ -68,8 +68,8 @@ pub fn paragraph(text: &str, room: u16, style: Style) -> impl Iterator<Item = Li
     wrap(text, room.into()).into_iter().map(move |line| Line::styled(line, style))
 }
 
-pub fn one_line(error: &crate::Error) -> String {
-    error.to_string().replace("\n  fix: ", "; ").replace(char::is_control, " ")
+pub fn one_line(message: &impl ToString) -> String {
+    message.to_string().replace("\n  fix: ", "; ").replace(char::is_control, " ")
 }
 
 /// A bar that fills `share` of `room` cells, to half a cell.

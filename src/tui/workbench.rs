@@ -101,8 +101,7 @@ impl Workbench {
             is_closed: false,
         };
         workbench.reload();
-        let fault = workbench.view().detectors_fault.as_ref().map(Error::unavailable);
-        workbench.conclude(fault.map_or(Ok(()), Err));
+        workbench.conclude(Ok(()));
         Ok(workbench)
     }
 
@@ -262,8 +261,16 @@ impl Workbench {
         Ok(())
     }
 
+    pub(super) fn show_notices(&mut self) -> Result<()> {
+        if self.view().notices.is_empty() {
+            return self.say("There are no notices.");
+        }
+        self.popup = Some(Popup::notices(&self.view().notices));
+        Ok(())
+    }
+
     pub(super) fn quit(&mut self) -> Result<()> {
-        if !self.trees.has_unsaved_settings() {
+        if self.trees.changes.is_empty() {
             self.is_closed = true;
             return Ok(());
         }

@@ -8,3 +8,4 @@ mod phonetician;
 mod screen;
 #[cfg(unix)]
 mod terminal;
+mod verdicts;

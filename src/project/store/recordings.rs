@@ -58,7 +58,7 @@ pub struct Recordings<'a> {
 }
 
 impl Project {
-    pub(in crate::project) fn recordings(&self) -> Recordings<'_> {
+    pub(crate) fn recordings(&self) -> Recordings<'_> {
         Recordings { project: self, index: storage::load(&self.path(files::RECORDINGS)).unwrap_or_default() }
     }
 }

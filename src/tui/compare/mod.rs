@@ -10,18 +10,18 @@ use super::cursor::{Cursor, Motion};
 use super::jobs::Lane;
 use super::keys::{Binding, bind};
 use super::popup::ticked;
-use super::segments::Source;
-use super::{Tab, Workbench};
+use super::{Workbench, text};
 use crate::corpus::Split;
-use crate::editing::{Comparison, Group, Run, Scope, Series};
+use crate::editing::{Comparison, Group, RULE, Run, Scope, Series};
 use crate::evaluation::LI_FRR;
+use crate::project::Step;
 use crate::{Error, Result};
 use tables::Measure;
 
 /// The plot's right edge at each zoom, in thousandths like the cursor.
 const ZOOMS: [u32; 4] = [100, 200, 400, 1000];
 /// Shown until the user chooses.
-const FIRST_SHOWN: [&str; 4] = ["gop", "kg-tree", "dd-tree", "context"];
+const FIRST_SHOWN: [&str; 4] = ["gop", "kg-tree", "dd-tree", RULE];
 
 pub static KEYS: &[Binding] = &[
     bind("← h", "", "move the cursor left", |it| it.compare.slide(-1)),
@@ -45,6 +45,8 @@ pub struct State {
     /// The revision and scope last sent to the background.
     asked: Option<(u64, Scope)>,
     result: Option<(Scope, Comparison)>,
+    /// Labels, settings or scores have changed since the detectors were trained.
+    is_stale: bool,
     shown: Option<Vec<String>>,
     phones: Cursor,
     /// Thousandths of the correct phones flagged.
@@ -59,6 +61,7 @@ impl Default for State {
             scope: Scope { split: Split::Test, has_source_labels: false, run: None },
             asked: None,
             result: None,
+            is_stale: false,
             shown: None,
             phones: Cursor::default(),
             cursor: (LI_FRR * 1000.0).round() as u32,
@@ -106,7 +109,7 @@ impl Workbench {
         group
             .series
             .iter()
-            .filter_map(|series| Some((shown.iter().position(|name| *name == series.detector)?, series)))
+            .filter_map(|series| Some((shown.iter().position(|name| *name == series.name)?, series)))
             .collect()
     }
 
@@ -126,11 +129,25 @@ impl Workbench {
                     it.compare.phones.index =
                         result.1.groups.iter().position(|group| group.phone == phone).unwrap_or(0);
                     it.compare.result = Some(result);
+                    it.check_staleness();
                     Ok(())
                 },
             );
         }
         Ok(())
+    }
+
+    /// The answer takes a reading of the whole corpus, so the curves do not wait for it.
+    fn check_staleness(&mut self) {
+        let project = self.view().project.clone();
+        self.jobs.run(
+            Lane::Staleness,
+            move |_| project.is_current(Step::Train),
+            |it, is_current| {
+                it.compare.is_stale = !is_current;
+                Ok(())
+            },
+        );
     }
 
     pub(super) fn go_in_comparison(&mut self, motion: Motion) {
@@ -171,9 +188,9 @@ impl Workbench {
     fn ask_run_name(&mut self) -> Result<()> {
         let guide = "Keeps the detectors' present scores. After training again, e sets them beside the new ones.";
         self.ask("Name this run", "", guide, |it, name| {
-            let (project, name) = (it.view().project.clone(), name.to_owned());
-            Run::check_new_name(&project, &name)?;
-            let work = move |_: &dyn crate::progress::Progress| Run::save(&project, &name).map(|()| name);
+            let (view, name) = (it.view().clone(), name.to_owned());
+            Run::check_new_name(&view.project, &name)?;
+            let work = move |_: &dyn crate::progress::Progress| Run::save(&view, &name).map(|()| name);
             it.jobs.run(Lane::Keep, work, |it, name| it.say(format!("Kept as \"{name}\".")));
             Ok(())
         })
@@ -192,22 +209,13 @@ impl Workbench {
     }
 
     fn list_errors(&mut self) -> Result<()> {
-        let (Some(group), rows) = (self.compare.group(), &self.view().table.rows) else { return Ok(()) };
-        let split = self.compare.scope.split;
-        let is_listed = |row: usize| {
-            rows.split[row] == split
-                && rows.is_error(row) == Some(true)
-                && group.phone.is_none_or(|it| it == rows.phone[row])
-        };
-        let title = format!("Errors of {} speakers", split.name());
-        let rows = (0..rows.len() as u32).filter(|&row| is_listed(row as usize)).collect();
-        self.list(Source::Picked { title, rows, from: Tab::Compare }, "")
+        let (Some(group), split) = (self.compare.group(), self.compare.scope.split) else { return Ok(()) };
+        self.list_picked(format!("Errors of {} speakers", split.name()), self.view().errors(split, group.phone))
     }
 
     pub(super) fn draw_comparison(&mut self, canvas: &mut Canvas, area: Rect) {
         if self.view().all_verdicts().is_empty() {
-            return canvas
-                .notice(area, "There are no detectors to compare yet. T trains them on the labelled segments.");
+            return canvas.notice(area, &text::one_line(&self.view().why_no_detectors()));
         }
         let Some(count) = self.compare.group().map(|group| self.shown_series(group).len() as u16) else { return };
         let area = self.draw_scope(canvas, area);

@@ -70,7 +70,7 @@ impl Workbench {
             }
         });
         spans.extend(scope.run.iter().map(|name| span(format!(" · beside run \"{name}\""), style::PLAIN)));
-        spans.extend(comparison.is_stale.then(|| span(" · T trains on the changes", style::FAINT)));
+        spans.extend(self.compare.is_stale.then(|| span(" · T trains on the changes", style::FAINT)));
         canvas.put(area, [Line::from(spans)]);
         text::below(area, 1)
     }
@@ -92,7 +92,7 @@ impl Workbench {
             text::left(name, phone) + &numbers[..counts].iter().map(|it| text::right(it, count)).collect::<String>()
         };
         let names = all[skipped..].iter().map(|&(colour, series)| {
-            let name = if series.is_earlier { "earlier" } else { &series.detector };
+            let name = if series.is_earlier { "earlier" } else { &series.name };
             span(format!(" {}", text::right(name, cell - 1)), look(colour, series).0.bold())
         });
         let header = span(start("phone", ["errors".into(), "correct".into()]), style::STRONG);
@@ -139,7 +139,7 @@ impl Workbench {
         for (colour, series) in self.shown_series(group) {
             let (look, mark) = look(colour, series);
             let mark = if canvas.has_colour && !series.is_earlier { '━' } else { mark };
-            let name = if series.is_earlier { "  earlier" } else { &series.detector };
+            let name = if series.is_earlier { "  earlier" } else { &series.name };
             let at = series.roc.at_frr(self.compare.frr());
             let threshold =
                 at.filter(|at| at.threshold.is_finite()).map_or(UNDEFINED.into(), |at| decimal(Some(at.threshold)));

@@ -6,14 +6,12 @@ use ratatui::text::Line;
 use crate::acoustics::tones::ToneVerdict;
 use crate::corpus::Label;
 use crate::detectors::AttributeScore;
-use crate::editing::Explanation;
+use crate::editing::{AttributeCheck, Explanation};
 use crate::tui::text::{self, span};
 use crate::tui::{Workbench, style};
 
 /// The log posterior at the left end of a scale.
 const FLOOR: f32 = -12.0;
-/// An attribute weaker than this, about 2%, does not intrude however unusual it is.
-const FAINTEST: f32 = -4.0;
 const NAME: usize = 13;
 
 impl Workbench {
@@ -23,25 +21,21 @@ impl Workbench {
         width: u16,
         lines: impl FnOnce(Explanation) -> Vec<Line<'static>>,
     ) -> Vec<Line<'static>> {
-        let lack = if self.view().detectors.is_some() {
-            "Reading the scores…"
-        } else {
-            "This needs detectors. T trains them."
-        };
-        self.view().explanation(row).map_or_else(|| text::paragraph(lack, width, style::FAINT).collect(), lines)
+        match self.view().explanation(row) {
+            Ok(explanation) => lines(explanation),
+            Err(reason) => text::paragraph(&text::one_line(&reason), width, style::FAINT).collect(),
+        }
     }
 
     pub(super) fn attribute_lines(&self, row: usize, area: Rect) -> Vec<Line<'static>> {
         let (pack, cells) = (self.view().pack(), usize::from(area.width).saturating_sub(NAME + 9).max(2));
-        let own = &pack.phone(self.view().table.rows.phone[row]).attributes;
         // The square root spreads the scores near 0, where a present attribute lies.
         let cell = |value: f32| ((1.0 - (value / FLOOR).clamp(0.0, 1.0).sqrt()) * (cells - 1) as f32).round() as usize;
-        let line = |&AttributeScore { attribute, value, usual }: &AttributeScore| {
-            let is_own = own.contains(&attribute);
-            let (flag, look) = match is_own {
-                true if value < usual.low => ("↓", style::BAD),
-                false if value > usual.high.max(FAINTEST) => ("↑", style::BAD),
-                _ => (" ", style::GOOD),
+        let line = |check: &AttributeCheck| {
+            let (AttributeScore { attribute, value, usual }, is_own) = (check.score, check.is_own);
+            let (flag, look) = match check.is_unusual() {
+                true => (if is_own { "↓" } else { "↑" }, style::BAD),
+                false => (" ", style::GOOD),
             };
             let scale = (0..cells).map(|index| match index {
                 _ if index == cell(value) => span("●", look),
@@ -110,7 +104,7 @@ impl Workbench {
     /// The advice in a line or two, for a screen that has no room for its page.
     pub(super) fn gist_lines(&self, row: usize, width: u16) -> Vec<Line<'static>> {
         let tone = self.view().tone_judge()(row).map(|verdict| self.tone_line(row, &verdict));
-        let Some(explanation) = self.view().explanation(row).filter(|_| self.is_suspect(row)) else {
+        let Some(explanation) = self.view().explanation(row).ok().filter(|_| self.is_suspect(row)) else {
             return Vec::from_iter(tone);
         };
         let parts = [self.sounds_like(row, &explanation)]

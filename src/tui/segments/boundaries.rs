@@ -1,7 +1,7 @@
 //! Moving a phone's boundaries. Nothing is saved until Enter.
 
 use crate::corpus::Span;
-use crate::editing::MIN_PHONE_SECONDS;
+use crate::editing::BoundaryDraft;
 use crate::tui::Workbench;
 use crate::tui::keys::{Binding, bind};
 use crate::{Error, Result};
@@ -21,43 +21,16 @@ pub static BOUNDARY_KEYS: &[Binding] = &[
     bind("q Ctrl-c", "", "quit without saving them", Workbench::quit),
 ];
 
-#[derive(Debug, Clone, Copy)]
-pub struct Draft {
-    pub span: Span,
-    pub is_at_end: bool,
-    room: Span,
-}
-
-impl Draft {
-    pub fn edge(&self) -> f64 {
-        if self.is_at_end { self.span.end } else { self.span.start }
-    }
-
-    fn move_edge(&mut self, to: f64) {
-        if self.is_at_end {
-            self.span.end = to.min(self.room.end).max(self.span.start + MIN_PHONE_SECONDS);
-        } else {
-            self.span.start = to.min(self.span.end - MIN_PHONE_SECONDS).max(self.room.start);
-        }
-    }
-}
-
 impl Workbench {
     pub(super) fn begin_draft(&mut self) -> Result<()> {
         let row = self.row()?;
         let waveform =
             self.waveform(row).map_err(|reason| Error::unavailable(format!("Boundaries need the sound. {reason}")))?;
-        let room = self.session.room(row, waveform.span().end);
-        let table = &self.view().table;
-        // A phone without a place starts as a sliver where it belongs.
-        let after = table.gap(row).map_or(0.0, |gap| gap.start);
-        let end = (after + MIN_PHONE_SECONDS).min(room.end);
-        let span = table.span(row).unwrap_or(Span { start: (end - MIN_PHONE_SECONDS).max(room.start), end });
-        self.segments.draft = Some(Draft { span, is_at_end: false, room });
+        self.segments.draft = Some(BoundaryDraft::new(&self.view().table, row, waveform.span().end));
         self.change_draft(|_| {})
     }
 
-    fn change_draft(&mut self, change: impl FnOnce(&mut Draft)) -> Result<()> {
+    fn change_draft(&mut self, change: impl FnOnce(&mut BoundaryDraft)) -> Result<()> {
         let Some(draft) = &mut self.segments.draft else { return Ok(()) };
         change(draft);
         let (Span { start, end }, edge) = (draft.span, if draft.is_at_end { "end" } else { "start" });
@@ -73,10 +46,7 @@ impl Workbench {
     }
 
     pub(super) fn drag_edge(&mut self, to: f64) -> Result<()> {
-        self.change_draft(|draft| {
-            draft.is_at_end = to > f64::midpoint(draft.span.start, draft.span.end);
-            draft.move_edge(to);
-        })
+        self.change_draft(|draft| draft.move_nearer_edge(to))
     }
 
     fn play_draft(&mut self) -> Result<()> {
@@ -86,7 +56,7 @@ impl Workbench {
 
     fn save_draft(&mut self) -> Result<()> {
         let Some(draft) = self.segments.draft else { return Ok(()) };
-        self.session.move_boundaries(self.row()?, draft.span)?;
+        self.session.move_boundaries(&draft)?;
         self.segments.draft = None;
         self.say("Saved.")
     }

@@ -43,19 +43,15 @@ impl Workbench {
         let phone = view.pack().phone(table.rows.phone[row]);
         let time =
             table.span(row).map_or("not in the sound".to_owned(), |it| format!("{:.2}–{:.2} s", it.start, it.end));
-        let place = format!(
-            " {time} · {} · {} speaker {}",
-            table.utterance(row),
-            table.rows.split[row].name(),
-            table.speaker(row)
-        );
+        let place =
+            format!(" {time} · {} · {} speaker {}", table.name(row), table.rows.split[row].name(), table.speaker(row));
         let title = vec![span(format!("{} [{}]", phone.name, phone.ipa), style::KEY), span(place, style::PLAIN)];
         let area = canvas.heading(area, title);
         self.draw_prompt(canvas, text::line_of(area, 0), row);
         let area = text::below(area, 1);
 
         let waveform = self.waveform(row);
-        let has_recording = view.recording(row).is_some() || view.scores.is_none();
+        let has_recording = view.recording(row).is_some();
         let [sound, pages] = if !has_recording {
             Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area)
         } else if area.height >= TALL {

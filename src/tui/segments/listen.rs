@@ -3,23 +3,12 @@
 use std::sync::Arc;
 
 use crate::corpus::Span;
-use crate::editing::{AudioRegion, Waveform};
+use crate::editing::{AudioRegion, Extent, Waveform};
 use crate::tui::jobs::Lane;
 use crate::tui::{Workbench, player, text};
 use crate::{Error, Result};
 
-#[derive(Debug, Clone, Copy)]
-pub enum Extent {
-    Phone,
-    Word,
-    Utterance,
-}
-
-/// Seconds played on each side of a phone: a bare consonant is too short to judge.
-const MARGIN: f64 = 0.02;
-/// Seconds played on each side of where a phone that was not found belongs.
-const AROUND_GAP: f64 = 0.4;
-/// waveforms kept in memory: the last, the present and the next.
+/// Waveforms kept in memory: the last, the present and the next.
 const MAX_CACHED: usize = 4;
 
 #[derive(Default)]
@@ -46,12 +35,7 @@ impl Workbench {
     }
 
     fn region(&self, row: usize) -> Result<AudioRegion, &'static str> {
-        let is_loading = self.view().scores.is_none();
-        self.view().region(row).ok_or(if is_loading {
-            "Reading the project…"
-        } else {
-            "This utterance has no recording."
-        })
+        self.view().region(row).ok_or("This utterance has no recording.")
     }
 
     /// Reads the chosen segment's waveform, and then the next one's.
@@ -63,13 +47,14 @@ impl Workbench {
             }
         }
         let state = &self.segments;
-        let next = state.rows.get(state.cursor.index + 1).map(|&row| row as usize);
+        let next = state.list.rows.get(state.cursor.index + 1).map(|&row| row as usize);
         let mut wanted = state.chosen().into_iter().chain(next).filter_map(|row| self.view().region(row));
         let Some(region) = wanted.find(|region| state.playback.find(region).is_none()) else { return Ok(()) };
         if !self.jobs.is_busy(Lane::Sound) {
+            let project = self.view().project.clone();
             self.jobs.run(
                 Lane::Sound,
-                move |_| Ok((region.load().map(Arc::new).map_err(|cause| text::one_line(&cause)), region)),
+                move |_| Ok((region.load(&project).map(Arc::new).map_err(|cause| text::one_line(&cause)), region)),
                 |it, (waveform, region)| {
                     let waveforms = &mut it.segments.playback.waveforms;
                     waveforms.insert(0, (region, waveform));
@@ -85,11 +70,12 @@ impl Workbench {
     pub(super) fn play_spans(&mut self, row: usize, spans: Vec<Span>) -> Result<()> {
         let region = self.region(row).map_err(Error::unavailable)?;
         let (known, chosen) = (self.waveform(row).ok().cloned(), self.options.player.clone());
+        let project = self.view().project.clone();
         self.jobs.cancel(Lane::Play);
         self.jobs.run(
             Lane::Play,
             move |progress| {
-                let waveform = known.map_or_else(|| region.load().map(Arc::new), Ok)?;
+                let waveform = known.map_or_else(|| region.load(&project).map(Arc::new), Ok)?;
                 let spans = if spans.is_empty() { vec![waveform.span()] } else { spans };
                 player::play(waveform.playable(&spans), chosen.as_deref(), progress)
             },
@@ -98,27 +84,14 @@ impl Workbench {
         Ok(())
     }
 
-    fn spans(&self, row: usize, extents: &[Extent]) -> Result<Vec<Span>> {
-        let table = &self.view().table;
-        let padded = |span: Option<Span>| {
-            let (span, margin) = span
-                .map(|it| (it, MARGIN))
-                .or(table.gap(row).map(|it| (it, AROUND_GAP)))
-                .ok_or_else(|| Error::unavailable("It has no place in the sound. P plays the utterance."))?;
-            Ok(Span { start: span.start - margin, end: span.end + margin })
-        };
-        let span = |extent: &Extent| match extent {
-            Extent::Phone => Some(padded(table.span(row))),
-            Extent::Word => Some(padded(table.span_of(table.unit_rows(row)))),
-            Extent::Utterance => None,
-        };
-        extents.iter().filter_map(span).collect()
-    }
-
     pub(super) fn play(&mut self, extent: Extent) -> Result<()> {
         let row = self.row()?;
         self.region(row).map_err(Error::unavailable)?;
-        self.play_spans(row, self.spans(row, &[extent])?)
+        self.play_spans(row, vec![self.view().span_to_play(row, extent)?])
+    }
+
+    pub(super) fn play_utterance(&mut self) -> Result<()> {
+        self.play_spans(self.row()?, Vec::new())
     }
 
     pub(super) fn toggle_autoplay(&mut self) -> Result<()> {
@@ -136,8 +109,9 @@ impl Workbench {
         let played = Some(self.segments.playback.examples).filter(|last| last.0 == row).map_or(0, |last| last.1);
         let none = || Error::unavailable(format!("No correct {} with sound is known.", view.phone_name(row)));
         let example = *examples.iter().cycle().nth(played).ok_or_else(none)?;
+        let spans = vec![view.span_to_play(example, Extent::Phone)?, view.span_to_play(example, Extent::Word)?];
         self.segments.playback.examples = (row, played + 1);
-        self.play_spans(example, self.spans(example, &[Extent::Phone, Extent::Word])?)?;
+        self.play_spans(example, spans)?;
         self.say(format!("A correct {}, then its word.", self.name_row(example)))
     }
 }

@@ -13,15 +13,13 @@ mod verdicts;
 use ratatui::layout::{Constraint, Layout, Rect};
 
 pub use self::boundaries::BOUNDARY_KEYS;
-use self::boundaries::Draft;
-pub use self::list::Source;
-use self::listen::{Extent, Playback};
-use super::Workbench;
+use self::listen::Playback;
 use super::canvas::Canvas;
 use super::cursor::{Cursor, Motion};
 use super::keys::{Binding, bind};
+use super::{Tab, Workbench};
 use crate::corpus::Label;
-use crate::editing::{Filter, Order, ProjectView, Verdicts};
+use crate::editing::{BoundaryDraft, Extent, ProjectView, SegmentList, Verdicts};
 use crate::{Error, Result};
 
 /// From this width on, the list stands beside the segment instead of above it.
@@ -35,13 +33,13 @@ pub static KEYS: &[Binding] = &[
     bind("f", "filter", "filter, as in phone:zh split:train score>0.8", Workbench::ask_filter),
     bind("r", "review", "choose a review queue", Workbench::choose_queue),
     bind("w", "word", "play its word", |it| it.play(Extent::Word)),
-    bind("P", "utterance", "play the utterance", |it| it.play(Extent::Utterance)),
+    bind("P", "utterance", "play the utterance", Workbench::play_utterance),
     bind("e", "example", "play a correct example; again for another", Workbench::play_example),
     bind("Enter", "path", "show its path in the phone's trees", Workbench::show_path),
-    bind("a", "accept", "accept the detector's verdict and move on", Workbench::accept),
+    bind("a", "accept", "accept the verdict and move on", Workbench::accept),
     bind("s", "sort", "sort; the same column again reverses", Workbench::choose_order),
     bind("/", "search", "search words, utterances, speakers and notes", Workbench::ask_search),
-    bind("H", "heard", "name the phone heard instead", Workbench::ask_heard),
+    bind("H", "heard", "name the phone heard instead and move on", Workbench::ask_heard),
     bind("o", "note", "write a note", Workbench::ask_note),
     bind("b", "boundaries", "move its boundaries", Workbench::begin_draft),
     bind("E", "prompt", "fix the prompt", Workbench::ask_prompt),
@@ -56,35 +54,33 @@ pub static KEYS: &[Binding] = &[
     bind("+", "", "zoom in", |it| it.zoom(-1)),
     bind("-", "", "zoom out", |it| it.zoom(1)),
     bind("v", "", "turn the page: verdicts, attributes, advice", Workbench::turn_page),
-    bind("d", "", "choose the detector that suggests", Workbench::choose_detector),
+    bind("d", "", "suggest by the verdict or by one detector", Workbench::choose_detector),
     bind("B", "", "blind: hide suggestions and others' labels", Workbench::toggle_blind),
 ];
 
 pub struct State {
-    source: Source,
-    filter: Filter,
-    order: Option<Order>,
-    /// Fixed when the list is made, so that a row stays in its place once it is labelled.
-    rows: Vec<u32>,
+    list: SegmentList,
+    /// Where the listed rows were picked. Escape returns there.
+    picked_in: Option<Tab>,
     cursor: Cursor,
     /// A phone of the same utterance that is looked at in place of the cursor's row.
     aside: Option<usize>,
     search: String,
-    /// `None` for the most accurate.
+    /// `None` for the decision rule.
     detector: Option<String>,
     playback: Playback,
     zoom: usize,
     page: usize,
-    pub draft: Option<Draft>,
+    pub draft: Option<BoundaryDraft>,
 }
 
 impl State {
     pub fn new(view: &ProjectView) -> Self {
+        let mut list = SegmentList::default();
+        list.renew(view);
         Self {
-            source: Source::All,
-            filter: Filter::default(),
-            order: None,
-            rows: (0..view.table.len() as u32).collect(),
+            list,
+            picked_in: None,
             cursor: Cursor::default(),
             aside: None,
             search: String::new(),
@@ -98,18 +94,18 @@ impl State {
 
     pub fn go(&mut self, motion: Motion) {
         if self.draft.is_none() {
-            self.cursor.go(motion, self.rows.len());
+            self.cursor.go(motion, self.list.rows.len());
             self.aside = None;
         }
     }
 
     fn chosen(&self) -> Option<usize> {
-        self.aside.or(self.rows.get(self.cursor.index).map(|&row| row as usize))
+        self.aside.or(self.list.rows.get(self.cursor.index).map(|&row| row as usize))
     }
 
     /// Moves the cursor to the row, or looks at it aside if the list lacks it.
     fn look_at(&mut self, row: usize) {
-        match self.rows.iter().position(|&listed| listed as usize == row) {
+        match self.list.rows.iter().position(|&listed| listed as usize == row) {
             Some(index) => self.go(Motion::To(index)),
             None => self.aside = Some(row),
         }
@@ -121,7 +117,7 @@ impl Workbench {
         self.segments.chosen().ok_or_else(|| Error::unavailable("No segment is listed. Esc widens the list."))
     }
 
-    /// The detector whose suggestions show; none in blind work.
+    /// The verdicts that are suggested; none in blind work.
     fn verdicts(&self) -> Option<&Verdicts> {
         let view = self.view();
         let chosen = self.segments.detector.as_ref().and_then(|name| view.verdicts(name));

@@ -123,7 +123,7 @@ impl Workbench {
     /// The utterance's phones that reach into `window`, with any boundary that is being moved.
     fn placed_phones(&self, row: usize, window: Span) -> Vec<(usize, Span)> {
         let table = &self.view().table;
-        let moved = self.segments.draft.map(|draft| self.session.spans_after_move(row, draft.span)).unwrap_or_default();
+        let moved = self.segments.draft.map(|draft| draft.changes(table)).unwrap_or_default();
         let place = |other| moved.iter().copied().find(|it| it.0 == other).or(table.span(other).map(|it| (other, it)));
         let placed = table.utterance_rows(row).filter_map(place);
         placed.filter(|(_, span)| span.end > window.start && span.start < window.end).collect()

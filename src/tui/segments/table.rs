@@ -4,9 +4,8 @@ use itertools::Itertools;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::Source;
 use crate::corpus::Label;
-use crate::editing::{Field, Values};
+use crate::editing::{Field, Source, Values};
 use crate::tui::canvas::Canvas;
 use crate::tui::cursor::Motion;
 use crate::tui::text::{self, span};
@@ -32,9 +31,8 @@ impl Workbench {
             Values::Text(value) => sampled(&|row| text::width(value(row))).unwrap_or(0).min(most),
             Values::Number(_) => most,
         };
-        let order = self.segments.order.as_ref();
+        let order = self.segments.list.order.as_ref();
         let sorted = order.map(|order| &order.field);
-        let suggesting = self.verdicts().map(|verdicts| &verdicts.name);
         let columns = self.fields().into_iter().filter_map(|field| {
             let (place, rank, width) = match &field {
                 Field::Utterance => (0, 1, fitted(&field, 13)),
@@ -47,16 +45,15 @@ impl Workbench {
                 Field::Heard => (7, 4, 5),
                 Field::Marks if table.has_marks() => (8, 3, fitted(&field, 8)),
                 Field::Verdict(_) => (9, 2, 9),
-                Field::Score(name) if Some(name) == suggesting => (10, 1, 5),
+                Field::Score(_) => (10, 1, 5),
                 Field::Duration => (12, 8, 4),
                 Field::Note => (13, 9, 4),
                 _ if Some(&field) == sorted => (11, 0, 9),
                 _ => return None,
             };
             let is_sorted = Some(&field) == sorted;
-            let is_suggesting = matches!(&field, Field::Score(name) if Some(name) == suggesting);
             let arrow = order.filter(|_| is_sorted).map_or("", |order| if order.is_descending { "▼" } else { "▲" });
-            let title = format!("{}{arrow}", if is_suggesting { "score" } else { field.name() });
+            let title = format!("{}{arrow}", field.name());
             let width = width.max(text::width(&title));
             Some((place, Column { rank: if is_sorted { 0 } else { rank }, width, field, title }))
         });
@@ -76,20 +73,23 @@ impl Workbench {
         let Column { field, width, .. } = column;
         let table = &self.view().table;
         let (shown, look) = match (values, field) {
-            (Values::Number(value), _) if value(row).is_nan() => (text::right("", *width), style::PLAIN),
             (Values::Number(value), field) => {
-                let decimals = if matches!(field, Field::Tone | Field::HeardTone | Field::Duration | Field::Position) {
-                    0
-                } else {
-                    2
-                };
-                (text::right(&format!("{:.decimals$}", value(row)), *width), style::PLAIN)
+                let decimals = if field.is_whole_number() { 0 } else { 2 };
+                let figure = value(row).map(|value| format!("{value:.decimals$}")).unwrap_or_default();
+                (text::right(&figure, *width), style::PLAIN)
             }
             (Values::Text(value), Field::Label | Field::LabelBy(_)) => {
-                let edits = table.phone_edits(row).filter(|it| it.label.is_some() && *field == Field::Label);
-                let name = if edits.is_some_and(|it| it.is_conflict()) { "conflict" } else { value(row) };
-                let name = format!("{}{}", if name.is_empty() { "·" } else { name }, edits.map_or("", |_| "*"));
-                (name, style::of_label(Label::named(value(row))))
+                let edits = table.phone_edits(row).filter(|_| *field == Field::Label);
+                let name = match value(row) {
+                    _ if edits.is_some_and(|it| it.is_conflict()) => "conflict",
+                    "" => "·",
+                    name => name,
+                };
+                let mark = if edits.is_some_and(|it| it.label.is_some()) { "*" } else { "" };
+                (format!("{name}{mark}"), style::of_label(Label::named(value(row))))
+            }
+            (Values::Text(_), Field::Verdict(_)) if self.view().why_unscored(row).is_some() => {
+                ("unscored".to_owned(), style::DOUBT)
             }
             (Values::Text(value), Field::Verdict(_)) => {
                 let is_flagged = Label::named(value(row)) == Some(Label::Incorrect);
@@ -105,9 +105,9 @@ impl Workbench {
 
     pub(super) fn draw_table(&mut self, canvas: &mut Canvas, area: Rect) {
         let body = canvas.heading(area, self.list_title());
-        let window = self.segments.cursor.window(self.segments.rows.len(), body.height.saturating_sub(1));
+        let window = self.segments.cursor.window(self.segments.list.rows.len(), body.height.saturating_sub(1));
         let state = &self.segments;
-        if state.rows.is_empty() {
+        if state.list.rows.is_empty() {
             let is_bare = self.view().table.is_empty();
             return canvas.notice(
                 body,
@@ -132,7 +132,7 @@ impl Workbench {
             canvas.on_click(header, move |it, _| it.sort_by(field.clone()));
         }
         for (line, index) in window.enumerate() {
-            let (line, row) = (text::line_of(body, line + 1), state.rows[index] as usize);
+            let (line, row) = (text::line_of(body, line + 1), state.list.rows[index] as usize);
             let cells = columns.iter().zip(&values).map(|(column, values)| self.cell(column, values, row));
             canvas.put(line, [Line::from_iter(cells)]);
             match state.aside {
@@ -146,19 +146,14 @@ impl Workbench {
 
     fn list_title(&self) -> Vec<Span<'static>> {
         let state = &self.segments;
-        let name = match &state.source {
-            Source::All => "Segments",
-            Source::Queue(queue) => queue.title(),
-            Source::Picked { title, .. } => title,
-        };
-        let place = (state.cursor.index + 1).min(state.rows.len());
-        let place = format!(" {} of {}", text::count(place), text::count(state.rows.len()));
-        let mut title = vec![span(name, style::STRONG), span(place, style::PLAIN)];
-        if !state.filter.is_empty() {
-            title.push(span(format!("  {}", state.filter.text), style::ACCENT));
+        let place = (state.cursor.index + 1).min(state.list.rows.len());
+        let place = format!(" {} of {}", text::count(place), text::count(state.list.rows.len()));
+        let mut title = vec![span(state.list.title(), style::STRONG), span(place, style::PLAIN)];
+        if !state.list.filter.is_empty() {
+            title.push(span(format!("  {}", state.list.filter.text), style::ACCENT));
         }
-        match &state.source {
-            _ if !state.filter.is_empty() => title.push(span("  Esc drops the filter", style::FAINT)),
+        match &state.list.source {
+            _ if !state.list.filter.is_empty() => title.push(span("  Esc drops the filter", style::FAINT)),
             Source::All => {}
             _ => title.push(span("  Esc goes back", style::FAINT)),
         }

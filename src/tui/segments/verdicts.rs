@@ -6,7 +6,8 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use crate::corpus::Label;
-use crate::phonology::OTHER_TONE;
+use crate::phonology::{OTHER_TONE, Tone};
+use crate::project::Change;
 use crate::tui::text::{self, span};
 use crate::tui::{Workbench, style};
 
@@ -18,6 +19,20 @@ type Fact<'a> = (&'a str, String, Style);
 
 fn labelled<'a>(name: &'a str, label: Option<Label>, more: &str) -> Fact<'a> {
     (name, format!("{}{more}", label.map_or("unlabelled", Label::name)), style::of_label(label))
+}
+
+fn tone_name(tone: Tone) -> String {
+    if tone == OTHER_TONE { "a wrong tone".to_owned() } else { format!("tone {tone}") }
+}
+
+/// One side of a dispute.
+fn heard_by_one(change: &Change) -> String {
+    match change {
+        Change::Heard(Some(phone)) => format!("heard {phone}"),
+        Change::Tone(Some(tone)) => format!("heard {}", tone_name(*tone)),
+        Change::Tone(None) => "heard no other tone".to_owned(),
+        _ => "heard no other phone".to_owned(),
+    }
 }
 
 fn fact_lines((name, value, look): Fact, width: u16) -> Vec<Line<'static>> {
@@ -38,6 +53,9 @@ impl Workbench {
                 .collect();
         }
         let mut lines: Vec<_> = self.facts(row).into_iter().flat_map(|fact| fact_lines(fact, area.width)).collect();
+        if self.view().why_unscored(row).is_some() {
+            return lines;
+        }
         let gist = if is_alone { self.gist_lines(row, area.width) } else { Vec::new() };
         let is_roomy = lines.len() + self.view().all_verdicts().len() + gist.len() < area.height.into();
         lines.extend(is_roomy.then(Line::default));
@@ -54,16 +72,24 @@ impl Workbench {
         let source = labelled(if votes.is_empty() { "label" } else { "source" }, table.source_label(row), simulated);
 
         let phone = table.rows.heard[row].map(|phone| view.pack().phone(phone).name.clone());
-        let tone = |tone| if tone == OTHER_TONE { "a wrong tone".to_owned() } else { format!("tone {tone}") };
         let mean = Some(table.rows.grade[row]).filter(|it| !it.is_nan()).map(|grade| format!("mean {grade:.1} of 2"));
         let marks = table.marks(row).map(|marks| marks.chars().join(" "));
+        let (status, reason) = match view.why_unscored(row) {
+            Some(reason) => ("unscored", Some(reason)),
+            None => ("rejected", table.rejection(row)),
+        };
+        let disputes = table.disputes(row).map(|(by, change)| (by.as_str(), heard_by_one(change), style::DOUBT));
         let others = [
-            ("heard", phone.into_iter().chain(table.heard_tone(row).map(tone)).join(", "), style::PLAIN),
+            ("heard", phone.into_iter().chain(table.heard_tone(row).map(tone_name)).join(", "), style::PLAIN),
             ("experts", marks.into_iter().chain(mean).join(", "), style::PLAIN),
             ("note", table.note(row).to_owned(), style::PLAIN),
-            ("rejected", table.rejection(row).unwrap_or_default().to_owned(), style::DOUBT),
+            (status, reason.map(|reason| text::one_line(&reason)).unwrap_or_default(), style::DOUBT),
         ];
-        edits.chain([source]).chain(others.into_iter().filter(|(_, value, _)| !value.is_empty())).collect()
+        edits
+            .chain(disputes)
+            .chain([source])
+            .chain(others.into_iter().filter(|(_, value, _)| !value.is_empty()))
+            .collect()
     }
 
     /// A single column has room for bars.
@@ -74,7 +100,7 @@ impl Workbench {
         let bar_room =
             if columns == 1 { usize::from(width).saturating_sub(widths[0] + 8).min(MAX_BAR_WIDTH) } else { 0 };
         let cells = all_verdicts().enumerate().map(|(index, verdicts)| {
-            let score = verdicts.scores[row];
+            let score = verdicts.score(row).unwrap_or_default();
             let (mark, look, figure) = match verdicts.verdict(row) {
                 Some(Label::Incorrect) => ("✗ ", style::BAD, format!(" {score:.2} ")),
                 Some(_) => ("✓ ", style::GOOD, format!(" {score:.2} ")),

@@ -13,14 +13,12 @@ use super::canvas::Canvas;
 use super::cursor::{Cursor, Motion};
 use super::jobs::Lane;
 use super::keys::{Binding, bind};
-use super::segments::Source;
 use super::{Tab, Workbench, text};
+use crate::Result;
 use crate::corpus::Split;
 use crate::detectors::{Overrides, PhoneTree, TreeKind};
-use crate::editing::{InspectedTree, TreePreview};
+use crate::editing::{InspectedTree, TreeChanges, TreePreview};
 use crate::phonology::PhoneId;
-use crate::segments::training::Origin;
-use crate::{Error, Result};
 
 /// The least width of a tree's pane, beyond the two that always show.
 const PANE: u16 = 54;
@@ -58,8 +56,7 @@ pub struct State {
     /// The segment whose path is marked.
     path: Option<usize>,
     shows_before: bool,
-    /// Changes that the project does not have yet, oldest first.
-    unsaved: Vec<(TreeKind, PhoneId, Overrides)>,
+    pub changes: TreeChanges,
     /// The revision and phone last sent to the background; cleared by a change of settings.
     asked: Option<(u64, PhoneId)>,
     preview: Option<TreePreview>,
@@ -68,10 +65,6 @@ pub struct State {
 }
 
 impl State {
-    pub fn has_unsaved_settings(&self) -> bool {
-        !self.unsaved.is_empty()
-    }
-
     pub fn forget_rows(&mut self) {
         (self.preview, self.path, self.asked) = (None, None, None);
         self.numbering += 1;
@@ -86,7 +79,7 @@ impl Workbench {
 
     fn kind(&self) -> Result<TreeKind> {
         let kind = self.view().forests().get(self.trees.pane).map(|forest| forest.kind);
-        kind.ok_or_else(|| Error::unavailable("There are no trees yet. T trains them."))
+        kind.ok_or_else(|| self.view().why_no_trees())
     }
 
     /// Before and after.
@@ -107,7 +100,7 @@ impl Workbench {
     /// The chosen tree and node.
     fn node(&self) -> Result<(&PhoneTree, usize)> {
         let pane = self.trees.pane;
-        let tree = self.tree(pane).ok_or_else(|| Error::unavailable("There are no trees yet. T trains them."))?;
+        let tree = self.tree(pane).ok_or_else(|| self.view().why_no_trees())?;
         let lines = self.outline(pane, tree);
         Ok((tree, lines[self.trees.cursors[pane].index.min(lines.len() - 1)].node))
     }
@@ -119,7 +112,7 @@ impl Workbench {
             return Ok(());
         }
         self.trees.asked = wanted;
-        let (view, settings) = (self.view().clone(), self.tried_settings()?);
+        let (view, settings) = (self.view().clone(), self.trees.changes.settings(&self.view().project)?);
         self.jobs.run(
             Lane::Tree,
             move |progress| {
@@ -175,8 +168,8 @@ impl Workbench {
     }
 
     pub(super) fn show_path(&mut self) -> Result<()> {
-        self.suggesting()?;
         let row = self.row()?;
+        self.suggesting()?.decision(row).ok_or_else(|| self.view().why_no_verdict(row))?;
         self.set_phone(self.view().table.rows.phone[row])?;
         self.trees.path = Some(row);
         self.follow_path();
@@ -211,7 +204,7 @@ impl Workbench {
             if route.is_empty() { "the root" } else { &route }
         );
         self.trees.path = None;
-        self.list(Source::Picked { title, rows, from: Tab::Trees }, "")
+        self.list_picked(title, rows)
     }
 
     fn list_node(&mut self, split: Split) -> Result<()> {
@@ -224,18 +217,13 @@ impl Workbench {
         let Some((inspected, columns)) = self.inspected(self.trees.pane).zip(self.view().columns()) else {
             return Ok(());
         };
-        let borrowed = inspected.examples_at(&columns, node).filter(|example| example.origin == Origin::Borrowed);
-        let rows = borrowed.map(|example| example.row as u32).collect();
-        self.list_rows("borrowed", rows)
+        self.list_rows("borrowed", inspected.borrowed_rows_at(&columns, node))
     }
 
     pub(super) fn draw_trees(&mut self, canvas: &mut Canvas, area: Rect) {
         let count = self.view().forests().len();
         if count == 0 {
-            let left_out = self.view().detectors.iter().flat_map(|detectors| &detectors.trained.left_out);
-            let reason = left_out.into_iter().find(|(name, _)| TreeKind::named(name).is_some());
-            let sentence = reason.map(|(_, reason)| format!("There are no trees: {reason}."));
-            return canvas.notice(area, sentence.as_deref().unwrap_or("There are no trees yet. T trains them."));
+            return canvas.notice(area, &text::one_line(&self.view().why_no_trees()));
         }
         self.trees.pane = self.trees.pane.min(count - 1);
         let has_list = area.width >= phones::LIST + 3 * (PANE + 2);

@@ -38,7 +38,7 @@ impl Workbench {
 
     pub(super) fn draw_outline(&mut self, canvas: &mut Canvas, area: Rect, pane: usize, has_more: bool) {
         let kind = self.view().forests()[pane].kind;
-        let is_unsaved = self.trees.unsaved.iter().any(|it| it.0 == kind && it.1 == self.phone());
+        let is_unsaved = self.trees.changes.touch(kind, self.phone());
         let is_chosen = pane == self.trees.pane;
         let mut title = vec![span(kind.name(), if is_chosen { style::KEY } else { style::STRONG })];
         title.extend(self.trees.shows_before.then(|| span(" as last trained", style::DOUBT)));

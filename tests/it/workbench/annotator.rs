@@ -21,7 +21,7 @@ fn untrained() -> Plan {
 #[test]
 fn the_first_screen_and_its_help() {
     let scratch = Scratch::new();
-    let mut screen = Screen::open(&untrained().make(&scratch.path("class")), SMALL);
+    let mut screen = Screen::open(&untrained().make_playable(&scratch.path("class")), SMALL);
     // Which dots of a cell are set is the pitch tracker's business.
     let mut picture = |keys| screen.press(keys).lines().join("\n").replace(|it| ('⠀'..='⣿').contains(&it), "⠶");
     insta::assert_snapshot!("segments", picture("jj"));
@@ -32,7 +32,7 @@ fn the_first_screen_and_its_help() {
 #[test]
 fn filters_find_what_a_plain_count_finds() {
     let scratch = Scratch::new();
-    let project = Plan::default().make(&scratch.path("class"));
+    let project = Plan::default().make_playable(&scratch.path("class"));
     let (segments, pack) = (project.segments().unwrap(), project.pack());
     let (rows, predictions) = (Rows::new(&segments, pack).unwrap(), train::predictions(&project).unwrap());
     let [gop, tree] = ["gop", "dd-tree"].map(|name| predictions.scores(name).unwrap());
@@ -71,7 +71,7 @@ fn filters_find_what_a_plain_count_finds() {
 #[test]
 fn a_wrong_segment_shows_verdicts_ranges_marks_and_advice() {
     let scratch = Scratch::new();
-    let project = Plan::default().make(&scratch.path("class"));
+    let project = Plan::default().make_playable(&scratch.path("class"));
     let mut screen = Screen::open(&project, LARGE);
     screen.press("fphone:zh heard:z\r").shows("✗ gop").shows("✗ kg-tree").shows("experts 0 0 1 0 0");
     screen.shows("Sounds like z").shows("1. retroflex missing").shows("━ usual when correct").shows("Hz");
@@ -96,7 +96,7 @@ fn a_wrong_segment_shows_verdicts_ranges_marks_and_advice() {
 #[test]
 fn the_queues_put_the_most_urgent_first_and_let_go_of_what_is_done() {
     let scratch = Scratch::new();
-    let project = Plan { detectors: &["gop"], ..Plan::default() }.make(&scratch.path("class"));
+    let project = Plan { detectors: &["gop"], ..Plan::default() }.make_playable(&scratch.path("class"));
     let corpus = project.imported().unwrap();
     let planted = corpus.utterances[50].annotations.iter().position(|it| it.heard.is_none()).unwrap();
     let mut screen = Screen::open(&project, SMALL);
@@ -106,7 +106,8 @@ fn the_queues_put_the_most_urgent_first_and_let_go_of_what_is_done() {
     screen.press("re\r").shows("Experts disagree 1 of").shows("experts 2 0 2 2 1").press("m");
     screen.press("rm\r").shows("Marked unsure 1 of 1");
 
-    let unlabelled = Plan { is_labelled: false, detectors: &["gop"], ..Plan::default() }.make(&scratch.path("new"));
+    let unlabelled =
+        Plan { is_labelled: false, detectors: &["gop"], ..Plan::default() }.make_playable(&scratch.path("new"));
     let mut screen = Screen::open(&unlabelled, SMALL);
     let right = corpus.utterances[3].annotations.len();
     screen.press("futterance:u003\r").shows(format!("1 of {right} ")).press(&"a".repeat(right));
@@ -116,7 +117,7 @@ fn the_queues_put_the_most_urgent_first_and_let_go_of_what_is_done() {
 #[test]
 fn a_project_that_lacks_parts_says_so_and_opens_on_what_can_be_heard() {
     let scratch = Scratch::new();
-    let project = Plan { audible: 1, ..untrained() }.make(&scratch.path("class"));
+    let project = Plan { audible: 1, ..untrained() }.make_playable(&scratch.path("class"));
     let mut screen = Screen::open(&project, SMALL);
     screen
         .shows("sound:yes")
@@ -124,22 +125,23 @@ fn a_project_that_lacks_parts_says_so_and_opens_on_what_can_be_heard() {
         .shows("This utterance has no recording")
         .press("b")
         .shows("need the sound");
-    screen.press("2").shows("There are no trees yet").press("x3").shows("no detectors to compare");
+    screen.press("2").shows("There are no detectors yet").press("x3").shows("There are no detectors yet");
     std::fs::remove_file(project.path("hum.wav")).unwrap();
     Screen::open(&project, LARGE).shows("hum.wav").press("c").shows("Saved");
 
-    let trained = Plan { utterances: 40, detectors: &["gop"], ..Plan::default() }.make(&scratch.path("damaged"));
+    let trained =
+        Plan { utterances: 40, detectors: &["gop"], ..Plan::default() }.make_playable(&scratch.path("damaged"));
     std::fs::write(trained.path("detectors.bin"), "cut short").unwrap();
     Screen::open(&trained, LARGE).shows("the file is damaged").press("c").shows("Saved");
 
-    let empty = Plan { utterances: 0, ..untrained() }.make(&scratch.path("empty"));
+    let empty = Plan { utterances: 0, ..untrained() }.make_playable(&scratch.path("empty"));
     Screen::open(&empty, SMALL).shows("The project has no segments").press("cjGrr\rs\r/a\r23");
 }
 
 #[test]
 fn the_caret_follows_wide_characters_and_a_released_key_does_nothing() {
     let scratch = Scratch::new();
-    let project = untrained().make(&scratch.path("class"));
+    let project = untrained().make_playable(&scratch.path("class"));
     let mut screen = Screen::open(&project, SMALL);
     let caret = |screen: &mut Screen, keys| screen.press(keys).terminal.get_cursor_position().unwrap().x;
     let start = caret(&mut screen, "o");
@@ -159,8 +161,9 @@ fn the_caret_follows_wide_characters_and_a_released_key_does_nothing() {
 #[test]
 fn random_keys_at_any_size_break_nothing_and_no_color_means_no_colour() {
     let scratch = Scratch::new();
-    let project = Plan { utterances: 40, detectors: &["gop", "kg-tree"], ..Plan::default() }.make(&scratch.path("p"));
-    let keys: Vec<char> = "123123jjjkGghlhl\r\r\x1b\x1b\x1b\tcxmuUfrsvbad+-=?BHLot[] 0e/En这".chars().collect();
+    let project =
+        Plan { utterances: 40, detectors: &["gop", "kg-tree"], ..Plan::default() }.make_playable(&scratch.path("p"));
+    let keys: Vec<char> = "123123jjjkGghlhl\r\r\x1b\x1b\x1b\tcxmuUfrsvbad+-=?BHLot[] 0e/En!这".chars().collect();
     let mut random = fastrand::Rng::with_seed(11);
     for size in [(1, 1), (50, 14), (61, 17), SMALL, (131, 33), (160, 14), LARGE] {
         let mut screen = Screen::first(&project, Options { has_colour: false, ..options() }, size);

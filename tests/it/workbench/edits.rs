@@ -7,9 +7,10 @@ use articula::internals::project::{Project, files};
 use articula::internals::segments::schema::{Column, Score};
 use articula::internals::segments::{Rows, Segments};
 use articula::internals::storage;
+use articula::internals::tui::Options;
 
 use super::fixture::Plan;
-use super::screen::Screen;
+use super::screen::{Screen, options};
 use crate::support::{Scratch, shared};
 
 fn silent(utterances: usize) -> Plan {
@@ -171,4 +172,43 @@ fn a_merge_gives_cohens_kappa_and_a_queue_of_conflicts() {
     assert!(scratch.exits(1, &["merge", "other.jsonl", "--project", "ours"]).stderr.contains("none of the edited"));
     scratch.write("notes.txt", "not a journal\n");
     assert!(scratch.exits(1, &["merge", "notes.txt", "--project", "ours"]).stderr.contains("notes.txt:1: "));
+}
+
+#[test]
+fn a_heard_phone_moves_on_so_that_the_next_key_cannot_erase_it() {
+    let scratch = Scratch::new();
+    let project = silent(3).make(&scratch.path("class"));
+    let first = || {
+        let annotation = &project.corpus().unwrap().utterances[0].annotations[0];
+        (annotation.label, annotation.heard)
+    };
+    let mut screen = Screen::open(&project, (80, 24));
+    screen.press("Hz\r").shows("is incorrect, heard as z").shows("2 of 29").press("c").shows("3 of 29");
+    assert_eq!(first(), (Some(Label::Incorrect), project.pack().phone_named("z")));
+    screen.press("gc").shows("no longer heard as z").press("gHzh\r").shows("is correct").shows("2 of 29");
+
+    // These give no label, so they stay, and the label that follows leaves them as they are.
+    screen.press("t2\roslow\r").shows("2 of 29").press("ck").shows("heard tone 2").shows("note slow");
+    let entries = project.journal().unwrap().len();
+    screen.press("o\rE\r");
+    assert_eq!(project.journal().unwrap().len(), entries, "looking at a note or a prompt is no edit");
+}
+
+#[test]
+fn heard_phones_and_tones_that_differ_are_conflicts_until_someone_sets_them() {
+    let scratch = Scratch::new();
+    let [ours, theirs] = ["ours", "theirs"].map(|name| silent(3).make(&scratch.path(name)));
+    Screen::open(&ours, (80, 24)).press("Hz\rjjt2\r");
+    let mut bo = Screen::first(&theirs, Options { annotator: "bo".into(), ..options() }, (80, 24));
+    bo.press("Hj\rjjt3\r");
+    scratch.run(&["merge", "theirs", "--project", "ours"]);
+
+    let mut screen = Screen::open(&ours, (80, 24));
+    screen.press("rc\r").shows("Conflicts 1 of 2").shows("conflict").shows("ana heard z").shows("bo heard j");
+    screen.press("x").shows("heard phone is still in conflict").shows("ana heard tone 2").shows("bo heard tone 3");
+    screen.press("l").shows("bo heard tone 3").press("t3\r").lacks("ana heard tone").shows("heard tone 3");
+    screen.press("rc\r").shows("Conflicts 1 of 1").press("Hj\r").lacks("ana heard z");
+    screen.press("rc\r").shows("There are no conflicts");
+    let utterance = &ours.corpus().unwrap().utterances[0];
+    assert_eq!((utterance.annotations[0].heard, utterance.heard_tones[1]), (ours.pack().phone_named("j"), Some(3)));
 }

@@ -32,10 +32,22 @@ impl Default for Plan {
 }
 
 impl Plan {
+    /// Its recording counts as changed since the import, so no step tries to score it.
     pub fn make(&self, root: &Path) -> Project {
+        self.build(root, false)
+    }
+
+    /// As [`Self::make`], with a recording that the workbench draws and plays.
+    pub fn make_playable(&self, root: &Path) -> Project {
+        self.build(root, true)
+    }
+
+    fn build(&self, root: &Path, is_playable: bool) -> Project {
         let project = Project::create(root, Pack::load("mandarin").unwrap()).unwrap();
         let mut random = fastrand::Rng::with_seed(7);
-        let corpus = self.corpus(&project, &mut random);
+        storage::replace(&project.path("hum.wav"), &sound::wav(&hum())).unwrap();
+        let fingerprint = if is_playable { storage::fingerprint_file(&project.path("hum.wav")).unwrap() } else { 0 };
+        let corpus = self.corpus(project.pack(), fingerprint, &mut random);
         storage::save(&project.path(files::CORPUS), &corpus).unwrap();
         let utterances: Vec<_> = corpus.utterances.iter().map(|it| (it, corpus.split_of(it))).collect();
         let measured = measure(project.pack(), &corpus, &mut random);
@@ -50,11 +62,9 @@ impl Plan {
         project
     }
 
-    fn corpus(&self, project: &Project, random: &mut fastrand::Rng) -> Corpus {
-        let pack = project.pack();
+    fn corpus(&self, pack: &Pack, fingerprint: u64, random: &mut fastrand::Rng) -> Corpus {
         let prompts = PROMPTS.map(|text| pack.read_prompt(text, &Lexicon::default()).unwrap());
         let confusions: Vec<_> = pack.phone_ids().map(|phone| usual_error(pack, phone)).collect();
-        storage::replace(&project.path("hum.wav"), &sound::wav(&hum())).unwrap();
         let speaker = |number: usize| format!("s{:02}", number % SPEAKERS);
         let utterances = (0..self.utterances).map(|number| {
             let prompt = prompts[(number + number / SPEAKERS) % prompts.len()].clone();
@@ -72,7 +82,7 @@ impl Plan {
                 recording: (number < self.audible).then(|| Recording {
                     path: "hum.wav".into(),
                     span: None,
-                    fingerprint: 0,
+                    fingerprint,
                 }),
                 annotations: prompt.phones().map(&mut annotate).collect(),
                 heard_tones: Vec::new(),

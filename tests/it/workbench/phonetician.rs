@@ -1,7 +1,7 @@
 //! The view of trees.
 
 use articula::internals::corpus::Split;
-use articula::internals::editing::{EditSession, TreePreview};
+use articula::internals::editing::{ProjectView, TreePreview};
 use articula::internals::evaluation::percent;
 use articula::internals::project::Project;
 use articula::internals::project::pipeline::train;
@@ -56,7 +56,7 @@ fn changes_show_before_and_after_and_training_repeats_those_that_are_kept() {
     screen.press("q").shows("not kept yet").press("\x1bs").shows("Kept in project.toml");
 
     screen.press("1xxx2").shows("was FAR");
-    let (view, _) = EditSession::reload(&project).unwrap();
+    let view = ProjectView::load(&project).unwrap();
     let preview = TreePreview::run(&view, train::settings(&project).unwrap(), before.phone).unwrap();
     project.ensure(articula::Step::Train).unwrap();
     for ([_, tried], detector) in preview.trees.iter().zip(["kg-tree", "dd-tree"]) {

@@ -110,7 +110,7 @@ impl Drop for Terminal {
 #[test]
 fn an_annotator_listens_labels_and_undoes_after_a_restart() {
     let scratch = Scratch::new();
-    let project = Plan::default().make(&scratch.path("class"));
+    let project = Plan::default().make_playable(&scratch.path("class"));
     let mut terminal = Terminal::start(&scratch, "mei");
     let played = scratch.path("played.wav");
     let lengths = ["p", "w", "P", "e"].map(|key| {
@@ -148,7 +148,7 @@ fn an_annotator_listens_labels_and_undoes_after_a_restart() {
 #[test]
 fn a_phonetician_goes_from_a_node_to_a_label_and_keeps_a_pruned_tree() {
     let scratch = Scratch::new();
-    let project = Plan::default().make(&scratch.path("class"));
+    let project = Plan::default().make_playable(&scratch.path("class"));
     let mut terminal = Terminal::start(&scratch, "li");
     terminal.press("2").sees("Recurs in").sees("borrowed").press("\r").sees("zh, train, at").press("m").sees("unsure*");
     terminal.press("\x1b").sees("now FAR").press("x").sees("one leaf").press("s").sees("Kept in project.toml");
@@ -162,7 +162,7 @@ fn a_phonetician_goes_from_a_node_to_a_label_and_keeps_a_pruned_tree() {
 #[test]
 fn an_analyst_compares_runs_and_writes_the_report() {
     let scratch = Scratch::new();
-    Plan { detectors: &["gop", "kg-tree"], ..Plan::default() }.make(&scratch.path("class"));
+    Plan { detectors: &["gop", "kg-tree"], ..Plan::default() }.make_playable(&scratch.path("class"));
     let mut terminal = Terminal::start(&scratch, "xu");
     terminal.press("3").sees("cursor 7.8%").press("\x1b[C").sees("cursor 8.0%").press("nbefore\r").sees("Kept as");
     terminal.press("1fsplit:test label:correct\rx3").sees("labels edited: 1").press("e\r").sees("earlier ");
@@ -173,7 +173,7 @@ fn an_analyst_compares_runs_and_writes_the_report() {
 #[test]
 fn an_edit_on_the_screen_outlives_kill_9_and_reaches_a_second_workbench() {
     let scratch = Scratch::new();
-    let project = Plan { utterances: 4, detectors: &[], ..Plan::default() }.make(&scratch.path("class"));
+    let project = Plan { utterances: 4, detectors: &[], ..Plan::default() }.make_playable(&scratch.path("class"));
     let mut other = Terminal::start(&scratch, "bo");
     for round in 0..3 {
         let mut terminal = Terminal::start(&scratch, "ana");
@@ -188,6 +188,6 @@ fn an_edit_on_the_screen_outlives_kill_9_and_reaches_a_second_workbench() {
 #[test]
 fn without_a_terminal_open_says_so() {
     let scratch = Scratch::new();
-    Plan { utterances: 1, detectors: &[], ..Plan::default() }.make(&scratch.path("class"));
+    Plan { utterances: 1, detectors: &[], ..Plan::default() }.make_playable(&scratch.path("class"));
     assert!(scratch.exits(1, &["open", "class"]).stderr.contains("needs a terminal"));
 }

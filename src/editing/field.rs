@@ -134,7 +134,11 @@ impl Field {
                 let verdicts = view.verdicts(detector);
                 text(move |row| word(verdicts.and_then(|verdicts| verdicts.verdict(row))))
             }
-            Self::Score(detector) | Self::DetectorScore(detector) => {
+            Self::DetectorScore(detector) => {
+                let verdicts = view.verdicts(detector);
+                number(move |row| Some(verdicts?.measured(row)?.score))
+            }
+            Self::Score(detector) => {
                 let verdicts = view.verdicts(detector);
                 number(move |row| verdicts?.score(row))
             }

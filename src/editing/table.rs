@@ -7,7 +7,7 @@ use std::sync::Arc;
 use polars::prelude::{Float32Chunked, StringChunked, UInt8Chunked, UInt32Chunked};
 
 use crate::Result;
-use crate::corpus::{Annotation, Label, Span, Utterance};
+use crate::corpus::{Label, Span, Utterance};
 use crate::phonology::Tone;
 use crate::project::journal::identity::Identity;
 use crate::project::{Change, EditedCorpus, History, PhoneEdits, PhoneSequence};
@@ -29,6 +29,7 @@ pub struct SegmentTable {
     /// By number, the utterances whose phones or times have changed since the rows were made.
     reshaped: HashMap<usize, Reshaped>,
     edit_states: Vec<EditState>,
+    heard_tones: Vec<Option<Tone>>,
     words: StringChunked,
     marks: StringChunked,
     rejections: StringChunked,
@@ -68,6 +69,7 @@ impl SegmentTable {
             tones: segments.u8(Column::Tone)?.clone(),
             times: [segments.f32(Column::Start)?.clone(), segments.f32(Column::End)?.clone()],
             has_simulated_errors: rows.simulated.iter().any(Option::is_some),
+            heard_tones: segments.u8(Column::HeardTone)?.iter().collect(),
             reshaped: HashMap::new(),
             edit_states: vec![EditState::default(); rows.len()],
             shown: corpus.clone().into(),
@@ -90,8 +92,12 @@ impl SegmentTable {
         for index in self.corpus.update(history) {
             let Ok(number) = self.indices.binary_search(&index) else { continue };
             is_reshaped |= self.update_shape(number, index);
+            let utterance = self.corpus.utterance(index);
+            let units: Vec<usize> = utterance.prompt.phones().map(|(unit, _)| unit).collect();
             for row in self.rows.utterances[number].clone() {
-                let now = self.annotation(row).map(|annotation| (annotation.label, annotation.heard));
+                let position = self.present_position(row);
+                self.heard_tones[row] = position.and_then(|it| *utterance.heard_tones.get(units[it])?);
+                let now = position.map(|it| &utterance.annotations[it]).map(|it| (it.label, it.heard));
                 (self.rows.label[row], self.rows.heard[row]) = now.unwrap_or_default();
                 self.edit_states[row] = self.look_up_edits(row).map(EditState::of).unwrap_or_default();
             }
@@ -133,10 +139,6 @@ impl SegmentTable {
     fn present_position(&self, row: usize) -> Option<usize> {
         let position = self.position(row);
         self.reshaped.get(&self.utterance_number(row)).map_or(Some(position), |reshaped| reshaped.positions[position])
-    }
-
-    fn annotation(&self, row: usize) -> Option<&Annotation> {
-        self.corpus.utterance(self.index(row)).annotations.get(self.present_position(row)?)
     }
 
     pub fn len(&self) -> usize {
@@ -261,15 +263,7 @@ impl SegmentTable {
     }
 
     pub fn heard_tone(&self, row: usize) -> Option<Tone> {
-        let utterance = self.corpus.utterance(self.index(row));
-        if utterance.heard_tones.is_empty() {
-            return None;
-        }
-        let unit = match self.reshaped.contains_key(&self.utterance_number(row)) {
-            true => utterance.prompt.phones().nth(self.present_position(row)?)?.0,
-            false => self.unit(row),
-        };
-        *utterance.heard_tones.get(unit)?
+        self.heard_tones[row]
     }
 
     pub fn note(&self, row: usize) -> &str {

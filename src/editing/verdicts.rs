@@ -48,7 +48,10 @@ impl Verdicts {
     }
 
     fn decide(&self, row: usize, status: Status) -> Option<Decision> {
-        self.rule.decide(status, |detector| Some(self.scores[self.rule.names().position(|it| it == detector)?][row]))
+        match self.scores.as_slice() {
+            [only] => self.rule.decide(status, |_| Some(only[row])),
+            all => self.rule.decide(status, |name| Some(all[self.rule.names().position(|it| it == name)?][row])),
+        }
     }
 
     pub fn decision(&self, row: usize) -> Option<Decision> {
@@ -56,7 +59,7 @@ impl Verdicts {
     }
 
     /// As the report measures it: a single detector gets no help from the check that the recording is the prompt.
-    pub(super) fn measured(&self, row: usize) -> Option<Decision> {
+    pub fn measured(&self, row: usize) -> Option<Decision> {
         match self.statuses[row] {
             Status::Rejected if self.name != RULE => self.decide(row, Status::Accepted),
             status => self.decide(row, status),

@@ -2,12 +2,13 @@
 
 use std::iter::repeat_n;
 
-use polars::prelude::*;
+use polars::prelude::{Column as PolarsColumn, *};
+use strum::VariantArray;
 
 use super::{Priors, Segments};
 use crate::Result;
-use crate::corpus::{Annotation, Label, Split, Utterance};
-use crate::phonology::{Pack, PhoneId};
+use crate::corpus::{Annotation, Label, Simulated, Split, Utterance};
+use crate::phonology::Pack;
 use crate::segments::schema::{Column, Status};
 
 /// What was measured on a run of utterances, one value per prompt phone in each array.
@@ -24,14 +25,9 @@ pub struct Measurements {
     pub priors: Priors,
 }
 
-struct Row<'a> {
-    /// Index of the utterance.
-    source: usize,
-    position: u32,
-    unit: u32,
-    phone: PhoneId,
-    annotation: &'a Annotation,
-}
+/// In the order of their declaration, so that `as u16` gives a value's place.
+const LABELS: [Label; 3] = [Label::Correct, Label::Incorrect, Label::Unsure];
+const SIMULATED: [Simulated; 2] = [Simulated::Pattern, Simulated::Outside];
 
 pub fn segments(pack: &Pack, utterances: &[(&Utterance, Split)], measured: Measurements) -> Result<Segments> {
     let mut frame = describe(pack, utterances)?;
@@ -54,54 +50,98 @@ pub fn segments(pack: &Pack, utterances: &[(&Utterance, Split)], measured: Measu
 
 /// What is known of each phone without listening: the prompt, the labels, and the times that people supplied.
 pub(super) fn describe(pack: &Pack, utterances: &[(&Utterance, Split)]) -> Result<DataFrame> {
-    let rows: Vec<Row> = (utterances.iter().enumerate())
-        .flat_map(|(source, (utterance, _))| {
-            let phones = utterance.prompt.phones().zip(&utterance.annotations).zip(0..);
-            phones.map(move |(((unit, phone), annotation), position)| Row {
-                source,
-                position,
-                unit: unit as u32,
-                phone,
-                annotation,
-            })
-        })
-        .collect();
-    let utterance = |row: &Row| utterances[row.source].0;
-    let unit = |row: &Row| &utterance(row).prompt.units[row.unit as usize];
-    let name = |phone| pack.phone(phone).name.as_str();
-    let columns = vec![
-        text(Column::Utterance, rows.iter().map(|row| Some(utterance(row).id.as_str()))),
-        text(Column::Speaker, rows.iter().map(|row| Some(utterance(row).speaker.as_str()))),
-        text(Column::Split, rows.iter().map(|row| Some(utterances[row.source].1.name()))),
-        numbers::<UInt32Type>(Column::Position, rows.iter().map(|row| Some(row.position))),
-        numbers::<UInt32Type>(Column::Unit, rows.iter().map(|row| Some(row.unit))),
-        text(Column::Word, rows.iter().map(|row| Some(unit(row).text.as_str()))),
-        text(Column::Phone, rows.iter().map(|row| Some(name(row.phone)))),
-        numbers::<UInt8Type>(Column::Tone, rows.iter().map(|row| unit(row).tones.first().copied())),
-        text(Column::Label, rows.iter().map(|row| row.annotation.label.map(Label::name))),
-        text(Column::SourceLabel, rows.iter().map(|row| row.annotation.source_label().map(Label::name))),
-        text(Column::Heard, rows.iter().map(|row| row.annotation.heard.map(name))),
-        numbers::<UInt8Type>(
-            Column::HeardTone,
-            rows.iter().map(|row| *utterance(row).heard_tones.get(row.unit as usize)?),
-        ),
-        text(Column::Note, rows.iter().map(|row| row.annotation.note.as_deref())),
-        numbers::<Float32Type>(Column::Grade, rows.iter().map(|row| row.annotation.grade)),
-        text(Column::Marks, rows.iter().map(|row| row.annotation.marks.as_deref())),
-        text(Column::Simulated, rows.iter().map(|row| row.annotation.simulated.map(|kind| kind.name()))),
-        numbers::<Float32Type>(Column::Start, rows.iter().map(|row| Some(row.annotation.span?.start as f32))),
-        numbers::<Float32Type>(Column::End, rows.iter().map(|row| Some(row.annotation.span?.end as f32))),
-    ];
-    Ok(DataFrame::new(rows.len(), columns)?)
+    // The workbench waits for this before its first screen, while training may be filling the thread pool.
+    let (prompts, annotations) = std::thread::scope(|scope| {
+        let prompts = scope.spawn(|| describe_prompts(pack, utterances));
+        let annotations = describe_annotations(pack, utterances);
+        (prompts.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), annotations)
+    });
+    let mut columns = [prompts?, annotations?].concat();
+    columns.sort_by_key(|column| Column::VARIANTS.iter().position(|it| it.name() == column.name().as_str()));
+    Ok(DataFrame::new(columns[0].len(), columns)?)
 }
 
-fn text<'a>(name: Column, values: impl Iterator<Item = Option<&'a str>>) -> polars::prelude::Column {
+/// A column is made with one value for each utterance or unit, and then spread over their rows.
+fn describe_prompts(pack: &Pack, utterances: &[(&Utterance, Split)]) -> Result<Vec<PolarsColumn>> {
+    let sources = || utterances.iter().map(|&(utterance, _)| utterance);
+    let (mut utterance_of, mut unit_of, mut positions, mut phones) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut unit_numbers, mut words, mut tones, mut heard_tones) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for (index, utterance) in (0..).zip(sources()) {
+        for (position, (unit, phone)) in (0..).zip(utterance.prompt.phones()) {
+            utterance_of.push(index);
+            unit_of.push((words.len() + unit) as u32);
+            positions.push(position);
+            phones.push(phone.index() as u32);
+        }
+        for (number, unit) in utterance.prompt.units.iter().enumerate() {
+            unit_numbers.push(number as u32);
+            words.push(unit.text.as_str());
+            tones.push(unit.tones.first().copied());
+            heard_tones.push(utterance.heard_tones.get(number).copied().flatten());
+        }
+    }
+    Ok(vec![
+        text(Column::Utterance, sources().map(|it| Some(it.id.as_str()))).take_slice(&utterance_of)?,
+        text(Column::Speaker, sources().map(|it| Some(it.speaker.as_str()))).take_slice(&utterance_of)?,
+        text(Column::Split, utterances.iter().map(|(_, split)| Some(split.name()))).take_slice(&utterance_of)?,
+        UInt32Chunked::from_vec(Column::Position.into(), positions).into_column(),
+        UInt32Chunked::from_vec(Column::Unit.into(), unit_numbers).into_column().take_slice(&unit_of)?,
+        text(Column::Word, words.into_iter().map(Some)).take_slice(&unit_of)?,
+        text(Column::Phone, pack.phones.iter().map(|phone| Some(phone.name.as_str()))).take_slice(&phones)?,
+        numbers::<UInt8Type>(Column::Tone, tones.into_iter()).take_slice(&unit_of)?,
+        numbers::<UInt8Type>(Column::HeardTone, heard_tones.into_iter()).take_slice(&unit_of)?,
+    ])
+}
+
+/// Annotations are large, so a pass over them is dear. One pass takes the small values and finds the empty columns.
+fn describe_annotations(pack: &Pack, utterances: &[(&Utterance, Split)]) -> Result<Vec<PolarsColumn>> {
+    let annotations = || utterances.iter().flat_map(|(utterance, _)| &utterance.annotations);
+    let (mut labels, mut source_labels, mut heard, mut simulated) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut has_notes, mut has_grades, mut has_marks, mut has_spans) = (false, false, false, false);
+    for annotation in annotations() {
+        labels.push(annotation.label.map(|label| label as u16));
+        source_labels.push(annotation.source_label().map(|label| label as u16));
+        heard.push(annotation.heard.map(|phone| phone.0));
+        simulated.push(annotation.simulated.map(|kind| kind as u16));
+        has_notes |= annotation.note.is_some();
+        has_grades |= annotation.grade.is_some();
+        has_marks |= annotation.marks.is_some();
+        has_spans |= annotation.span.is_some();
+    }
+    let texts = |name: Column, has_any: bool, value: fn(&Annotation) -> Option<&str>| match has_any {
+        true => text(name, annotations().map(value)),
+        false => StringChunked::full_null(name.into(), labels.len()).into_column(),
+    };
+    let floats = |name: Column, has_any: bool, value: fn(&Annotation) -> Option<f32>| match has_any {
+        true => numbers::<Float32Type>(name, annotations().map(value)),
+        false => Float32Chunked::full_null(name.into(), labels.len()).into_column(),
+    };
+    Ok(vec![
+        coded(Column::Label, LABELS.map(Label::name), &labels)?,
+        coded(Column::SourceLabel, LABELS.map(Label::name), &source_labels)?,
+        coded(Column::Heard, pack.phones.iter().map(|phone| phone.name.as_str()), &heard)?,
+        coded(Column::Simulated, SIMULATED.map(Simulated::name), &simulated)?,
+        texts(Column::Note, has_notes, |it| it.note.as_deref()),
+        texts(Column::Marks, has_marks, |it| it.marks.as_deref()),
+        floats(Column::Grade, has_grades, |it| it.grade),
+        floats(Column::Start, has_spans, |it| Some(it.span?.start as f32)),
+        floats(Column::End, has_spans, |it| Some(it.span?.end as f32)),
+    ])
+}
+
+/// The words whose places in `words` are `codes`.
+fn coded<'a>(name: Column, words: impl IntoIterator<Item = &'a str>, codes: &[Option<u16>]) -> Result<PolarsColumn> {
+    if codes.iter().all(Option::is_none) {
+        return Ok(StringChunked::full_null(name.into(), codes.len()).into_column());
+    }
+    let places: IdxCa = codes.iter().map(|code| code.map(u32::from)).collect();
+    Ok(text(name, words.into_iter().map(Some)).take(&places)?)
+}
+
+fn text<'a>(name: Column, values: impl Iterator<Item = Option<&'a str>>) -> PolarsColumn {
     StringChunked::from_iter_options(name.into(), values).into_column()
 }
 
-fn numbers<T: PolarsNumericType>(
-    name: Column,
-    values: impl Iterator<Item = Option<T::Native>>,
-) -> polars::prelude::Column {
+fn numbers<T: PolarsNumericType>(name: Column, values: impl Iterator<Item = Option<T::Native>>) -> PolarsColumn {
     ChunkedArray::<T>::from_iter_options(name.into(), values).into_column()
 }

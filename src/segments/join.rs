@@ -29,11 +29,11 @@ pub fn join(
     let priors = tables.first().map(|table| table.priors().clone()).unwrap_or_default();
     let is_unmoved = tables.iter().map(Segments::len).sum::<usize>() == origins.len()
         && origins.iter().zip(0..).all(|(&origin, row)| origin == Some(row));
-    let origins = IdxCa::from_iter_options(PlSmallStr::EMPTY, origins.into_iter());
+    let origins = (!is_unmoved).then(|| IdxCa::from_iter_options(PlSmallStr::EMPTY, origins.into_iter()));
     let mut frame = build::describe(pack, utterances)?;
     // One column at a time, so that a large table is never held twice.
     for stored in stack(tables)? {
-        let measured = if is_unmoved { stored } else { stored.take(&origins)? };
+        let measured = if let Some(origins) = &origins { stored.take(origins)? } else { stored };
         let described = frame.column(measured.name()).ok();
         let column = match (measured.name().parse(), described) {
             (Ok(Column::Phone), Some(prompt)) => coalesce(&measured, prompt)?,
@@ -51,7 +51,11 @@ pub fn join(
 }
 
 fn coalesce(first: &polars::prelude::Column, second: &polars::prelude::Column) -> Result<polars::prelude::Column> {
-    Ok(if first.null_count() == 0 { first.clone() } else { first.zip_with(&first.is_not_null(), second)? })
+    Ok(match first.null_count() {
+        0 => first.clone(),
+        nulls if nulls == first.len() => second.clone(),
+        _ => first.zip_with(&first.is_not_null(), second)?,
+    })
 }
 
 /// The measured columns of the first table, each continued by the other tables'. Nothing is copied.

@@ -3,15 +3,18 @@
 use itertools::Itertools;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 
 use crate::corpus::Label;
+use crate::editing::Verdicts;
 use crate::phonology::{OTHER_TONE, Tone};
 use crate::project::Change;
 use crate::tui::text::{self, span};
 use crate::tui::{Workbench, style};
 
 const NAME: usize = 8;
+/// The cells that stand around a detector's name.
+const MARK_AND_SCORE: usize = 8;
 const MAX_BAR_WIDTH: usize = 20;
 
 /// A name, its value and the value's style.
@@ -92,25 +95,36 @@ impl Workbench {
             .collect()
     }
 
-    /// A single column has room for bars.
+    /// The verdict first, then each detector's own. A single column has room for bars.
     fn detector_lines(&self, row: usize, columns: usize, width: u16) -> Vec<Line<'static>> {
-        let all_verdicts = || self.view().all_verdicts().iter().rev();
-        let widths =
-            [0, 1].map(|first| all_verdicts().skip(first).step_by(columns).map(|it| it.name.len()).max().unwrap_or(0));
-        let bar_room =
-            if columns == 1 { usize::from(width).saturating_sub(widths[0] + 8).min(MAX_BAR_WIDTH) } else { 0 };
-        let cells = all_verdicts().enumerate().map(|(index, verdicts)| {
-            let score = verdicts.score(row).unwrap_or_default();
-            let (mark, look, figure) = match verdicts.verdict(row) {
-                Some(Label::Incorrect) => ("✗ ", style::BAD, format!(" {score:.2} ")),
-                Some(_) => ("✓ ", style::GOOD, format!(" {score:.2} ")),
-                None => ("· ", style::FAINT, " ".repeat(6)),
-            };
-            let is_chosen = self.verdicts().is_some_and(|chosen| chosen.name == verdicts.name);
-            let name = text::left(&verdicts.name, widths[index % columns]);
-            let name = span(name, if is_chosen { style::STRONG } else { style::PLAIN });
-            [span(mark, look), name, span(figure, style::PLAIN), span(text::bar(score, bar_room), look)]
-        });
-        cells.chunks(columns).into_iter().map(|cells| Line::from_iter(cells.flatten())).collect()
+        let all: Vec<_> = self.view().all_verdicts().iter().rev().collect();
+        let longest =
+            |column: usize| all.iter().skip(column).step_by(columns).map(|it| it.name.len()).max().unwrap_or(0);
+        let room = usize::from(width + 1).saturating_sub(columns * MARK_AND_SCORE);
+        let first = longest(0).min(if columns == 1 { room } else { room.saturating_sub(longest(1)).max(room / 2) });
+        let (widths, bar_room) = match columns {
+            1 => ([first, 0], (room - first).saturating_sub(1).min(MAX_BAR_WIDTH)),
+            _ => ([first, longest(1).min(room - first)], 0),
+        };
+        let line = |line: &[&Verdicts]| {
+            Line::from_iter(
+                line.iter().zip(widths).flat_map(|(it, width)| self.detector_cell(it, row, width, bar_room)),
+            )
+        };
+        all.chunks(columns).map(line).collect()
+    }
+
+    fn detector_cell(&self, verdicts: &Verdicts, row: usize, name_width: usize, bar_room: usize) -> [Span<'static>; 4] {
+        let is_chosen = self.verdicts().is_some_and(|chosen| chosen.name == verdicts.name);
+        let decision = if is_chosen { verdicts.decision(row) } else { verdicts.measured(row) };
+        let (mark, look) = match decision {
+            Some(decision) if decision.is_wrong => ("✗ ", style::BAD),
+            Some(_) => ("✓ ", style::GOOD),
+            None => ("· ", style::FAINT),
+        };
+        let name = span(text::left(&verdicts.name, name_width), if is_chosen { style::STRONG } else { style::PLAIN });
+        let figure = decision.map_or(" ".repeat(6), |decision| format!(" {:.2} ", decision.score));
+        let bar = text::bar(decision.map_or(0.0, |decision| decision.score), bar_room);
+        [span(mark, look), name, span(figure, style::PLAIN), span(bar, look)]
     }
 }

@@ -127,7 +127,7 @@ fn an_annotator_listens_labels_and_undoes_after_a_restart() {
     terminal
         .press("\x1bgHz\r")
         .sees("incorrect*")
-        .press("t2\ro舌尖太平\r")
+        .press("kt2\ro舌尖太平\r")
         .sees("舌尖太平")
         .press("jmc")
         .sees("unsure*");

@@ -51,7 +51,7 @@ fn spoil_two_takes(project: &Project) {
 #[test]
 fn the_list_gives_the_verdicts_of_the_export_and_the_report() {
     let scratch = Scratch::new();
-    let project = Plan { utterances: 260, detectors: &[], ..Plan::default() }.make(&scratch.path("p"));
+    let project = Plan { utterances: 260, audible: 0, detectors: &[], ..Plan::default() }.make(&scratch.path("p"));
     spoil_two_takes(&project);
     train::change_settings(&project, |it| it.detectors = ["gop", "kg-tree", "context"].map(String::from).into())
         .unwrap();

@@ -82,8 +82,8 @@ fn a_project_with_sound_keeps_every_edit_and_tree_with_or_without_its_recordings
         let verdicts =
             |name: &str| records(&scratch.path(name)).iter().map(|row| row["score_context"].clone()).collect_vec();
         assert_eq!(verdicts("now.csv"), verdicts("export.csv"));
-        let view = EditSession::open(&Project::open(scratch.path("project")).unwrap(), "ana").unwrap().study;
-        assert!(Run::load(&view, "before").unwrap().judgements.iter().any(|it| it.name == "rlpp-open"));
+        let view = EditSession::open(&Project::open(scratch.path("project")).unwrap(), "ana").unwrap().view;
+        assert!(Run::load(&view, "before").unwrap().verdicts.iter().any(|it| it.name == "rlpp-open"));
         assert!(contents(&scratch.path("project")) == before, "reading upgrades nothing");
 
         let outcome = scratch.run(&["report", "--project", "project"]);

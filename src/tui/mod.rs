@@ -40,7 +40,9 @@ const TICK: Duration = Duration::from_millis(200);
 pub fn open(project: &Project, options: Options) -> Result<()> {
     if !is_available() {
         let fault = Fault::new("the workbench needs a terminal, and standard input or output is not one");
-        return Err(fault.fix("run it in a terminal, or use `articula report` and `articula export`").into());
+        return Err(Error::unavailable(
+            fault.fix("run it in a terminal, or use `articula report` and `articula export`"),
+        ));
     }
     project.ensure(Step::Import)?;
     let began = Instant::now();

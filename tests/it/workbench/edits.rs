@@ -79,7 +79,7 @@ fn real_speech_is_rescored_after_an_edit_and_keeps_it_through_import_and_realign
         scratch.write("source/utterances.tsv", lines.join("\n"));
         scratch.run(&["import", "source", "--project", "class", "--language", "mandarin"]);
         scratch.run(&["score", "--project", "class", "--front-end", front_end]);
-        Project::open(&scratch.path("class")).unwrap()
+        Project::open(scratch.path("class")).unwrap()
     };
     let project = score(&lines[..lines.len() - 1], "mfcc");
     let (before, stored) = (project.segments().unwrap(), std::fs::read(project.path(files::SEGMENTS)).unwrap());

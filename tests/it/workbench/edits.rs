@@ -206,7 +206,7 @@ fn heard_phones_and_tones_that_differ_are_conflicts_until_someone_sets_them() {
     let mut screen = Screen::open(&ours, (80, 24));
     screen.press("rc\r").shows("Conflicts 1 of 2").shows("conflict").shows("ana heard z").shows("bo heard j");
     screen.press("x").shows("Its heard phone is still").shows("ana heard tone 2").shows("bo heard tone 3");
-    screen.press("l").shows("bo heard tone 3").press("t3\r").lacks("ana heard tone").shows("heard tone 3");
+    screen.press("l").shows("bo heard tone 3").press("t3\r").lacks("ana heard tone").shows("heard e, tone 3");
     screen.press("rc\r").shows("Conflicts 1 of 1").press("Hj\r").lacks("ana heard z");
     screen.press("rc\r").shows("There are no conflicts");
     let utterance = &ours.corpus().unwrap().utterances[0];

@@ -70,7 +70,7 @@ fn the_list_gives_the_verdicts_of_the_export_and_the_report() {
     screen.press("fverdict:incorrect\r").shows(format!("1 of {} ", flagged(&verdicts))).shows("✗ verdict");
     screen.press("dg\r").shows(format!(" of {} ", flagged(&listed(&view, "gop"))));
     screen.press("dv").shows("verdict, as learners get it: context or kg-tree").press("\r");
-    screen.press("f\x15utterance:u019 label:correct\r").shows("✗ verdict 1.00").shows("does not match the prompt");
+    screen.press("f\x15utterance:u019 label:correct\r").shows("✗ verdict 1.00").shows("rejected the speech");
     screen.press("a").shows("is incorrect").press("u");
     screen.press("f\x15utterance:u018\r").shows("unscored the disk was away").lacks("✓ verdict").lacks("Sounds like");
     screen.press("a").shows("No verdict: the disk was away").press("f\x15verdict:none\r").shows("· u018 ·");

@@ -88,8 +88,9 @@ impl Queue {
     pub fn rows(self, view: &ProjectView) -> Vec<u32> {
         let (members, table, rule) = (self.members(view), &view.table, view.rule_verdicts());
         match self {
+            // The rule's score may be a tree's, which learns from borrowed errors and so overstates the chance of one.
             Self::Contradicted => {
-                sorted_by_number(&members, true, |row| Some(doubt(rule?.score(row)?, table.rows.label[row])))
+                sorted_by_number(&members, true, |row| Some(doubt(rule?.main_scores()[row], table.rows.label[row])))
             }
             Self::Disputed => sorted_by_number(&members, true, |row| table.marks(row).map(spread)),
             Self::Unlabelled => sorted_by_number(&members, false, |row| rule?.margin(row)),

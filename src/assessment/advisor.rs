@@ -5,8 +5,7 @@ use crate::detectors::{Forest, ScoreColumns, Trained, TreePath};
 use crate::phonology::{Pack, PhoneId};
 use crate::segments::Segments;
 
-/// What a rival gains, in log likelihood per frame, from being one of the pack's confusions. It was chosen on the
-/// accented Mandarin speaker, who is a development set.
+/// What a rival gains, in log likelihood per frame, from being one of the pack's confusions. It was set by hand.
 const CONFUSION_BONUS: f32 = 2.5;
 
 /// The trees that explain the verdicts of a detector that has none of its own.

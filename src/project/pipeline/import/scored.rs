@@ -1,11 +1,10 @@
 //! The segment table of a source that brings its own scores or posteriors.
 
-use crate::corpus::{Corpus, ScoreName, ScoreSource, Scores};
+use crate::corpus::{Corpus, ScoreName, ScoreSource, Scores, StatedStatus};
 use crate::phonology::Pack;
-use crate::segments::Segments;
+use crate::segments::{Segments, measured};
 use crate::segments::build::{self, Measurements};
-use crate::segments::schema::Pooling;
-use crate::segments::schema::{Column, Score};
+use crate::segments::schema::{Column, Pooling, Score};
 use crate::{Result, storage};
 
 /// The segments and a fingerprint of their scores; `None` where they are to be scored from sound.
@@ -17,7 +16,7 @@ pub fn segments(pack: &Pack, corpus: &Corpus, evidence: ScoreSource) -> Result<O
         ScoreSource::Scores(scores) => {
             build::segments(pack, &utterances, measurements(pack, scores, utterances.len()))?
         }
-        ScoreSource::Posteriors(posteriors) => crate::segments::measured::from_posteriors(
+        ScoreSource::Posteriors(posteriors) => measured::from_posteriors(
             pack,
             &utterances,
             |index| Ok(posteriors.of(index)?),
@@ -30,7 +29,7 @@ pub fn segments(pack: &Pack, corpus: &Corpus, evidence: ScoreSource) -> Result<O
         let times: Vec<f32> = segments.frame().column(name)?.f32()?.iter().map(|time| time.unwrap_or(-1.0)).collect();
         columns.push((name, Some(hash(&times))));
     }
-    let fingerprint = storage::fingerprint(&(columns, segments.priors()));
+    let fingerprint = storage::fingerprint(&(columns, segments.priors(), segments.text(Column::Status)?.iter().collect::<Vec<_>>()));
     Ok(Some((segments, fingerprint)))
 }
 
@@ -40,12 +39,15 @@ fn measurements(pack: &Pack, scores: Scores, utterances: usize) -> Measurements 
         ScoreName::Phone(id) => Score::Phone(&pack.phone(id).name).name(),
         ScoreName::Other(name) => name,
     };
+    let rejection = |stated: Option<StatedStatus>| {
+        stated.and_then(|it| Some((it.status.parse().ok()?, it.reason))).unwrap_or_default()
+    };
     // Only a Parquet file that articula wrote has priors.
     let own =
         scores.files.first().and_then(|file| Segments::read_columns(file, |name| name == Column::Position.name()).ok());
     Measurements {
         times: scores.times,
-        rejections: Vec::new(),
+        rejections: scores.statuses.into_iter().map(rejection).collect(),
         stamps: vec![0; utterances],
         scores: scores.columns.into_iter().map(|(column, values)| (name(column), values)).collect(),
         priors: own.map(|segments| segments.priors().clone()).unwrap_or_default(),

@@ -1,4 +1,4 @@
-//! Measures `assess` with the ready-made models, and prints `reports/assess.md`.
+//! Measures `assess` with the pretrained models, and prints `reports/assess.md`.
 //!
 //!     cargo run --release --example measure_assess -- CORPORA > reports/assess.md
 //!
@@ -158,7 +158,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (mandarin, english) = (Pack::load("mandarin")?, Pack::load("english")?);
     let (mandarin, english) = (Trial::new(&mandarin)?, Trial::new(&english)?);
     println!(
-        "# `assess` with the ready-made models\n\nWritten by `cargo run --release --example measure_assess -- CORPORA`.\n"
+        "# `assess` with the pretrained models\n\nWritten by `cargo run --release --example measure_assess -- CORPORA`.\n"
     );
     println!("## Recordings rejected\n\nOn test speakers. Half a prompt is the recording cut at its middle phone.\n");
     println!("| | right sentence | another sentence | half the prompt |\n|---|---|---|---|");

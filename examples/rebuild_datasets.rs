@@ -1,4 +1,4 @@
-//! Rebuilds the ready-made models, the demo and `reports/` from the public corpora.
+//! Rebuilds the pretrained models, the demo and `reports/` from the public corpora.
 //!
 //!     cargo run --release --example rebuild_datasets -- CORPORA [WORK]
 //!

@@ -47,12 +47,28 @@ const NETWORK: MlpConfig = MlpConfig {
     hidden_dropout: 0.0,
 };
 
+/// Why a recording does not count as its whole prompt. It displays as a sentence for the learner.
+///
+/// ```
+/// assert_eq!(articula::Rejection::Silence.to_string(), "the recording is silent");
+/// ```
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub enum Rejection {
+    /// Nothing is loud enough to be speech.
     Silence,
+    /// There is sound, but no voice. A whisper counts as noise.
     Noise,
+    /// The speech is not the prompt.
     OtherSentence,
-    Partial { spoken: usize, of: usize },
+    /// The speaker said only some of the prompt's phones, and those are judged.
+    Partial {
+        /// The phones that were spoken.
+        spoken: usize,
+        /// The phones in the prompt.
+        of: usize,
+    },
+    /// The recording could not be scored, for this cause.
     Unreadable(String),
 }
 

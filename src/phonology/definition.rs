@@ -102,6 +102,7 @@ fn built_in(language: &str) -> Option<&'static str> {
 }
 
 impl Pack {
+    #[doc(hidden)]
     pub fn is_built_in(language: &str) -> bool {
         built_in(language).is_some()
     }
@@ -131,6 +132,7 @@ impl Pack {
         Ok(Self { source, ..pack })
     }
 
+    /// A pack from its TOML, which `docs/language-packs.md` describes.
     pub fn parse(source: &str) -> Result<Self, Fault> {
         Self::check(Definition::parse(source)?, source)
     }

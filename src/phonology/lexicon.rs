@@ -8,6 +8,17 @@ use unicode_normalization::UnicodeNormalization;
 use super::{Pack, Script, mandarin};
 use crate::error::Fault;
 
+/// Readings of words that override a pack's. [`AssessorOptions::lexicon`](crate::AssessorOptions::lexicon) takes one.
+///
+/// ```
+/// use articula::{Lexicon, Pack};
+///
+/// let pack = Pack::load("english")?;
+/// Lexicon::parse("read R EH D", &pack)?;
+/// let fault = Lexicon::parse("read R EH D\nlead L Q D", &pack).unwrap_err();
+/// assert_eq!(fault.line, Some(2));
+/// # Ok::<(), articula::Error>(())
+/// ```
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Lexicon {
     /// Each word's pronunciations as written, the usual one first.

@@ -125,25 +125,44 @@ pub struct Substitution {
     pub heard: PhoneId,
 }
 
+/// A language: its phones, their attributes, the errors that its learners make and the advice for each.
+///
+/// ```
+/// use articula::{Error, Pack};
+///
+/// assert_eq!(Pack::load("English")?.name, "english");
+/// assert!(matches!(Pack::load("no such language"), Err(Error::Input(_))));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Pack {
+    /// The language, such as `mandarin`.
     pub name: String,
+    #[doc(hidden)]
     pub phones: Vec<Phone>,
+    #[doc(hidden)]
     pub categories: Vec<Category>,
+    #[doc(hidden)]
     pub attributes: Vec<Attribute>,
+    #[doc(hidden)]
     pub patterns: Vec<Pattern>,
     /// Empty for a language without tones.
+    #[doc(hidden)]
     pub tones: Vec<ToneShape>,
+    #[doc(hidden)]
     pub script: Script,
     /// The encoder's layers that frame classifiers read.
+    #[doc(hidden)]
     pub encoder_layers: Vec<usize>,
     /// The TOML that the pack was read from; it travels with projects and models.
+    #[doc(hidden)]
     pub source: String,
     pub(super) lexicon: Lexicon,
     /// Phones by name, and by the other symbols that label files use for them.
     pub(super) symbols: HashMap<String, PhoneId>,
 }
 
+#[doc(hidden)]
 impl Pack {
     pub fn phone(&self, id: PhoneId) -> &Phone {
         &self.phones[id.index()]

@@ -54,6 +54,7 @@ fn on_one_line(text: &str) -> String {
     itertools::join(text.split_whitespace(), " ")
 }
 
+#[doc(hidden)]
 impl Pack {
     /// Reads what a learner was asked to say. A reading in brackets, as in `行[hang2]` or `read[R EH D]`,
     /// goes before the user's lexicon, which goes before the pack's.

@@ -33,6 +33,7 @@ pub(super) fn suggestion<'a>(word: &str, candidates: impl Iterator<Item = &'a st
         .unwrap_or_default()
 }
 
+#[doc(hidden)]
 impl Pack {
     /// The phone that a label such as `AH0`, `ah_B`, `iː` or `ui2` stands for.
     pub fn phone_written(&self, symbol: &str) -> Option<PhoneId> {

@@ -67,6 +67,7 @@ impl Project {
 fn adopt_report(project: &Project) -> Result<()> {
     let folder = project.path(files::REPORT);
     let Ok(page) = std::fs::read_to_string(folder.join(report::PAGE)) else { return Ok(()) };
+    let page = page.replace("&#x2f;", "/");
     let modified = |path: &std::path::Path| path.metadata().and_then(|file| file.modified()).ok();
     let finished = modified(&project.stamp_path(Step::Report)).filter(|_| !project.is_cut_short(Step::Report));
     let is_untouched = |name: &str| finished.is_none_or(|it| modified(&folder.join(name)) <= Some(it + REPORT_SLACK));

@@ -1,4 +1,4 @@
-//! Tones through `assess` and the ready-made model, on a speaker whom it has not heard.
+//! Tones through `assess` and the pretrained model, on a speaker whom it has not heard.
 
 use serde_json::Value;
 

@@ -128,3 +128,17 @@ fn an_export_of_format_1_still_brings_its_edits_back() {
     assert!(scratch.run(&["import", "export.csv", "--project", "project"]).stdout.contains("new edits: 1 label."));
     exports_as_it_did(&scratch, "project");
 }
+
+#[test]
+fn a_report_of_format_1_is_replaced_and_what_users_put_beside_it_stays() {
+    let scratch = fixture("format-1-with-sound", "");
+    // The fixture is too small for figures. This is how that release named one.
+    let page = scratch.read("project/report/index.html") + r#"<img src="figures&#x2f;borrowing.svg">"#;
+    scratch.write("project/report/index.html", page);
+    scratch.write("project/report/figures/borrowing.svg", "old");
+    scratch.write("project/report/figures/mine.svg", "mine");
+    scratch.run(&["report", "--project", "project"]);
+    assert!(scratch.path("project/report/verdicts.csv").exists());
+    assert!(!scratch.path("project/report/figures/borrowing.svg").exists());
+    assert_eq!(scratch.read("project/report/figures/mine.svg"), "mine");
+}

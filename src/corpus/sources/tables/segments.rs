@@ -143,7 +143,11 @@ pub fn read(
 
 impl<'a> Rows<'a> {
     fn new(table: &'a Table, pack: &'a Pack, file: &'a Path, scores: &[usize], manifest: &mut Manifest) -> Self {
-        let columns = Column::VARIANTS.iter().map(|column| table.column(&column.names())).collect_vec();
+        let mut columns = Column::VARIANTS.iter().map(|column| table.column(&column.names())).collect_vec();
+        // Our exports have both columns. A `status` alone is someone else's, such as a speaker's.
+        if columns[Column::Rejection as usize].is_none() {
+            columns[Column::Status as usize] = None;
+        }
         let is_used = |column: usize| {
             let name = &table.header[column];
             let is_own = ["verdict", "grade_", "doubt:"].iter().any(|family| name.starts_with(family))

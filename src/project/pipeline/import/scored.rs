@@ -2,9 +2,9 @@
 
 use crate::corpus::{Corpus, ScoreName, ScoreSource, Scores, StatedStatus};
 use crate::phonology::Pack;
-use crate::segments::{Segments, measured};
 use crate::segments::build::{self, Measurements};
 use crate::segments::schema::{Column, Pooling, Score};
+use crate::segments::{Segments, measured};
 use crate::{Result, storage};
 
 /// The segments and a fingerprint of their scores; `None` where they are to be scored from sound.
@@ -16,12 +16,9 @@ pub fn segments(pack: &Pack, corpus: &Corpus, evidence: ScoreSource) -> Result<O
         ScoreSource::Scores(scores) => {
             build::segments(pack, &utterances, measurements(pack, scores, utterances.len()))?
         }
-        ScoreSource::Posteriors(posteriors) => measured::from_posteriors(
-            pack,
-            &utterances,
-            |index| Ok(posteriors.of(index)?),
-            posteriors.frame_seconds,
-        )?,
+        ScoreSource::Posteriors(posteriors) => {
+            measured::from_posteriors(pack, &utterances, |index| Ok(posteriors.of(index)?), posteriors.frame_seconds)?
+        }
     };
     let hash = |values: &[f32]| xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(values));
     let mut columns: Vec<_> = segments.score_names().map(|name| (name, segments.scores(name).map(hash))).collect();
@@ -29,7 +26,8 @@ pub fn segments(pack: &Pack, corpus: &Corpus, evidence: ScoreSource) -> Result<O
         let times: Vec<f32> = segments.frame().column(name)?.f32()?.iter().map(|time| time.unwrap_or(-1.0)).collect();
         columns.push((name, Some(hash(&times))));
     }
-    let fingerprint = storage::fingerprint(&(columns, segments.priors(), segments.text(Column::Status)?.iter().collect::<Vec<_>>()));
+    let fingerprint =
+        storage::fingerprint(&(columns, segments.priors(), segments.text(Column::Status)?.iter().collect::<Vec<_>>()));
     Ok(Some((segments, fingerprint)))
 }
 

@@ -173,8 +173,8 @@ pub fn read(bytes: &[u8], encoding: &'static Encoding) -> Option<ExportedFile> {
         let labelled = tier.intervals.iter().filter(|interval| !interval.text.trim().is_empty());
         Some(labelled.map(|it| ((milliseconds(it.start), milliseconds(it.end)), it.text.trim(), it.line)).collect_vec())
     };
-    let texts = intervals(KEYS).into_iter().flatten().flat_map(|(_, text, _)| text.lines());
-    let keys = texts.filter_map(Key::parse).collect_vec();
+    let texts = intervals(KEYS).into_iter().flatten().flat_map(|(_, cell, _)| text::lines(cell));
+    let keys = texts.filter_map(|(_, line)| Key::parse(line)).collect_vec();
     if keys.is_empty() {
         // Taken for a new source, it would replace the corpus.
         let fault = Fault::new(format!("this export has lost its tier \"{KEYS}\", which shows what was edited"));

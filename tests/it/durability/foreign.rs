@@ -130,7 +130,8 @@ fn corrections_to_the_guesses_and_the_pack_are_kept_and_used() {
     let pack = school.read("p/pack.toml").replace("Curl the tip", "Bend the tip");
     school.write("p/pack.toml", &pack);
     school.write("week1/bo/01.txt", "重");
-    for _ in 0..2 {
+    for ending in ["\n", "\r"] {
+        school.write("p/guessed-readings.tsv", school.read("p/guessed-readings.tsv").replace('\n', ending));
         school.ok(import);
         let guesses = school.read("p/guessed-readings.tsv");
         assert_eq!([guesses.matches("长\tzhang3").count(), guesses.matches("\n重\t").count()], [1, 1], "{guesses}");

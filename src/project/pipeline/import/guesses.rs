@@ -55,7 +55,8 @@ fn tag(line: &str) -> String {
 fn read(project: &Project) -> Result<String> {
     let path = project.path(files::GUESSES);
     let bytes = if path.exists() { std::fs::read(&path).at(&path)? } else { Vec::new() };
-    Ok(text::decode(&bytes, UTF_8).map_err(|fault| fault.in_file(path))?.into_owned())
+    let text = text::decode(&bytes, UTF_8).map_err(|fault| fault.in_file(path))?;
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// The lines that the user wrote, and the readings in them.

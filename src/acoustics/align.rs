@@ -86,10 +86,6 @@ enum NodeKind {
     Phone { unit: usize, reading: usize, index: usize, state: usize },
 }
 
-fn readings(unit: &Unit) -> impl Iterator<Item = &Vec<PhoneId>> {
-    std::iter::once(&unit.phones).chain(&unit.alternatives)
-}
-
 struct AlignmentGraph {
     graph: Graph,
     kinds: Vec<NodeKind>,
@@ -101,7 +97,7 @@ impl AlignmentGraph {
         let mut reached = prompt.gap(START, 0, costs);
         for (unit, written) in units.iter().enumerate() {
             let mut ends = Vec::new();
-            for (reading, phones) in readings(written).enumerate() {
+            for (reading, phones) in written.readings().enumerate() {
                 let mut last = reached;
                 for (index, &phone) in phones.iter().enumerate() {
                     let entry = last;
@@ -204,7 +200,7 @@ fn read_path(units: &[Unit], kinds: &[NodeKind], score: f32) -> Alignment {
     }
     let mut phones: Vec<AlignedPhone> = Vec::new();
     for (unit, written) in units.iter().enumerate() {
-        for (index, &phone) in readings(written).nth(chosen_reading[unit]).into_iter().flatten().enumerate() {
+        for (index, &phone) in written.readings().nth(chosen_reading[unit]).into_iter().flatten().enumerate() {
             let end = phones.last().map_or(0, |last| last.frames.end);
             phones.push(AlignedPhone { unit, phone, frames: visited[unit].get(index).cloned().unwrap_or(end..end) });
         }

@@ -6,16 +6,21 @@ use super::lpp::{OpenRlpp, Rlpp};
 use super::{DecisionRule, Detector, Predictions, Trained};
 use crate::Result;
 
+/// Today's name of a detector that a file of this format names.
+pub fn current_name(name: &str, format: u32) -> &str {
+    if format == 1 && name == Rlpp.name() { OpenRlpp.name() } else { name }
+}
+
 pub fn migrate_detectors(trained: &mut Trained) {
     if !trained.rule.detectors.is_empty() {
         return;
     }
-    for model in trained.models.iter_mut().filter(|model| model.name == Rlpp.name()) {
-        model.name = OpenRlpp.name();
+    for model in &mut trained.models {
+        model.name = current_name(model.name, 1);
     }
     let left_out = trained.left_out.iter_mut().map(|(name, _)| name);
-    for name in left_out.chain(&mut trained.settings.detectors).filter(|name| *name == Rlpp.name()) {
-        *name = OpenRlpp.name().to_owned();
+    for name in left_out.chain(&mut trained.settings.detectors) {
+        *name = current_name(name, 1).to_owned();
     }
     trained.rule = DecisionRule::choose(&trained.models);
 }

@@ -9,7 +9,7 @@ mod cart;
 mod columns;
 mod context;
 mod description;
-mod format_1;
+pub mod format_1;
 mod gop;
 mod lpp;
 mod model;

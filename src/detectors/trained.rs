@@ -131,7 +131,10 @@ impl Trained {
         if let Some(missing) = columns.iter().find(|column| segments.scores(column).is_none()) {
             return Err(Error::MissingColumn(missing.clone()));
         }
-        let unknown = segments.score_names().filter(|name| !columns.iter().any(|column| column == name));
+        let mut unknown = segments.score_names().filter(|name| !columns.iter().any(|column| column == name)).peekable();
+        if unknown.peek().is_none() {
+            return Ok(segments.clone());
+        }
         Ok(Segments::new(segments.frame().drop_many(unknown), segments.priors().clone()))
     }
 

@@ -159,7 +159,7 @@ fn trees(project: &Project) -> Result<()> {
 
 /// A flipped segment also gets the grade of its new label, or a detector that learns grades would know the truth.
 fn flips(source: &Project, scratch: &Path, seed: u64) -> Result<()> {
-    let mut segments = source.segments()?;
+    let mut segments = source.segment_table()?;
     let rows = Rows::new(&segments, source.pack())?;
     let mut labelled: Vec<_> =
         (0..rows.len()).filter(|&row| rows.split[row] == Split::Train && rows.is_error(row).is_some()).collect();

@@ -127,7 +127,7 @@ fn demo(work: &Path, source: &Path) -> Outcome<Bundle> {
         }
     }
     let mut segments = Vec::new();
-    coarsened(project.segments()?)?.encode(&mut segments)?;
+    coarsened(project.segment_table()?)?.encode(&mut segments)?;
     Ok(Bundle { corpus, segments: segments.into(), sounds })
 }
 

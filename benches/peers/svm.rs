@@ -21,7 +21,7 @@ pub fn run(options: &Options, scratch: &Path) -> Result<()> {
         return Ok(());
     }
     let project = Project::open(&options.project)?;
-    let (pack, segments) = (project.pack(), project.segments()?);
+    let (pack, segments) = (project.pack(), project.segment_table()?);
     let training = Training::new(pack, &segments, Rows::new(&segments, pack)?, Settings::default(), 0)?;
     let mut totals = [(0.0, Confusion::default()); 3];
     for phone in pack.phone_ids() {

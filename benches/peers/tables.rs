@@ -46,7 +46,7 @@ impl Source {
             return Ok(random(rows, columns, classes, missing, is_nominal));
         }
         let project = Project::open(project)?;
-        let (pack, segments) = (project.pack(), project.segments()?);
+        let (pack, segments) = (project.pack(), project.segment_table()?);
         let rows = Rows::new(&segments, pack)?;
         let all = 0..rows.len();
         let mut chosen: Vec<(usize, usize)> = match self {

@@ -18,7 +18,7 @@ pub fn run(options: &Options, scratch: &Path) -> Result<()> {
             continue;
         }
         let source = Project::open(&options.project)?;
-        let segments = source.segments()?;
+        let segments = source.segment_table()?;
         let folder = tempfile::tempdir_in(scratch)?;
         let segments = copies(&segments, least_rows.div_ceil(segments.len()))?;
         let table = folder.path().join("segments.parquet");

@@ -13,13 +13,13 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 
-pub use advice::{Feedback, Lapse, advise};
+pub use advice::{Feedback, advise};
 pub use advisor::{Advisor, advising_forest};
 pub use assessor::{Assessor, AssessorOptions};
 pub use diagnosis::{Diagnosis, commonest_advice};
 pub use input::Audio;
 pub use judge::Judge;
 pub use models::Models;
-pub use practice::{Learner, Practice, Target, learners};
+pub use practice::{Learner, Practice, learners};
 pub use result::{AssessedPhone, AssessedTone, Assessment, Insertion, Verdict};
 pub use terminal::{render, render_class};

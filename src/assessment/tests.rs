@@ -1,7 +1,7 @@
 use itertools::Itertools;
 
 use super::*;
-use crate::detectors::{AttributeScore, Feature, PathStep, TreePath, Usual};
+use crate::detectors::{AttributeScore, Feature, PathStep, Percentiles, TreePath};
 use crate::phonology::{Pack, PhoneId};
 
 fn mandarin() -> Pack {
@@ -25,7 +25,7 @@ fn feedback(target: &str, heard: Option<&str>, tests: &[&str], strengths: &[(&st
         AttributeScore {
             attribute,
             value: given.map_or(median, |(_, percent)| log(*percent)),
-            usual: Usual { low, median, high },
+            usual: Percentiles { low, median, high },
         }
     };
     let step = |(node, name): (usize, &&str)| {

@@ -88,6 +88,6 @@ impl Calibration {
 }
 
 /// Keeps the order of log scores and draws in their long tails.
-pub fn squash(score: f32) -> f32 {
+pub fn signed_log(score: f32) -> f32 {
     score.abs().ln_1p().copysign(score)
 }

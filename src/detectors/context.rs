@@ -29,7 +29,7 @@ const FLAG_RATE: f64 = 0.075;
 pub struct Context;
 
 #[derive(Serialize, Deserialize)]
-struct Model {
+struct ContextModel {
     /// By phone.
     rivals: Vec<Vec<PhoneId>>,
     networks: Option<Networks>,
@@ -69,11 +69,11 @@ impl Detector for Context {
             Some(_) => training.threshold_by(&scores.scores, RocCurve::best_f1),
             None => margin_threshold(training, &scores.scores),
         };
-        Ok(FitOutput { model: Box::new(Model { rivals, networks }), scores, threshold, unborrowed: None })
+        Ok(FitOutput { model: Box::new(ContextModel { rivals, networks }), scores, threshold, unborrowed: None })
     }
 
     fn load(&self, bytes: &[u8]) -> Result<Box<dyn Fitted>> {
-        Ok(Box::new(storage::decode::<Model>(bytes)?))
+        Ok(Box::new(storage::decode::<ContextModel>(bytes)?))
     }
 }
 
@@ -85,7 +85,7 @@ fn margin_threshold(training: &Training, scores: &[f32]) -> f32 {
     (threshold.unwrap_or(0.5) as f32).clamp(0.0, 1.0_f32.next_down())
 }
 
-impl Fitted for Model {
+impl Fitted for ContextModel {
     fn score(&self, input: &Input, _earlier: &Predictions) -> Result<Scores> {
         Ok(match &self.networks {
             Some(networks) => networks.scores(input, &self.rivals, |_| None),

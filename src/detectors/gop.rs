@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::calibration::squash;
+use super::calibration::signed_log;
 use super::per_phone::{self, PhoneModel};
 use super::rivals::lacks_phone_scores;
 use super::{Description, Detector, FitOutput, Fitted, Predictions, ScoreColumns, Training};
@@ -17,7 +17,7 @@ struct Target(PhoneId);
 
 impl PhoneModel for Target {
     fn raw_score(&self, columns: &ScoreColumns, row: usize) -> f32 {
-        -squash(columns.goodness(self.0, row))
+        -signed_log(columns.goodness(self.0, row))
     }
 }
 

@@ -26,7 +26,7 @@ mod trees;
 
 pub use columns::ScoreColumns;
 pub use description::{Citation, Description, Published};
-pub use model::Model;
+pub use model::TrainedDetector;
 pub use predictions::Predictions;
 pub use rivals::Rivals;
 pub use rule::{Decision, DecisionRule};
@@ -34,7 +34,7 @@ pub use settings::{Overrides, Settings, Thresholds};
 pub use trained::{PoolingTrial, Trained};
 pub use training::{Input, Training};
 #[cfg(test)]
-pub use trees::Usual;
+pub use trees::Percentiles;
 pub use trees::{
     AttributeScore, Counts, Feature, Forest, PathStep, PhoneTree, TreeKind, TreeNode, TreePath, TreeSplit,
 };

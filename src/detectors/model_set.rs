@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::calibration::squash;
+use super::calibration::signed_log;
 use super::per_phone::PhoneModel;
 use super::{Rivals, ScoreColumns, Training};
 use crate::learning::statistics::highest;
@@ -60,7 +60,7 @@ impl ModelSet {
 impl PhoneModel for ModelSet {
     /// Xu's equations give the negative of the highest ratio.
     fn raw_score(&self, columns: &ScoreColumns, row: usize) -> f32 {
-        squash(highest(self.log_ratios(columns, row)))
+        signed_log(highest(self.log_ratios(columns, row)))
     }
 
     fn fallback(&self) -> Option<String> {

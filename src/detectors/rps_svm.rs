@@ -6,7 +6,7 @@ use linfa_svm::Svm;
 use ndarray::{Array1, Array2};
 use serde::{Deserialize, Serialize};
 
-use super::calibration::squash;
+use super::calibration::signed_log;
 use super::gop::Gop;
 use super::lpp::{OpenRlpp, Rlpp};
 use super::model_set::ModelSet;
@@ -91,7 +91,7 @@ struct PhoneSvm {
 
 /// Xu's vector holds each model's ratio to the best one. These are ratios to the target, and the set is open.
 fn vector(space: &ModelSet, columns: &ScoreColumns, row: usize) -> Vec<f32> {
-    space.log_ratios(columns, row).map(squash).collect()
+    space.log_ratios(columns, row).map(signed_log).collect()
 }
 
 /// A phone's space as a function from rows to vectors, for measuring other solvers on the same problem.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Predictions;
-use super::model::{Model, first_by_rank};
+use super::model::{TrainedDetector, first_by_rank};
 use crate::segments::schema::Status;
 
 /// A phone is wrong if any of these detectors flags it, or if the recording is not the prompt.
@@ -21,13 +21,16 @@ pub struct Decision {
 }
 
 impl DecisionRule {
+    /// What the rule is called where it stands beside the detectors.
+    pub const NAME: &str = "verdict";
+
     /// The verdict of one detector alone.
-    pub fn of(model: &Model) -> Self {
+    pub fn of(model: &TrainedDetector) -> Self {
         Self { detectors: vec![(model.name.to_owned(), model.threshold)] }
     }
 
     /// `models` is not empty.
-    pub(super) fn choose(models: &[Model]) -> Self {
+    pub(super) fn choose(models: &[TrainedDetector]) -> Self {
         let main = first_by_rank(models, |it| it.verdict_rank).or(models.first());
         let tree = first_by_rank(models, |it| it.advice_rank);
         // Experts rarely fail a fluent speaker's phone, and a detector that learned so lets a plain slip through.

@@ -7,7 +7,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::model::first_by_rank;
 use super::training::MIN_ERRORS;
-use super::{ALL, DecisionRule, Forest, Input, Model, Predictions, Rivals, Settings, Training, TreeKind, format_1};
+use super::{
+    ALL, DecisionRule, Forest, Input, Predictions, Rivals, Settings, TrainedDetector, Training, TreeKind, format_1,
+};
 use crate::error::Fault;
 use crate::evaluation::LI_FRR;
 use crate::phonology::{Pack, PhoneId};
@@ -23,7 +25,7 @@ use crate::{Error, Result};
 #[serde(remote = "Self")]
 pub struct Trained {
     /// In the order of [`ALL`].
-    pub models: Vec<Model>,
+    pub models: Vec<TrainedDetector>,
     /// The detectors whose inputs are absent, each with the reason.
     pub left_out: Vec<(String, String)>,
     /// Where the data was too little for the usual method, and what was done.
@@ -85,7 +87,12 @@ impl Trained {
             bounded.advance(phones)?;
             let (name, (unborrowed, unborrowed_threshold)) = (detector.name(), fit.unborrowed.unzip());
             predictions.add(&training.input, name, fit.scores, unborrowed)?;
-            models.push(Model { name, threshold: fit.threshold, unborrowed_threshold, fitted: fit.model.into() });
+            models.push(TrainedDetector {
+                name,
+                threshold: fit.threshold,
+                unborrowed_threshold,
+                fitted: fit.model.into(),
+            });
         }
         let score_columns = training.input.segments.score_names().filter(|name| is_read_by_detectors(name));
         let trained = Self {
@@ -144,11 +151,11 @@ impl Trained {
     }
 
     /// The trees that explain the rule's verdicts, and those of any detector that has none of its own.
-    pub fn adviser(&self) -> Option<&Model> {
+    pub fn adviser(&self) -> Option<&TrainedDetector> {
         first_by_rank(&self.models, |it| it.advice_rank)
     }
 
-    pub fn model(&self, detector: &str) -> Option<&Model> {
+    pub fn model(&self, detector: &str) -> Option<&TrainedDetector> {
         self.models.iter().find(|model| model.name == detector)
     }
 

@@ -1,8 +1,9 @@
 //! What can be shown, filtered and sorted by.
 
 use super::ProjectView;
-use super::verdicts::{RULE, label_of};
+use super::verdicts::label_of;
 use crate::corpus::Label;
+use crate::detectors::DecisionRule;
 use crate::segments::schema::{Pooling, Score};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -54,7 +55,7 @@ impl Field {
             fields.extend([Tone, HeardTone, ToneVerdict]);
         }
         fields.extend([Note, Edited, Sound]);
-        let detectors = view.all_verdicts().iter().filter(|verdicts| verdicts.name != RULE);
+        let detectors = view.all_verdicts().iter().filter(|verdicts| verdicts.name != DecisionRule::NAME);
         fields.extend(detectors.map(|detector| DetectorScore(detector.name.clone())));
         fields.extend(view.pack().attributes.iter().map(|attribute| Attribute(attribute.name.clone())));
         fields

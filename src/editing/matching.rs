@@ -12,7 +12,7 @@ use crate::Result;
 use crate::segments::Segments;
 use crate::segments::schema::Column;
 
-/// The stamp of scores that came without sound. Only their names tell them apart.
+/// The stamp of an utterance without sound, and of imported scores in format 1. Only their names tell them apart.
 pub const UNSTAMPED: u64 = 0;
 /// Stands for the stamp of a row that has no scores.
 const MISSING: u64 = u64::MAX;

@@ -29,5 +29,5 @@ pub use queue::Queue;
 pub use runs::Run;
 pub use session::EditSession;
 pub use tree_changes::{TreeChanges, parse_borrowing, parse_confidence, parse_min_leaf, toggle_pruning};
-pub use verdicts::{RULE, Verdicts};
+pub use verdicts::Verdicts;
 pub use view::ProjectView;

@@ -9,11 +9,12 @@ use serde::{Deserialize, Serialize};
 use super::ProjectView;
 use super::matching::{Keys, Matching, UNSTAMPED};
 use super::table::SegmentTable;
-use super::verdicts::{RULE, ScoresByDetector, Verdicts, thresholds};
+use super::verdicts::{ScoresByDetector, Verdicts, thresholds};
 use crate::corpus::Utterance;
 use crate::detectors::DecisionRule;
+use crate::detectors::format_1::current_name;
 use crate::error::Fault;
-use crate::project::{Project, detector_name, files};
+use crate::project::{Project, files};
 use crate::segments::Segments;
 use crate::segments::schema::{Column, Status};
 use crate::{Result, storage};
@@ -80,7 +81,7 @@ impl Run {
             PolarsColumn::new(Column::Stamp.into(), keys(table).stamps()),
             PolarsColumn::new(Column::Status.into(), statuses),
         ];
-        for detector in view.all_verdicts().iter().filter(|verdicts| verdicts.name != RULE) {
+        for detector in view.all_verdicts().iter().filter(|verdicts| verdicts.name != DecisionRule::NAME) {
             columns.push(PolarsColumn::new(score_column(&detector.name).into(), detector.main_scores()));
         }
         let mut predictions = Vec::new();
@@ -110,7 +111,7 @@ impl Run {
         let mut scores = ScoresByDetector::new();
         for (detector, _) in &mut saved.thresholds {
             let column = stored.scores(&score_column(detector)).map(|column| matching.gather(column, f32::NAN));
-            *detector = detector_name(detector, format.unwrap_or(storage::FORMAT)).to_owned();
+            *detector = current_name(detector, format.unwrap_or(storage::FORMAT)).to_owned();
             scores.extend(column.map(|column| (detector.clone(), column.into())));
         }
         let statuses = matching.gather(&statuses, Status::Unscored).into();

@@ -14,16 +14,13 @@ use crate::segments::Segments;
 use crate::segments::schema::{Column, Status};
 use crate::{Error, Result};
 
-/// What the decision rule is called where it stands beside the detectors, as in the report.
-pub const RULE: &str = "verdict";
-
 /// Each detector's score for every row, by its name. A row that it has not judged has NaN.
 pub(super) type ScoresByDetector = HashMap<String, Arc<Vec<f32>>>;
 
 /// What the decision rule, or one detector alone, says of every row.
 #[derive(Debug, Clone)]
 pub struct Verdicts {
-    /// [`RULE`], or the detector's name.
+    /// [`DecisionRule::NAME`], or the detector's name.
     pub name: String,
     pub rule: DecisionRule,
     /// For each detector of `rule`.
@@ -44,7 +41,7 @@ impl Verdicts {
             let scores = rule.names().map(|detector| scores.get(detector).cloned()).collect::<Option<_>>()?;
             Some(Self { name, rule, scores, statuses: statuses.clone() })
         };
-        alone.chain(rule.map(|rule| (RULE.to_owned(), rule))).filter_map(with_scores).collect()
+        alone.chain(rule.map(|rule| (DecisionRule::NAME.to_owned(), rule))).filter_map(with_scores).collect()
     }
 
     fn decide(&self, row: usize, status: Status) -> Option<Decision> {
@@ -61,7 +58,7 @@ impl Verdicts {
     /// As the report measures it: a single detector gets no help from the check that the recording is the prompt.
     pub fn measured(&self, row: usize) -> Option<Decision> {
         match self.statuses[row] {
-            Status::Rejected if self.name != RULE => self.decide(row, Status::Accepted),
+            Status::Rejected if self.name != DecisionRule::NAME => self.decide(row, Status::Accepted),
             status => self.decide(row, status),
         }
     }

@@ -6,8 +6,9 @@ use std::time::SystemTime;
 use itertools::Itertools;
 
 use super::table::SegmentTable;
-use super::verdicts::{Detectors, RULE, StoredDetectors, Verdicts};
+use super::verdicts::{Detectors, StoredDetectors, Verdicts};
 use crate::corpus::{BEST_GRADE, Corpus, Label, Recording, Split};
+use crate::detectors::DecisionRule;
 use crate::error::Fault;
 use crate::phonology::{Pack, PhoneId};
 use crate::project::{EditedCorpus, Journal, Project, ScoreStore, Step, files};
@@ -147,7 +148,7 @@ impl ProjectView {
 
     /// The verdicts that `assess`, the exports and the report give.
     pub fn rule_verdicts(&self) -> Option<&Verdicts> {
-        self.verdicts(RULE)
+        self.verdicts(DecisionRule::NAME)
     }
 
     pub fn why_no_detectors(&self) -> Error {

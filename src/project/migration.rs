@@ -14,6 +14,7 @@ use super::journal::place::Place;
 use super::pipeline::import::tag_old_guesses;
 use super::{Change, Edit, History, Project, Step, files};
 use crate::detectors::Settings;
+use crate::detectors::format_1::current_name;
 use crate::segments::schema::{Column, Status};
 use crate::segments::{Segments, scorer};
 use crate::storage::{self, FORMAT, Guard};
@@ -21,11 +22,6 @@ use crate::{Result, report};
 
 /// A report's file that is this much newer than its stamp was changed by someone. A copy of the folder takes less.
 const REPORT_SLACK: Duration = Duration::from_secs(60);
-
-/// Format 1 called `rlpp` what is now `rlpp-open`.
-pub fn detector_name(name: &str, format: u32) -> &str {
-    if format == 1 && name == "rlpp" { "rlpp-open" } else { name }
-}
 
 impl Project {
     /// Another process may finish first. Each part may be done twice, so an upgrade that is cut short is finished by the next command.
@@ -56,7 +52,7 @@ impl Project {
         self.rewrite_settings(|settings| {
             let names = settings.get_mut("detectors").and_then(|it| it.get_mut("detectors")?.as_array_mut());
             for name in names.into_iter().flatten() {
-                *name = name.as_str().map_or(name.clone(), |name| detector_name(name, 1).into());
+                *name = name.as_str().map_or(name.clone(), |name| current_name(name, 1).into());
             }
             settings.insert("format".into(), FORMAT.into());
         })

@@ -172,12 +172,12 @@ impl Project {
     /// One row per phone of every prompt, with the edits applied. `docs/formats.md` describes the columns.
     ///
     /// It runs no step. A phone that is not scored has the `status` `unscored`.
-    pub fn frame(&self) -> Result<DataFrame> {
-        Ok(self.segments()?.frame().clone())
+    pub fn segments(&self) -> Result<DataFrame> {
+        Ok(self.segment_table()?.frame().clone())
     }
 
     #[doc(hidden)]
-    pub fn segments(&self) -> Result<Segments> {
+    pub fn segment_table(&self) -> Result<Segments> {
         ScoreStore::read(self, &|_| true)?.join(&self.edited()?)
     }
 }

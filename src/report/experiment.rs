@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use crate::corpus::{Corpus, Split};
-use crate::detectors::{ALL, Model, Predictions, Trained};
+use crate::detectors::{ALL, Predictions, Trained, TrainedDetector};
 use crate::evaluation::{Bootstrap, Estimate, share};
 use crate::phonology::{Pack, PhoneId};
 use crate::segments::schema::Status;
@@ -117,7 +117,7 @@ impl Sample {
 
 impl<'a> Experiment<'a> {
     pub fn detectors(&self) -> Vec<DetectorScores<'a>> {
-        let scores = |model: &Model| {
+        let scores = |model: &TrainedDetector| {
             Some(DetectorScores {
                 name: model.name,
                 colour: colour_of(model.name),

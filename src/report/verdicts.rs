@@ -5,9 +5,6 @@ use itertools::Itertools;
 use super::experiment::{DetectorScores, Experiment, Flags, colour_of};
 use crate::detectors::DecisionRule;
 
-/// What the rule is called where it stands beside the detectors.
-pub const NAME: &str = "verdict";
-
 pub struct Verdicts {
     pub rule: DecisionRule,
     /// By row; NaN where it is unscored.
@@ -29,7 +26,13 @@ impl Verdicts {
     /// The rule in the form in which detectors are measured.
     pub fn scores(&self) -> DetectorScores<'_> {
         let colour = self.rule.names().next().map_or(0, colour_of);
-        DetectorScores { name: NAME, colour, scores: &self.scores, flags: Flags::Given(&self.is_wrong), grades: None }
+        DetectorScores {
+            name: DecisionRule::NAME,
+            colour,
+            scores: &self.scores,
+            flags: Flags::Given(&self.is_wrong),
+            grades: None,
+        }
     }
 
     /// The rule in words, to follow "a phone is wrong".

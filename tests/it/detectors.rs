@@ -335,7 +335,7 @@ fn trees_explain_themselves_and_the_better_pooling_is_chosen() {
 
     let zh = tree("zh");
     let root = zh.nodes[0].split.as_ref().unwrap();
-    assert_eq!(zh.ranking()[0].0.name(&pack), "retroflex");
+    assert_eq!(zh.feature_importances()[0].0.name(&pack), "retroflex");
     assert!(root.recurs >= 8 && root.gain_ratio > 0.0 && root.runners_up.iter().all(|it| it.feature != root.feature));
     for (place, node) in zh.nodes.iter().enumerate() {
         assert_eq!(zh.examples_at(&training, place).len(), node.counts.total() as usize);
@@ -372,7 +372,9 @@ fn overrides_give_the_same_tree_in_the_workbench_and_in_training() {
         ..Overrides::default()
     };
     let bushy = retrain(&overrides);
-    assert!(bushy.ranking().iter().all(|(feature, _): &(Feature, f32)| allowed.contains(&feature.name(&pack))));
+    assert!(
+        bushy.feature_importances().iter().all(|(feature, _): &(Feature, f32)| allowed.contains(&feature.name(&pack)))
+    );
     let last_test = bushy.nodes.iter().rposition(|node| node.split.is_some()).unwrap();
     overrides.pruned.push(bushy.route(&pack, last_test));
     let pruned = retrain(&overrides);

@@ -88,7 +88,7 @@ fn every_editable_format_comes_back_unchanged() {
     assert!(workbook.worksheet_formula("Sheet1").unwrap().is_empty());
     assert!(workbook.worksheet_range("Sheet1").unwrap().rows().nth(1).unwrap().contains(&Data::String(NOTE.into())));
 
-    let (parquet, own) = (Segments::read(&scratch.path("a.parquet")).unwrap(), project.segments().unwrap());
+    let (parquet, own) = (Segments::read(&scratch.path("a.parquet")).unwrap(), project.segment_table().unwrap());
     assert!(own.score_names().all(|name| parquet.scores(name) == own.scores(name)));
     assert_eq!(parquet.text(Column::Label).unwrap().get(0), Some("unsure"));
 }
@@ -214,7 +214,7 @@ fn empty_reversed_and_missing_times_give_a_grid_that_praat_opens() {
 #[test]
 fn weka_learns_from_the_arff_and_the_ctm_has_every_phone() {
     let (scratch, project) = project();
-    let rows = project.segments().unwrap().len();
+    let rows = project.segment_table().unwrap().len();
     export(&scratch, "ctm", "a.ctm");
     let ctm = scratch.read("a.ctm");
     assert_eq!((ctm.lines().next(), ctm.lines().count()), (Some("u000 1 0.200 0.120 zh 0.5"), rows));
@@ -243,7 +243,7 @@ fn exported_trees_decide_as_the_projects_do() {
     for format in ["json", "rules", "dot"] {
         scratch.run(&["export", "--project", "p", "--format", format, "--out", format, "--phone", "sh"]);
     }
-    let (segments, trained) = (project.segments().unwrap(), train::trained(&project).unwrap());
+    let (segments, trained) = (project.segment_table().unwrap(), train::trained(&project).unwrap());
     let tree = trained.forest("kg-tree").unwrap().tree(project.pack().phone_named("sh").unwrap());
     assert!(tree.leaves() > 1);
     let json: serde_json::Value = serde_json::from_str(&scratch.read("json")).unwrap();

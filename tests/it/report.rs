@@ -30,7 +30,7 @@ fn write_report(scratch: &Scratch) -> (String, Value) {
 fn untrained(scratch: &Scratch, plan: Plan, change: impl FnOnce(&mut Corpus, &mut Segments)) -> Project {
     let project = Plan { detectors: &[], ..plan }.make(&scratch.path("p"));
     project.set_settings("detectors", &toml::toml! { detectors = ["gop", "kg-tree"] }).unwrap();
-    let (mut corpus, mut segments) = (project.imported().unwrap(), project.segments().unwrap());
+    let (mut corpus, mut segments) = (project.imported().unwrap(), project.segment_table().unwrap());
     change(&mut corpus, &mut segments);
     storage::save(&project.path(files::CORPUS), &corpus).unwrap();
     segments.write(&project.path(files::SEGMENTS)).unwrap();

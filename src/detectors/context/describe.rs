@@ -10,7 +10,7 @@ use strum::{EnumCount, VariantArray};
 use crate::acoustics::measure::{Cue, GRADE_CUE, MATCH_CUE};
 use crate::corpus::BEST_GRADE;
 use crate::detectors::Input;
-use crate::detectors::calibration::squash;
+use crate::detectors::calibration::signed_log;
 use crate::learning::rows::{RowSlices, from_values};
 use crate::learning::statistics::{highest, mean_row};
 use crate::phonology::PhoneId;
@@ -65,25 +65,25 @@ impl PhoneFeatures {
     /// The features on even scales, the most telling first.
     fn inputs(&self) -> impl Iterator<Item = f32> {
         let inputs = [
-            squash(self.negative_gop),
-            squash(self.other_margin),
-            squash(self.variant_margin),
+            signed_log(self.negative_gop),
+            signed_log(self.other_margin),
+            signed_log(self.variant_margin),
             ((BEST_GRADE + GRADE_OFFSET - self.grade) / (self.grade + GRADE_OFFSET)).ln(),
-            squash(self.nearby),
+            signed_log(self.nearby),
             (self.duration + DURATION_OFFSET).ln(),
-            squash(10.0 * self.pause),
-            squash(self.any_variant_margin),
-            squash(self.best_likelihood),
-            squash(self.confusion_margin),
-            squash(self.peak),
-            squash(self.fit),
+            signed_log(10.0 * self.pause),
+            signed_log(self.any_variant_margin),
+            signed_log(self.best_likelihood),
+            signed_log(self.confusion_margin),
+            signed_log(self.peak),
+            signed_log(self.fit),
             self.level / 10.0,
-            squash(self.silence),
+            signed_log(self.silence),
             self.omitted,
-            squash(self.match_logit),
+            signed_log(self.match_logit),
             self.phones_ahead.sqrt(),
         ];
-        inputs.into_iter().chain(self.attributes.iter().flat_map(|it| [squash(it.lowest), squash(it.mean)]))
+        inputs.into_iter().chain(self.attributes.iter().flat_map(|it| [signed_log(it.lowest), signed_log(it.mean)]))
     }
 }
 

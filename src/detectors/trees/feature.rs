@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::TreeKind;
-use crate::detectors::calibration::squash;
+use crate::detectors::calibration::signed_log;
 use crate::detectors::{Rivals, ScoreColumns, Training};
 use crate::phonology::{AttributeId, Pack, PhoneId};
 use crate::segments::schema::Pooling;
@@ -40,9 +40,9 @@ impl Feature {
     /// The scale on which distances from a threshold are measured: log posteriors differ by factors, not by steps.
     pub(super) fn on_margin_scale(self, value: f32) -> f32 {
         match self {
-            Self::Attribute(_) | Self::Goodness if value > 0.0 => squash(value) - NEAR_CERTAIN.ln(),
+            Self::Attribute(_) | Self::Goodness if value > 0.0 => signed_log(value) - NEAR_CERTAIN.ln(),
             Self::Attribute(_) | Self::Goodness => -(NEAR_CERTAIN - value).ln(),
-            Self::Contrast { .. } | Self::Rival(_) => squash(value),
+            Self::Contrast { .. } | Self::Rival(_) => signed_log(value),
         }
     }
 

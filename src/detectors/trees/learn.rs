@@ -5,7 +5,7 @@ use linfa::ParamGuard;
 use rayon::prelude::*;
 
 use super::tree::routes;
-use super::{Feature, PhoneTree, RunnerUp, TreeKind, TreeNode, TreeSplit, Usual};
+use super::{Feature, Percentiles, PhoneTree, RunnerUp, TreeKind, TreeNode, TreeSplit};
 use crate::c45::{C45Tree, C45ValidParams, Classes, Column, Sample, Table, Test, Values};
 use crate::detectors::per_phone::MAX_EXAMPLES;
 use crate::detectors::{Overrides, Training};
@@ -176,7 +176,7 @@ impl<'a> TreeDataset<'a> {
             split.recurs = folds.iter().filter(|fold| self.recurs(split, &members, fold)).count();
         });
         let correct = || self.examples.iter().filter(|example| example.origin == Origin::Correct);
-        let usual = |attribute| Usual::of(correct().map(|it| columns.attribute(self.pooling, attribute, it.row)));
+        let usual = |attribute| Percentiles::of(correct().map(|it| columns.attribute(self.pooling, attribute, it.row)));
         tree.usual = self.training.input.pack.attribute_ids().map(usual).collect();
         Ok(tree)
     }

@@ -8,7 +8,7 @@ mod tree;
 
 pub use feature::Feature;
 pub use forest::Forest;
-pub use path::{AttributeScore, PathStep, TreePath, Usual};
+pub use path::{AttributeScore, PathStep, Percentiles, TreePath};
 pub use tree::{Counts, PhoneTree, RunnerUp, TreeNode, TreeSplit};
 
 use serde::{Deserialize, Serialize};

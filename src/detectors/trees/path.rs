@@ -32,18 +32,18 @@ pub struct PathStep {
 pub struct AttributeScore {
     pub attribute: AttributeId,
     pub value: f32,
-    pub usual: Usual,
+    pub usual: Percentiles,
 }
 
 /// The 5th, 50th and 95th percentile.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Usual {
+pub struct Percentiles {
     pub low: f32,
     pub median: f32,
     pub high: f32,
 }
 
-impl Usual {
+impl Percentiles {
     pub(super) fn of(values: impl Iterator<Item = f32>) -> Option<Self> {
         let sorted: Vec<f32> = values.filter(|value| !value.is_nan()).sorted_unstable_by(f32::total_cmp).collect();
         let percentile = |percent: usize| sorted.get(sorted.len() * percent / 100).copied();
@@ -65,7 +65,7 @@ impl PhoneTree {
                 blame: self.nodes[next].counts.error_share() - self.nodes[node].counts.error_share(),
             })
         };
-        let reading = |(attribute, usual): (AttributeId, &Option<Usual>)| {
+        let reading = |(attribute, usual): (AttributeId, &Option<Percentiles>)| {
             let value = Some(columns.attribute(self.pooling, attribute, row)).filter(|value| !value.is_nan())?;
             Some(AttributeScore { attribute, value, usual: (*usual)? })
         };

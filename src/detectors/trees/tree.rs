@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Feature, Usual};
+use super::{Feature, Percentiles};
 use crate::detectors::ScoreColumns;
 use crate::detectors::per_phone::PhoneModel;
 use crate::evaluation::Confusion;
@@ -124,7 +124,7 @@ pub struct PhoneTree {
     /// The verdicts on held-out training speakers, at the detector's threshold. Borrowed rows are not counted.
     pub cross_validated: Confusion,
     /// For each attribute of the pack, its range among correct segments of the phone.
-    pub usual: Vec<Option<Usual>>,
+    pub usual: Vec<Option<Percentiles>>,
 }
 
 impl PhoneTree {
@@ -164,7 +164,7 @@ impl PhoneTree {
         let leaves = tree.nodes.iter().filter(|node| node.split.is_none());
         if leaves.map(|leaf| leaf.counts.is_error()).all_equal() {
             let correct = examples.filter(|example| example.origin == Origin::Correct);
-            let usual = Usual::of(correct.map(|example| tree.weakest(columns, example.row)));
+            let usual = Percentiles::of(correct.map(|example| tree.weakest(columns, example.row)));
             let limit = usual.map_or(WEAKEST_LIMIT, |usual| usual.low.min(WEAKEST_LIMIT));
             let cause = if usual.is_some() { "no test was worth keeping" } else { "no correct training segment" };
             tree.weakest_limit = Some(limit);
@@ -204,7 +204,7 @@ impl PhoneTree {
     }
 
     /// The features that it tests, each with its share of the bits that the tree saves, the largest first.
-    pub fn ranking(&self) -> Vec<(Feature, f32)> {
+    pub fn feature_importances(&self) -> Vec<(Feature, f32)> {
         let mut savings = BTreeMap::new();
         for split in self.nodes.iter().filter_map(|node| node.split.as_ref()) {
             *savings.entry(split.feature).or_insert(0.0) += split.saving;

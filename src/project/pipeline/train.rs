@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::{Inputs, Stage};
-use crate::detectors::{Model, Predictions, Settings, Trained, Training};
+use crate::detectors::format_1::current_name;
+use crate::detectors::{Predictions, Settings, Trained, TrainedDetector, Training};
 use crate::error::Fault;
 use crate::evaluation::{Confusion, auc, decimal, percent};
 use crate::progress::Progress;
@@ -54,7 +55,7 @@ fn stamp(corpus: &EditedCorpus, scores: &ScoreStore, settings: &Settings) -> Res
 
 pub fn settings(project: &Project) -> Result<Settings> {
     let (mut settings, format) = (project.settings::<Settings>(SETTINGS)?, project.format()?);
-    settings.detectors.iter_mut().for_each(|name| *name = migration::detector_name(name, format).to_owned());
+    settings.detectors.iter_mut().for_each(|name| *name = current_name(name, format).to_owned());
     settings.check(project.pack()).map_err(|fault| Error::Setting(fault.in_file(project.path(files::SETTINGS))))?;
     Ok(settings)
 }
@@ -98,7 +99,7 @@ fn summary(trained: &Trained, predictions: &Predictions, truth: &[Option<bool>],
     text
 }
 
-fn held_out(model: &Model, scores: &[f32], truth: &[Option<bool>]) -> String {
+fn held_out(model: &TrainedDetector, scores: &[f32], truth: &[Option<bool>]) -> String {
     let labelled = || scores.iter().zip(truth).filter_map(|(&score, &truth)| Some((score, truth?)));
     let auc = auc(labelled().map(|(score, is_error)| (score.into(), is_error)));
     let verdicts = Confusion::of(labelled().map(|(score, is_error)| (score > model.threshold, is_error)));

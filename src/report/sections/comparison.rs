@@ -5,14 +5,13 @@ use rayon::prelude::*;
 
 use super::papers;
 use crate::Result;
-use crate::detectors::Model;
+use crate::detectors::{DecisionRule, TrainedDetector};
 use crate::evaluation::Estimate;
 use crate::report::columns::{self, AUC, DETECTOR, F1, FAR, FLAGGED, FRR, MISSED, PRECISION, RECALL};
 use crate::report::document::{Block, Section};
 use crate::report::figures::{Curves, Intervals, Mark, Picture, Strip};
 use crate::report::metrics::{Evaluation, Metrics};
 use crate::report::table::{Better, Column, Format, Layout, Row, Table};
-use crate::report::verdicts;
 
 const WITHIN: Column =
     Column::new("auc_within_utterances", "Within", "AUC within utterances", Format::Decimal).better(Better::Higher);
@@ -45,7 +44,7 @@ pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
 }
 
 fn methods(evaluation: &Evaluation) -> Table {
-    let row = |model: &Model| {
+    let row = |model: &TrainedDetector| {
         let description = model.description();
         vec![
             DETECTOR.of(model.name),
@@ -98,7 +97,7 @@ fn decision_rule(evaluation: &Evaluation) -> Table {
 
 fn curves(evaluation: &Evaluation) -> Result<Picture> {
     let rule = evaluation.rule.frr.value.zip(evaluation.rule.far.value);
-    let rule = rule.map(|(frr, far)| Mark { name: verdicts::NAME, frr, far, is_ours: true });
+    let rule = rule.map(|(frr, far)| Mark { name: DecisionRule::NAME, frr, far, is_ours: true });
     let figure = Curves {
         curves: evaluation.overall.iter().map(Metrics::curve).collect(),
         marks: papers::marks().chain(rule).collect(),

@@ -71,7 +71,7 @@ fn sizes(forests: &[&Forest]) -> Table {
 }
 
 fn importances(pack: &Pack, tree: &PhoneTree) -> String {
-    let ranked = tree.ranking().into_iter().take(MAX_RANKED);
+    let ranked = tree.feature_importances().into_iter().take(MAX_RANKED);
     ranked.map(|(feature, share)| format!("{} {:.0}%", feature.name(pack), 100.0 * share)).join(", ")
 }
 

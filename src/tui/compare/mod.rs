@@ -12,7 +12,8 @@ use super::keys::{Binding, bind};
 use super::popup::ticked;
 use super::{Workbench, text};
 use crate::corpus::Split;
-use crate::editing::{Comparison, Group, RULE, Run, Scope, Series};
+use crate::detectors::DecisionRule;
+use crate::editing::{Comparison, Group, Run, Scope, Series};
 use crate::evaluation::LI_FRR;
 use crate::project::Step;
 use crate::{Error, Result};
@@ -21,7 +22,7 @@ use tables::Measure;
 /// The plot's right edge at each zoom, in thousandths like the cursor.
 const ZOOMS: [u32; 4] = [100, 200, 400, 1000];
 /// Shown until the user chooses.
-const FIRST_SHOWN: [&str; 4] = ["gop", "kg-tree", "dd-tree", RULE];
+const FIRST_SHOWN: [&str; 4] = ["gop", "kg-tree", "dd-tree", DecisionRule::NAME];
 
 pub static KEYS: &[Binding] = &[
     bind("← h", "", "move the cursor left", |it| it.compare.slide(-1)),

@@ -1,6 +1,7 @@
 //! The keys that choose, filter, sort and search the list.
 
-use crate::editing::{Field, ProjectView, Queue, RULE, Source, Verdicts};
+use crate::detectors::DecisionRule;
+use crate::editing::{Field, ProjectView, Queue, Source, Verdicts};
 use crate::tui::cursor::Motion;
 use crate::tui::popup::Popup;
 use crate::tui::{Tab, Workbench, style, text};
@@ -208,7 +209,9 @@ impl Workbench {
 
 fn menu_item(verdicts: &Verdicts) -> String {
     match verdicts.name.as_str() {
-        RULE => format!("{RULE}, as learners get it: {}", itertools::join(verdicts.rule.names(), " or ")),
+        DecisionRule::NAME => {
+            format!("{}, as learners get it: {}", DecisionRule::NAME, itertools::join(verdicts.rule.names(), " or "))
+        }
         detector => detector.to_owned(),
     }
 }

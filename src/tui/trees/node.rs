@@ -93,8 +93,10 @@ impl Workbench {
         );
         lines.push(Line::default());
         lines.extend(text::paragraph(&settings, width, style::FAINT));
-        let ranking =
-            tree.ranking().into_iter().map(|(feature, share)| format!("{} {:.0}%", feature.name(pack), 100.0 * share));
+        let ranking = tree
+            .feature_importances()
+            .into_iter()
+            .map(|(feature, share)| format!("{} {:.0}%", feature.name(pack), 100.0 * share));
         if tree.leaves() > 1 {
             lines.push(Line::default());
             lines.extend(text::paragraph(

@@ -79,7 +79,7 @@ impl Class {
         let notes = corpus.utterances.iter().map(|it| it.annotations[0].note.as_deref().unwrap_or_default());
         assert_eq!(notes.collect_vec(), self.notes);
         if project.path(files::SEGMENTS).exists() {
-            assert_eq!(project.segments().unwrap().len(), 12 * 6);
+            assert_eq!(project.segment_table().unwrap().len(), 12 * 6);
         }
         if project.path(files::DETECTORS).exists() {
             articula::internals::project::pipeline::train::trained(&project).unwrap();

@@ -125,7 +125,7 @@ fn column(scratch: &Scratch, project: &str, name: &str) -> BTreeMap<[String; 3],
 }
 
 fn assert_finds_boundaries_and_errors(scratch: &Scratch, all: &[Spoken]) {
-    let segments = Project::open(scratch.path("p")).unwrap().segments().unwrap();
+    let segments = Project::open(scratch.path("p")).unwrap().segment_table().unwrap();
     let found = segments.f32(Column::End).unwrap().iter();
     let misses =
         found.zip_eq(all.iter().flat_map(|it| &it.ends)).map(|(found, end)| (found.unwrap() - end).abs()).collect_vec();
@@ -195,7 +195,7 @@ fn recordings_with_swapped_prompts_are_named_and_teach_nothing() {
     let log = run(&scratch, "p", &[]).stderr;
     assert!(log.contains("in 2 training recordings, from which nothing is learned as correct: u00, u10."), "{log}");
 
-    let segments = Project::open(scratch.path("p")).unwrap().segments().unwrap();
+    let segments = Project::open(scratch.path("p")).unwrap().segment_table().unwrap();
     let rows = segments.text(Column::Utterance).unwrap().iter().zip(segments.text(Column::Status).unwrap().iter());
     let rejected =
         rows.filter(|(_, status)| *status == Some("rejected")).filter_map(|(name, _)| name).dedup().collect_vec();

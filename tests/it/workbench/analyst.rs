@@ -11,7 +11,7 @@ use crate::support::Scratch;
 
 /// AUC, then the share of errors missed with at most `flagged` of the correct phones flagged, by plain counting.
 fn figures(project: &Project, detector: &str, flagged: f64) -> String {
-    let rows = Rows::new(&project.segments().unwrap(), project.pack()).unwrap();
+    let rows = Rows::new(&project.segment_table().unwrap(), project.pack()).unwrap();
     let predictions = train::predictions(project).unwrap();
     let scores = |is_error| -> Vec<f32> {
         let test =

@@ -33,7 +33,7 @@ fn the_first_screen_and_its_help() {
 fn filters_find_what_a_plain_count_finds() {
     let scratch = Scratch::new();
     let project = Plan::default().make_playable(&scratch.path("class"));
-    let (segments, pack) = (project.segments().unwrap(), project.pack());
+    let (segments, pack) = (project.segment_table().unwrap(), project.pack());
     let (rows, predictions) = (Rows::new(&segments, pack).unwrap(), train::predictions(&project).unwrap());
     let [gop, tree] = ["gop", "dd-tree"].map(|name| predictions.scores(name).unwrap());
     let threshold = train::trained(&project).unwrap().model("dd-tree").unwrap().threshold;

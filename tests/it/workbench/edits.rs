@@ -19,7 +19,8 @@ fn silent(utterances: usize) -> Plan {
 
 /// The first utterance's phones, with `?` on those marked unsure. The corpus and the segments must agree.
 fn first_utterance(project: &Project) -> String {
-    let (corpus, rows) = (project.corpus().unwrap(), Rows::new(&project.segments().unwrap(), project.pack()).unwrap());
+    let (corpus, rows) =
+        (project.corpus().unwrap(), Rows::new(&project.segment_table().unwrap(), project.pack()).unwrap());
     let utterance = &corpus.utterances[0];
     let phones: Vec<_> =
         utterance.prompt.phones().zip(&utterance.annotations).map(|((_, phone), it)| (phone, it.label)).collect();
@@ -34,20 +35,20 @@ fn first_utterance(project: &Project) -> String {
 fn labels_follow_their_phones_through_a_fixed_prompt_and_back() {
     let scratch = Scratch::new();
     let project = silent(3).make(&scratch.path("class"));
-    let (stored, fingerprint) = (project.segments().unwrap(), project.edited().unwrap().fingerprint());
+    let (stored, fingerprint) = (project.segment_table().unwrap(), project.edited().unwrap().fingerprint());
     let mut screen = Screen::open(&project, (80, 24));
     screen.press("jjmjjjjm");
     assert_eq!(first_utterance(&project), "zh e sh? iii uo d e sh? u");
     screen.press("E\x15☃\r").shows("Prompt of u000").press("\x15那不是我的猪\r").shows("keeps its old scores");
     assert_eq!(first_utterance(&project), "n a b u sh? iii uo d e zh u");
-    let (edited, column) = (project.segments().unwrap(), Score::Phone("sh").name());
+    let (edited, column) = (project.segment_table().unwrap(), Score::Phone("sh").name());
     assert_eq!(edited.scores(&column).unwrap()[4], stored.scores(&column).unwrap()[2]);
     assert!(edited.scores(&column).unwrap()[0].is_nan(), "a new phone has no score until it is scored");
     assert_eq!(edited.scores(&column).unwrap()[11..], stored.scores(&column).unwrap()[9..]);
     screen.shows("那").press("gmu").press("u").shows("Undid the prompt");
     assert_eq!(first_utterance(&project), "zh e sh? iii uo d e sh? u");
     screen.press("uu");
-    assert!(project.segments().unwrap().frame().equals_missing(stored.frame()));
+    assert!(project.segment_table().unwrap().frame().equals_missing(stored.frame()));
     assert_eq!(project.edited().unwrap().fingerprint(), fingerprint);
 }
 
@@ -82,18 +83,18 @@ fn real_speech_is_rescored_after_an_edit_and_keeps_it_through_import_and_realign
         Project::open(scratch.path("class")).unwrap()
     };
     let project = score(&lines[..lines.len() - 1], "mfcc");
-    let (before, stored) = (project.segments().unwrap(), std::fs::read(project.path(files::SEGMENTS)).unwrap());
+    let (before, stored) = (project.segment_table().unwrap(), std::fs::read(project.path(files::SEGMENTS)).unwrap());
     let ends = |segments: &Segments, row| segments.f32(Column::End).unwrap().get(row).unwrap();
     let own = Score::Phone(before.text(Column::Phone).unwrap().get(1).unwrap()).name();
 
     let mut screen = Screen::open(&project, (80, 24));
     screen.press("jb\tHH\r").lacks("rescored").press("m");
-    let moved = project.segments().unwrap();
+    let moved = project.segment_table().unwrap();
     assert!(ends(&moved, 1) < ends(&before, 1) - 0.015);
     let [old, new] = [&before, &moved].map(|segments| segments.scores(&own).unwrap());
     assert!(new[1].is_finite() && new[1] != old[1] && new.last() == old.last());
     screen.press("E好\r");
-    let fixed = project.segments().unwrap();
+    let fixed = project.segment_table().unwrap();
     assert_eq!((fixed.len(), ends(&fixed, 1)), (before.len() + 2, ends(&moved, 1)));
     assert!(project.is_current(articula::Step::Score).unwrap());
     assert!(std::fs::read(project.path(files::SEGMENTS)).unwrap() == stored);
@@ -101,7 +102,7 @@ fn real_speech_is_rescored_after_an_edit_and_keeps_it_through_import_and_realign
     let labels = first_utterance(&project);
     let project = score(&lines, "plp");
     assert!(labels.ends_with("h ao") && labels.contains('?'));
-    assert_eq!((first_utterance(&project), ends(&project.segments().unwrap(), 1)), (labels, ends(&moved, 1)));
+    assert_eq!((first_utterance(&project), ends(&project.segment_table().unwrap(), 1)), (labels, ends(&moved, 1)));
     assert!(project.is_current(articula::Step::Score).unwrap());
 }
 
@@ -153,7 +154,7 @@ fn a_merge_gives_cohens_kappa_and_a_queue_of_conflicts() {
     assert!(printed.starts_with(expected), "{printed}");
     assert_eq!(scratch.read("theirs/journal.jsonl"), before);
     let unsure = || {
-        Rows::new(&ours.segments().unwrap(), ours.pack())
+        Rows::new(&ours.segment_table().unwrap(), ours.pack())
             .unwrap()
             .label
             .iter()

@@ -21,7 +21,7 @@ fn a_node_shows_its_figures_and_leads_to_its_segments_and_back() {
     let project = Plan::default().make(&scratch.path("class"));
     let (tree, pack) = (tree(&project, "kg-tree"), project.pack());
     let (counts, split) = (tree.nodes[0].counts, tree.nodes[0].split.as_ref().unwrap());
-    let rows = Rows::new(&project.segments().unwrap(), pack).unwrap();
+    let rows = Rows::new(&project.segment_table().unwrap(), pack).unwrap();
     let own = |row: &usize| rows.phone[*row] == tree.phone && rows.split[*row] == Split::Train;
     let errors = (0..rows.len()).filter(own).filter(|&row| rows.is_error(row) == Some(true)).count();
     let all = (0..rows.len()).filter(own).count();

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use articula::Step;
-use articula::internals::editing::{EditSession, Field, ProjectView, RULE, Run, Values, Verdicts};
+use articula::internals::detectors::DecisionRule;
+use articula::internals::editing::{EditSession, Field, ProjectView, Run, Values, Verdicts};
 use articula::internals::project::pipeline::train;
 use articula::internals::project::{Project, files};
 use articula::internals::segments::schema::{Column, Status};
@@ -36,7 +37,7 @@ fn written(path: &Path) -> VerdictsByPhone {
 
 /// Rejects the take `u019`, and leaves `u018` unscored.
 fn spoil_two_takes(project: &Project) {
-    let mut segments = project.segments().unwrap();
+    let mut segments = project.segment_table().unwrap();
     let outcome = |name: Option<&str>| match name {
         Some("u018") => (Status::Unscored.name(), Some("the disk was away")),
         Some("u019") => (Status::Rejected.name(), Some("the speech does not match the prompt")),
@@ -60,7 +61,7 @@ fn the_list_gives_the_verdicts_of_the_export_and_the_report() {
     assert_eq!(train::trained(&project).unwrap().rule().names().collect_vec(), ["context", "kg-tree"]);
 
     let view = ProjectView::load(&project).unwrap();
-    let (verdicts, reported) = (listed(&view, RULE), written(&scratch.path("p/report/verdicts.csv")));
+    let (verdicts, reported) = (listed(&view, DecisionRule::NAME), written(&scratch.path("p/report/verdicts.csv")));
     assert!(verdicts == written(&scratch.path("all.csv")));
     assert!(reported.len() > 900 && reported.iter().all(|(phone, verdict)| verdicts[phone] == *verdict));
     assert!(verdicts != listed(&view, "context"), "the second detector flags something of its own");

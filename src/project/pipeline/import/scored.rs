@@ -1,5 +1,8 @@
 //! The segment table of a source that brings its own scores or posteriors.
 
+use polars::prelude::{IntoColumn, UInt64Chunked};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
 use crate::corpus::{Corpus, ScoreName, ScoreSource, Scores, StatedStatus};
 use crate::phonology::Pack;
 use crate::segments::build::{self, Measurements};
@@ -11,7 +14,7 @@ use crate::{Result, storage};
 pub fn segments(pack: &Pack, corpus: &Corpus, evidence: ScoreSource) -> Result<Option<(Segments, u64)>> {
     let utterances: Vec<_> =
         corpus.utterances.iter().map(|utterance| (utterance, corpus.split_of(utterance))).collect();
-    let segments = match evidence {
+    let mut segments = match evidence {
         ScoreSource::Recordings => return Ok(None),
         ScoreSource::Scores(scores) => {
             build::segments(pack, &utterances, measurements(pack, scores, utterances.len()))?
@@ -20,15 +23,24 @@ pub fn segments(pack: &Pack, corpus: &Corpus, evidence: ScoreSource) -> Result<O
             measured::from_posteriors(pack, &utterances, |index| Ok(posteriors.of(index)?), posteriors.frame_seconds)?
         }
     };
-    let hash = |values: &[f32]| xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(values));
-    let mut columns: Vec<_> = segments.score_names().map(|name| (name, segments.scores(name).map(hash))).collect();
-    for name in [Column::Start, Column::End].map(Column::name) {
-        let times: Vec<f32> = segments.frame().column(name)?.f32()?.iter().map(|time| time.unwrap_or(-1.0)).collect();
-        columns.push((name, Some(hash(&times))));
-    }
-    let fingerprint =
-        storage::fingerprint(&(columns, segments.priors(), segments.text(Column::Status)?.iter().collect::<Vec<_>>()));
+    let stamps = stamps(&segments)?;
+    let statuses: Vec<_> = segments.text(Column::Status)?.iter().collect();
+    let fingerprint = storage::fingerprint(&(xxh3_64(bytemuck::cast_slice(&stamps)), segments.priors(), statuses));
+    segments.set_column(UInt64Chunked::from_vec(Column::Stamp.into(), stamps).into_column())?;
     Ok(Some((segments, fingerprint)))
+}
+
+/// Without sound, a row is stamped with its utterance's name, its times and its scores.
+fn stamps(segments: &Segments) -> Result<Vec<u64>> {
+    let names = segments.text(Column::Utterance)?.iter();
+    let mut stamps: Vec<u64> = names.map(|name| xxh3_64(name.unwrap_or_default().as_bytes())).collect();
+    for name in [Column::Start, Column::End].map(Column::name).into_iter().chain(segments.score_names()) {
+        let column = xxh3_64(name.as_bytes());
+        for (stamp, value) in stamps.iter_mut().zip(segments.frame().column(name)?.f32()?.iter()) {
+            *stamp = xxh3_64_with_seed(&value.unwrap_or(f32::NAN).to_le_bytes(), *stamp ^ column);
+        }
+    }
+    Ok(stamps)
 }
 
 fn measurements(pack: &Pack, scores: Scores, utterances: usize) -> Measurements {

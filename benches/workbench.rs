@@ -28,6 +28,10 @@ use articula::{Fault, Result};
 use polars::prelude::{NamedFrom, Series};
 use screen::Screen;
 
+// As in the program.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Of 9 or 10 phones each.
 const UTTERANCES: usize = 102_600;
 const JOURNAL_ENTRIES: usize = 100_000;

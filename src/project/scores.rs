@@ -2,11 +2,10 @@
 //!
 //! Scores belong to a [stamp](scorer::stamp), so those of other sound, another prompt or another model are never found.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 
-use polars::prelude::DataFrame;
+use polars::prelude::{DataFrame, PlHashMap};
 use rayon::prelude::*;
 
 use super::{EditedCorpus, PhoneSequence, Project, Step, files, migration};
@@ -27,7 +26,7 @@ pub(super) struct Stored {
 #[derive(Default)]
 pub(super) struct ScoreTables {
     pub tables: Vec<Segments>,
-    by_stamp: HashMap<u64, Stored>,
+    by_stamp: PlHashMap<u64, Stored>,
 }
 
 impl ScoreTables {
@@ -40,10 +39,10 @@ impl ScoreTables {
     }
 
     /// Returns the table's utterances by name. Rows with scores go before those without, and else the earlier table.
-    pub fn push(&mut self, table: Segments) -> Result<HashMap<String, Stored>> {
+    pub fn push(&mut self, table: Segments) -> Result<PlHashMap<String, Stored>> {
         let offset = self.tables.iter().map(Segments::len).sum::<usize>();
         let (stamps, statuses) = (table.u64(Column::Stamp)?, table.text(Column::Status)?);
-        let mut by_name = HashMap::new();
+        let mut by_name = PlHashMap::default();
         for (name, rows) in table.utterance_rows()? {
             let is_scored = statuses.get(rows.start) != Some(Status::Unscored.name());
             let stored = Stored { rows: (offset + rows.start) as u32..(offset + rows.end) as u32, is_scored };
@@ -76,7 +75,7 @@ impl ScoreTables {
 pub struct ScoreStore {
     scores: ScoreTables,
     /// The imported utterances by name, and whether those names are the corpus's present ones.
-    by_name: HashMap<String, Stored>,
+    by_name: PlHashMap<String, Stored>,
     has_present_names: bool,
     /// The stamp of the model that the scores are from. Imported scores have none.
     model: Option<u64>,

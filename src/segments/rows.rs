@@ -1,7 +1,8 @@
 //! The frame's describing columns as typed arrays, for loops that visit every row.
 
-use std::collections::HashMap;
 use std::ops::Range;
+
+use polars::prelude::PlHashMap;
 
 use super::Segments;
 use crate::corpus::{Label, Simulated, Split, Token};
@@ -32,7 +33,7 @@ pub struct Rows {
 
 impl Rows {
     pub fn new(segments: &Segments, pack: &Pack) -> Result<Self> {
-        let ids: HashMap<&str, PhoneId> = pack.phone_ids().map(|id| (pack.phone(id).name.as_str(), id)).collect();
+        let ids: PlHashMap<&str, PhoneId> = pack.phone_ids().map(|id| (pack.phone(id).name.as_str(), id)).collect();
         let words = |column| segments.text(column).map(|values| values.iter());
         let phone = words(Column::Phone)?
             .map(|name| {
@@ -58,7 +59,7 @@ impl Rows {
             ..Self::default()
         };
         let names = segments.text(Column::Speaker)?;
-        let mut numbers = HashMap::new();
+        let mut numbers = PlHashMap::default();
         for utterance in &rows.utterances {
             let name = names.get(utterance.start).unwrap_or_default();
             let number = *numbers.entry(name).or_insert_with(|| {

@@ -1,6 +1,6 @@
 //! The journal's entries in memory: which are undone, and whose author had seen which.
 
-use std::collections::HashMap;
+use polars::prelude::PlHashMap;
 
 use super::entry::{Action, Edit, Entry};
 use super::identity::Identity;
@@ -11,13 +11,13 @@ pub type EditNumber = (usize, usize);
 #[derive(Debug, Clone, Default)]
 pub struct History {
     entries: Vec<Node>,
-    numbers: HashMap<String, usize>,
-    by_utterance: HashMap<Identity, Vec<EditNumber>>,
+    numbers: PlHashMap<String, usize>,
+    by_utterance: PlHashMap<Identity, Vec<EditNumber>>,
     /// The last entry of each chain. A journal is one chain until another copy's entries are merged in.
     chains: Vec<usize>,
     /// Entries that no later one has seen.
     newest: Vec<usize>,
-    stacks: HashMap<String, Stacks>,
+    stacks: PlHashMap<String, Stacks>,
 }
 
 #[derive(Debug, Clone)]

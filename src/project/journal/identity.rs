@@ -1,10 +1,10 @@
 //! Which sound and person an edit is about. The recording's content and the speaker decide; a name is what is shown.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::str::FromStr;
 
 use itertools::Itertools;
+use polars::prelude::PlHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::corpus::{Corpus, Utterance};
@@ -51,12 +51,12 @@ pub struct Match {
 #[derive(Debug, Default)]
 pub struct Matcher {
     identities: Vec<Identity<Digest>>,
-    by_name: HashMap<Digest, usize>,
+    by_name: PlHashMap<Digest, usize>,
     /// By speaker, and by the name with and without the speaker before it, which depends on who else is in the corpus.
-    by_speaker: HashMap<(Digest, Digest), usize>,
-    by_content: HashMap<Digest, Vec<usize>>,
+    by_speaker: PlHashMap<(Digest, Digest), usize>,
+    by_content: PlHashMap<Digest, Vec<usize>>,
     /// Of each recording, in milliseconds.
-    lengths: HashMap<Digest, i64>,
+    lengths: PlHashMap<Digest, i64>,
 }
 
 pub fn milliseconds(seconds: f64) -> i64 {

@@ -142,3 +142,13 @@ fn a_report_of_format_1_is_replaced_and_what_users_put_beside_it_stays() {
     assert!(!scratch.path("project/report/figures/borrowing.svg").exists());
     assert_eq!(scratch.read("project/report/figures/mine.svg"), "mine");
 }
+
+#[test]
+fn a_project_of_format_2_keeps_every_edit_and_verdict() {
+    let scratch = fixture("format-2", "");
+    exports_as_it_did(&scratch, "project");
+    let verdicts = |name: &str| records(&scratch.path(name)).iter().map(|row| row["verdict"].clone()).collect_vec();
+    assert_eq!(verdicts("now.csv"), verdicts("export.csv"));
+    scratch.run(&["report", "--project", "project"]);
+    exports_as_it_did(&scratch, "project");
+}

@@ -1,6 +1,8 @@
 //! No command gives a result from stale or mismatched inputs.
 
+use articula::Project;
 use articula::internals::audio::sound;
+use articula::internals::editing::ProjectView;
 use itertools::Itertools;
 
 use super::class::{Class, RUN};
@@ -162,4 +164,20 @@ fn a_refit_that_could_learn_nothing_is_refused() {
     let settings = school.read("p/project.toml");
     assert!(school.fails("score --project p --refit").contains("--refit needs 10 training speakers"));
     assert_eq!(school.read("p/project.toml"), settings);
+}
+
+#[test]
+fn verdicts_do_not_outlive_the_imported_scores_that_they_judged() {
+    let school = School::new();
+    let import = |sign: &str| {
+        let row = |row: usize| format!("s{},sh,{},{sign}0.{row}\n", row % 5, ["correct", "incorrect"][row % 2]);
+        school.write("table.csv", format!("speaker,phone,label,retroflex\n{}", (0..40).map(row).join("")));
+        school.ok("import table.csv --project p --language mandarin");
+    };
+    let has_verdicts = || ProjectView::load(&Project::open(school.path("p")).unwrap()).unwrap().detectors.is_some();
+    import("-");
+    school.ok("train --project p");
+    assert!(has_verdicts());
+    import("-1");
+    assert!(!has_verdicts());
 }

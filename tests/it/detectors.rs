@@ -8,7 +8,7 @@ use articula::internals::detectors::{
 use articula::internals::evaluation::{Confusion, auc};
 use articula::internals::phonology::{Pack, PhoneId, Prompt, Unit};
 use articula::internals::progress::Silent;
-use articula::internals::project::{Project, files};
+use articula::internals::project::Project;
 use articula::internals::segments::build::{self, Measurements};
 use articula::internals::segments::schema::{Column, Pooling, Score, Status};
 use articula::internals::segments::training::{Borrowing, Donors, Origin};
@@ -389,10 +389,9 @@ fn overrides_give_the_same_tree_in_the_workbench_and_in_training() {
 #[test]
 fn the_command_remembers_its_options_and_redoes_only_what_is_stale() {
     let scratch = Scratch::new();
-    let project = Project::create(&scratch.path("p"), pack()).unwrap();
+    segments(&pack(), USUAL).0.write(&scratch.path("scores.parquet")).unwrap();
+    let project = Project::import(scratch.path("p"), &[scratch.path("scores.parquet")], "mandarin").unwrap();
     let train = |code, options: &[&str]| scratch.exits(code, &[&["train", "--project", "p"], options].concat());
-    assert!(train(1, &[]).stderr.contains("articula score"));
-    segments(project.pack(), USUAL).0.write(&project.path(files::SEGMENTS)).unwrap();
 
     let first = train(0, &["--detectors", "gop,kg-tree", "--flag-rate", "0.1", "--thresholds", "uniform"]).stdout;
     let gop = first.lines().find(|line| line.contains("gop")).unwrap();

@@ -107,7 +107,7 @@ fn publish(project: &Project, folder: &Path) -> Outcome {
 }
 
 fn demo(work: &Path, source: &Path) -> Outcome<Bundle> {
-    let native = Project::open(&work.join("mandarin"))?;
+    let native = Project::open(work.join("mandarin"))?;
     // The project's own prompts hold simulated errors already.
     let original = corpus::read(&[source.to_owned()], native.pack(), &corpus::Options::default(), &Log)?.corpus;
     let table = work.join("demo-source/utterances.tsv");

@@ -54,7 +54,7 @@ impl Class {
     }
 
     pub fn project(&self) -> Project {
-        Project::open(&self.scratch.path("p")).unwrap()
+        Project::open(self.scratch.path("p")).unwrap()
     }
 
     fn edit(&self, number: usize, change: Change) {

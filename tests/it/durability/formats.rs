@@ -42,7 +42,7 @@ fn a_newer_format_is_refused_by_name_and_left_alone() {
 #[test]
 fn a_project_of_format_1_opens_without_its_acoustic_model() {
     let scratch = fixture("format-1", "p");
-    let project = Project::open(&scratch.path("p")).unwrap();
+    let project = Project::open(scratch.path("p")).unwrap();
     let (segments, stored) = (project.segment_table().unwrap(), train::predictions(&project).unwrap());
     let scored = train::trained(&project).unwrap().score(project.pack(), &segments).unwrap();
     let last = segments.len() - 1;

@@ -17,7 +17,7 @@ fn class() -> Scratch {
 }
 
 fn open(scratch: &Scratch, folder: &str) -> Project {
-    Project::open(&scratch.path(folder)).unwrap()
+    Project::open(scratch.path(folder)).unwrap()
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::support::{Scratch, shared};
 
 fn import(scratch: &Scratch, sources: &[&str], language: &str) -> (Segments, String) {
     let outcome = scratch.run(&[&["import", "--project", "p", "--language", language], sources].concat());
-    (Project::open(&scratch.path("p")).unwrap().segment_table().unwrap(), outcome.stderr)
+    (Project::open(scratch.path("p")).unwrap().segment_table().unwrap(), outcome.stderr)
 }
 
 fn texts(segments: &Segments, column: Column) -> String {

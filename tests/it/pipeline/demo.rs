@@ -29,7 +29,7 @@ fn trains_and_reports_offline_and_has_sound() {
         assert!(auc.unwrap() > 0.88, "{detector}: {auc:?}");
     }
 
-    let project = Project::open(&scratch.path("articula-demo")).unwrap();
+    let project = Project::open(scratch.path("articula-demo")).unwrap();
     let recordings: Vec<_> = project.corpus().unwrap().utterances.into_iter().filter_map(|it| it.recording).collect();
     assert!(recordings.len() >= 200);
     assert!(recordings.iter().all(|it| sound::load(&project.path(&it.path), None).unwrap().seconds() > 0.1));

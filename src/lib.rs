@@ -39,6 +39,7 @@ mod report;
 mod segments;
 mod storage;
 mod table_tree;
+mod threads;
 mod tui;
 
 pub use acoustics::verification::Rejection;

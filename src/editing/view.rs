@@ -14,6 +14,7 @@ use crate::phonology::{Pack, PhoneId};
 use crate::project::{EditedCorpus, Journal, Project, ScoreStore, Step, files};
 use crate::segments::Segments;
 use crate::segments::schema::Status;
+use crate::threads::beside;
 use crate::{Error, Result};
 
 /// A correct example comes from the surest so many of its phone.
@@ -204,12 +205,4 @@ impl ProjectView {
         let ranks = same_phone.filter(|&other| is_right(other) && is_audible(other)).map(rank);
         ranks.k_smallest(MAX_EXAMPLES).map(|(.., other)| other).collect()
     }
-}
-
-/// Runs `second` on a thread of its own. The thread pool may be full of training.
-fn beside<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
-    std::thread::scope(|scope| {
-        let second = scope.spawn(second);
-        (first(), second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
 }

@@ -10,6 +10,7 @@ use crate::Result;
 use crate::corpus::{Annotation, Label, Simulated, Split, Utterance};
 use crate::phonology::Pack;
 use crate::segments::schema::{Column, Status};
+use crate::threads::beside;
 
 /// What was measured on a run of utterances, one value per prompt phone in each array.
 #[derive(Debug, Clone, Default)]
@@ -24,10 +25,6 @@ pub struct Measurements {
     pub scores: Vec<(String, Vec<f32>)>,
     pub priors: Priors,
 }
-
-/// In the order of their declaration, so that `as u16` gives a value's place.
-const LABELS: [Label; 3] = [Label::Correct, Label::Incorrect, Label::Unsure];
-const SIMULATED: [Simulated; 2] = [Simulated::Pattern, Simulated::Outside];
 
 pub fn segments(pack: &Pack, utterances: &[(&Utterance, Split)], measured: Measurements) -> Result<Segments> {
     let mut frame = describe(pack, utterances)?;
@@ -50,12 +47,8 @@ pub fn segments(pack: &Pack, utterances: &[(&Utterance, Split)], measured: Measu
 
 /// What is known of each phone without listening: the prompt, the labels, and the times that people supplied.
 pub(super) fn describe(pack: &Pack, utterances: &[(&Utterance, Split)]) -> Result<DataFrame> {
-    // The workbench waits for this before its first screen, while training may be filling the thread pool.
-    let (prompts, annotations) = std::thread::scope(|scope| {
-        let prompts = scope.spawn(|| describe_prompts(pack, utterances));
-        let annotations = describe_annotations(pack, utterances);
-        (prompts.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), annotations)
-    });
+    let (annotations, prompts) =
+        beside(|| describe_annotations(pack, utterances), || describe_prompts(pack, utterances));
     let mut columns = [prompts?, annotations?].concat();
     columns.sort_by_key(|column| Column::VARIANTS.iter().position(|it| it.name() == column.name().as_str()));
     Ok(DataFrame::new(columns[0].len(), columns)?)
@@ -117,10 +110,10 @@ fn describe_annotations(pack: &Pack, utterances: &[(&Utterance, Split)]) -> Resu
         false => Float32Chunked::full_null(name.into(), labels.len()).into_column(),
     };
     Ok(vec![
-        coded(Column::Label, LABELS.map(Label::name), &labels)?,
-        coded(Column::SourceLabel, LABELS.map(Label::name), &source_labels)?,
+        coded(Column::Label, Label::VARIANTS.iter().map(|it| it.name()), &labels)?,
+        coded(Column::SourceLabel, Label::VARIANTS.iter().map(|it| it.name()), &source_labels)?,
         coded(Column::Heard, pack.phones.iter().map(|phone| phone.name.as_str()), &heard)?,
-        coded(Column::Simulated, SIMULATED.map(Simulated::name), &simulated)?,
+        coded(Column::Simulated, Simulated::VARIANTS.iter().map(|it| it.name()), &simulated)?,
         texts(Column::Note, has_notes, |it| it.note.as_deref()),
         texts(Column::Marks, has_marks, |it| it.marks.as_deref()),
         floats(Column::Grade, has_grades, |it| it.grade),

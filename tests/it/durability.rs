@@ -11,22 +11,8 @@ mod school;
 mod sequences;
 mod stale;
 
-use std::path::Path;
-
-use crate::support::Scratch;
+use crate::support::{Scratch, copy};
 use class::{Class, RUN};
-
-fn copy(from: &Path, to: &Path) {
-    std::fs::create_dir_all(to).unwrap();
-    for entry in from.read_dir().unwrap().map(Result::unwrap) {
-        let (from, to) = (entry.path(), to.join(entry.file_name()));
-        if from.is_dir() {
-            copy(&from, &to);
-        } else {
-            std::fs::copy(from, to).unwrap();
-        }
-    }
-}
 
 #[test]
 fn a_moved_or_copied_project_has_nothing_to_redo_and_outlives_its_audio() {

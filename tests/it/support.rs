@@ -84,3 +84,22 @@ impl Scratch {
         self.exits(0, arguments)
     }
 }
+
+pub fn copy(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to).unwrap();
+    for entry in from.read_dir().unwrap().map(Result::unwrap) {
+        let (from, to) = (entry.path(), to.join(entry.file_name()));
+        if from.is_dir() {
+            copy(&from, &to);
+        } else {
+            std::fs::copy(from, to).unwrap();
+        }
+    }
+}
+
+/// A copy of a folder of `tests/fixtures`, at `into`.
+pub fn fixture(name: &str, into: &str) -> Scratch {
+    let scratch = Scratch::new();
+    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name), &scratch.path(into));
+    scratch
+}

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 use polars::prelude::*;
+use strum::VariantArray;
 
 use super::Destination;
 use super::file::{ExportedFile, Row};
@@ -43,8 +44,6 @@ const LEADING: [&str; 13] = [
     Column::End.name(),
     VERDICT,
 ];
-
-const LABELS: [Label; 3] = [Label::Correct, Label::Incorrect, Label::Unsure];
 
 /// The frame in the order of its columns in a file, with a key for each row.
 fn keyed(snapshot: &Snapshot) -> Result<DataFrame> {
@@ -124,7 +123,8 @@ pub fn xlsx(out: Destination, snapshot: &Snapshot, progress: &dyn Progress) -> R
     }
     let table = Sheet::new(&keyed(snapshot)?)?;
     let labels = table.header.iter().position(|name| name == Column::Label.name()).unwrap_or(0) as u16;
-    let bytes = table::write_xlsx(&table.header, table.fields(progress), (labels, &LABELS.map(Label::name)));
+    let choices = Vec::from_iter(Label::VARIANTS.iter().map(|label| label.name()));
+    let bytes = table::write_xlsx(&table.header, table.fields(progress), (labels, &choices));
     out.write_bytes(bytes.map_err(Error::internal)?)?;
     Ok(rows)
 }

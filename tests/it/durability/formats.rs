@@ -1,23 +1,14 @@
 //! Projects of every format open whole. The fixtures stay as they were written: when a test fails, add a migration.
 
-use std::path::Path;
-
 use articula::internals::editing::{EditSession, Run};
 use articula::internals::project::pipeline::train;
 use articula::{Error, Project};
 use itertools::Itertools;
 
 use super::class::{Class, RUN};
-use super::copy;
 use super::school::{Table, contents};
 use crate::report::records;
-use crate::support::Scratch;
-
-fn fixture(name: &str, into: &str) -> Scratch {
-    let scratch = Scratch::new();
-    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name), &scratch.path(into));
-    scratch
-}
+use crate::support::{Scratch, copy, fixture};
 
 #[test]
 fn a_newer_format_is_refused_by_name_and_left_alone() {

@@ -87,12 +87,7 @@ fn the_list_gives_the_verdicts_of_the_export_and_the_report() {
 
 /// A project of format 1 in `project`, with its recordings in `source` and a named run.
 fn recorded_class() -> (Scratch, Project) {
-    let (scratch, fixture) =
-        (Scratch::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1-with-sound"));
-    for file in walkdir::WalkDir::new(&fixture).into_iter().flatten().filter(|it| it.file_type().is_file()) {
-        let name = file.path().strip_prefix(&fixture).unwrap().to_str().unwrap();
-        scratch.write(name, std::fs::read(file.path()).unwrap());
-    }
+    let scratch = crate::support::fixture("format-1-with-sound", "");
     let project = Project::open(scratch.path("project")).unwrap();
     (scratch, project)
 }

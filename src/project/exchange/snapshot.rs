@@ -53,7 +53,7 @@ impl Snapshot {
             ));
         }
         let mut segments = store.join(&corpus)?;
-        if project.is_current(Step::Train)? {
+        if corpus.is_current(Step::Train)? {
             add_predictions(project, &mut segments, &request.detectors)?;
         } else if project.path(files::DETECTORS).exists() {
             progress.note("the detectors' scores are out of date and left out; `articula train` renews them");
@@ -113,7 +113,7 @@ fn add_predictions(project: &Project, segments: &mut Segments, detectors: &[Stri
     let (trained, predictions) = (train::trained(project)?, train::predictions(project)?);
     let named = trained.models.iter().filter(|model| detectors.iter().any(|name| name == model.name)).collect_vec();
     let last = named.last().map(|model| DecisionRule::of(model));
-    let rule = if detectors.is_empty() { Some(trained.rule().clone()) } else { last };
+    let rule = if detectors.is_empty() { Some(trained.rule()) } else { last };
     if let Some(rule) = rule {
         let statuses =
             segments.text(Column::Status)?.iter().map(|it| it.and_then(|it| it.parse().ok()).unwrap_or_default());

@@ -54,6 +54,15 @@ impl<'a> Inputs<'a> {
     fn scores(&self) -> Result<&ScoreStore> {
         cached(&self.scores, || ScoreStore::read(self.project, &|_| false))
     }
+
+    fn is_current(&self, last: Step) -> Result<bool> {
+        for step in steps_through(last) {
+            if !stage(step).is_current(self)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
 }
 
 fn cached<T>(cell: &OnceCell<T>, read: impl FnOnce() -> Result<T>) -> Result<&T> {
@@ -106,12 +115,13 @@ impl Project {
 
     /// Whether `step` and every step before it are up to date.
     pub fn is_current(&self, step: Step) -> Result<bool> {
-        let inputs = Inputs::new(self);
-        for step in steps_through(step) {
-            if !stage(step).is_current(&inputs)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        Inputs::new(self).is_current(step)
+    }
+}
+
+impl EditedCorpus {
+    /// As [`Project::is_current`], without reading the corpus again.
+    pub(super) fn is_current(&self, step: Step) -> Result<bool> {
+        Inputs { corpus: self.clone().into(), ..Inputs::new(self.project()) }.is_current(step)
     }
 }

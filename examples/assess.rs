@@ -14,7 +14,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Err(reason.to_string().into());
     }
     for phone in assessment.phones.iter().filter(|phone| phone.verdict == Verdict::Incorrect) {
-        println!("{}: {} sounded like {}", assessment.units[phone.unit], phone.phone, phone.heard);
+        println!("{}: {} sounded like {}", assessment.units[phone.unit].text, phone.phone, phone.heard);
         phone.feedback.iter().for_each(|feedback| println!("  {}", feedback.advice));
     }
     Ok(())

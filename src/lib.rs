@@ -42,11 +42,14 @@ mod table_tree;
 mod threads;
 mod tui;
 
+pub use acoustics::notes::{Note, NoteKind};
 pub use acoustics::verification::Rejection;
 pub use assessment::{
-    AssessedPhone, AssessedTone, Assessment, Assessor, AssessorOptions, Audio, Feedback, Insertion, Verdict,
+    AssessedPhone, AssessedTone, AssessedUnit, Assessment, Assessor, AssessorOptions, Audio, Feedback, Insertion,
+    Ratings, UnitStatus, Verdict,
 };
 pub use c45::{C45Params, C45Tree, Table};
+pub use detectors::certainty::Strictness;
 pub use error::{Error, Fault, Result};
 pub use phonology::{Lexicon, Pack};
 pub use progress::Progress;

@@ -7,9 +7,11 @@ use rayon::prelude::*;
 use super::aligner::Aligner;
 use super::augment::augment;
 use super::classifier::{Classes, FrameClassifier, LabelledFrame};
+use super::delivery::DeliveryModel;
 use super::grader::{self, GradedPhone, Grader, SegmentFeatures};
 use super::model::{AcousticModel, FoldModel};
 use super::states::States;
+use super::stress::StressModel;
 use super::tones::ToneModel;
 use super::training::{FrameTarget, TrainingUtterance};
 use super::units::true_units;
@@ -80,6 +82,8 @@ pub fn fit<'a>(
     utterances.truncate(recorded);
 
     let tones = ToneModel::fit(pack, &utterances, fold_count, capabilities.carries_tone, seed, progress)?;
+    let stress = StressModel::fit(pack, &utterances, fold_count, seed, progress)?;
+    let delivery = DeliveryModel::fit(pack, &utterances, fold_count, seed, progress)?;
     let verifier = train_verifier(pack, &classes, &networks, &utterances, seed, progress)?;
     let model = AcousticModel {
         stamp: 0,
@@ -91,6 +95,8 @@ pub fn fit<'a>(
         verifier,
         mergers,
         tones,
+        stress,
+        delivery,
     };
     Ok((model, utterances))
 }

@@ -21,9 +21,9 @@ use self::verdict::MIN_RIGHT_POSTERIOR;
 pub use self::verdict::{ToneVerdict, judge};
 use super::align::AlignedPhone;
 use super::aligner::is_vowel;
+use super::scores::Spoken;
 use super::training::TrainingUtterance;
 use crate::Result;
-use crate::frontend::features::Features;
 use crate::learning::folds::{CrossFitted, left_out};
 use crate::learning::mlp::softmax;
 use crate::learning::rows::RowSlices;
@@ -48,6 +48,12 @@ pub struct ToneModel {
     /// It multiplies the logits, so that one fixed threshold suits every model.
     #[serde(rename = "sharpness")]
     inverse_temperature: f32,
+}
+
+#[derive(Debug, Clone)]
+pub struct HeardTone {
+    /// There is one for each of the pack's tones.
+    pub log_posteriors: Vec<f32>,
 }
 
 impl ToneModel {
@@ -98,21 +104,15 @@ impl ToneModel {
         Self { classifiers: self.classifiers.for_new_speakers(), ..self }
     }
 
-    /// For each of `units`, the log posteriors of the pack's tones; `None` where no vowel was said.
-    /// A training speaker has a `fold`.
-    pub fn log_posteriors(
-        &self,
-        pack: &Pack,
-        fold: Option<usize>,
-        features: &Features,
-        phones: &[AlignedPhone],
-        units: usize,
-    ) -> Vec<Option<Vec<f32>>> {
+    /// By unit; `None` where no vowel was said.
+    pub fn hear(&self, spoken: &Spoken) -> Vec<Option<HeardTone>> {
+        let Spoken { pack, units, features, phones, fold } = *spoken;
         let (spoken_units, syllables) = syllables(pack, phones);
         let logits = self.classifiers.for_fold(fold).logits(features, &syllables);
-        let mut by_unit = vec![None; units];
+        let mut by_unit = vec![None; units.len()];
         for (unit, logits) in spoken_units.into_iter().zip(logits.row_slices()) {
-            by_unit[unit] = Some(posteriors(logits, self.inverse_temperature).into_iter().map(f32::ln).collect());
+            let log_posteriors = posteriors(logits, self.inverse_temperature).into_iter().map(f32::ln).collect();
+            by_unit[unit] = Some(HeardTone { log_posteriors });
         }
         by_unit
     }

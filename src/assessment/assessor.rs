@@ -5,13 +5,20 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::ratings::rate;
+use super::settle::settle;
+use super::stress::assess_stress;
+use super::tones::assess_tones;
+use super::units::assess_units;
 use super::{Assessment, Audio, Judge, Models};
-use crate::acoustics::model::UtteranceScores;
+use crate::acoustics::scores::UtteranceScores;
 use crate::acoustics::units::open_units;
 use crate::acoustics::verification::Rejection;
 use crate::corpus::{Annotation, Split, Utterance};
-use crate::detectors::{Decision, Trained};
+use crate::detectors::Decision;
+use crate::detectors::certainty::Strictness;
 use crate::error::Fault;
+use crate::frontend::Threads;
 use crate::frontend::features::FeatureExtractor;
 use crate::phonology::{Lexicon, Pack};
 use crate::progress::{Progress, Silent};
@@ -43,7 +50,8 @@ const BATCH: usize = 128;
 /// ```
 pub struct Assessor {
     scorer: Scorer,
-    detectors: Trained,
+    models: Models,
+    strictness: Strictness,
     extractor: FeatureExtractor,
     lexicon: Lexicon,
 }
@@ -64,6 +72,7 @@ pub struct AssessorOptions<'a> {
     pub(crate) encoder: Option<PathBuf>,
     pub(crate) lexicon: Option<Lexicon>,
     progress: Option<&'a dyn Progress>,
+    strictness: Strictness,
 }
 
 impl<'a> AssessorOptions<'a> {
@@ -75,6 +84,11 @@ impl<'a> AssessorOptions<'a> {
     /// Readings that override the built-in ones.
     pub fn lexicon(self, lexicon: Lexicon) -> Self {
         Self { lexicon: Some(lexicon), ..self }
+    }
+
+    /// How much evidence makes a finding `incorrect`.
+    pub fn strictness(self, strictness: Strictness) -> Self {
+        Self { strictness, ..self }
     }
 
     /// Hears of the download, and of any step that a project needs first.
@@ -103,9 +117,15 @@ impl Assessor {
         if !models.acoustics.suits(&pack) {
             return Err(Error::ModelMismatch(Fault::new("the acoustic model was fitted with other phones")));
         }
-        let scorer = Scorer::new(pack, models.acoustics, options.encoder.as_deref());
+        let scorer = Scorer::new(pack, models.acoustics.clone(), options.encoder.as_deref());
         let extractor = scorer.extractor(options.listener())?;
-        Ok(Self { extractor, scorer, detectors: models.detectors, lexicon: options.lexicon.unwrap_or_default() })
+        Ok(Self {
+            extractor,
+            scorer,
+            models,
+            strictness: options.strictness,
+            lexicon: options.lexicon.unwrap_or_default(),
+        })
     }
 
     pub fn pack(&self) -> &Pack {
@@ -120,8 +140,9 @@ impl Assessor {
         let utterance = Utterance { prompt, annotations, ..Utterance::default() };
         let sound = audio.sound()?;
         scorer::check_size(&utterance, sound.seconds())?;
-        let features = self.extractor.features_in_parallel(&sound.samples);
-        self.judge(&utterance, self.scorer.score(&utterance, &open_units(&utterance), &features))
+        let scores =
+            self.scorer.score_sound(&utterance, &open_units(&utterance), &sound, &self.extractor, Threads::All);
+        self.judge(&utterance, scores)
     }
 
     /// Many recordings side by side, handed to `done` in their order. One that cannot be read is rejected.
@@ -136,7 +157,7 @@ impl Assessor {
         let assess = |utterance: &Utterance| {
             let units = open_units(utterance);
             let scores = match scorer::load(Path::new(""), utterance) {
-                Ok(sound) => self.scorer.score(utterance, &units, &self.extractor.features(&sound.samples)),
+                Ok(sound) => self.scorer.score_sound(utterance, &units, &sound, &self.extractor, Threads::One),
                 Err(cause) => UtteranceScores::rejected(&units, Rejection::Unreadable(cause.to_string())),
             };
             progress.advance(1)?;
@@ -152,8 +173,8 @@ impl Assessor {
     fn judge(&self, utterance: &Utterance, scores: UtteranceScores) -> Result<Assessment> {
         let read = as_read(utterance, &scores);
         let segments = self.scorer.segments(&[(&read, Split::Test)], std::slice::from_ref(&scores))?;
-        let (rule, predictions) = (self.detectors.rule(), self.detectors.score(self.pack(), &segments)?);
-        let judge = Judge::new(self.pack(), &self.detectors, &segments);
+        let (rule, predictions) = (self.models.detectors.rule(), self.models.detectors.score(self.pack(), &segments)?);
+        let judge = Judge::new(self.pack(), &self.models.detectors, &segments);
         let status = Status::of(scores.rejection.as_ref());
         let is_unspoken = matches!(status, Status::Rejected | Status::Unscored);
         let (mut phones, mut end) = (Vec::new(), 0.0);
@@ -165,20 +186,25 @@ impl Assessor {
             let Decision { score, is_wrong } = decision.unwrap_or(Decision { score: 1.0, is_wrong: true });
             phones.push(judge.phone(row, phone, times, score, is_wrong));
         }
-        let tones = utterance.prompt.units.iter().enumerate().filter_map(|(index, unit)| {
-            let row = scores.phones.partition_point(|phone| phone.unit < index);
-            judge.assessed_tone(row, index, &unit.tones, is_unspoken)
-        });
-        Ok(Assessment {
+        let prompt = &utterance.prompt.units;
+        let (tones, tone_notes) = assess_tones(self.pack(), prompt, &scores);
+        let mut units = assess_units(prompt, &scores);
+        assess_stress(self.pack(), prompt, &scores, self.strictness, &mut units);
+        let mut assessment = Assessment {
             utterance: utterance.id.clone(),
             speaker: utterance.speaker.clone(),
             accepted: scores.rejection.is_none(),
             reason: scores.rejection.clone(),
-            units: utterance.prompt.units.iter().map(|unit| unit.text.clone()).collect(),
+            ratings: None,
+            units,
             phones,
-            tones: tones.collect(),
+            tones,
+            notes: scores.notes.iter().cloned().chain(tone_notes).collect(),
             insertions: scores.insertions.iter().filter(|_| !is_unspoken).map(|it| judge.insertion(it)).collect(),
-        })
+        };
+        rate(self.pack(), &self.models, &segments, &predictions, &mut assessment)?;
+        settle(std::slice::from_mut(&mut assessment), self.strictness);
+        Ok(assessment)
     }
 }
 

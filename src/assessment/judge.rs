@@ -1,7 +1,7 @@
 //! What was heard in a scored segment, and what to say about it.
 
-use super::{Advisor, AssessedPhone, AssessedTone, Feedback, Insertion, Verdict, advising_forest};
-use crate::acoustics::model::{self, ScoredPhone};
+use super::{Advisor, AssessedPhone, Feedback, Insertion, Verdict, advising_forest};
+use crate::acoustics::scores::{self, ScoredPhone};
 use crate::acoustics::tones::{self, ToneVerdict};
 use crate::detectors::{Forest, ScoreColumns, Trained};
 use crate::phonology::{Pack, PhoneId, Tone};
@@ -58,18 +58,6 @@ impl<'a> Judge<'a> {
         tones::judge(self.pack, right, &self.tones.as_ref()?.iter().map(|column| column[row]).collect::<Vec<_>>())
     }
 
-    pub(super) fn assessed_tone(
-        &self,
-        row: usize,
-        unit: usize,
-        right: &[Tone],
-        is_unspoken: bool,
-    ) -> Option<AssessedTone> {
-        let ToneVerdict { heard, score, is_wrong, advice } = self.tone(row, right)?;
-        let score = if is_unspoken { 1.0 } else { score.into() };
-        Some(AssessedTone { unit, tone: right[0], heard, score, verdict: Verdict::of(is_wrong || is_unspoken), advice })
-    }
-
     pub(super) fn phone(
         &self,
         row: usize,
@@ -86,13 +74,15 @@ impl<'a> Judge<'a> {
             end: times.1.into(),
             score: score.into(),
             verdict: Verdict::of(is_wrong),
+            doubtful: false,
+            log_odds: if is_wrong { 3.0 } else { -3.0 },
             heard: heard.map_or(NOTHING, |heard| &self.pack.phone(heard).spelled).to_owned(),
             feedback: if is_wrong { self.advice(row, of.phone) } else { Vec::new() },
             omitted: heard.is_none(),
         }
     }
 
-    pub(super) fn insertion(&self, inserted: &model::Insertion) -> Insertion {
+    pub(super) fn insertion(&self, inserted: &scores::Insertion) -> Insertion {
         Insertion {
             unit: inserted.units_before.saturating_sub(1),
             heard: self.pack.phone(inserted.heard).spelled.clone(),

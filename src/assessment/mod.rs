@@ -8,10 +8,15 @@ mod input;
 mod judge;
 mod models;
 mod practice;
+mod ratings;
 mod result;
+mod settle;
+mod stress;
 mod terminal;
 #[cfg(test)]
 mod tests;
+mod tones;
+mod units;
 
 pub use advice::{Feedback, advise};
 pub use advisor::{Advisor, advising_forest};
@@ -21,5 +26,7 @@ pub use input::Audio;
 pub use judge::Judge;
 pub use models::Models;
 pub use practice::{Learner, Practice, learners};
+pub use ratings::Ratings;
 pub use result::{AssessedPhone, AssessedTone, Assessment, Insertion, Verdict};
 pub use terminal::{render, render_class};
+pub use units::{AssessedUnit, UnitStatus};

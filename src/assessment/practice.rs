@@ -77,7 +77,7 @@ struct Attempt<'a> {
 
 impl<'a> Attempt<'a> {
     fn new(assessment: &'a Assessment, unit: usize, slip: Option<Slip<'a>>) -> Self {
-        Self { unit, word: assessment.units.get(unit).map_or("", String::as_str), slip }
+        Self { unit, word: assessment.units.get(unit).map_or("", |it| &it.text), slip }
     }
 }
 

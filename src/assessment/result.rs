@@ -2,7 +2,8 @@
 
 use serde::{Serialize, Serializer};
 
-use super::Feedback;
+use super::{AssessedUnit, Feedback, Ratings};
+use crate::acoustics::notes::Note;
 use crate::acoustics::verification::Rejection;
 use crate::phonology::Tone;
 
@@ -13,7 +14,7 @@ use crate::phonology::Tone;
 ///
 /// let assessment = Assessor::pretrained("english")?.assess(&Audio::new(&[0.0; 16_000], 16_000), "we call it bear")?;
 /// assert_eq!((assessment.accepted, &assessment.reason), (false, &Some(Rejection::Silence)));
-/// assert_eq!(assessment.units, ["we", "call", "it", "bear"]);
+/// assert_eq!(assessment.units[3].text, "bear");
 /// assert_eq!(serde_json::to_value(&assessment)?["reason"], "the recording is silent");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -21,20 +22,21 @@ use crate::phonology::Tone;
 pub struct Assessment {
     /// The recording's name. It is empty for sound that a program hands over.
     pub utterance: String,
+    pub speaker: String,
     /// Whether the recording is the whole prompt, however well it is said.
     pub accepted: bool,
     /// Why it is not.
     #[serde(serialize_with = "in_words")]
     pub reason: Option<Rejection>,
+    /// Absent where nothing of the prompt was said.
+    pub ratings: Option<Ratings>,
+    /// Each syllable or word of the prompt.
+    pub units: Vec<AssessedUnit>,
     pub phones: Vec<AssessedPhone>,
     pub tones: Vec<AssessedTone>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub insertions: Vec<Insertion>,
-    #[serde(skip)]
-    pub speaker: String,
-    /// Each syllable or word as written in the prompt.
-    #[serde(skip)]
-    pub units: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 /// Whether a phone or a tone was said as the prompt asks.
@@ -69,7 +71,7 @@ impl Verdict {
 /// use articula::{AssessedPhone, Assessment, Verdict};
 ///
 /// fn mistakes(assessment: &Assessment) -> Vec<String> {
-///     let describe = |it: &AssessedPhone| format!("{} for {} in {}", it.heard, it.phone, assessment.units[it.unit]);
+///     let describe = |it: &AssessedPhone| format!("{} for {} in {}", it.heard, it.phone, assessment.units[it.unit].text);
 ///     assessment.phones.iter().filter(|phone| phone.verdict == Verdict::Incorrect).map(describe).collect()
 /// }
 /// assert!(mistakes(&Assessment::default()).is_empty());
@@ -88,9 +90,15 @@ pub struct AssessedPhone {
     #[serde(serialize_with = "rounded")]
     pub score: f64,
     pub verdict: Verdict,
+    /// The phone passes, but articula is not sure of it.
+    pub doubtful: bool,
+    /// The evidence in this token alone, before the learner's other tokens are weighed.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub log_odds: f32,
     /// The phone that it sounds most like: its own if it was only unclear, and `sil` if nothing was said.
     pub heard: String,
-    /// What to change, most important first. It is empty for a correct phone.
+    /// What to change, most important first. It is empty for a phone that is plainly right.
     pub feedback: Vec<Feedback>,
     /// The learner left the phone out.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -118,6 +126,12 @@ pub struct AssessedTone {
     #[serde(serialize_with = "rounded")]
     pub score: f64,
     pub verdict: Verdict,
+    /// The tone passes, but articula is not sure of it.
+    pub doubtful: bool,
+    /// The evidence in this token alone, before the learner's other tokens are weighed.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub log_odds: f32,
     /// What to do with the pitch.
     #[serde(skip)]
     pub advice: Option<String>,
@@ -128,7 +142,7 @@ pub struct AssessedTone {
 /// ```
 /// let assessment = articula::Assessment::default();
 /// for articula::Insertion { unit, heard, start, .. } in &assessment.insertions {
-///     println!("an extra {heard} after {}, at {start:.2} s", assessment.units[*unit]);
+///     println!("an extra {heard} after {}, at {start:.2} s", assessment.units[*unit].text);
 /// }
 /// ```
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -146,6 +160,6 @@ fn in_words<S: Serializer>(reason: &Option<Rejection>, serializer: S) -> Result<
     reason.as_ref().map(Rejection::to_string).serialize(serializer)
 }
 
-fn rounded<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+pub(super) fn rounded<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_f64((value * 1e4).round() / 1e4)
 }

@@ -12,7 +12,10 @@ const SUMMARY_LENGTH: usize = 3;
 pub fn render(pack: &Pack, assessment: &Assessment) -> String {
     let name = &assessment.utterance;
     if let Some(reason) = &assessment.reason {
-        return format!("{name}: {}\n  Not assessed: {reason}", assessment.units.join(" "));
+        return format!(
+            "{name}: {}\n  Not assessed: {reason}",
+            assessment.units.iter().map(|unit| &unit.text).join(" ")
+        );
     }
     let is_off = |unit: usize| {
         assessment.phones.iter().any(|phone| phone.unit == unit && phone.verdict == Verdict::Incorrect)
@@ -20,7 +23,7 @@ pub fn render(pack: &Pack, assessment: &Assessment) -> String {
             || assessment.insertions.iter().any(|insertion| insertion.unit == unit)
     };
     let marked = |(unit, text): (usize, &String)| if is_off(unit) { format!("«{text}»") } else { text.clone() };
-    let prompt = assessment.units.iter().enumerate().map(marked).join(" ");
+    let prompt = assessment.units.iter().map(|unit| &unit.text).enumerate().map(marked).join(" ");
     let learner = Learner::new(pack, "", &[assessment]);
     format!("{name}: {prompt}\n  {}{}", learner.tally(), list(pack, &learner.practice))
 }

@@ -111,6 +111,8 @@ fn assessment(speaker: &str) -> Assessment {
         end: f64::from(0.42_f32),
         score,
         verdict: Verdict::of(score > 0.5),
+        doubtful: false,
+        log_odds: 0.0,
         heard: heard.into(),
         feedback: Vec::new(),
         omitted: false,
@@ -131,9 +133,11 @@ fn assessment(speaker: &str) -> Assessment {
         heard: 4,
         score: 0.88,
         verdict: Verdict::Incorrect,
+        doubtful: false,
+        log_odds: 0.0,
         advice: Some("Stay high.".into()),
     };
-    let units = ["这", "是", "书"].map(String::from).into();
+    let units = ["这", "是", "书"].map(|text| AssessedUnit { text: text.into(), ..AssessedUnit::default() }).into();
     Assessment {
         utterance: "a01".into(),
         accepted: true,

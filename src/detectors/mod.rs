@@ -6,6 +6,7 @@
 
 mod calibration;
 mod cart;
+pub mod certainty;
 mod columns;
 mod context;
 mod description;

@@ -13,7 +13,6 @@ use crate::Result;
 use crate::audio::pitch;
 use crate::audio::spectrum::HOP;
 use crate::learning::rows::{RowSlices, from_rows, from_values};
-use crate::phonology::Pack;
 use crate::progress::Progress;
 
 pub const FRAME_SECONDS: f64 = 0.02;
@@ -29,7 +28,6 @@ const LOUDEST_CONTEXT: usize = 8;
 pub struct FeatureExtractor {
     config: FrontEndConfig,
     front_end: Box<dyn LoadedFrontEnd>,
-    has_tones: bool,
 }
 
 /// A vector of features for each frame. They are kept at half precision, which halves the memory that fitting takes.
@@ -48,7 +46,6 @@ pub struct Features {
     pub main: FrameFeatures,
     /// Each frame's level in decibels below full scale.
     pub loudness: Vec<f32>,
-    /// The track is empty in a language without tones.
     pub pitch: pitch::Track,
     pub has_voice: bool,
 }
@@ -62,15 +59,10 @@ pub struct SpectralFeatures {
 
 impl FeatureExtractor {
     /// Loads the front end's weights, if it has any, from `encoder_folder` or else the model hub.
-    pub fn new(
-        pack: &Pack,
-        config: &FrontEndConfig,
-        encoder_folder: Option<&Path>,
-        progress: &dyn Progress,
-    ) -> Result<Self> {
+    pub fn new(config: &FrontEndConfig, encoder_folder: Option<&Path>, progress: &dyn Progress) -> Result<Self> {
         let front_end = config.kind.front_end();
         let front_end = front_end.load(&front_end.select_layers(&config.layers)?, encoder_folder, progress)?;
-        Ok(Self { config: config.clone(), front_end, has_tones: !pack.tones.is_empty() })
+        Ok(Self { config: config.clone(), front_end })
     }
 
     pub fn front_end(&self) -> &FrontEndConfig {
@@ -82,21 +74,17 @@ impl FeatureExtractor {
         self.extract(samples, Threads::One)
     }
 
-    /// Gives the same on all cores, for one recording that somebody waits for.
-    pub fn features_in_parallel(&self, samples: &[f32]) -> Features {
-        self.extract(samples, Threads::All)
-    }
-
     /// The main features of a log-mel spectrogram, if the front end reads one.
     pub fn features_from_log_mel(&self, log_mel: &Array2<f32>) -> Option<FrameFeatures> {
         self.front_end.extract_from_log_mel(log_mel)
     }
 
-    fn extract(&self, samples: &[f32], threads: Threads) -> Features {
+    /// The threads do not change the result.
+    pub fn extract(&self, samples: &[f32], threads: Threads) -> Features {
         let loudness: Vec<f32> = samples.chunks_exact(FRAME_SAMPLES).map(decibels).collect();
         let main =
             if loudness.is_empty() { FrameFeatures::default() } else { self.front_end.extract(samples, threads) };
-        let pitch = if self.has_tones { pitch::track(samples) } else { pitch::Track::default() };
+        let pitch = pitch::track(samples);
         Features { main, has_voice: has_voice(samples, &loudness), loudness, pitch }
     }
 }

@@ -13,7 +13,8 @@ use crate::acoustics::aligner::Aligner;
 use crate::acoustics::frame_scores::FrameScores;
 use crate::acoustics::measure::{Cue, GRADE_CUE, MATCH_CUE, PhoneScores};
 use crate::acoustics::mergers::{Merger, merged_phones};
-use crate::acoustics::model::{AcousticModel, ScoredPhone, UtteranceScores};
+use crate::acoustics::model::AcousticModel;
+use crate::acoustics::scores::{ScoredPhone, UtteranceScores};
 use crate::acoustics::units::positional_units;
 use crate::corpus::{Split, Utterance};
 use crate::learning::rows::from_values;
@@ -110,7 +111,7 @@ impl ScoreTable<'_> {
         if model.tones.is_some() {
             for (index, tone) in pack.tones.iter().enumerate() {
                 self.add(Score::Tone(tone.number), |utterance, phone| {
-                    Some(utterance.tones.get(phone.unit)?.as_ref()?[index])
+                    Some(utterance.tones.get(phone.unit)?.as_ref()?.log_posteriors[index])
                 });
             }
         }

@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use super::{Segments, measured};
 use crate::acoustics::aligner::Aligner;
-use crate::acoustics::model::{AcousticModel, UtteranceScores};
+use crate::acoustics::model::AcousticModel;
+use crate::acoustics::scores::UtteranceScores;
 use crate::acoustics::units::positional_units;
 use crate::audio::sound::{self, Sound};
 use crate::corpus::{Split, Utterance};
 use crate::error::Fault;
+use crate::frontend::Threads;
 use crate::frontend::features::{FeatureExtractor, Features};
 use crate::limits::{MAX_UTTERANCE_PHONES, MAX_UTTERANCE_SECONDS};
 use crate::phonology::{Pack, Unit};
@@ -59,11 +61,23 @@ impl Scorer {
 
     /// Loads the encoder, which may mean a download.
     pub fn extractor(&self, progress: &dyn Progress) -> Result<FeatureExtractor> {
-        FeatureExtractor::new(&self.pack, &self.model.front_end, self.encoder.as_deref(), progress)
+        FeatureExtractor::new(&self.model.front_end, self.encoder.as_deref(), progress)
     }
 
     pub fn score(&self, utterance: &Utterance, units: &[Unit], features: &Features) -> UtteranceScores {
         self.model.score(&self.pack, &self.aligner, utterance, units, features)
+    }
+
+    /// [`Self::score`], from the sound.
+    pub fn score_sound(
+        &self,
+        utterance: &Utterance,
+        units: &[Unit],
+        sound: &Sound,
+        extractor: &FeatureExtractor,
+        threads: Threads,
+    ) -> UtteranceScores {
+        self.score(utterance, units, &extractor.extract(&sound.samples, threads))
     }
 
     pub fn stamp(&self, utterance: &Utterance) -> u64 {

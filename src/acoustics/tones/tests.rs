@@ -3,6 +3,7 @@ use fastrand::Rng;
 use super::dataset::{PitchDataset, ToneDataset};
 use super::*;
 use crate::audio::pitch::Track;
+use crate::frontend::features::Features;
 use crate::learning::mlp::gradient_check::assert_gradients_match;
 use crate::phonology::PhoneId;
 use crate::progress::Silent;

@@ -184,8 +184,7 @@ fn fit_new(
     // Edits count only once a refit has asked for them. Otherwise the model would depend on when they were made.
     let edited = (settings.refits > 0).then(|| project.corpus()).transpose()?;
     let utterances = edited.as_ref().map_or(readable, |edited| self::readable(project, edited));
-    let extractor =
-        FeatureExtractor::new(project.pack(), &front_end(project, settings)?, settings.encoder.as_deref(), progress)?;
+    let extractor = FeatureExtractor::new(&front_end(project, settings)?, settings.encoder.as_deref(), progress)?;
     let extracted = extract_features(project, utterances, &extractor, progress)?;
     if extracted.is_empty() {
         let fault = Fault::new("no recording of a training speaker can be read").in_file(project.root());

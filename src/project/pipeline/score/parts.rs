@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::acoustics::model::UtteranceScores;
+use crate::acoustics::scores::UtteranceScores;
 use crate::acoustics::units::positional_units;
 use crate::acoustics::verification::Rejection;
 use crate::corpus::{Corpus, Utterance};

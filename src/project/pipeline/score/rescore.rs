@@ -5,10 +5,12 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use super::{SETTINGS, Settings};
-use crate::acoustics::model::{AcousticModel, UtteranceScores};
+use crate::acoustics::model::AcousticModel;
+use crate::acoustics::scores::UtteranceScores;
 use crate::acoustics::units::positional_units;
 use crate::corpus::Utterance;
 use crate::error::Fault;
+use crate::frontend::Threads;
 use crate::frontend::features::FeatureExtractor;
 use crate::progress::Progress;
 use crate::project::store::lock::{Access, Lock};
@@ -46,8 +48,8 @@ pub fn rescore_edited(corpus: &EditedCorpus, progress: &dyn Progress) -> Result<
     };
     progress.start("Rescoring edited utterances", readable.len() as u64);
     let score = |utterance: &Utterance| -> Result<UtteranceScores> {
-        let features = extractor.features_in_parallel(&recordings.load(utterance)?.samples);
-        Ok(scorer.score(utterance, &positional_units(utterance), &features))
+        let sound = recordings.load(utterance)?;
+        Ok(scorer.score_sound(utterance, &positional_units(utterance), &sound, &extractor, Threads::All))
     };
     let outcomes = readable.par_iter().map(|utterance| progress.advance(1).map(|()| score(utterance)));
     let (mut described, mut scored) = (Vec::new(), Vec::new());

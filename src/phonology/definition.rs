@@ -7,6 +7,8 @@ use std::path::Path;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::connected::{ConnectedSpeech, ConnectedSpeechEntry};
+use super::pack::WordStress;
 use super::symbols::suggestion;
 use super::*;
 use crate::Result;
@@ -20,7 +22,7 @@ const MAX_PHONES: usize = 250;
 const MAX_ATTRIBUTES: usize = 250;
 const MAX_ENCODER_LAYER: usize = 6;
 
-type Word = Spanned<String>;
+pub(super) type Word = Spanned<String>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,6 +38,15 @@ struct Definition {
     tones: Vec<Spanned<ToneShape>>,
     #[serde(default)]
     patterns: Vec<PatternEntry>,
+    stress: Option<StressEntry>,
+    #[serde(default)]
+    connected_speech: ConnectedSpeechEntry,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StressEntry {
+    schwa: Option<Word>,
 }
 
 #[derive(Deserialize)]
@@ -149,6 +160,8 @@ impl Pack {
             encoder_layers: vec![4, MAX_ENCODER_LAYER],
             source: source.to_owned(),
             lexicon: Lexicon::default(),
+            stress: None,
+            connected: ConnectedSpeech::default(),
             symbols: HashMap::new(),
         };
         definition.categories.iter().try_for_each(|entry| pack.add_category(entry))?;
@@ -157,6 +170,11 @@ impl Pack {
         pack.check_inventory(&definition)?;
         definition.patterns.iter().try_for_each(|entry| pack.add_pattern(entry))?;
         definition.tones.iter().try_for_each(|entry| pack.add_tone(entry))?;
+        if let Some(entry) = &definition.stress {
+            let schwa = entry.schwa.as_ref().map(|name| pack.known_phone(name, name.get_ref())).transpose()?;
+            pack.stress = Some(WordStress { schwa });
+        }
+        pack.connected = ConnectedSpeech::new(&pack, &definition.connected_speech)?;
         if let Some(layers) = &definition.encoder_layers {
             pack.encoder_layers = layers.get_ref().clone();
             let in_range = pack.encoder_layers.last().is_some_and(|&last| last <= MAX_ENCODER_LAYER);
@@ -177,7 +195,7 @@ impl Pack {
         Ok(pack)
     }
 
-    fn fault<T>(&self, at: &Spanned<T>, cause: impl Display) -> Fault {
+    pub(super) fn fault<T>(&self, at: &Spanned<T>, cause: impl Display) -> Fault {
         Fault::new(cause).at_line(line_of(&self.source, at.span().start))
     }
 
@@ -220,6 +238,10 @@ impl Pack {
             self.fault(name, format!("no category has the attribute \"{}\"", name.get_ref()))
                 .fix(format!("correct the name{hint}, or add it under [[categories.attributes]]"))
         })
+    }
+
+    pub(super) fn known_phone(&self, at: &Word, name: &str) -> Result<PhoneId, Fault> {
+        self.phone_named(name).ok_or_else(|| self.fault(at, format!("the pack has no phone \"{name}\"")))
     }
 
     fn add_phone(&mut self, entry: &PhoneEntry) -> Result<(), Fault> {
@@ -291,11 +313,7 @@ impl Pack {
             let (target, heard) = text.split_once("<>").or(text.split_once('>')).ok_or_else(|| {
                 self.fault(error, format!("\"{text}\" is not an error")).fix("write \"a > b\" or \"a <> b\"")
             })?;
-            let phone = |name: &str| {
-                self.phone_named(name.trim())
-                    .ok_or_else(|| self.fault(error, format!("the pack has no phone \"{}\"", name.trim())))
-            };
-            let (target, heard) = (phone(target)?, phone(heard)?);
+            let (target, heard) = (self.known_phone(error, target.trim())?, self.known_phone(error, heard.trim())?);
             if self.same_sound(target, heard) {
                 return Err(self.fault(error, format!("both sides of \"{text}\" are the same sound")));
             }

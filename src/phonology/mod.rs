@@ -1,8 +1,10 @@
 //! Phones, attributes, error patterns, advice and prompts, all from a language pack.
 
+mod connected;
 mod definition;
 mod dictionary;
 mod english;
+mod form;
 mod lexicon;
 mod mandarin;
 mod pack;
@@ -10,6 +12,7 @@ mod pinyin;
 mod prompt;
 mod symbols;
 
+pub use form::{Form, Joins, Stress};
 pub use lexicon::Lexicon;
 pub use pack::{
     Advice, Attribute, AttributeId, Category, Landmark, Pack, Pattern, Phone, PhoneClass, PhoneId, Script,

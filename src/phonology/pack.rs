@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::connected::ConnectedSpeech;
 use super::{Lexicon, Tone};
 
 /// Index into [`Pack::phones`].
@@ -106,6 +107,12 @@ pub struct ToneShape {
     pub advice: String,
 }
 
+#[derive(Debug, Clone)]
+pub(super) struct WordStress {
+    /// The vowel that is a schwa where it is unstressed.
+    pub schwa: Option<PhoneId>,
+}
+
 /// How prompts become phones.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -158,6 +165,9 @@ pub struct Pack {
     #[doc(hidden)]
     pub source: String,
     pub(super) lexicon: Lexicon,
+    /// `None` for a language whose words are not judged for stress.
+    pub(super) stress: Option<WordStress>,
+    pub(super) connected: ConnectedSpeech,
     /// Phones by name, and by the other symbols that label files use for them.
     pub(super) symbols: HashMap<String, PhoneId>,
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::pinyin::{self, Syllable};
-use super::{Lexicon, Pack, PhoneId, Script, english, mandarin};
+use super::{Form, Lexicon, Pack, PhoneId, Script, english, mandarin};
 use crate::error::Fault;
 use crate::limits::MAX_PROMPT_CHARACTERS;
 
@@ -34,6 +34,9 @@ pub struct Unit {
     pub rhotic: bool,
     /// The reading is a guess, so a mismatch may be the guess's fault.
     pub guessed: bool,
+    /// The stress of the readings, and their ties to the neighbours. Empty where the pack or the source tells of neither.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub forms: Vec<Form>,
 }
 
 impl Unit {

@@ -1,5 +1,6 @@
 //! Language packs, prompts, the parsers of outside formats, and every kind of source.
 
+mod connected_speech;
 mod corpora;
 mod folders;
 mod heard;

@@ -3,13 +3,16 @@
 mod numbers;
 mod spelling;
 
+use std::cell::Cell;
+
 use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use super::connected::Neighbours;
 use super::dictionary::ENGLISH;
 use super::lexicon::{self, Lexicons};
-use super::{Pack, Script, Unit};
+use super::{Form, Pack, Script, Unit};
 use crate::error::Fault;
 
 pub const PHONES: &str =
@@ -17,36 +20,87 @@ pub const PHONES: &str =
 const MAX_WORD_LETTERS: usize = 100;
 
 pub fn read(pack: &Pack, text: &str, lexicons: Lexicons) -> Result<Vec<Unit>, Fault> {
-    let mut units = Vec::new();
-    let mut rest = text;
+    let words = words(pack, text, lexicons)?;
+    let unit = |(index, word): (usize, &Word)| {
+        let previous = index.checked_sub(1).filter(|_| !word.starts_phrase).map(|index| &words[index]);
+        let next = words.get(index + 1).filter(|next| !next.starts_phrase);
+        let [previous, next] = [previous, next].map(|neighbour| neighbour.map(|it| &it.forms[0]));
+        let mut forms = word.forms.clone();
+        if word.origin != Origin::User {
+            pack.connected.add_forms(&mut forms, &lexicon::key(word.text), Neighbours { previous, next });
+        }
+        Unit { guessed: word.is_guessed, ..Unit::of_forms(word.text, forms) }
+    };
+    Ok(words.iter().enumerate().map(unit).collect())
+}
+
+/// A word of the prompt as it is said alone.
+struct Word<'a> {
+    text: &'a str,
+    /// There is at least one.
+    forms: Vec<Form>,
+    origin: Origin,
+    is_guessed: bool,
+    starts_phrase: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    /// Phones that a user wrote are meant as written.
+    User,
+    Language,
+}
+
+fn words<'a>(pack: &Pack, text: &'a str, lexicons: Lexicons) -> Result<Vec<Word<'a>>, Fault> {
+    let (mut words, mut rest, mut starts_phrase) = (Vec::new(), text, true);
     while let Some(first) = rest.chars().next() {
         let length = word_length(rest);
         if length == 0 {
             // Remarks such as [noise] and <unk> are not said.
             let remark = enclosed(rest, '[', ']').or(enclosed(rest, '<', '>')).filter(|it| !it.contains(' '));
             rest = &rest[remark.map_or(first.len_utf8(), |remark| remark.len() + 2)..];
+            starts_phrase |= !first.is_whitespace() && !"'’".contains(first);
             continue;
         }
-        let word = &rest[..length];
+        let text = &rest[..length];
         rest = &rest[length..];
         let given = enclosed(rest, '[', ']');
-        let (readings, guessed) = match given {
-            Some(given) => (vec![given.to_owned()], false),
-            None => pronounce(pack, word, lexicons)?,
-        };
         rest = &rest[given.map_or(0, |given| given.len() + 2)..];
-        let readings: Vec<_> = readings.iter().map(|reading| pack.read_phones(reading)).try_collect()?;
-        let mut readings = readings.into_iter().filter(|phones| !phones.is_empty()).unique();
-        let phones = readings.next().ok_or_else(|| unknown(word))?;
-        units.push(Unit {
-            text: word.to_owned(),
-            phones,
-            alternatives: readings.collect(),
-            guessed,
-            ..Unit::default()
-        });
+        let origin = Cell::new(if given.is_some() { Origin::User } else { Origin::Language });
+        let supplied = |key: &str| {
+            let readings = lexicon::look_up(lexicons, key)?;
+            // Without CMUdict, the pack's lexicon is the language's dictionary.
+            if pack.script == Script::English || lexicon::look_up([lexicons[0]; 2], key).is_some() {
+                origin.set(Origin::User);
+            }
+            Some(readings.to_vec())
+        };
+        let (readings, is_guessed) = match given {
+            Some(given) => (vec![given.to_owned()], false),
+            None => pronounce(pack, text, &supplied)?,
+        };
+        let mut forms = Vec::new();
+        for reading in &readings {
+            forms.extend(with_listed_stress(pack, text, pack.read_form(reading)?));
+        }
+        let forms = forms.into_iter().filter(|form| !form.phones.is_empty()).unique().collect_vec();
+        if forms.is_empty() {
+            return Err(unknown(text));
+        }
+        words.push(Word { text, forms, origin: origin.get(), is_guessed, starts_phrase });
+        starts_phrase = false;
     }
-    Ok(units)
+    Ok(words)
+}
+
+/// A reading without digits takes each stress that CMUdict gives the same phones of the word.
+pub fn with_listed_stress(pack: &Pack, word: &str, form: Form) -> Vec<Form> {
+    if pack.script != Script::English || !pack.has_stress() || form.stress.iter().any(Option::is_some) {
+        return vec![form];
+    }
+    let listed = ENGLISH.get(&lexicon::key(word)).into_iter().flatten().filter_map(|it| pack.read_form(it).ok());
+    let alike = listed.filter(|listed| listed.phones == form.phones).collect_vec();
+    if alike.is_empty() { vec![form] } else { alike }
 }
 
 fn enclosed(text: &str, open: char, close: char) -> Option<&str> {
@@ -90,19 +144,21 @@ fn unknown(word: &str) -> Fault {
 }
 
 /// A word's pronunciations, and whether they are guesses.
-fn pronounce(pack: &Pack, word: &str, lexicons: Lexicons) -> Result<(Vec<String>, bool), Fault> {
+fn pronounce(
+    pack: &Pack,
+    word: &str,
+    supplied: &dyn Fn(&str) -> Option<Vec<String>>,
+) -> Result<(Vec<String>, bool), Fault> {
     let key = lexicon::key(word);
-    if let Some(readings) = lexicon::look_up(lexicons, &key) {
-        return Ok((readings.to_vec(), false));
+    if let Some(readings) = supplied(&key) {
+        return Ok((readings, false));
     }
     let key: String = key.nfkd().filter(|&it| !is_combining_mark(it)).collect();
     if pack.script != Script::English || !key.is_ascii() || key.len() > MAX_WORD_LETTERS {
         return Err(unknown(word));
     }
     let known = |word: &str| -> Option<Vec<String>> {
-        lexicon::look_up(lexicons, word)
-            .map(<[_]>::to_vec)
-            .or_else(|| Some(ENGLISH.get(word)?.map(String::from).collect()))
+        supplied(word).or_else(|| Some(ENGLISH.get(word)?.map(String::from).collect()))
     };
     if let Some(readings) = known(&key).or_else(|| key.contains('.').then(|| known(&format!("{key}.")))?) {
         return Ok((readings, false));

@@ -48,7 +48,7 @@ impl Token {
         let mut readings = self.syllables.iter().map(|syllable| syllable.phones(pack));
         let phones = readings.next().unwrap_or_default();
         let Self { text, tones, rhotic, guessed, .. } = self;
-        Unit { text, phones, alternatives: readings.collect(), tones, rhotic, guessed }
+        Unit { text, phones, alternatives: readings.collect(), tones, rhotic, guessed, ..Unit::default() }
     }
 }
 

@@ -9,7 +9,7 @@ use super::manifest::{Manifest, Scored};
 use super::options::{Context, Options};
 use super::splits::{self, Stated};
 use super::words::folded;
-use super::{Corpus, Posteriors, Scores, Speaker, naming, sources};
+use super::{Corpus, Posteriors, Scores, Speaker, naming, ratings, sources};
 use crate::Result;
 use crate::error::Fault;
 use crate::phonology::Pack;
@@ -47,7 +47,8 @@ pub fn read(sources: &[PathBuf], pack: &Pack, options: &Options, progress: &dyn 
     let phones = || utterances.iter().flat_map(|utterance| &utterance.annotations);
     let simulated = phones().filter(|annotation| annotation.simulated.is_some()).count();
     let simulated_rate = (simulated > 0).then(|| simulated as f64 / phones().count() as f64);
-    let corpus = Corpus { speakers, utterances, simulated_rate, home: None };
+    let mut corpus = Corpus { speakers, utterances, simulated_rate, home: None };
+    manifest.notes.extend(ratings::presume_natives(&mut corpus));
     Ok(SourceData { corpus, faults: manifest.faults, notes: manifest.notes.into_iter().unique().collect(), evidence })
 }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::ExpertRatings;
 use crate::audio::Span;
 use crate::phonology::{PhoneId, Prompt, Tone};
 
@@ -47,6 +48,9 @@ pub struct Utterance {
     /// The tone an annotator heard in each unit; empty where nobody listened for tones.
     /// [`crate::phonology::OTHER_TONE`] is a wrong tone that the annotator did not name.
     pub heard_tones: Vec<Option<Tone>>,
+    /// Left out where empty, so that an unrated corpus keeps its fingerprint.
+    #[serde(default, skip_serializing_if = "ExpertRatings::is_empty")]
+    pub ratings: ExpertRatings,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -154,6 +158,11 @@ impl Utterance {
     pub fn has_shape_of(&self, other: &Self) -> bool {
         let spans = self.annotations.iter().map(|it| it.span);
         self.prompt.units == other.prompt.units && spans.eq(other.annotations.iter().map(|it| it.span))
+    }
+
+    /// The experts' ratings, if it has any and they still hold. A simulated error changes the prompt that they rated.
+    pub fn standing_ratings(&self) -> Option<&ExpertRatings> {
+        Some(&self.ratings).filter(|it| !it.is_empty() && self.annotations.iter().all(|it| it.simulated.is_none()))
     }
 
     /// The phones of the prompt that the speaker really read: simulated errors are undone.

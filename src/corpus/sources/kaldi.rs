@@ -161,6 +161,7 @@ impl DataFolder<'_> {
             Some((prompt, annotations)) => {
                 let mut supervision = Supervision::new(id, &speaker, prompt, &self.text.file);
                 supervision.utterance.annotations = annotations;
+                supervision.utterance.ratings = self.grades.map(|grades| grades.ratings(id)).unwrap_or_default();
                 supervision
             }
             None => Supervision::new(id, &speaker, context.prompt(text)?, &self.text.file),

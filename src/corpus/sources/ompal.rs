@@ -11,8 +11,9 @@ use crate::corpus::files::{self, read_json};
 use crate::corpus::inventory::{File, Origin};
 use crate::corpus::manifest::{Manifest, Supervision, UNNAMED};
 use crate::corpus::options::Context;
+use crate::corpus::ratings::Scale;
 use crate::corpus::recording_index::RecordingIndex;
-use crate::corpus::{Label, Utterance};
+use crate::corpus::{Aspect, Label, Utterance};
 use crate::error::Fault;
 use crate::formats::table::number;
 use crate::phonology::{OTHER_TONE, Pack, PhoneClass};
@@ -21,6 +22,12 @@ use crate::phonology::{OTHER_TONE, Pack, PhoneClass};
 struct Sentence {
     text: String,
     words: Vec<Word>,
+    #[serde(default)]
+    accuracy: Value,
+    #[serde(default)]
+    fluency: Value,
+    #[serde(default)]
+    prosody: Value,
 }
 
 #[derive(Deserialize)]
@@ -64,11 +71,13 @@ impl Source for Ompal {
         for File { path, origin, .. } in lists {
             let Some(sentences) = manifest.check(read_json::<BTreeMap<String, Sentence>>(path)) else { continue };
             let nearby = (*origin == Origin::Named).then(|| RecordingIndex::near(path));
+            let mut scale = Scale::new(1.0..=5.0);
             for (id, sentence) in sentences.into_iter().filter(|(id, _)| seen.insert(id.clone())) {
                 let recordings = nearby.as_ref().filter(|_| !input.recordings.has(&id)).unwrap_or(input.recordings);
                 let name = |fault: Fault| Fault { cause: format!("{id}: {}", fault.cause), ..fault }.in_file(path);
-                manifest.add([supervision(&id, &sentence, path, recordings, input.context).map_err(name)]);
+                manifest.add([supervision(&id, &sentence, path, recordings, &mut scale, input.context).map_err(name)]);
             }
+            manifest.notes.extend(scale.note(path));
         }
     }
 }
@@ -78,12 +87,19 @@ fn supervision(
     sentence: &Sentence,
     file: &Path,
     recordings: &RecordingIndex,
+    scale: &mut Scale,
     context: Context,
 ) -> Result<Supervision, Fault> {
     let audio = recordings.find(id, None, file)?;
     let mut supervision = Supervision::new(id, UNNAMED, context.prompt(&sentence.text)?, file);
     supervision.keeps_prompt = true;
     label(context.pack, &mut supervision.utterance, &sentence.words)?;
+    supervision.utterance.ratings.sentence = Aspect::ALL.map(|aspect| match aspect {
+        Aspect::Accuracy => scale.share(&sentence.accuracy),
+        Aspect::Fluency => scale.share(&sentence.fluency),
+        Aspect::Prosody => scale.share(&sentence.prosody),
+        Aspect::Total => None,
+    });
     if let Some(group) = ["non-native", "native"].into_iter().find(|group| files::stem(file).starts_with(group)) {
         supervision.facts.fields.insert("group".to_owned(), group.to_owned());
     }

@@ -1,13 +1,14 @@
 //! Puts a corrected prompt into an utterance, keeping all that the correction does not touch.
 
 use super::place::{PhoneSequence, common_items};
-use crate::corpus::{Annotation, Utterance};
+use crate::corpus::{Annotation, ExpertRatings, Utterance};
 use crate::phonology::{Pack, Prompt};
 
 pub(in crate::project) fn reword(pack: &Pack, source: &Utterance, mut prompt: Prompt) -> Utterance {
     let words = |prompt: &Prompt| prompt.units.iter().map(|unit| unit.text.to_lowercase()).collect::<Vec<_>>();
     let kept = common_items(&words(&source.prompt), &words(&prompt));
     let mut heard_tones = vec![None; if source.heard_tones.is_empty() { 0 } else { prompt.units.len() }];
+    let mut ratings = ExpertRatings { words: Vec::new(), ..source.ratings.clone() };
     for (index, &(old, new)) in kept.iter().enumerate() {
         // The source knows its own readings best, but a new next word can change a tone by sandhi.
         let next = kept.get(index + 1).copied().unwrap_or((source.prompt.units.len(), prompt.units.len()));
@@ -19,6 +20,10 @@ pub(in crate::project) fn reword(pack: &Pack, source: &Utterance, mut prompt: Pr
         if let Some(&tone) = source.heard_tones.get(old) {
             heard_tones[new] = tone;
         }
+        if let Some(&rating) = source.ratings.words.get(old) {
+            ratings.words.resize(prompt.units.len(), None);
+            ratings.words[new] = rating;
+        }
     }
     let reading = PhoneSequence::of_prompt(pack, &prompt);
     let mut annotations = vec![Annotation::default(); reading.len()];
@@ -29,5 +34,5 @@ pub(in crate::project) fn reword(pack: &Pack, source: &Utterance, mut prompt: Pr
             annotations[position] = annotation.clone();
         }
     }
-    Utterance { prompt, annotations, heard_tones, ..source.clone() }
+    Utterance { prompt, annotations, heard_tones, ratings, ..source.clone() }
 }

@@ -1,6 +1,6 @@
 //! speechocean762, OMPAL and simulated errors.
 
-use articula::internals::corpus::{Simulated, Split, simulate_errors};
+use articula::internals::corpus::{Aspect, Simulated, Split, simulate_errors};
 use articula::internals::phonology::{Lexicon, OTHER_TONE};
 
 use super::*;
@@ -23,6 +23,9 @@ fn speechocean_has_the_published_counts() {
         .collect_vec();
     assert_eq!((test.len(), test.iter().filter(|it| it.label == Some(Label::Incorrect)).count()), (47_369, 1412));
     assert_eq!(corpus.speakers["0001"].fields.keys().join(" "), "age gender");
+    let first = &corpus.utterances.iter().find(|it| it.id == "000010011").unwrap().ratings;
+    assert_eq!((first.sentence, first.of_word(3)), ([0.8, 0.9, 0.9, 0.8].map(Some), Some(0.6)));
+    assert!(corpus.utterances.iter().all(|it| it.ratings.words.len() == it.prompt.units.len()));
     let marked = test.iter().filter_map(|it| Some((it.marks.as_ref()?, it.grade?))).collect_vec();
     let mean = |marks: &str| marks.bytes().map(|digit| f32::from(digit - b'0')).sum::<f32>() / 5.0;
     assert!(
@@ -71,6 +74,8 @@ fn ompal_marks_initials_finals_and_tones() {
         "00200805 花",
     ];
     assert_eq!(utterances.iter().filter_map(errors).collect_vec(), expected);
+    let first = &utterances.iter().find(|it| it.id == "00200108").unwrap().ratings;
+    assert_eq!((first.of(Aspect::Prosody), first.of(Aspect::Total), first.words.len()), (Some(0.75), None, 0));
     assert_eq!(read_clean(folder.join("native_scores.json"), "mandarin")[0].speaker, "SPEAKER01001");
 }
 

@@ -86,6 +86,7 @@ impl Plan {
                 }),
                 annotations: prompt.phones().map(&mut annotate).collect(),
                 heard_tones: Vec::new(),
+                ratings: Default::default(),
                 prompt,
             }
         });

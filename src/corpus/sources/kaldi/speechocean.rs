@@ -1,20 +1,35 @@
-//! speechocean762's score files: the corpus's own phones, the experts' grades and what they heard.
+//! speechocean762's score files: the corpus's own phones, the experts' grades and ratings, and what they heard.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::corpus::files::read_json;
 use crate::corpus::manifest::Manifest;
+use crate::corpus::ratings::Scale;
 use crate::corpus::words::label_of_grade;
-use crate::corpus::{Annotation, Label};
+use crate::corpus::{Annotation, ExpertRatings, Label};
 use crate::error::Fault;
 use crate::phonology::{Pack, Prompt, Unit};
 
 #[derive(Deserialize)]
-struct Sentence<W> {
-    words: Vec<W>,
+struct GradedSentence {
+    words: Vec<GradedWord>,
+    #[serde(default)]
+    accuracy: Value,
+    #[serde(default)]
+    fluency: Value,
+    #[serde(default)]
+    prosodic: Value,
+    #[serde(default)]
+    total: Value,
+}
+
+#[derive(Deserialize)]
+struct MarkedSentence {
+    words: Vec<MarkedWord>,
 }
 
 #[derive(Deserialize)]
@@ -25,6 +40,8 @@ struct GradedWord {
     phones_accuracy: Vec<f32>,
     #[serde(default)]
     mispronunciations: Vec<Mispronunciation>,
+    #[serde(default)]
+    total: Value,
 }
 
 /// Releases differ in this.
@@ -51,8 +68,9 @@ struct MarkedWord {
 
 pub struct Grades {
     file: PathBuf,
-    sentences: HashMap<String, Sentence<GradedWord>>,
-    marks: HashMap<String, Sentence<MarkedWord>>,
+    sentences: HashMap<String, GradedSentence>,
+    ratings: HashMap<String, ExpertRatings>,
+    marks: HashMap<String, MarkedSentence>,
 }
 
 impl Grades {
@@ -66,7 +84,14 @@ impl Grades {
         let details = file.with_file_name("scores-detail.json");
         let (sentences, marks) = rayon::join(|| read_json(file), || details.is_file().then(|| read_json(&details)));
         let marks = marks.and_then(|marks| manifest.check(marks)).unwrap_or_default();
-        Ok(Self { file: file.to_owned(), sentences: sentences?, marks })
+        let (sentences, mut scale): (HashMap<String, GradedSentence>, _) = (sentences?, Scale::new(0.0..=10.0));
+        let ratings = sentences.iter().map(|(id, sentence)| (id.clone(), sentence.ratings(&mut scale))).collect();
+        manifest.notes.extend(scale.note(file));
+        Ok(Self { file: file.to_owned(), sentences, ratings, marks })
+    }
+
+    pub fn ratings(&self, id: &str) -> ExpertRatings {
+        self.ratings.get(id).cloned().unwrap_or_default()
     }
 
     /// The utterance's prompt in the corpus's own phones and their annotations, if it was graded.
@@ -88,13 +113,23 @@ impl Grades {
     }
 }
 
+impl GradedSentence {
+    fn ratings(&self, scale: &mut Scale) -> ExpertRatings {
+        ExpertRatings {
+            sentence: [&self.accuracy, &self.fluency, &self.prosodic, &self.total].map(|it| scale.share(it)),
+            words: self.words.iter().map(|word| scale.share(&word.total)).collect(),
+            is_presumed: false,
+        }
+    }
+}
+
 impl GradedWord {
     fn read(&self, marked: Option<&MarkedWord>, pack: &Pack) -> Result<(Unit, Vec<Annotation>), Fault> {
-        let phones = match &self.phones {
-            Phones::Listed(symbols) => pack.read_phones(&symbols.join(" "))?,
-            Phones::Spaced(symbols) => pack.read_phones(symbols)?,
+        let unit = match &self.phones {
+            Phones::Listed(symbols) => pack.read_word(&self.text, &symbols.join(" "))?,
+            Phones::Spaced(symbols) => pack.read_word(&self.text, symbols)?,
         };
-        let grades = &self.phones_accuracy;
+        let (phones, grades) = (&unit.phones, &self.phones_accuracy);
         if phones.is_empty() || grades.len() != phones.len() || grades.iter().any(|it| !(0.0..=2.0).contains(it)) {
             return Err(Fault::new(format!("\"{}\" needs one grade from 0 to 2 for each phone", self.text)));
         }
@@ -114,7 +149,7 @@ impl GradedWord {
             }
         };
         let annotations = grades.iter().enumerate().map(annotation).collect();
-        Ok((Unit { text: self.text.clone(), phones, ..Unit::default() }, annotations))
+        Ok((unit, annotations))
     }
 }
 

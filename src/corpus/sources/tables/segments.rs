@@ -354,7 +354,7 @@ impl<'a> Rows<'a> {
         let scored = ScoredRows { table, rows: phones.iter().map(|phone| phone.row as u32).collect(), status };
         let annotations = phones.into_iter().map(|phone| phone.annotation).collect();
         Ok(Supervision {
-            utterance: Utterance { id, speaker, recording: None, prompt, annotations, heard_tones },
+            utterance: Utterance { id, speaker, prompt, annotations, heard_tones, ..Utterance::default() },
             facts,
             keeps_prompt: true,
             file: self.file.to_owned(),

@@ -109,7 +109,10 @@ fn stamp(project: &Project, settings: &Settings, utterances: &[&Utterance]) -> R
             .iter()
             .map(|it| (FrameTarget::of(it) as u8, it.grade, it.span, it.word_span))
             .collect();
-        storage::fingerprint(&(&utterance.speaker, sound, true_units(utterance), tokens, &utterance.heard_tones))
+        let unrated =
+            storage::fingerprint(&(&utterance.speaker, sound, true_units(utterance), tokens, &utterance.heard_tones));
+        // A model that was fitted before ratings were kept stays current until its corpus is imported with them.
+        if utterance.ratings.is_empty() { unrated } else { storage::fingerprint(&(unrated, &utterance.ratings)) }
     };
     Ok(storage::fingerprint(&(choices(project, settings)?, utterances.iter().map(content).collect_vec())))
 }

@@ -12,6 +12,7 @@ use articula::internals::progress::Silent;
 use articula::{Assessment, Assessor};
 
 mod phones;
+mod ratings;
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 type Section = fn(&Path) -> Outcome<String>;
@@ -19,6 +20,7 @@ type Section = fn(&Path) -> Outcome<String>;
 const SECTIONS: &[(&str, Section)] = &[
     // In the order of the page.
     ("phones", phones::section),
+    ("ratings", ratings::section),
 ];
 
 fn test_utterances(assessor: &Assessor, source: &Path) -> Outcome<Vec<Utterance>> {

@@ -83,7 +83,7 @@ pub fn fit<'a>(
 
     let tones = ToneModel::fit(pack, &utterances, fold_count, capabilities.carries_tone, seed, progress)?;
     let stress = StressModel::fit(pack, &utterances, fold_count, seed, progress)?;
-    let delivery = DeliveryModel::fit(pack, &utterances, fold_count, seed, progress)?;
+    let delivery = DeliveryModel::fit(&utterances, fold_count, progress)?;
     let verifier = train_verifier(pack, &classes, &networks, &utterances, seed, progress)?;
     let model = AcousticModel {
         stamp: 0,

@@ -202,7 +202,7 @@ impl Assessor {
             notes: scores.notes.iter().cloned().chain(tone_notes).collect(),
             insertions: scores.insertions.iter().filter(|_| !is_unspoken).map(|it| judge.insertion(it)).collect(),
         };
-        rate(self.pack(), &self.models, &segments, &predictions, &mut assessment)?;
+        rate(self.pack(), self.models.rater.as_ref(), &utterance.prompt, &segments, &predictions, &mut assessment)?;
         settle(std::slice::from_mut(&mut assessment), self.strictness);
         Ok(assessment)
     }

@@ -26,7 +26,7 @@ pub use input::Audio;
 pub use judge::Judge;
 pub use models::Models;
 pub use practice::{Learner, Practice, learners};
-pub use ratings::Ratings;
+pub use ratings::{Rated, Rater, Ratings, ScoredCorpus, reads_cue};
 pub use result::{AssessedPhone, AssessedTone, Assessment, Insertion, Verdict};
 pub use terminal::{render, render_class};
 pub use units::{AssessedUnit, UnitStatus};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::Rater;
 use crate::acoustics::model::AcousticModel;
 use crate::detectors::Trained;
 use crate::phonology::Pack;
@@ -16,20 +17,24 @@ const PRETRAINED: [(&str, &[u8]); 2] = [
     ("english", include_bytes!("../../datasets/models/english.bin")),
 ];
 
-/// An acoustic model, and detectors that were trained on its scores.
+/// An acoustic model, and the detectors and ratings that were learned from its scores.
 #[derive(Serialize, Deserialize)]
 pub struct Models {
     pub acoustics: Arc<AcousticModel>,
     pub detectors: Trained,
+    /// Without it, ratings follow the rule.
+    #[serde(default)]
+    pub rater: Option<Rater>,
 }
 
 impl Models {
-    /// Keeps only the detectors that give the verdict and the advice.
-    pub fn new(acoustics: AcousticModel, mut detectors: Trained) -> Self {
+    /// Keeps only the detectors that give the verdict, the advice and the ratings.
+    pub fn new(acoustics: AcousticModel, mut detectors: Trained, rater: Option<Rater>) -> Self {
         let (rule, advising) = (detectors.rule().clone(), detectors.adviser().map(|model| model.name));
         let is_deciding = |name: &str| rule.names().any(|deciding| deciding == name);
-        detectors.models.retain(|model| is_deciding(model.name) || Some(model.name) == advising);
-        Self { acoustics: acoustics.into(), detectors }
+        let others = [advising, rater.as_ref().map(Rater::detector)];
+        detectors.models.retain(|model| is_deciding(model.name) || others.contains(&Some(model.name)));
+        Self { acoustics: acoustics.into(), detectors, rater }
     }
 
     /// The pack must have a built-in one's name and phones. Its advice and patterns may differ.

@@ -1,12 +1,31 @@
 //! Ratings for each word and for the sentence.
 
+mod pauses;
+mod rater;
+mod reading;
+mod rule;
+mod stored;
+#[cfg(test)]
+mod tests;
+
 use serde::Serialize;
 
-use super::{Assessment, Models};
+pub use rater::Rater;
+pub use reading::reads_cue;
+pub use stored::ScoredCorpus;
+
+use super::{Assessment, UnitStatus};
 use crate::Result;
+use crate::acoustics::notes::NoteKind;
+use crate::corpus::Aspect;
 use crate::detectors::Predictions;
-use crate::phonology::Pack;
+use crate::phonology::{Pack, Prompt};
 use crate::segments::Segments;
+use crate::segments::schema::Status;
+use reading::{Columns, Reading, Word};
+
+/// Sentence ratings are learned from sentences. One word goes by the rule, and this many by what was learned.
+const MIN_SENTENCE_WORDS: usize = 3;
 
 /// How good a reading was, each from 0 to 100.
 ///
@@ -25,13 +44,84 @@ pub struct Ratings {
     pub completeness: u8,
 }
 
+impl Ratings {
+    #[doc(hidden)]
+    pub fn of(&self, aspect: Aspect) -> u8 {
+        [self.accuracy, self.fluency, self.prosody, self.total][aspect as usize]
+    }
+}
+
+/// All ratings of one reading.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Rated {
+    pub sentence: Ratings,
+    /// By unit of the prompt; 0 where it was skipped.
+    pub units: Vec<u8>,
+}
+
 /// Rates the assessment and its units. `segments` and `predictions` have a row for each of its phones.
 pub fn rate(
-    _pack: &Pack,
-    _models: &Models,
-    _segments: &Segments,
-    _predictions: &Predictions,
-    _assessment: &mut Assessment,
+    pack: &Pack,
+    rater: Option<&Rater>,
+    prompt: &Prompt,
+    segments: &Segments,
+    predictions: &Predictions,
+    assessment: &mut Assessment,
 ) -> Result<()> {
+    if matches!(Status::of(assessment.reason.as_ref()), Status::Rejected | Status::Unscored) {
+        return Ok(());
+    }
+    let Assessment { units, phones, tones, notes, .. } = &*assessment;
+    let complete = |word: &mut Word, _| {
+        let unit = &units[word.unit];
+        word.is_repeated = unit.status == UnitStatus::Repeated;
+        word.stress = unit.stress.as_ref().filter(|_| word.syllables > 1).map(|it| f32::from(it.rating) / 100.0);
+        word.tone_log_odds = tones.binary_search_by_key(&word.unit, |it| it.unit).ok().map(|at| tones[at].log_odds);
+    };
+    let columns = Columns::new(pack, segments, predictions, rater.map(Rater::detector))?;
+    let mut reading = columns.reading(prompt, 0..phones.len(), |row| phones[row].log_odds, complete);
+    reading.words.retain(|word| units[word.unit].status != UnitStatus::Skipped);
+    reading.has_flat_pitch = notes.iter().any(|note| note.kind == NoteKind::FlatPitch);
+    if !reading.words.is_empty() {
+        let Rated { sentence, units } = rated(&reading, rater);
+        assessment.ratings = Some(sentence);
+        assessment.units.iter_mut().zip(units).for_each(|(unit, rating)| unit.rating = rating);
+    }
     Ok(())
+}
+
+/// Takes what was learned, and the rule for the rest. The reading has at least one word.
+fn rated(reading: &Reading, rater: Option<&Rater>) -> Rated {
+    let words = &reading.words;
+    let word_ratings: Vec<f32> = match rater.and_then(|rater| rater.words(reading)) {
+        Some(learned) => words.iter().zip(learned).map(|(word, rating)| rating.min(rule::ceiling(word))).collect(),
+        None => words.iter().map(rule::word).collect(),
+    };
+    let mean_word = rule::mean(word_ratings.iter().copied()).unwrap_or(0.0);
+
+    let learned = rater.map(|rater| rater.sentence(reading)).unwrap_or_default();
+    let trust = ((words.len() - 1) as f32 / (MIN_SENTENCE_WORDS - 1) as f32).min(1.0);
+    let or_rule =
+        |aspect: Aspect, ruled: f32| learned[aspect as usize].map_or(ruled, |it| ruled + trust * (it - ruled));
+    let fluency = or_rule(Aspect::Fluency, rule::fluency(reading));
+    let heard = [or_rule(Aspect::Accuracy, mean_word), fluency, or_rule(Aspect::Prosody, rule::prosody(reading))];
+
+    // A corpus may hold no fluent speaker with wrong words, and no flat voice. So the findings limit what was learned.
+    let accuracy = heard[0].min(mean_word);
+    let prosody = if reading.has_flat_pitch { heard[2].min(rule::MAX_FLAT_PROSODY) } else { heard[2] };
+    let (unlimited, limited) = (rule::total(heard), rule::total([accuracy, fluency, prosody]));
+    let total = or_rule(Aspect::Total, unlimited) * limited / unlimited;
+
+    let points = |share: f32| (100.0 * share).round() as u8;
+    let mut units = vec![0; reading.units];
+    words.iter().zip(word_ratings).for_each(|(word, rating)| units[word.unit] = points(rating));
+    let sentence = Ratings {
+        total: points(total * words.len() as f32 / reading.units as f32),
+        accuracy: points(accuracy),
+        fluency: points(fluency * rule::after_repeats(reading)),
+        prosody: points(prosody),
+        // Rounded down, so that only a whole reading has 100.
+        completeness: (100 * words.len() / reading.units) as u8,
+    };
+    Rated { sentence, units }
 }

@@ -4,5 +4,6 @@ pub mod calibration;
 pub mod folds;
 pub mod gemm;
 pub mod mlp;
+pub mod ridge;
 pub mod rows;
 pub mod statistics;

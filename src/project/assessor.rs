@@ -19,7 +19,7 @@ impl Project {
         Assessor::new(self.shared_pack(), models, options.lexicon(lexicon))
     }
 
-    /// The acoustic model and the detectors that were trained on its scores, for speakers that they have not met.
+    /// The acoustic model and what was trained on its scores, for speakers that they have not met.
     #[doc(hidden)]
     pub fn models(&self, progress: &dyn Progress) -> Result<Models> {
         self.ensure_with(Step::Import, progress)?;
@@ -35,7 +35,7 @@ impl Project {
         // Imported scores have no model, and another command may have fitted a new one since the training.
         let scored_by = ScoreStore::read(self, &|_| false)?.model().filter(|_| self.stamp(Step::Score) == scoring);
         match acoustics.filter(|acoustics| Some(acoustics.stamp) == scored_by) {
-            Some(acoustics) => Ok(Models::new(acoustics.for_new_speakers(), detectors)),
+            Some(acoustics) => Ok(Models::new(acoustics.for_new_speakers(), detectors, train::rater(self)?)),
             None => {
                 let fault = Fault::new("the project has no acoustic model whose scores its detectors were trained on");
                 Err(Error::Stale(fault.in_file(self.root()).fix("run `articula run` on a project that has recordings")))

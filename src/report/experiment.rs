@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
+use crate::assessment::Rater;
 use crate::corpus::{Corpus, Split};
 use crate::detectors::{ALL, Predictions, Trained, TrainedDetector};
 use crate::evaluation::{Bootstrap, Estimate, share};
@@ -18,6 +19,7 @@ pub struct Experiment<'a> {
     pub rows: &'a Rows,
     pub trained: &'a Trained,
     pub predictions: &'a Predictions,
+    pub rater: Option<&'a Rater>,
     /// The project's settings, without any path of this machine.
     pub settings: &'a toml::Table,
     pub seed: u64,

@@ -18,6 +18,7 @@ pub use experiment::Experiment;
 pub use handout::handout;
 pub use predictions::write_predictions;
 
+use crate::assessment::reads_cue;
 use crate::detectors::Trained;
 use crate::segments::schema::{self, Score};
 use crate::{Error, Result, storage};
@@ -66,6 +67,7 @@ pub fn reads_column(trained: &Trained, column: &str) -> bool {
     match Score::parse(column) {
         Some(Score::Attribute(pooling, _)) => pooling == trained.pooling,
         Some(Score::Phone(_) | Score::Variant(_) | Score::Tone(_) | Score::Cue("omitted")) => true,
+        Some(Score::Cue(name)) => reads_cue(name),
         _ => !schema::is_score(column),
     }
 }

@@ -19,6 +19,7 @@ pub enum Format {
     Count,
     Percent,
     Decimal,
+    Tenths,
     /// A difference of shares, in percentage points.
     Points,
     /// A difference of decimals.
@@ -128,6 +129,7 @@ impl Format {
             Self::Text | Self::Count => return thousands(value as usize),
             Self::Percent => format!("{:.1}", 100.0 * value),
             Self::Decimal => format!("{value:.3}"),
+            Self::Tenths => format!("{value:.1}"),
             Self::Points => format!("{:+.1}", 100.0 * value),
             Self::Signed => format!("{value:+.3}"),
         };

@@ -10,6 +10,7 @@ use super::schema::{Column, Pooling, Score, Status};
 use super::{Priors, Segments};
 use crate::Result;
 use crate::acoustics::aligner::Aligner;
+use crate::acoustics::delivery::{Delivery, DeliveryModel};
 use crate::acoustics::frame_scores::FrameScores;
 use crate::acoustics::measure::{Cue, GRADE_CUE, MATCH_CUE, PhoneScores};
 use crate::acoustics::mergers::{Merger, merged_phones};
@@ -98,7 +99,7 @@ impl ScoreTable<'_> {
         }
     }
 
-    /// Adds the scores of the verifier, the grader and the tone model, where the model has them.
+    /// Adds the scores of the verifier, the grader and the models of delivery and tones, where the model has them.
     fn add_model_scores(&mut self, pack: &Pack, model: &AcousticModel) {
         if model.verifier.is_some() {
             self.add(Score::Cue(MATCH_CUE), |utterance, phone| {
@@ -107,6 +108,11 @@ impl ScoreTable<'_> {
         }
         if model.predicts_grades() {
             self.add(Score::Cue(GRADE_CUE), |_, phone| phone.grade.filter(|_| phone.scores.is_some()));
+        }
+        for &aspect in model.delivery.iter().flat_map(DeliveryModel::aspects) {
+            self.add(Score::Cue(Delivery::cue(aspect)), |utterance, phone| {
+                utterance.delivery.of(aspect).filter(|_| phone.scores.is_some())
+            });
         }
         if model.tones.is_some() {
             for (index, tone) in pack.tones.iter().enumerate() {

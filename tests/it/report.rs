@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use articula::internals::corpus::{Corpus, Label, Split};
+use articula::internals::corpus::{Aspect, Corpus, Label, Split};
 use articula::internals::phonology::PhoneClass;
 use articula::internals::project::{Change, Edit, PhoneSequence, Project, files};
 use articula::internals::segments::Segments;
@@ -103,6 +103,36 @@ fn the_figures_follow_from_the_predictions() {
             .iter()
             .any(|row| row["far"] == 0.1772 && row["corpus"] == "Li et al., iCALL")
     );
+}
+
+/// Rates accuracy as OMPAL does, with no total and no words. Only the tones count, and speakers differ in them.
+fn rate_by_tones(corpus: &mut Corpus, _: &mut Segments) {
+    for (number, utterance) in corpus.utterances.iter_mut().enumerate() {
+        let wrong = number / 20 % 4;
+        utterance.prompt.units[..wrong].iter_mut().for_each(|unit| unit.tones = vec![unit.tones[0] % 4 + 1]);
+        utterance.prompt.units.iter_mut().for_each(|unit| unit.tones.truncate(1));
+        utterance.ratings.sentence[Aspect::Accuracy as usize] = Some(0.7 - 0.2 * wrong as f32);
+    }
+}
+
+#[test]
+fn ratings_are_learned_from_enough_training_speakers_and_measured_on_the_others() {
+    let (many, few) = (Scratch::new(), Scratch::new());
+    let project = untrained(&many, Plan { utterances: 400, ..Plan::default() }, rate_by_tones);
+    let table = write_report(&many).1["ratings"].clone();
+    let [row] = &table.as_array().unwrap()[..] else { panic!("{table}") };
+    assert_eq!((&row["rating"], &row["method"], &row["rated"]), (&"accuracy".into(), &"learned".into(), &160.into()));
+    assert!(row["r"].as_f64() > Some(0.95) && row["error"].as_f64() < Some(4.0), "{row}");
+    assert_eq!(row["expert_mean"].as_f64().unwrap().round(), 40.0);
+    assert!(many.path("p/report/figures/ratings.png").exists());
+
+    std::fs::remove_file(project.path(files::RATER)).unwrap();
+    project.ensure(articula::Step::Train).unwrap();
+    assert!(project.path(files::RATER).exists());
+
+    untrained(&few, Plan::default(), rate_by_tones);
+    let row = &write_report(&few).1["ratings"][0];
+    assert!(row["method"] == "rule" && row["r"].as_f64() > Some(0.5), "{row}");
 }
 
 /// Gives the rows of some utterances a status and its reason.

@@ -33,6 +33,7 @@ impl Stage for Report {
         progress.start("Writing the report", 4);
         let trained = train::trained(project)?;
         let segments = ScoreStore::read(project, &|name| report::reads_column(&trained, name))?.join(corpus)?;
+        let rater = train::rater(project)?;
         let experiment = Experiment {
             pack: project.pack(),
             corpus: &corpus.clone().into_corpus(),
@@ -40,6 +41,7 @@ impl Stage for Report {
             rows: &Rows::new(&segments, project.pack())?,
             trained: &trained,
             predictions: &train::predictions(project)?,
+            rater: rater.as_ref(),
             settings: &shown_settings(project)?,
             seed: project.seed()?,
         };

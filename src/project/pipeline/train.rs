@@ -1,15 +1,19 @@
-//! The training step: fits the detectors and scores every segment with them.
+//! The training step: fits the detectors, scores every segment with them and learns the ratings.
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
+
 use super::{Inputs, Stage};
+use crate::assessment::{Rater, ScoredCorpus};
+use crate::corpus::Aspect;
 use crate::detectors::format_1::current_name;
 use crate::detectors::{Predictions, Settings, Trained, TrainedDetector, Training};
-use crate::error::Fault;
+use crate::error::{AtPath, Fault};
 use crate::evaluation::{Confusion, auc, decimal, percent};
 use crate::progress::Progress;
 use crate::project::{EditedCorpus, Project, ScoreStore, Step, files, migration};
-use crate::segments::Rows;
+use crate::segments::{Rows, Segments};
 use crate::{Error, Result, storage};
 
 /// The section of project.toml that holds [`Settings`].
@@ -20,7 +24,8 @@ pub(super) struct Train;
 impl Stage for Train {
     fn is_current(&self, inputs: &Inputs) -> Result<bool> {
         let project = inputs.project;
-        let is_stored = [files::DETECTORS, files::PREDICTIONS].iter().all(|name| project.path(name).exists());
+        let is_stored = [files::DETECTORS, files::PREDICTIONS].iter().all(|name| project.path(name).exists())
+            && (project.path(files::RATER).exists() || !is_rated(inputs.corpus()?));
         let stamp = stamp(inputs.corpus()?, inputs.scores()?, &settings(project)?)?;
         let is_trained =
             project.stamp(Step::Train) == Some(stamp) || migration::is_trained(project, &project.settings(SETTINGS)?)?;
@@ -38,12 +43,34 @@ impl Stage for Train {
         let training = Training::new(project.pack(), &segments, rows, settings, project.seed()?)?;
         let truth: Vec<_> = (0..segments.len()).map(|row| training.is_error(row)).collect();
         let (trained, predictions) = Trained::fit(training, progress)?;
+        let rater = is_rated(corpus).then(|| fit_rater(corpus, &segments, &trained, &predictions)).transpose()?;
         project.commit(Step::Train, stamp, || {
+            let path = project.path(files::RATER);
+            match &rater {
+                Some(rater) => storage::save(&path, rater)?,
+                None if path.exists() => std::fs::remove_file(&path).at(&path)?,
+                None => {}
+            }
             storage::save(&project.path(files::DETECTORS), &trained)?;
             predictions.write(&project.path(files::PREDICTIONS))
         })?;
-        Ok(summary(&trained, &predictions, &truth, is_simulated))
+        let ratings = rater.map(|rater| learned_ratings(rater.as_ref())).unwrap_or_default();
+        Ok(summary(&trained, &predictions, &truth, is_simulated) + &ratings)
     }
+}
+
+fn is_rated(corpus: &EditedCorpus) -> bool {
+    corpus.imported().utterances.iter().any(|utterance| !utterance.ratings.is_empty())
+}
+
+fn fit_rater(
+    corpus: &EditedCorpus,
+    segments: &Segments,
+    trained: &Trained,
+    predictions: &Predictions,
+) -> Result<Option<Rater>> {
+    let (pack, utterances) = (corpus.pack(), corpus.utterances().into_iter().map(|it| it.0).collect_vec());
+    ScoredCorpus { pack, segments, rows: &Rows::new(segments, pack)?, trained, predictions }.fit_rater(&utterances)
 }
 
 fn stamp(corpus: &EditedCorpus, scores: &ScoreStore, settings: &Settings) -> Result<u64> {
@@ -73,6 +100,12 @@ pub fn trained(project: &Project) -> Result<Trained> {
     storage::load(&output(project, files::DETECTORS)?)
 }
 
+/// The ratings that were learned with the detectors, if any were.
+pub fn rater(project: &Project) -> Result<Option<Rater>> {
+    let path = project.path(files::RATER);
+    if path.exists() { storage::load(&path) } else { Ok(None) }
+}
+
 /// One row for each row that the segments had at the time of training.
 pub fn predictions(project: &Project) -> Result<Predictions> {
     Predictions::read(&output(project, files::PREDICTIONS)?)
@@ -97,6 +130,14 @@ fn summary(trained: &Trained, predictions: &Predictions, truth: &[Option<bool>],
         text += &format!("\n{remark}");
     }
     text
+}
+
+fn learned_ratings(rater: Option<&Rater>) -> String {
+    let Some(rater) = rater else {
+        return "\nToo few training utterances have ratings to learn from, so ratings follow the rule.".into();
+    };
+    let aspects = Aspect::ALL.into_iter().filter(|&aspect| rater.rates(aspect)).map(Aspect::name);
+    format!("\nLearned the ratings: {}.", rater.rates_words().then_some("words").into_iter().chain(aspects).join(", "))
 }
 
 fn held_out(model: &TrainedDetector, scores: &[f32], truth: &[Option<bool>]) -> String {

@@ -36,6 +36,8 @@ pub mod files {
     pub const PARTS: &str = "parts";
     pub const DETECTORS: &str = "detectors.bin";
     pub const PREDICTIONS: &str = "predictions.parquet";
+    /// Only a corpus with ratings has it.
+    pub const RATER: &str = "rater.bin";
     pub const JOURNAL: &str = "journal.jsonl";
     pub const REPORT: &str = "report";
     pub const RUNS: &str = "runs";
@@ -44,7 +46,7 @@ pub mod files {
     pub const STAMPS: &str = "stamps";
 
     /// What no export may replace, even by force.
-    pub const OWN: [&str; 17] = [
+    pub const OWN: [&str; 18] = [
         SETTINGS,
         PACK,
         CORPUS,
@@ -58,6 +60,7 @@ pub mod files {
         PARTS,
         DETECTORS,
         PREDICTIONS,
+        RATER,
         JOURNAL,
         REPORT,
         RUNS,

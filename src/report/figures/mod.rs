@@ -2,6 +2,7 @@
 //!
 //! Sizes are in pixels of the PNG, which the page shows at half size.
 
+mod agreement;
 mod axis;
 mod curves;
 mod intervals;
@@ -14,6 +15,7 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
+pub use agreement::Agreement;
 pub use curves::{Curve, Curves, Mark, Panels};
 pub use intervals::{Intervals, Strip};
 pub use scatter::Scatter;

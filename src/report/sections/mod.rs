@@ -7,6 +7,7 @@ mod groups;
 mod method;
 mod papers;
 mod provenance;
+mod ratings;
 mod summary;
 mod tones;
 mod trees;
@@ -23,13 +24,14 @@ use crate::Result;
 /// A section gives `None` where the project has nothing for it.
 type Writer = fn(&Evaluation) -> Result<Option<Section>>;
 
-const WRITERS: [Writer; 12] = [
+const WRITERS: [Writer; 13] = [
     summary::section,
     comparison::section,
     papers::section,
     advice::section,
     errors::section,
     tones::section,
+    ratings::section,
     groups::phones,
     groups::speakers,
     method::section,

@@ -41,6 +41,26 @@ fn names_the_heard_phone_the_movement_and_the_tone() {
 }
 
 #[test]
+fn ratings_fall_with_what_was_wrong_whatever_the_strictness() {
+    let Some(audio) = shared(NATIVE) else { return };
+    let rating = |value: &Value| value.as_u64().unwrap();
+    let right = assess(&audio, NATIVE_PROMPT, "mandarin");
+    assert!(rating(&right["ratings"]["total"]) >= 85 && right["ratings"]["completeness"] == 100, "{right}");
+
+    let prompt = "wo3 jia4 you3 shi4 gou3 ren2";
+    let changed = assess(&audio, prompt, "mandarin");
+    assert!(rating(&changed["units"][3]["rating"]) <= 60 && rating(&changed["units"][5]["rating"]) >= 80, "{changed}");
+    assert!(rating(&changed["ratings"]["total"]) + 10 <= rating(&right["ratings"]["total"]), "{changed}");
+    let options = articula::AssessorOptions::default().strictness(articula::Strictness::Lenient);
+    let lenient = articula::Assessor::with_pack(articula::Pack::load("mandarin").unwrap(), options).unwrap();
+    let assessed = lenient.assess(&articula::Audio::read(&audio).unwrap(), prompt).unwrap();
+    assert_eq!(serde_json::to_value(assessed.ratings).unwrap(), changed["ratings"]);
+
+    let other = assess(&audio, "今天晚上想去看电影", "mandarin");
+    assert!(other["ratings"].is_null() && other["units"][0]["rating"] == 0, "{other}");
+}
+
+#[test]
 fn tells_an_omitted_syllable_and_an_added_one() {
     let Some(audio) = shared(NATIVE) else { return };
     let longer = assess(&audio, "我家有四口人出", "mandarin");

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::Array2;
 
 use super::states::{SILENCE, States};
-use super::viterbi::{Graph, START};
+use super::viterbi::{Graph, Path, START};
 use crate::audio::Span;
 use crate::corpus::{Annotation, Utterance};
 use crate::learning::rows::RowSlices;
@@ -31,9 +31,11 @@ impl Costs {
 // These costs were set by hand.
 /// A frame of inserted speech scores this far below the likeliest state.
 const INSERTED_FRAME_COST: f32 = 2.0;
-pub const MIN_INSERTION_FRAMES: usize = 3;
+const MIN_INSERTION_FRAMES: usize = 3;
 /// This keeps the first reading unless another is clearly better.
 const OTHER_READING_COST: f32 = 1.5;
+/// A reading that must run into its neighbour costs this beside a pause. It is decisive, yet a path always remains.
+const UNJOINED_COST: f32 = 40.0;
 /// A frame that disagrees with a supplied time costs this. It is decisive, yet a path always remains.
 const SUPPLIED_TIME_COST: f32 = 100.0;
 
@@ -61,6 +63,15 @@ impl Alignment {
     pub fn spoken(&self) -> usize {
         self.phones.iter().filter(|aligned| !aligned.frames.is_empty()).count()
     }
+
+    /// Gives each phone the exact frames that a person gave it.
+    pub(super) fn keep_supplied(&mut self, supplied: &[Option<Supplied>]) {
+        for (aligned, supplied) in self.phones.iter_mut().zip(supplied) {
+            if let Some(Supplied::Exactly(frames)) = supplied {
+                aligned.frames = frames.clone();
+            }
+        }
+    }
 }
 
 /// Frames that a person gave a phone.
@@ -76,51 +87,150 @@ impl Supplied {
         let (Self::Exactly(frames) | Self::Within(frames)) = self;
         frames.clone()
     }
+
+    /// What lies inside `part`, counted from its start.
+    pub(super) fn inside(&self, part: &Range<usize>) -> Self {
+        let at = |frame: usize| frame.clamp(part.start, part.end) - part.start;
+        match self {
+            Self::Exactly(frames) => Self::Exactly(at(frames.start)..at(frames.end)),
+            Self::Within(frames) => Self::Within(at(frames.start)..at(frames.end)),
+        }
+    }
 }
 
 /// What an emitting node stands for.
 #[derive(Clone, Copy)]
-enum NodeKind {
+pub(super) enum NodeKind {
     Pause,
-    Inserted { before_unit: usize },
-    Phone { unit: usize, reading: usize, index: usize, state: usize },
+    /// Speech that the prompt does not have. Its edges may be scored apart.
+    Inserted {
+        before_unit: usize,
+        is_edge: bool,
+    },
+    Phone {
+        unit: usize,
+        reading: usize,
+        index: usize,
+        state: usize,
+    },
 }
 
-struct AlignmentGraph {
-    graph: Graph,
+/// An arc's source and cost.
+type Arc = (usize, f32);
+
+/// Where a unit's readings begin and end in a graph.
+#[derive(Default)]
+pub(super) struct UnitNodes {
+    pub firsts: Vec<usize>,
+    /// The arcs into the gap after the unit.
+    pub ends: Vec<Arc>,
+    /// The node from which the next unit follows at once, where readings may depend on that.
+    pub running: Option<usize>,
+}
+
+pub(super) struct AlignmentGraph {
+    pub graph: Graph,
     kinds: Vec<NodeKind>,
+    omit_phone: f32,
 }
 
 impl AlignmentGraph {
+    pub fn empty() -> Self {
+        Self { graph: Graph::new(), kinds: Vec::new(), omit_phone: f32::INFINITY }
+    }
+
     fn new(states: &States, units: &[Unit], costs: Costs) -> Self {
-        let mut prompt = Self { graph: Graph::new(), kinds: Vec::new() };
-        let mut reached = prompt.gap(START, 0, costs);
+        let mut prompt = Self { omit_phone: costs.omit_phone, ..Self::empty() };
+        let (mut reached, mut running) = (prompt.gap(START, 0, costs), None);
         for (unit, written) in units.iter().enumerate() {
-            let mut ends = Vec::new();
-            for (reading, phones) in written.readings().enumerate() {
-                let mut last = reached;
-                for (index, &phone) in phones.iter().enumerate() {
-                    let entry = last;
-                    for state in states.of(phone) {
-                        last = prompt.emitting(&[(last, 0.0)], NodeKind::Phone { unit, reading, index, state });
-                    }
-                    if costs.omit_phone.is_finite() {
-                        last = prompt.graph.junction(&[(last, 0.0), (entry, costs.omit_phone)]);
-                    }
-                }
-                ends.push((last, if reading == 0 { 0.0 } else { OTHER_READING_COST }));
-            }
-            ends.push((reached, costs.omit_unit + costs.omit_unit_phone * written.phones.len() as f32));
-            let spoken = prompt.graph.junction(&ends);
-            reached = prompt.gap(spoken, unit + 1, costs);
+            let mut added = prompt.readings(states, unit, written, &[(reached, 0.0)], running);
+            added.ends.push((reached, costs.omit_unit + costs.omit_unit_phone * written.phones.len() as f32));
+            let spoken = prompt.graph.junction(&added.ends);
+            (reached, running) = (prompt.gap(spoken, unit + 1, costs), added.running);
         }
         prompt
     }
 
-    fn emitting(&mut self, arcs: &[(usize, f32)], kind: NodeKind) -> usize {
+    /// Adds a unit's readings. They are entered by the arcs `into`, the first of which leaves the gap before the
+    /// unit, or straight from the `running` end of the unit before.
+    pub fn readings(
+        &mut self,
+        states: &States,
+        unit: usize,
+        written: &Unit,
+        into: &[Arc],
+        running: Option<usize>,
+    ) -> UnitNodes {
+        let cost_if = |must_join: bool| if must_join { UNJOINED_COST } else { 0.0 };
+        let (mut added, mut all_ends) = (UnitNodes::default(), Vec::new());
+        for (reading, phones) in written.readings().enumerate() {
+            let joins = written.joins(phones);
+            let from_gap = into.iter().map(|&(from, cost)| (from, cost + cost_if(joins.previous)));
+            let entries: Vec<Arc> = running.map(|from| (from, 0.0)).into_iter().chain(from_gap).collect();
+            let mut last = into[0].0;
+            for (index, &phone) in phones.iter().enumerate() {
+                let entry = last;
+                for state in states.of(phone) {
+                    let kind = NodeKind::Phone { unit, reading, index, state };
+                    if last == into[0].0 {
+                        last = self.emitting(&entries, kind);
+                        added.firsts.push(last);
+                    } else {
+                        last = self.emitting(&[(last, 0.0)], kind);
+                    }
+                }
+                if self.omit_phone.is_finite() {
+                    last = self.graph.junction(&[(last, 0.0), (entry, self.omit_phone)]);
+                }
+            }
+            let cost = if reading == 0 { 0.0 } else { OTHER_READING_COST };
+            all_ends.push((last, cost));
+            added.ends.push((last, cost + cost_if(joins.next)));
+        }
+        added.running = (!written.forms.is_empty()).then(|| self.graph.junction(&all_ends));
+        added
+    }
+
+    pub fn emitting(&mut self, arcs: &[Arc], kind: NodeKind) -> usize {
         let node = self.graph.emitting(arcs);
         self.kinds.resize(node + 1, kind);
         node
+    }
+
+    pub fn kind(&self, node: usize) -> NodeKind {
+        self.kinds[node]
+    }
+
+    /// `inserted` scores a frame of inserted speech, given whether it is at an edge. The rest is as for [`align`].
+    pub fn best_path(
+        &self,
+        likelihoods: &Array2<f32>,
+        units: &[Unit],
+        supplied: &[Option<Supplied>],
+        inserted: impl Fn(usize, bool) -> f32,
+    ) -> Option<Path> {
+        let (frames, width, values) = (likelihoods.nrows(), likelihoods.ncols(), likelihoods.values());
+        let score = |frame: usize, node: usize| match self.kinds[node] {
+            NodeKind::Pause => values[frame * width + SILENCE],
+            NodeKind::Inserted { is_edge, .. } => inserted(frame, is_edge),
+            NodeKind::Phone { state, .. } => values[frame * width + state],
+        };
+        if supplied.iter().all(Option::is_none) {
+            return self.graph.best_path(frames, score);
+        }
+        let first_position = first_positions(units);
+        let mut is_supplied = vec![false; frames];
+        supplied.iter().flatten().for_each(|it| is_supplied[it.frames()].fill(true));
+        self.graph.best_path(frames, |frame, node| {
+            let own_frames = match self.kinds[node] {
+                NodeKind::Phone { unit, index, .. } => {
+                    supplied.get(first_position[unit] + index).and_then(Option::as_ref)
+                }
+                _ => None,
+            };
+            let agrees = own_frames.map_or(!is_supplied[frame], |it| it.frames().contains(&frame));
+            score(frame, node) - if agrees { 0.0 } else { SUPPLIED_TIME_COST }
+        })
     }
 
     /// An optional pause, which may hold inserted speech.
@@ -128,7 +238,7 @@ impl AlignmentGraph {
         let pause = self.emitting(&[(from, 0.0)], NodeKind::Pause);
         let mut exits = vec![(from, 0.0), (pause, 0.0)];
         if costs.insert.is_finite() {
-            let kind = NodeKind::Inserted { before_unit };
+            let kind = NodeKind::Inserted { before_unit, is_edge: false };
             let mut last = self.emitting(&[(from, costs.insert), (pause, costs.insert)], kind);
             for _ in 1..MIN_INSERTION_FRAMES {
                 last = self.emitting(&[(last, 0.0)], kind);
@@ -151,33 +261,26 @@ pub fn align(
     costs: Costs,
 ) -> Option<Alignment> {
     let prompt = AlignmentGraph::new(states, units, costs);
-    let first_position: Vec<usize> =
-        units.iter().scan(0, |next, unit| Some(std::mem::replace(next, *next + unit.phones.len()))).collect();
-    let supplied_for = |unit: usize, index: usize| supplied.get(first_position[unit] + index)?.as_ref();
-    let mut is_supplied = vec![false; likelihoods.nrows()];
-    supplied.iter().flatten().for_each(|it| is_supplied[it.frames()].fill(true));
-    let inserted: Vec<f32> = (0..if costs.insert.is_finite() { likelihoods.nrows() } else { 0 })
-        .map(|frame| highest(likelihoods.row_slice(frame).iter().copied()) - INSERTED_FRAME_COST)
-        .collect();
-
-    let path = prompt.graph.best_path(likelihoods.nrows(), |frame, node| {
-        let (score, own_frames) = match prompt.kinds[node] {
-            NodeKind::Pause => (likelihoods[[frame, SILENCE]], None),
-            NodeKind::Inserted { .. } => (inserted[frame], None),
-            NodeKind::Phone { unit, index, state, .. } => (likelihoods[[frame, state]], supplied_for(unit, index)),
-        };
-        let agrees = own_frames.map_or(!is_supplied[frame], |it| it.frames().contains(&frame));
-        if agrees { score } else { score - SUPPLIED_TIME_COST }
-    })?;
-
+    let best = if costs.insert.is_finite() { best_likelihoods(likelihoods) } else { Vec::new() };
+    let path = prompt.best_path(likelihoods, units, supplied, |frame, _| best[frame] - INSERTED_FRAME_COST)?;
     let kinds: Vec<NodeKind> = path.nodes.iter().map(|&node| prompt.kinds[node]).collect();
     let mut alignment = read_path(units, &kinds, path.score);
-    for (aligned, supplied) in alignment.phones.iter_mut().zip(supplied) {
-        if let Some(Supplied::Exactly(frames)) = supplied {
-            aligned.frames = frames.clone();
-        }
-    }
+    alignment.keep_supplied(supplied);
     Some(alignment)
+}
+
+/// The likelihood of each frame's likeliest state.
+pub(super) fn best_likelihoods(likelihoods: &Array2<f32>) -> Vec<f32> {
+    likelihoods.row_slices().map(|row| highest(row.iter().copied())).collect()
+}
+
+/// The position of each unit's first phone, and then the number of phones.
+pub(super) fn first_positions(units: &[Unit]) -> Vec<usize> {
+    let ends = units.iter().scan(0, |end, unit| {
+        *end += unit.phones.len();
+        Some(*end)
+    });
+    std::iter::once(0).chain(ends).collect()
 }
 
 fn read_path(units: &[Unit], kinds: &[NodeKind], score: f32) -> Alignment {
@@ -187,7 +290,7 @@ fn read_path(units: &[Unit], kinds: &[NodeKind], score: f32) -> Alignment {
     for (frame, kind) in kinds.iter().enumerate() {
         match *kind {
             NodeKind::Pause => {}
-            NodeKind::Inserted { before_unit } => match insertions.last_mut() {
+            NodeKind::Inserted { before_unit, .. } => match insertions.last_mut() {
                 Some((unit, frames)) if *unit == before_unit => frames.end = frame + 1,
                 _ => insertions.push((before_unit, frame..frame + 1)),
             },
@@ -213,9 +316,15 @@ fn read_path(units: &[Unit], kinds: &[NodeKind], score: f32) -> Alignment {
     Alignment { phones, states: kinds.iter().map(state).collect(), insertions, score }
 }
 
-/// For each prompt phone, the frames that cover the times a person gave it.
-pub fn supplied_frames(utterance: &Utterance, frames: usize, frame_seconds: f64) -> Vec<Option<Supplied>> {
-    let nearest = |seconds: f64| (seconds / frame_seconds).round() as usize;
+/// From the first to the last of the times that a person gave.
+pub fn supplied_span(utterance: &Utterance) -> Option<Span> {
+    let spans = utterance.annotations.iter().filter_map(|it| it.span.or(it.word_span));
+    spans.reduce(|all, it| Span { start: all.start.min(it.start), end: all.end.max(it.end) })
+}
+
+/// For each prompt phone, the frames that cover the times a person gave it. The first frame is at `start` seconds.
+pub fn supplied_frames(utterance: &Utterance, start: f64, frames: usize, frame_seconds: f64) -> Vec<Option<Supplied>> {
+    let nearest = |seconds: f64| ((seconds - start) / frame_seconds).round() as usize;
     let covering = |span: Span| {
         let start = nearest(span.start).min(frames.saturating_sub(1));
         start..nearest(span.end).max(start + 1).min(frames)
@@ -258,6 +367,12 @@ mod tests {
         assert_eq!(aligned("big sea", "B IH S IY", &[], LENIENT).0, "B0..4 IH4..8 G8..8 S8..12 IY12..16");
         assert_eq!(aligned("big sea", "S IY", &[], LENIENT).0, "B0..0 IH0..0 G0..0 S0..4 IY4..8");
         assert_eq!(aligned("big sea", "B IH G UW S IY", &[], LENIENT).1.insertions, [(1, 12..16)]);
+    }
+
+    #[test]
+    fn a_sound_is_elided_only_where_the_words_run_together() {
+        assert_eq!(aligned("first time", "F ER S T AY M", &[], Costs::STRICT).1.phones.len(), 6);
+        assert_eq!(aligned("first time", "F ER S - - - T AY M", &[], Costs::STRICT).1.phones.len(), 7);
     }
 
     #[test]

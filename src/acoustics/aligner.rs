@@ -2,30 +2,24 @@
 
 use std::ops::Range;
 
-use itertools::Itertools;
-use ndarray::Array2;
+use ndarray::{Array2, s};
 
-use super::align::{Alignment, Costs, MIN_INSERTION_FRAMES, Supplied, align};
+use super::align::{AlignedPhone, Alignment, Costs, Supplied, align, first_positions};
 use super::frame_scores::FrameScores;
+use super::miscues::{MiscueSearch, Miscues, Piece};
 use super::states::States;
 use crate::learning::rows::RowSlices;
 use crate::learning::statistics::highest;
 use crate::phonology::{Pack, PhoneClass, PhoneId, Unit};
 
-// The costs are log likelihoods. They were set by hand, as was the share.
+// The costs are log likelihoods. They were set by hand.
 /// In each frame a phone may sound like a usual confusion, or at a higher cost like any phone of its class.
 /// Without this, a wrong phone shrinks to nothing and is scored on its neighbour's frames.
 const CONFUSION_COST: f32 = 2.0;
 const SAME_CLASS_COST: f32 = 4.0;
 
-/// These costs tell how much of the prompt was spoken.
-const COVERAGE: Costs = Costs { omit_unit: 0.0, omit_unit_phone: 6.0, ..Costs::STRICT };
-/// Cheaper departures would drop short words that were said well, and explain wrong phones away.
-const SCORING: Costs = Costs { omit_unit: 20.0, omit_unit_phone: 4.0, insert: 100.0, ..Costs::STRICT };
-/// These costs tell what was left out or added.
+/// These costs tell which phones were left out or added.
 const LENIENT: Costs = Costs { omit_unit: 2.0, omit_unit_phone: 4.0, omit_phone: 5.0, insert: 8.0 };
-/// A reading that leaves out this share of the phones is partial.
-const MIN_UNSPOKEN_SHARE: f32 = 0.3;
 
 pub struct Aligner {
     pub states: States,
@@ -35,16 +29,28 @@ pub struct Aligner {
     classes: Vec<Vec<PhoneId>>,
 }
 
-/// One prompt, aligned under each set of costs.
+/// One prompt, as it was read.
 pub struct Alignments {
-    pub coverage: Alignment,
+    pub miscues: Miscues,
+    /// Every phone of the reading that is judged has frames, and no phone of a skipped unit has any.
     pub scoring: Alignment,
-    /// It keeps the readings that `scoring` chose.
+    /// It may leave phones out and add some. It keeps the readings that `scoring` chose.
     pub lenient: Alignment,
+    /// The likelihoods that they were found in.
+    pub(super) tolerant: Array2<f32>,
 }
 
 pub fn is_vowel(pack: &Pack, phone: PhoneId) -> bool {
     matches!(pack.phone(phone).class, PhoneClass::Final | PhoneClass::Vowel)
+}
+
+/// Whether a phone is a stop, an affricate or a fricative. In a pack that names none of those, every consonant is.
+pub fn is_obstruent(pack: &Pack, phone: PhoneId) -> bool {
+    let manners = ["stop", "affricate", "fricative"].map(|name| pack.attribute_named(name));
+    match manners {
+        [None, None, None] => !is_vowel(pack, phone),
+        _ => manners.iter().flatten().any(|manner| pack.phone(phone).attributes.contains(manner)),
+    }
 }
 
 impl Aligner {
@@ -58,7 +64,7 @@ impl Aligner {
     }
 
     /// Raises each state's likelihood to that of the phones which may stand in for it, less their cost.
-    fn tolerant(&self, likelihoods: &Array2<f32>) -> Array2<f32> {
+    pub(super) fn tolerant(&self, likelihoods: &Array2<f32>) -> Array2<f32> {
         let mut tolerant = likelihoods.clone();
         for (row, plain) in tolerant.row_slices_mut().zip(likelihoods.row_slices()) {
             for class in &self.classes {
@@ -79,48 +85,68 @@ impl Aligner {
     /// `supplied` is as for [`align`]. There is at least one frame.
     pub fn align(&self, scores: &FrameScores, units: &[Unit], supplied: &[Option<Supplied>]) -> Option<Alignments> {
         let tolerant = self.tolerant(&scores.states);
-        let coverage = align(&self.states, &tolerant, units, supplied, COVERAGE)?;
-        let costs = if is_partial(&coverage) { COVERAGE } else { SCORING };
-        let scoring = align(&self.states, &tolerant, units, supplied, costs)?;
-        let lenient = align(&self.states, &tolerant, &chosen_readings(units, &scoring), supplied, LENIENT)?;
-        Some(Alignments { coverage, scoring, lenient })
+        let miscues = self.miscues(&tolerant, units, supplied)?;
+        let scoring = self.align_pieces(&tolerant, units, supplied, &miscues.pieces, Costs::STRICT)?;
+        let chosen = chosen_readings(units, &scoring);
+        let lenient = self.align_pieces(&tolerant, &chosen, supplied, &miscues.pieces, LENIENT)?;
+        Some(Alignments { miscues, scoring, lenient, tolerant })
+    }
+
+    /// `tolerant` is from [`Self::tolerant`].
+    pub(super) fn miscues(
+        &self,
+        tolerant: &Array2<f32>,
+        units: &[Unit],
+        supplied: &[Option<Supplied>],
+    ) -> Option<Miscues> {
+        let is_vowel = |phone| self.classes[1].contains(&phone);
+        MiscueSearch { states: &self.states, likelihoods: tolerant, units, is_vowel: &is_vowel }.run(supplied)
+    }
+
+    /// Aligns each piece within its own frames. The frames outside them have no state.
+    fn align_pieces(
+        &self,
+        likelihoods: &Array2<f32>,
+        units: &[Unit],
+        supplied: &[Option<Supplied>],
+        pieces: &[Piece],
+        costs: Costs,
+    ) -> Option<Alignment> {
+        let mut whole = Alignment { states: vec![None; likelihoods.nrows()], ..Alignment::default() };
+        let skip = |phones: &mut Vec<AlignedPhone>, skipped: Range<usize>| {
+            let end = phones.last().map_or(0, |last| last.frames.end);
+            for unit in skipped {
+                phones.extend(units[unit].phones.iter().map(|&phone| AlignedPhone { unit, phone, frames: end..end }));
+            }
+        };
+        let (positions, mut next_unit) = (first_positions(units), 0);
+        for Piece { units: own, frames } in pieces {
+            skip(&mut whole.phones, next_unit..own.start);
+            next_unit = own.end;
+            let times = supplied.iter().take(positions[own.end]).skip(positions[own.start]);
+            let times: Vec<_> = times.map(|it| it.as_ref().map(|it| it.inside(frames))).collect();
+            let rows = likelihoods.slice(s![frames.clone(), ..]).to_owned();
+            let part = align(&self.states, &rows, &units[own.clone()], &times, costs)?;
+            let moved = |it: Range<usize>| it.start + frames.start..it.end + frames.start;
+            let phones = part.phones.into_iter();
+            whole.phones.extend(phones.map(|it| AlignedPhone {
+                unit: it.unit + own.start,
+                frames: moved(it.frames),
+                ..it
+            }));
+            whole.insertions.extend(part.insertions.into_iter().map(|(unit, it)| (unit + own.start, moved(it))));
+            whole.states[frames.clone()].copy_from_slice(&part.states);
+            whole.score += part.score;
+        }
+        skip(&mut whole.phones, next_unit..units.len());
+        whole.keep_supplied(supplied);
+        Some(whole)
     }
 }
 
-pub fn is_partial(coverage: &Alignment) -> bool {
-    (coverage.phones.len() - coverage.spoken()) as f32 >= MIN_UNSPOKEN_SHARE * coverage.phones.len() as f32
-}
-
-/// The units with the phones that the alignment chose, and no alternatives.
+/// Units of the phones that the alignment chose, and nothing else.
 pub fn chosen_readings(units: &[Unit], alignment: &Alignment) -> Vec<Unit> {
-    let mut chosen: Vec<Unit> =
-        units.iter().map(|unit| Unit { phones: Vec::new(), alternatives: Vec::new(), ..unit.clone() }).collect();
+    let mut chosen = vec![Unit::default(); units.len()];
     alignment.phones.iter().for_each(|aligned| chosen[aligned.unit].phones.push(aligned.phone));
     chosen
-}
-
-/// A phone in speech that the prompt does not ask for.
-pub struct InsertedPhone {
-    pub units_before: usize,
-    pub phone: PhoneId,
-    pub frames: Range<usize>,
-}
-
-/// Decodes the alignment's inserted speech into runs of each frame's likeliest phone.
-pub fn inserted_phones(pack: &Pack, scores: &FrameScores, alignment: &Alignment) -> Vec<InsertedPhone> {
-    let mut inserted = Vec::new();
-    for &(units_before, ref frames) in &alignment.insertions {
-        let next = alignment.phones.partition_point(|aligned| aligned.unit < units_before);
-        let neighbours = &alignment.phones[next.saturating_sub(1)..(next + 1).min(alignment.phones.len())];
-        // A neighbour that is drawn out is no new sound, nor is what stands in for one that is missing.
-        let is_new = |phone| !neighbours.iter().any(|it| it.frames.is_empty() || pack.same_sound(it.phone, phone));
-        let mut start = frames.start;
-        for (length, phone) in frames.clone().map(|frame| scores.likeliest_phone(pack, frame)).dedup_with_count() {
-            if let Some(phone) = phone.filter(|&phone| length >= MIN_INSERTION_FRAMES && is_new(phone)) {
-                inserted.push(InsertedPhone { units_before, phone, frames: start..start + length });
-            }
-            start += length;
-        }
-    }
-    inserted
 }

@@ -130,7 +130,7 @@ impl Augmenter {
             Some(_) => 1.0 / voice.slowness.sqrt(),
             None => 1.0,
         };
-        let log_mel = original.spectral.log_mel.rows();
+        let log_mel = original.features.log_mel.rows();
         Self {
             paces: aligned.iter().map(pace).collect(),
             silent_frames: (0..aligned.len()).filter(|&frame| aligned[frame] == Some(SILENCE)).collect(),

@@ -4,6 +4,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::align::supplied_span;
 use super::aligner::Aligner;
 use super::augment::augment;
 use super::classifier::{Classes, FrameClassifier, LabelledFrame};
@@ -19,7 +20,8 @@ use super::verification::{Trial, Verifier, doubted_trial, trials};
 use super::{flat_start, mergers, screening};
 use crate::corpus::Utterance;
 use crate::error::Fault;
-use crate::frontend::features::{FeatureExtractor, Features, SpectralFeatures};
+use crate::frontend::Threads;
+use crate::frontend::features::{FeatureExtractor, Features, SpectralFeatures, speech_in};
 use crate::learning::folds::{CrossFitted, SpeakerFolds, left_out};
 use crate::phonology::{Pack, Unit};
 use crate::progress::Progress;
@@ -42,7 +44,9 @@ pub struct UtteranceFeatures<'a> {
 
 impl<'a> UtteranceFeatures<'a> {
     pub fn new(utterance: &'a Utterance, extractor: &FeatureExtractor, samples: &[f32]) -> Self {
-        Self { utterance, features: extractor.features(samples), spectral: SpectralFeatures::new(samples) }
+        let speech = speech_in(samples, supplied_span(utterance));
+        let features = extractor.extract_excerpt(&speech, Threads::One);
+        Self { utterance, features, spectral: SpectralFeatures::new(&speech.samples) }
     }
 }
 

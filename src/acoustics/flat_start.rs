@@ -65,7 +65,8 @@ pub fn refine(
         let gaussians = Gaussians::fit(states, utterances, feature_width)?;
         utterances.par_iter_mut().for_each(|utterance| {
             let likelihoods = gaussians.likelihoods(utterance);
-            let supplied = supplied_frames(utterance.record, likelihoods.nrows(), FRAME_SECONDS);
+            let supplied =
+                supplied_frames(utterance.record, utterance.features.start, likelihoods.nrows(), FRAME_SECONDS);
             if let Some(alignment) = align(states, &likelihoods, &utterance.units, &supplied, Costs::STRICT) {
                 utterance.alignment = alignment;
             }

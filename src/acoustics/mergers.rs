@@ -139,7 +139,7 @@ pub fn merged_phones(mergers: &[Merger], speaker: &str) -> Vec<PhoneId> {
 }
 
 fn examples<'a>(utterance: &TrainingUtterance<'a>) -> Vec<Example<'a>> {
-    let spectrum = utterance.spectral.log_mel.matrix(utterance.features.frames());
+    let spectrum = utterance.features.log_mel.matrix(utterance.features.frames());
     let voice = mean_row(&spectrum, utterance.alignment.phones.iter().flat_map(|aligned| aligned.frames.clone()));
     let example = |aligned: &AlignedPhone| Example {
         speaker: utterance.speaker(),

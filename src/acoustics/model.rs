@@ -83,7 +83,8 @@ impl AcousticModel {
         let networks = self.networks.for_fold(fold);
         let inputs = features.main.matrix(features.frames());
         let scores = networks.classifier.scores(pack, &self.classes, features, &inputs);
-        let (mut result, alignments) = UtteranceScores::of_frames(pack, aligner, utterance, units, &scores);
+        let (mut result, alignments) =
+            UtteranceScores::of_frames(pack, aligner, utterance, units, &scores, features.start);
         let Some(alignments) = alignments else { return result };
         if let Some(grader) = &networks.grader {
             let grades = grader.grades(&SegmentFeatures::new(&inputs, &alignments.scoring.phones));

@@ -16,6 +16,17 @@ pub struct Note {
     pub text: String,
 }
 
+impl Note {
+    /// For speech that was passed over at these times, if there is any.
+    pub(crate) fn extra_speech(times: &[(f32, f32)]) -> Option<Self> {
+        let text = format!(
+            "Speech besides your last reading of the prompt was passed over, first at {:.1} s.",
+            times.first()?.0
+        );
+        Some(Self { kind: NoteKind::ExtraSpeech, text })
+    }
+}
+
 /// What a [`Note`] is about.
 ///
 /// ```

@@ -1,5 +1,6 @@
 //! Which readings of a prompt's units alignment may choose among.
 
+use super::align::supplied_span;
 use crate::corpus::Utterance;
 use crate::phonology::Unit;
 
@@ -25,6 +26,5 @@ pub fn true_units(utterance: &Utterance) -> Vec<Unit> {
 
 /// The units with every reading, unless supplied times tie them to their positions.
 pub fn open_units(utterance: &Utterance) -> Vec<Unit> {
-    let has_times = utterance.annotations.iter().any(|it| it.span.or(it.word_span).is_some());
-    if has_times { positional_units(utterance) } else { utterance.prompt.units.clone() }
+    if supplied_span(utterance).is_some() { positional_units(utterance) } else { utterance.prompt.units.clone() }
 }

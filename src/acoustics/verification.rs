@@ -1,14 +1,16 @@
 //! Content verification (Xu, Fig. 1): is this the prompt at all, however badly it is said?
 
 use std::fmt;
+use std::ops::Range;
 
 use fastrand::Rng;
-use ndarray::{Array2, arr2};
+use ndarray::{Array2, Axis, arr2};
 use serde::{Deserialize, Serialize};
 
-use super::align::{AlignedPhone, Costs, align};
-use super::aligner::{Aligner, Alignments, chosen_readings, is_partial};
+use super::align::{AlignedPhone, Alignment, Costs, align, first_positions};
+use super::aligner::{Aligner, Alignments, chosen_readings};
 use super::frame_scores::{FrameScores, is_speech};
+use super::miscues::{PIECE_FRAMES, Piece};
 use super::states::States;
 use crate::Result;
 use crate::learning::mlp::{ClassificationSet, Mlp, MlpConfig};
@@ -21,10 +23,18 @@ use crate::progress::Silent;
 const SILENT_DECIBELS: f32 = -70.0;
 /// Speech rises above its quiet frames by far more than this.
 const STEADY_DECIBELS: f32 = 6.0;
+/// A shorter clip may be one syllable from end to end. Only a machine holds its level within `MACHINE_DECIBELS`.
+const MAX_SYLLABLE_SECONDS: f32 = 1.5;
+const MACHINE_DECIBELS: f32 = 1.0;
 const QUIET_QUANTILE: f32 = 0.05;
 const MIN_SPEECH_FRAMES: usize = 4;
 /// A shorter prompt said wrong is a mispronunciation, not another sentence.
 pub const MIN_PHONES: usize = 5;
+/// A reading is partial if it starts late or stops early by this share of the phones, or lacks `MAX_SKIPPED_SHARE` in all.
+const MAX_UNREACHED_SHARE: f32 = 0.3;
+const MAX_SKIPPED_SHARE: f32 = 0.6;
+/// These costs tell the verifier how much of the prompt was spoken.
+const COVERAGE: Costs = Costs { omit_unit: 0.0, omit_unit_phone: 6.0, ..Costs::STRICT };
 /// No frame counts as worse than this far below its likeliest state.
 const MAX_FRAME_COST: f32 = 8.0;
 /// A phone was found where its best frame is within this of the likeliest state.
@@ -91,7 +101,10 @@ pub fn lacks_speech(scores: &FrameScores) -> Option<Rejection> {
         if loudest < SILENT_DECIBELS {
             return Some(Rejection::Silence);
         }
-        if !scores.has_voice || loudest - quantile(&scores.loudness, QUIET_QUANTILE) < STEADY_DECIBELS {
+        let is_short = scores.seconds(scores.frames()) <= MAX_SYLLABLE_SECONDS;
+        // The first frame may begin before the recording does.
+        let quiet = quantile(&scores.loudness[usize::from(scores.frames() > 1)..], QUIET_QUANTILE);
+        if !scores.has_voice || loudest - quiet < if is_short { MACHINE_DECIBELS } else { STEADY_DECIBELS } {
             return Some(Rejection::Noise);
         }
     }
@@ -158,26 +171,36 @@ pub struct MatchFeatures {
 impl MatchFeatures {
     const INPUTS: usize = 8;
 
-    pub fn new(aligner: &Aligner, scores: &FrameScores, units: &[Unit], alignments: &Alignments) -> Self {
-        let phones = &alignments.coverage.phones;
-        let mut spoken_units = chosen_readings(units, &alignments.coverage);
-        phones.iter().filter(|it| it.frames.is_empty()).for_each(|it| spoken_units[it.unit].phones.clear());
-        spoken_units.retain(|unit| !unit.phones.is_empty());
-
-        let likelihoods = RelativeLikelihoods::new(&aligner.states, scores.states.clone());
-        let peaks: Vec<f32> = phones.iter().map(|aligned| likelihoods.peak(aligned)).collect();
-        let (all, spoken) = (peaks.len().max(1) as f32, alignments.coverage.spoken() as f32);
-        // A phone that was not spoken has the lowest peak, which is taken out of the sum again.
-        let peak_sum = peaks.iter().sum::<f32>() + MAX_FRAME_COST * (all - spoken);
-        let spoken_phones = spoken.max(1.0);
+    /// `pieces` are the reading that is judged, and `tolerant` is from [`Aligner::tolerant`].
+    pub fn new(
+        states: &States,
+        scores: &FrameScores,
+        tolerant: &Array2<f32>,
+        units: &[Unit],
+        pieces: &[Piece],
+    ) -> Self {
+        let (mut forced, mut chance, mut speech_frames) = (0.0, 0.0, 0.0);
+        let (mut peaks, mut all_phones) = (Vec::new(), 0);
+        for (own, frames) in stretches(units, pieces, scores.frames()) {
+            let (units, rows) = (&units[own], |matrix: &Array2<f32>| matrix.select(Axis(0), &frames));
+            let coverage = align(states, &rows(tolerant), units, &[], COVERAGE).unwrap_or_default();
+            let likelihoods = RelativeLikelihoods::new(states, rows(&scores.states));
+            let spoken = spoken_units(units, &coverage);
+            forced += likelihoods.forced(&spoken) * likelihoods.speech_frames;
+            chance += likelihoods.chance(&decoys(&spoken)) * likelihoods.speech_frames;
+            speech_frames += likelihoods.speech_frames;
+            peaks.extend(coverage.phones.iter().filter(|it| !it.frames.is_empty()).map(|it| likelihoods.peak(it)));
+            all_phones += coverage.phones.len();
+        }
+        let spoken_phones = peaks.len().max(1) as f32;
         Self {
-            forced: likelihoods.forced(&spoken_units),
-            chance: likelihoods.chance(&decoys(&spoken_units)),
+            forced: forced / speech_frames,
+            chance: chance / speech_frames,
             found_share: peaks.iter().filter(|&&peak| peak > -MAX_FOUND_COST).count() as f32 / spoken_phones,
-            mean_peak: peak_sum / spoken_phones,
+            mean_peak: peaks.iter().sum::<f32>() / spoken_phones,
             spoken_phones,
-            speech_frames: likelihoods.speech_frames,
-            coverage: spoken_phones / all,
+            speech_frames,
+            coverage: spoken_phones / all_phones.max(1) as f32,
         }
     }
 
@@ -186,6 +209,37 @@ impl MatchFeatures {
         let Self { forced, chance, found_share, mean_peak, spoken_phones, speech_frames, coverage } = *self;
         [forced, chance, forced - chance, found_share, mean_peak, spoken_phones.ln(), speech_frames.ln(), coverage]
     }
+}
+
+/// The units and frames to verify, in stretches of some 30 s. There is at least one.
+///
+/// Speech that was passed over is left out, unless much of the prompt is missing too: any long speech holds a few
+/// words that are like some of the prompt's.
+fn stretches(units: &[Unit], pieces: &[Piece], frames: usize) -> Vec<(Range<usize>, Vec<usize>)> {
+    let positions = first_positions(units);
+    let spoken: usize = pieces.iter().map(|it| positions[it.units.end] - positions[it.units.start]).sum();
+    let is_whole = spoken as f32 > (1.0 - MAX_UNREACHED_SHARE) * positions[units.len()] as f32;
+    let (mut stretches, mut heard) = (Vec::new(), Vec::new());
+    let (mut first_unit, mut next_frame) = (0, 0);
+    for (index, piece) in pieces.iter().enumerate() {
+        heard.extend(if is_whole { piece.frames.start } else { next_frame }..piece.frames.end);
+        next_frame = piece.frames.end;
+        if heard.len() >= PIECE_FRAMES && frames - next_frame >= PIECE_FRAMES && index + 1 < pieces.len() {
+            stretches.push((first_unit..piece.units.end, std::mem::take(&mut heard)));
+            first_unit = piece.units.end;
+        }
+    }
+    heard.extend((next_frame..frames).filter(|_| !is_whole));
+    stretches.push((first_unit..units.len(), heard));
+    stretches
+}
+
+/// The readings that `alignment` chose, of the units that have frames.
+fn spoken_units(units: &[Unit], alignment: &Alignment) -> Vec<Unit> {
+    let mut spoken = chosen_readings(units, alignment);
+    alignment.phones.iter().filter(|it| it.frames.is_empty()).for_each(|it| spoken[it.unit].phones.clear());
+    spoken.retain(|unit| !unit.phones.is_empty());
+    spoken
 }
 
 /// An utterance tried against one prompt.
@@ -199,8 +253,9 @@ impl Trial {
         if units.iter().map(|unit| unit.phones.len()).sum::<usize>() < MIN_PHONES {
             return None;
         }
-        let alignments = aligner.align(scores, units, &[])?;
-        Some(Self { features: MatchFeatures::new(aligner, scores, units, &alignments), prompt })
+        let tolerant = aligner.tolerant(&scores.states);
+        let pieces = aligner.miscues(&tolerant, units, &[])?.pieces;
+        Some(Self { features: MatchFeatures::new(&aligner.states, scores, &tolerant, units, &pieces), prompt })
     }
 }
 
@@ -288,8 +343,12 @@ impl Verifier {
     }
 }
 
-/// Rejects a reading that leaves out much of the prompt.
-pub fn partial(alignments: &Alignments) -> Option<Rejection> {
-    let coverage = &alignments.coverage;
-    is_partial(coverage).then(|| Rejection::Partial { spoken: coverage.spoken(), of: coverage.phones.len() })
+/// Rejects a reading that leaves out much of the prompt. One that skips a line and goes on is whole enough.
+pub fn partial(scoring: &Alignment) -> Option<Rejection> {
+    let (phones, spoken, of) = (&scoring.phones, scoring.spoken(), scoring.phones.len());
+    let is_missing = |aligned: &&AlignedPhone| aligned.frames.is_empty();
+    let unreached = phones.iter().take_while(is_missing).count() + phones.iter().rev().take_while(is_missing).count();
+    let lacks = |missing: usize, share: f32| missing as f32 >= share * of as f32;
+    (lacks(unreached, MAX_UNREACHED_SHARE) || lacks(of - spoken, MAX_SKIPPED_SHARE))
+        .then_some(Rejection::Partial { spoken, of })
 }

@@ -1,4 +1,4 @@
-//! The best path through a left-to-right graph of states.
+//! The best path through a graph of states.
 
 /// Nodes are added in path order. An emitting node takes one frame per visit and may repeat; a junction takes none.
 #[derive(Debug)]
@@ -12,6 +12,8 @@ pub struct Graph {
 
 pub const START: usize = 0;
 const REPEAT: u8 = u8::MAX;
+/// A search keeps this many bytes of choices. A larger one keeps its scores at intervals, and goes over each again.
+const MAX_CHOICES: usize = 64 << 20;
 
 pub struct Path {
     /// The emitting node of each frame.
@@ -40,6 +42,11 @@ impl Graph {
         self.emits.len() - 1
     }
 
+    /// Makes an emitting node's last arc come from another node, which may be a later one.
+    pub fn redirect_last_arc(&mut self, node: usize, from: usize) {
+        self.arcs[self.bounds[node + 1] - 1].0 = from;
+    }
+
     fn arcs_into(&self, node: usize) -> &[(usize, f32)] {
         &self.arcs[self.bounds[node]..self.bounds[node + 1]]
     }
@@ -55,30 +62,37 @@ impl Graph {
 
     /// From [`START`] to the node added last, in exactly `frames` frames. `None` where no path is that short.
     pub fn best_path(&self, frames: usize, emission: impl Fn(usize, usize) -> f32) -> Option<Path> {
+        self.best_path_in_blocks(frames, (MAX_CHOICES / self.emits.len()).max(1), emission)
+    }
+
+    /// Holds the choices of `block` times at once. Time 0 is before the first frame.
+    fn best_path_in_blocks(&self, frames: usize, block: usize, emission: impl Fn(usize, usize) -> f32) -> Option<Path> {
         let size = self.emits.len();
-        let mut choices = vec![REPEAT; (frames + 1) * size];
-        let mut before = vec![f32::NEG_INFINITY; size];
-        let mut now = before.clone();
-        for (time, choices) in choices.chunks_mut(size).enumerate() {
-            now[START] = if time == 0 { 0.0 } else { f32::NEG_INFINITY };
-            for node in 1..size {
-                (now[node], choices[node]) = if !self.emits[node] {
-                    self.best_arc(node, &now, (f32::NEG_INFINITY, REPEAT))
-                } else {
-                    let (score, choice) = self.best_arc(node, &before, (before[node], REPEAT));
-                    (if score.is_finite() { score + emission(time - 1, node) } else { score }, choice)
-                };
+        let mut choices = vec![REPEAT; block.min(frames + 1) * size];
+        let search = |first: usize, mut before: Vec<f32>, choices: &mut [u8]| {
+            let mut now = before.clone();
+            for (time, choices) in (first..=frames).zip(choices.chunks_mut(size)) {
+                self.advance(time, &before, &mut now, choices, &emission);
+                std::mem::swap(&mut before, &mut now);
             }
-            std::mem::swap(&mut before, &mut now);
+            before
+        };
+        let (mut checkpoints, mut scores) = (Vec::new(), vec![f32::NEG_INFINITY; size]);
+        for first in (0..=frames).step_by(block) {
+            checkpoints.push(scores.clone());
+            scores = search(first, scores, &mut choices);
         }
-        let score = before[size - 1];
-        if !score.is_finite() {
-            return None;
-        }
+        let score = Some(scores[size - 1]).filter(|score| score.is_finite())?;
+        // The last block's choices are still at hand.
+        checkpoints.pop();
         let mut nodes = vec![START; frames];
         let (mut time, mut node) = (frames, size - 1);
         while time > 0 {
-            let choice = choices[time * size + node];
+            if time < checkpoints.len() * block {
+                let before = checkpoints.pop()?;
+                search(checkpoints.len() * block, before, &mut choices);
+            }
+            let choice = choices[time % block * size + node];
             if self.emits[node] {
                 time -= 1;
                 nodes[time] = node;
@@ -88,6 +102,25 @@ impl Graph {
             }
         }
         Some(Path { nodes, score })
+    }
+
+    fn advance(
+        &self,
+        time: usize,
+        before: &[f32],
+        now: &mut [f32],
+        choices: &mut [u8],
+        emission: &impl Fn(usize, usize) -> f32,
+    ) {
+        now[START] = if time == 0 { 0.0 } else { f32::NEG_INFINITY };
+        for node in 1..now.len() {
+            (now[node], choices[node]) = if !self.emits[node] {
+                self.best_arc(node, now, (f32::NEG_INFINITY, REPEAT))
+            } else {
+                let (score, choice) = self.best_arc(node, before, (before[node], REPEAT));
+                (if score.is_finite() { score + emission(time - 1, node) } else { score }, choice)
+            };
+        }
     }
 }
 
@@ -123,6 +156,10 @@ mod tests {
             let paid = if path.nodes.contains(&middle) { 0.0 } else { skip_cost };
             assert!((path.score - exhaustive(&scores, skip_cost)).abs() < 1e-4);
             assert!((path.score - (walked - paid)).abs() < 1e-4);
+            for block in 1..5 {
+                let emission = |frame: usize, node| scores[frame][state(node)];
+                assert_eq!(graph.best_path_in_blocks(scores.len(), block, emission).unwrap().nodes, path.nodes);
+            }
         }
     }
 

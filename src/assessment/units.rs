@@ -31,6 +31,10 @@ pub struct AssessedUnit {
     /// Absent in a language without stress.
     #[serde(flatten)]
     pub stress: Option<AssessedStress>,
+    /// The prompt's unit.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub written: Unit,
 }
 
 /// Whether a unit was read, however well.
@@ -50,6 +54,25 @@ pub enum UnitStatus {
 }
 
 /// The units with their times and status. Ratings and stress are added later.
-pub fn assess_units(units: &[Unit], _scores: &UtteranceScores) -> Vec<AssessedUnit> {
-    units.iter().map(|unit| AssessedUnit { text: unit.text.clone(), ..AssessedUnit::default() }).collect()
+pub fn assess_units(units: &[Unit], scores: &UtteranceScores) -> Vec<AssessedUnit> {
+    let unsaid = |unit: &Unit| AssessedUnit {
+        text: unit.text.clone(),
+        status: UnitStatus::Skipped,
+        written: unit.clone(),
+        ..Default::default()
+    };
+    let mut assessed: Vec<AssessedUnit> = units.iter().map(unsaid).collect();
+    let mut reached = 0.0;
+    for phones in scores.phones.chunk_by(|a, b| a.unit == b.unit) {
+        let unit = &mut assessed[phones[0].unit];
+        let times = phones.iter().filter_map(|phone| phone.times).reduce(|first, last| (first.0, last.1));
+        // A skipped unit takes no time, where the one before it ends.
+        let (start, end) = times.unwrap_or((reached, reached));
+        (unit.start, unit.end, reached) = (start.into(), end.into(), end);
+        if times.is_some() {
+            let is_repeated = scores.repeats.iter().any(|it| it.0 == phones[0].unit);
+            unit.status = if is_repeated { UnitStatus::Repeated } else { UnitStatus::Spoken };
+        }
+    }
+    assessed
 }

@@ -20,6 +20,8 @@ pub struct Sound {
     /// One channel at [`RATE`], between -1 and 1.
     pub samples: Vec<f32>,
     pub source_rate: u32,
+    /// The file ends sooner than its header says.
+    pub is_truncated: bool,
 }
 
 impl Sound {
@@ -87,7 +89,7 @@ pub fn from_samples(samples: &[f32], rate: u32) -> Result<Sound, Fault> {
     }
     let mut resampling = Resampling::new(rate);
     resampling.push(samples);
-    Ok(Sound { samples: at_unit_scale(resampling.finish()), source_rate: rate })
+    Ok(Sound { samples: at_unit_scale(resampling.finish()), source_rate: rate, is_truncated: false })
 }
 
 /// Samples at [`RATE`] as a 16-bit WAV file.
@@ -118,8 +120,10 @@ fn read(reader: Reader, span: Option<Span>) -> Result<Sound, Fault> {
     let (from, to) = if source_rate == RATE { (start, end) } else { ((start - 0.05).floor().max(0.0), end + 0.05) };
     let wanted = frame_at(from, source_rate)..frame_at(to.max(from), source_rate);
 
+    let (promised, mut reached) = (reader.promised_frames.unwrap_or(0).min(wanted.end), wanted.start);
     let mut resampling = Resampling::new(source_rate);
     reader.read(wanted, |piece| {
+        reached += piece.len() as u64;
         resampling.push(piece);
         if resampling.output.len() as u64 > MAX_HOURS * 3600 * u64::from(RATE) {
             return Err(Fault::new(format!("the recording is longer than {MAX_HOURS} hours"))
@@ -137,7 +141,9 @@ fn read(reader: Reader, span: Option<Span>) -> Result<Sound, Fault> {
     samples.truncate(last);
     samples.drain(..first);
 
-    Ok(Sound { samples: at_unit_scale(samples), source_rate })
+    // A lossy file's header may count its encoder's padding.
+    let is_truncated = reached.saturating_add(u64::from(source_rate / 10)) < promised;
+    Ok(Sound { samples: at_unit_scale(samples), source_rate, is_truncated })
 }
 
 /// Some programs give floating-point samples on the scale of 16-bit integers.

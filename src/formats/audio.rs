@@ -28,6 +28,8 @@ pub struct Reader {
     pub rate: u32,
     /// Samples per channel, where the header states them.
     pub frames: Option<u64>,
+    /// As many, or more where the header counts samples that the file has lost.
+    pub promised_frames: Option<u64>,
     packets: Box<dyn Packets>,
     decoder: Box<dyn AudioDecoder>,
 }
@@ -63,6 +65,7 @@ impl Reader {
         } else {
             wave::layout(&mut source)?
         };
+        let promised_frames = layout.as_ref().and_then(plain::Layout::promised_frames);
         let track = match layout {
             Some(layout) => layout.open(source)?,
             None => container::open(source)?,
@@ -78,7 +81,8 @@ impl Reader {
         let decoder = symphonia::default::get_codecs()
             .make_audio_decoder(&track.codec, &AudioDecoderOptions::default())
             .map_err(unsupported)?;
-        Ok(Self { rate, frames: track.frames, packets: track.packets, decoder })
+        let promised_frames = promised_frames.or(track.frames);
+        Ok(Self { rate, frames: track.frames, promised_frames, packets: track.packets, decoder })
     }
 
     /// Hands the frames in `wanted` to `sink` piece by piece, as the mean of the channels. The file may end sooner.

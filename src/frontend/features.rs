@@ -10,8 +10,9 @@ use ndarray::Array2;
 use super::cepstra::mfcc;
 use super::{FrontEndConfig, LoadedFrontEnd, Threads, log_mel};
 use crate::Result;
-use crate::audio::pitch;
+use crate::audio::excerpt::{Excerpt, decibels};
 use crate::audio::spectrum::HOP;
+use crate::audio::{Span, pitch};
 use crate::learning::rows::{RowSlices, from_rows, from_values};
 use crate::progress::Progress;
 
@@ -44,17 +45,22 @@ pub struct FrameFeatures {
 pub struct Features {
     /// The frame classifiers' input.
     pub main: FrameFeatures,
+    /// The spectrogram of the same samples, whatever the front end.
+    pub log_mel: FrameFeatures,
     /// Each frame's level in decibels below full scale.
     pub loudness: Vec<f32>,
     pub pitch: pitch::Track,
     pub has_voice: bool,
+    /// The time of the first frame in the recording, in seconds.
+    pub start: f64,
+    /// The span that they were asked to include, speech or not.
+    pub includes: Option<Span>,
 }
 
-/// Views of the sound that no encoder has interpreted. Only fitting reads them.
+/// A view of the sound that no encoder has interpreted. Only fitting reads it.
 #[derive(Default)]
 pub struct SpectralFeatures {
     pub cepstra: FrameFeatures,
-    pub log_mel: FrameFeatures,
 }
 
 impl FeatureExtractor {
@@ -81,17 +87,33 @@ impl FeatureExtractor {
 
     /// The threads do not change the result.
     pub fn extract(&self, samples: &[f32], threads: Threads) -> Features {
-        let loudness: Vec<f32> = samples.chunks_exact(FRAME_SAMPLES).map(decibels).collect();
-        let main =
-            if loudness.is_empty() { FrameFeatures::default() } else { self.front_end.extract(samples, threads) };
+        let loudness: Vec<f32> = samples.chunks_exact(FRAME_SAMPLES).map(|it| decibels(it.iter().copied())).collect();
+        let (mut main, mut spectrogram) = Default::default();
+        if !loudness.is_empty() {
+            main = self.front_end.extract(samples, threads);
+            spectrogram = FrameFeatures::new(&[log_mel(samples)], HOPS_PER_FRAME, 0);
+        }
         let pitch = pitch::track(samples);
-        Features { main, has_voice: has_voice(samples, &loudness), loudness, pitch }
+        Features {
+            main,
+            log_mel: spectrogram,
+            has_voice: has_voice(samples, &loudness),
+            loudness,
+            pitch,
+            start: 0.0,
+            includes: None,
+        }
+    }
+
+    /// The threads do not change the result.
+    pub fn extract_excerpt(&self, excerpt: &Excerpt, threads: Threads) -> Features {
+        Features { start: excerpt.start, includes: excerpt.includes, ..self.extract(&excerpt.samples, threads) }
     }
 }
 
-fn decibels(frame: &[f32]) -> f32 {
-    let power = frame.iter().map(|sample| sample * sample).sum::<f32>() / frame.len() as f32;
-    10.0 * (power + 1e-10).log10()
+/// The part of a recording that fitting and scoring read. It `includes` that span, speech or not.
+pub fn speech_in(samples: &[f32], includes: Option<Span>) -> Excerpt {
+    Excerpt::new(samples, FRAME_SAMPLES, includes)
 }
 
 /// Whether a pitch is held anywhere, which no noise does however it swells.
@@ -108,10 +130,7 @@ fn has_voice(samples: &[f32], loudness: &[f32]) -> bool {
 
 impl SpectralFeatures {
     pub fn new(samples: &[f32]) -> Self {
-        Self {
-            cepstra: FrameFeatures::new(&[mfcc(samples)], HOPS_PER_FRAME, 0),
-            log_mel: FrameFeatures::new(&[log_mel(samples)], HOPS_PER_FRAME, 0),
-        }
+        Self { cepstra: FrameFeatures::new(&[mfcc(samples)], HOPS_PER_FRAME, 0) }
     }
 }
 

@@ -155,7 +155,7 @@ pub fn from_posteriors(
     let score = |(index, (utterance, _)): (usize, &(&Utterance, Split))| {
         let (values, phones) = (posteriors(index)?, pack.phones.len());
         let scores = FrameScores::from_phone_posteriors(pack, from_values(phones, values), frame_seconds);
-        Ok(UtteranceScores::of_frames(pack, &aligner, utterance, &positional_units(utterance), &scores).0)
+        Ok(UtteranceScores::of_frames(pack, &aligner, utterance, &positional_units(utterance), &scores, 0.0).0)
     };
     let scored: Vec<UtteranceScores> = utterances.par_iter().enumerate().map(score).collect::<Result<_>>()?;
     segments(pack, None, utterances, &scored, vec![0; utterances.len()])

@@ -4,15 +4,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Segments, measured};
+use crate::acoustics::align::supplied_span;
 use crate::acoustics::aligner::Aligner;
 use crate::acoustics::model::AcousticModel;
+use crate::acoustics::notes::Note;
+use crate::acoustics::recording_faults::note_faults;
 use crate::acoustics::scores::UtteranceScores;
 use crate::acoustics::units::positional_units;
+use crate::audio::Span;
 use crate::audio::sound::{self, Sound};
 use crate::corpus::{Split, Utterance};
 use crate::error::Fault;
 use crate::frontend::Threads;
-use crate::frontend::features::{FeatureExtractor, Features};
+use crate::frontend::features::{FeatureExtractor, Features, speech_in};
 use crate::limits::{MAX_UTTERANCE_PHONES, MAX_UTTERANCE_SECONDS};
 use crate::phonology::{Pack, Unit};
 use crate::progress::Progress;
@@ -54,6 +58,12 @@ pub fn stamp(model: u64, utterance: &Utterance) -> u64 {
     storage::fingerprint(&(model, &utterance.speaker, sound, positional_units(utterance), spans))
 }
 
+/// The encoder and the speaker's range of pitch take in all that they hear, so a reading with other speech before or
+/// after it is scored again alone. Times that a person gave may lie anywhere.
+fn part_to_rescore(utterance: &Utterance, scores: &UtteranceScores) -> Option<Span> {
+    scores.reading_alone().filter(|_| scores.rejection.is_none() && supplied_span(utterance).is_none())
+}
+
 impl Scorer {
     pub fn new(pack: Arc<Pack>, model: impl Into<Arc<AcousticModel>>, encoder: Option<&Path>) -> Self {
         Self { aligner: Aligner::new(&pack), pack, model: model.into(), encoder: encoder.map(Path::to_owned) }
@@ -64,11 +74,7 @@ impl Scorer {
         FeatureExtractor::new(&self.model.front_end, self.encoder.as_deref(), progress)
     }
 
-    pub fn score(&self, utterance: &Utterance, units: &[Unit], features: &Features) -> UtteranceScores {
-        self.model.score(&self.pack, &self.aligner, utterance, units, features)
-    }
-
-    /// [`Self::score`], from the sound.
+    /// Scores an utterance, and notes the faults of its recording.
     pub fn score_sound(
         &self,
         utterance: &Utterance,
@@ -77,7 +83,32 @@ impl Scorer {
         extractor: &FeatureExtractor,
         threads: Threads,
     ) -> UtteranceScores {
-        self.score(utterance, units, &extractor.extract(&sound.samples, threads))
+        let features = extractor.extract_excerpt(&speech_in(&sound.samples, supplied_span(utterance)), threads);
+        let mut scores = self.score(utterance, units, &features);
+        drop(features);
+        if let Some(part) = part_to_rescore(utterance, &scores) {
+            let mut speech = speech_in(sound.during(part), None);
+            speech.start += part.start;
+            let mut alone = self.score(utterance, units, &extractor.extract_excerpt(&speech, threads));
+            if alone.rejection.is_none() {
+                alone.add_surroundings(scores, part);
+                scores = alone;
+            }
+        }
+        scores.notes.extend(Note::extra_speech(&scores.extra_speech));
+        note_faults(&self.pack, sound, &mut scores);
+        scores
+    }
+
+    /// The scores of [`Self::score_sound`] without its notes, from features that fitting left. `None` where those
+    /// are not enough.
+    pub fn score_cached(&self, utterance: &Utterance, units: &[Unit], features: &Features) -> Option<UtteranceScores> {
+        let scores = (features.includes == supplied_span(utterance)).then(|| self.score(utterance, units, features))?;
+        part_to_rescore(utterance, &scores).is_none().then_some(scores)
+    }
+
+    fn score(&self, utterance: &Utterance, units: &[Unit], features: &Features) -> UtteranceScores {
+        self.model.score(&self.pack, &self.aligner, utterance, units, features)
     }
 
     pub fn stamp(&self, utterance: &Utterance) -> u64 {

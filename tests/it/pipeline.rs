@@ -3,3 +3,4 @@
 mod assess;
 mod demo;
 mod run;
+mod slips;

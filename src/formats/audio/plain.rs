@@ -15,6 +15,7 @@ use super::{Packets, Track, damaged};
 use crate::error::Fault;
 
 const MAX_CHANNELS: u16 = 1024;
+const MIN_PLACEHOLDER_BYTES: u64 = 0x7ff0_0000;
 const PACKET_FRAMES: u64 = 2048;
 
 /// What a header says of the samples.
@@ -30,6 +31,11 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// `None` where the size is one that recorders write before they know it.
+    pub fn promised_frames(&self) -> Option<u64> {
+        self.bytes.checked_div(self.width * u64::from(self.channels)).filter(|_| self.bytes < MIN_PLACEHOLDER_BYTES)
+    }
+
     pub fn open(self, source: impl MediaSource + 'static) -> Result<Track, Fault> {
         if !(1..=MAX_CHANNELS).contains(&self.channels) {
             return Err(damaged(format_args!("it states {} channels, not 1 to {MAX_CHANNELS}", self.channels)));

@@ -70,7 +70,8 @@ fn tells_an_omitted_syllable_and_an_added_one() {
         "{longer}"
     );
     let shorter = assess(&audio, "我家有口人", "mandarin");
-    assert_eq!(shorter["insertions"][0]["unit"], 2, "{shorter}");
+    assert_eq!(shorter["notes"][0]["kind"], "extra-speech", "{shorter}");
+    assert!(shorter["insertions"].is_null(), "{shorter}");
 }
 
 #[test]

@@ -13,6 +13,7 @@ use crate::acoustics::units::positional_units;
 use crate::acoustics::verification::Rejection;
 use crate::corpus::{Corpus, Utterance};
 use crate::error::{AtPath, Fault};
+use crate::frontend::Threads;
 use crate::frontend::features::{FeatureExtractor, Features};
 use crate::progress::Progress;
 use crate::project::scores::ScoreTables;
@@ -103,9 +104,13 @@ struct Worker<'a> {
 impl Worker<'_> {
     fn score(&self, utterance: &Utterance, cached: Option<Features>) -> Result<UtteranceScores> {
         let (units, done) = (positional_units(utterance), work(utterance, cached.is_some()));
-        let extract = || self.recordings.load(utterance).map(|sound| self.extractor.features(&sound.samples));
-        let scores = match cached.map_or_else(extract, Ok) {
-            Ok(features) => self.scorer.score(utterance, &units, &features),
+        let from_sound = || {
+            let sound = self.recordings.load(utterance)?;
+            Ok::<_, Error>(self.scorer.score_sound(utterance, &units, &sound, &self.extractor, Threads::One))
+        };
+        let cached = cached.and_then(|features| self.scorer.score_cached(utterance, &units, &features));
+        let scores = match cached.map_or_else(from_sound, Ok) {
+            Ok(scores) => scores,
             Err(cause) => {
                 self.progress.note(&format!("{} was not scored: {cause}", utterance.id));
                 UtteranceScores::rejected(&units, Rejection::Unreadable(cause.to_string()))

@@ -13,6 +13,7 @@ use articula::{Assessment, Assessor};
 
 mod phones;
 mod ratings;
+mod slips;
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 type Section = fn(&Path) -> Outcome<String>;
@@ -21,6 +22,7 @@ const SECTIONS: &[(&str, Section)] = &[
     // In the order of the page.
     ("phones", phones::section),
     ("ratings", ratings::section),
+    ("slips", slips::section),
 ];
 
 fn test_utterances(assessor: &Assessor, source: &Path) -> Outcome<Vec<Utterance>> {

@@ -14,6 +14,7 @@ use articula::{Assessment, Assessor};
 mod phones;
 mod ratings;
 mod slips;
+mod stress;
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 type Section = fn(&Path) -> Outcome<String>;
@@ -23,6 +24,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("phones", phones::section),
     ("ratings", ratings::section),
     ("slips", slips::section),
+    ("stress", stress::section),
 ];
 
 fn test_utterances(assessor: &Assessor, source: &Path) -> Outcome<Vec<Utterance>> {

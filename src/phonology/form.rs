@@ -43,6 +43,21 @@ pub struct Form {
     pub joins: Joins,
 }
 
+/// Where a word may be stressed. Syllables are counted from 0.
+#[derive(Debug, Clone, PartialEq)]
+pub struct RightStress {
+    pub usual: usize,
+    /// No right form has its primary stress elsewhere.
+    pub is_sole: bool,
+    accepted: Vec<usize>,
+}
+
+impl RightStress {
+    pub fn accepts(&self, syllable: usize) -> bool {
+        self.accepted.contains(&syllable)
+    }
+}
+
 impl Unit {
     /// The first form is the usual one.
     pub(super) fn of_forms(text: &str, forms: Vec<Form>) -> Self {
@@ -87,6 +102,31 @@ impl Pack {
     /// The vowel that is a schwa where it is unstressed.
     pub fn schwa(&self) -> Option<PhoneId> {
         self.stress.as_ref()?.schwa
+    }
+
+    /// `None` where the stress of `reading` is guessed or not known, or where the word may have none.
+    pub fn right_stress(&self, unit: &Unit, reading: &[PhoneId]) -> Option<RightStress> {
+        if unit.forms.is_empty() {
+            // A source that brings its own phones seldom says more.
+            let listed = self.read_word(&unit.text, &self.names(reading)).ok().filter(|it| !it.forms.is_empty())?;
+            return self.right_stress(&Unit { guessed: unit.guessed, ..listed }, reading);
+        }
+        let is_vowel = |&phone: &PhoneId| self.phone(phone).class == PhoneClass::Vowel;
+        let syllables = |phones: &[PhoneId]| phones.iter().copied().filter(is_vowel).count();
+        // The vowels do not settle whether the noun or the verb "record" was meant. With one lost, syllables no longer pair up.
+        let is_whole = syllables(reading) == syllables(&unit.phones);
+        let others = unit.forms.iter().filter(|form| is_whole && syllables(&form.phones) == syllables(reading));
+        let (mut primary, mut accepted) = (Vec::new(), Vec::new());
+        for form in unit.forms_of(reading).chain(others) {
+            let levels = form.phones.iter().zip(&form.stress).filter(|it| is_vowel(it.0)).map(|it| *it.1);
+            let levels: Vec<Stress> = levels.collect::<Option<_>>()?;
+            let last = levels.iter().rposition(|&level| level == Stress::Primary)?;
+            primary.extend(levels.iter().positions(|&level| level == Stress::Primary));
+            // In a phrase, natives move the stress back to an earlier strong syllable, as in "afternoon tea".
+            accepted.extend(levels[..=last].iter().positions(|&level| level != Stress::Unstressed));
+        }
+        let usual = *primary.first().filter(|&&usual| !unit.guessed && usual < syllables(reading))?;
+        Some(RightStress { usual, is_sole: primary.iter().all_equal(), accepted })
     }
 
     /// A word with exactly the phones that a source gives it, such as `R EH1 K ER0 D`, and their stress.

@@ -12,7 +12,7 @@ mod pinyin;
 mod prompt;
 mod symbols;
 
-pub use form::{Form, Joins, Stress};
+pub use form::{Form, Joins, RightStress, Stress};
 pub use lexicon::Lexicon;
 pub use pack::{
     Advice, Attribute, AttributeId, Category, Landmark, Pack, Pattern, Phone, PhoneClass, PhoneId, Script,

@@ -1,7 +1,7 @@
 //! Language packs, prompts, the parsers of outside formats, and every kind of source.
 
-mod connected_speech;
 mod corpora;
+mod english;
 mod folders;
 mod heard;
 mod packs;

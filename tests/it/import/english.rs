@@ -5,6 +5,9 @@ use itertools::Itertools;
 
 use super::pack;
 
+/// A prompt, and the phones that were said for one word of it.
+type Case = (&'static str, &'static str);
+
 /// The word that is marked with a star.
 fn starred(pack: &Pack, text: &str, lexicon: &str) -> Unit {
     let index = text.split(' ').position(|word| word.starts_with('*')).unwrap_or(0);
@@ -13,7 +16,7 @@ fn starred(pack: &Pack, text: &str, lexicon: &str) -> Unit {
 }
 
 /// The cases whose reading is accepted, and the others.
-fn by_acceptance<'a>(cases: &[(&'a str, &'a str)]) -> (Vec<(&'a str, &'a str)>, Vec<(&'a str, &'a str)>) {
+fn by_acceptance(cases: &[Case]) -> (Vec<Case>, Vec<Case>) {
     let pack = pack("english");
     cases.iter().partition(|(text, said)| starred(&pack, text, "").readings().any(|it| pack.names(it) == *said))
 }
@@ -137,4 +140,20 @@ fn a_mistake_in_a_rule_is_reported_with_its_line() {
         let fault = Pack::parse(&source).unwrap_err();
         assert!(fault.cause.contains(cause) && fault.line == Some(source.lines().count()), "{fault}");
     }
+}
+
+#[test]
+fn each_stress_that_natives_use_is_right() {
+    let pack = pack("english");
+    let accepted = |unit: &Unit| {
+        let right = pack.right_stress(unit, &unit.phones);
+        right.map(|right| (0..5).filter(|&syllable| right.accepts(syllable)).join(" "))
+    };
+    let cases = [("banana", "1"), ("record", "0 1"), ("afternoon", "0 2"), ("educate", "0"), ("well-liked", "0 1")];
+    for (text, expected) in cases {
+        assert_eq!(accepted(&starred(&pack, text, "")).as_deref(), Some(expected), "{text}");
+    }
+    assert_eq!(["into", "123"].map(|text| accepted(&starred(&pack, text, ""))), [None, None]);
+    let timed = Unit { text: "Above".into(), phones: pack.read_phones("AH B AH V").unwrap(), ..Unit::default() };
+    assert_eq!(accepted(&timed).as_deref(), Some("1"));
 }

@@ -25,7 +25,7 @@ pub use diagnosis::{Diagnosis, commonest_advice};
 pub use input::Audio;
 pub use judge::Judge;
 pub use models::Models;
-pub use practice::{Learner, Practice, learners};
+pub use practice::{Finding, Learner, Recording, Tally, Target, Text, Word, learners};
 pub use ratings::{Rated, Rater, Ratings, ScoredCorpus, reads_cue};
 pub use result::{AssessedPhone, AssessedTone, Assessment, Insertion, Verdict};
 pub use terminal::{render, render_class};

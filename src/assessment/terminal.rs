@@ -1,52 +1,64 @@
-//! Assessments as plain text.
+//! A learner's feedback as plain text.
 
 use itertools::Itertools;
 
-use super::{Assessment, Learner, Practice, Verdict};
+use super::{Assessment, Finding, Learner, Recording, Text, Word};
 use crate::phonology::Pack;
 
 /// How many things a learner's summary asks them to practise.
 const SUMMARY_LENGTH: usize = 3;
 
-/// The prompt with the units that were off in brackets, then what to change, most important first.
+/// The prompt with what was off in brackets, then what to change, most important first.
 pub fn render(pack: &Pack, assessment: &Assessment) -> String {
-    let name = &assessment.utterance;
-    if let Some(reason) = &assessment.reason {
-        return format!(
-            "{name}: {}\n  Not assessed: {reason}",
-            assessment.units.iter().map(|unit| &unit.text).join(" ")
-        );
+    let recording = Recording::new(pack, assessment);
+    let prompt = recording.words.iter().map(|word| bracketed(word.written())).join(" ");
+    let mut lines = vec![format!("{}: {prompt}", recording.name)];
+    lines.extend(recording.rejection.iter().map(|reason| format!("Not assessed: {reason}")));
+    lines.extend(recording.notes.iter().chain(&recording.reading_slips).cloned());
+    if recording.rejection.is_none() {
+        lines.extend(recording.rated().map(|rated| rated + &weakest(&recording)));
+        lines.push(format!("{}.", recording.tally));
     }
-    let is_off = |unit: usize| {
-        assessment.phones.iter().any(|phone| phone.unit == unit && phone.verdict == Verdict::Incorrect)
-            || assessment.tones.iter().any(|tone| tone.unit == unit && tone.verdict == Verdict::Incorrect)
-            || assessment.insertions.iter().any(|insertion| insertion.unit == unit)
-    };
-    let marked = |(unit, text): (usize, &String)| if is_off(unit) { format!("«{text}»") } else { text.clone() };
-    let prompt = assessment.units.iter().map(|unit| &unit.text).enumerate().map(marked).join(" ");
-    let learner = Learner::new(pack, "", &[assessment]);
-    format!("{name}: {prompt}\n  {}{}", learner.tally(), list(pack, &learner.practice))
+    lines.extend(list(&recording.findings));
+    lines.extend(recording.doubts.iter().map(bracketed));
+    lines.join("\n  ")
 }
 
 /// What each learner should practise first.
-pub fn render_class(pack: &Pack, learners: &[Learner]) -> String {
+pub fn render_class(_pack: &Pack, learners: &[Learner]) -> String {
     let summary = |learner: &Learner| {
-        let again = match learner.rejected.as_slice() {
-            [] => String::new(),
-            rejected => format!("\n  To record again: {}", rejected.iter().map(|(name, _)| name).join(", ")),
-        };
-        format!("{}: {}{}{again}", learner.name, learner.tally(), list(pack, learner.first(SUMMARY_LENGTH)))
+        let rating = learner.rating().map(|rating| format!("rated {rating} out of 100; ")).unwrap_or_default();
+        let mut lines = vec![format!("{}: {rating}{}", learner.name, learner.tally)];
+        lines.extend(list(learner.first(SUMMARY_LENGTH)));
+        lines.extend(learner.later(SUMMARY_LENGTH).iter().map(bracketed));
+        let again = learner.rejected().map(|recording| &recording.name).collect_vec();
+        lines.extend((!again.is_empty()).then(|| format!("To record again: {}", again.iter().format(", "))));
+        lines.join("\n  ")
     };
     learners.iter().map(summary).join("\n\n")
 }
 
-fn list(pack: &Pack, practice: &[Practice]) -> String {
-    let item = |(index, practice): (usize, &Practice)| {
-        let advice = practice.advice.iter().map(|(movement, finding)| match finding {
-            Some(finding) => format!("\n     {movement} ({finding})"),
-            None => format!("\n     {movement}"),
-        });
-        format!("\n{:>3}. {} {}{}", index + 1, practice.target.label(pack), practice.account(), advice.format(""))
+fn bracketed(text: &Text) -> String {
+    text.pieces.iter().map(|it| if it.is_marked { format!("«{}»", it.text) } else { it.text.clone() }).collect()
+}
+
+fn weakest(recording: &Recording) -> String {
+    let rated = |(word, rating): (&Word, u8)| {
+        format!("{} {rating}", word.written().pieces.iter().map(|piece| &piece.text).format(""))
     };
-    practice.iter().enumerate().map(item).join("")
+    let words = recording.weakest().map(rated).join(", ");
+    if words.is_empty() { words } else { format!(" Lowest: {words}.") }
+}
+
+fn list(findings: &[Finding]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (finding, number) in findings.iter().zip(1..) {
+        let habit = finding.habit().map(|habit| format!("({habit})"));
+        let heading = [finding.target.label()].into_iter().chain(finding.target.example()).chain(habit).join(" ");
+        let number = format!("{number}. ");
+        lines.push(format!("{number}{heading}"));
+        let body = [bracketed(&finding.account)].into_iter().chain(finding.movement.clone());
+        lines.extend(body.map(|line| format!("{}{line}", " ".repeat(number.len()))));
+    }
+    lines
 }

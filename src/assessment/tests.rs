@@ -160,36 +160,3 @@ fn json_has_the_documented_keys() {
     );
     assert_eq!(serde_json::to_string(&assessment).unwrap(), expected);
 }
-
-#[test]
-fn the_terminal_shows_the_most_important_first() {
-    let expected = "\
-a01: «这» 是 «书»
-  2 of 4 sounds and 0 of 1 tones right
-  1. zh [ʈʂ] sounded like z [ts] in 这
-     Curl it. (retroflex missing: 4%, needs over 50%)
-  2. tone 1 sounded like tone 4 in 书
-     Stay high.
-  3. sh [ʂ] was left out in 书 (1 of 2 times)
-     Slow down, and give this sound its full length.";
-    assert_eq!(render(&mandarin(), &assessment("")), expected);
-}
-
-#[test]
-fn a_syllable_that_was_left_out_is_named_once() {
-    let mut assessment = assessment("");
-    assessment.phones[3] = AssessedPhone { phone: "u".into(), ..assessment.phones[2].clone() };
-    let shown = render(&mandarin(), &assessment);
-    assert!(shown.contains("1 of 4 sounds and 0 of 1 tones right\n  1. 书 was left out\n"), "{shown}");
-    assert!(!shown.contains("tone 1") && !shown.contains("3."), "{shown}");
-}
-
-#[test]
-fn a_rejected_recording_counts_only_as_one_to_make_again() {
-    let pack = mandarin();
-    let rejected = Assessment { accepted: false, reason: Some(crate::Rejection::Silence), ..assessment("Ana") };
-    assert_eq!(render(&pack, &rejected), "a01: 这 是 书\n  Not assessed: the recording is silent");
-    let class = learners(&pack, &[assessment("<b>Bo"), rejected, assessment("<b>Bo")]);
-    assert_eq!(class.iter().map(|it| (it.phones, it.practice.len())).collect_vec(), [((4, 8), 3), ((0, 0), 0)]);
-    assert!(render_class(&pack, &class).ends_with("Ana: nothing could be assessed\n  To record again: a01"));
-}

@@ -1,6 +1,6 @@
 //! A pack's TOML, and the checks that make it a [`Pack`].
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::connected::{ConnectedSpeech, ConnectedSpeechEntry};
-use super::pack::WordStress;
+use super::pack::{PhoneSpellings, WordStress};
 use super::symbols::suggestion;
 use super::*;
 use crate::Result;
@@ -41,12 +41,22 @@ struct Definition {
     stress: Option<StressEntry>,
     #[serde(default)]
     connected_speech: ConnectedSpeechEntry,
+    #[serde(default)]
+    spellings: BTreeMap<String, SpellingsEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SpellingsEntry {
+    key_word: Word,
+    letters: String,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct StressEntry {
     schwa: Option<Word>,
+    schwa_key_word: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -161,6 +171,7 @@ impl Pack {
             source: source.to_owned(),
             lexicon: Lexicon::default(),
             stress: None,
+            spellings: HashMap::new(),
             connected: ConnectedSpeech::default(),
             symbols: HashMap::new(),
         };
@@ -172,7 +183,12 @@ impl Pack {
         definition.tones.iter().try_for_each(|entry| pack.add_tone(entry))?;
         if let Some(entry) = &definition.stress {
             let schwa = entry.schwa.as_ref().map(|name| pack.known_phone(name, name.get_ref())).transpose()?;
-            pack.stress = Some(WordStress { schwa });
+            pack.stress = Some(WordStress { schwa, schwa_key_word: entry.schwa_key_word.clone() });
+        }
+        for (name, SpellingsEntry { key_word, letters }) in &definition.spellings {
+            let letters = letters.split_whitespace().map(String::from).collect();
+            let spellings = PhoneSpellings { key_word: key_word.get_ref().clone(), letters };
+            pack.spellings.insert(pack.known_phone(key_word, name)?, spellings);
         }
         pack.connected = ConnectedSpeech::new(&pack, &definition.connected_speech)?;
         if let Some(layers) = &definition.encoder_layers {

@@ -11,6 +11,7 @@ mod pack;
 mod pinyin;
 mod prompt;
 mod symbols;
+mod textbook;
 
 pub use form::{Form, Joins, RightStress, Stress};
 pub use lexicon::Lexicon;
@@ -20,3 +21,4 @@ pub use pack::{
 };
 pub use prompt::{NEUTRAL_TONE, OTHER_TONE, Prompt, Tone, Unit};
 pub use symbols::{is_silence, without_position};
+pub use textbook::{SoundName, Spelling};

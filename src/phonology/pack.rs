@@ -111,6 +111,15 @@ pub struct ToneShape {
 pub(super) struct WordStress {
     /// The vowel that is a schwa where it is unstressed.
     pub schwa: Option<PhoneId>,
+    pub schwa_key_word: Option<String>,
+}
+
+/// How a phone is shown to a learner who knows no phonetic alphabet.
+#[derive(Debug, Clone)]
+pub(super) struct PhoneSpellings {
+    pub key_word: String,
+    /// The letters that usually spell it.
+    pub letters: Vec<String>,
 }
 
 /// How prompts become phones.
@@ -168,6 +177,7 @@ pub struct Pack {
     /// `None` for a language whose words are not judged for stress.
     pub(super) stress: Option<WordStress>,
     pub(super) connected: ConnectedSpeech,
+    pub(super) spellings: HashMap<PhoneId, PhoneSpellings>,
     /// Phones by name, and by the other symbols that label files use for them.
     pub(super) symbols: HashMap<String, PhoneId>,
 }

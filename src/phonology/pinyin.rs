@@ -38,6 +38,7 @@ const SYLLABLES: [(&str, &str); 22] = [
         u ua uo uai uei uan uen uang ueng v ve van vn",
     ),
 ];
+const TONE_MARKS: [char; 4] = ['\u{304}', '\u{301}', '\u{30c}', '\u{300}'];
 const MAX_SYLLABLE_LETTERS: usize = 6;
 
 static FINALS: LazyLock<HashSet<&str>> =
@@ -134,6 +135,21 @@ impl Syllable {
         };
         format!("{}{rime}", self.initial)
     }
+
+    /// The initial and the rest as a textbook prints them, with ü and the tone's mark.
+    pub fn marked(self, tone: Option<Tone>) -> (&'static str, String) {
+        let rime = self.spelled().split_off(self.initial.len());
+        let bearer = rime.find(['a', 'e', 'o']).or_else(|| rime.rfind(['i', 'u', 'v']));
+        let mark = tone.and_then(|tone| TONE_MARKS.get(usize::from(tone).checked_sub(1)?));
+        let (before, after) = rime.split_at(bearer.map_or(0, |at| at + 1));
+        let marked = before.chars().chain(mark.copied()).chain(after.chars());
+        (self.initial, marked.map(|letter| if letter == 'v' { 'ü' } else { letter }).nfc().collect())
+    }
+}
+
+/// An initial or a final as a textbook's table names it: `iu` for `iou`, `üe` for `ve`.
+pub fn textbook_name(name: &str) -> String {
+    FINALS.get(name).map_or_else(|| name.to_owned(), |rime| Syllable { initial: "l", rime }.marked(None).1)
 }
 
 /// One letter or digit of typed pinyin.

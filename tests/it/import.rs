@@ -13,6 +13,7 @@ mod properties;
 mod scored;
 mod speakers;
 mod tables;
+mod textbook;
 mod timed;
 
 use std::path::PathBuf;

@@ -1,5 +1,6 @@
 //! Prompts made of words: looked up in the lexicons and, for English, in CMUdict or guessed.
 
+mod letters;
 mod numbers;
 mod spelling;
 
@@ -9,6 +10,7 @@ use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+pub use self::letters::letters_of_phones;
 use super::connected::Neighbours;
 use super::dictionary::ENGLISH;
 use super::lexicon::{self, Lexicons};

@@ -91,9 +91,9 @@ def character_readings(
             table[character] = usual if used.total() * USUAL_SHARE >= 1 else unique(usual + listed)
     table |= {word: entries[0] for word, entries in own.items() if len(word) == 1}
     for code, simple in simplify.items():
+        # Both scripts read alike. polyphones.txt lists the traditional forms that settle a reading.
         if chr(code) not in own and simple in table:
-            possible = every.get(chr(code), table[simple])
-            table[chr(code)] = [reading for reading in table[simple] if reading in possible] or possible[:1]
+            table[chr(code)] = table[simple]
     return table
 
 

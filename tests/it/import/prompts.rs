@@ -85,6 +85,17 @@ fn every_right_form_of_a_tone_is_accepted() {
 }
 
 #[test]
+fn both_scripts_allow_the_same_sounds_and_tones() {
+    let pack = pack("mandarin");
+    let read = |text| units(&pack, text).into_iter().map(|unit| Unit { text: String::new(), ..unit }).collect_vec();
+    for (traditional, simplified) in
+        [("有四個房間", "有四个房间"), ("從屋裡跑來", "从屋里跑来"), ("成績和奇蹟", "成绩和奇迹")]
+    {
+        assert_eq!(read(traditional), read(simplified), "{traditional}");
+    }
+}
+
+#[test]
 fn pinyin_is_read_however_it_is_typed() {
     let spellings = [
         "nv3 er2 qu4 xi1 an1",

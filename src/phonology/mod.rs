@@ -12,6 +12,7 @@ mod pinyin;
 mod prompt;
 mod symbols;
 mod textbook;
+mod tones;
 
 pub use form::{Form, Joins, RightStress, Stress};
 pub use lexicon::Lexicon;
@@ -22,3 +23,4 @@ pub use pack::{
 pub use prompt::{NEUTRAL_TONE, OTHER_TONE, Prompt, Tone, Unit};
 pub use symbols::{is_silence, without_position};
 pub use textbook::{SoundName, Spelling};
+pub use tones::{RightTones, ToneReading};

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::pinyin::{self, Syllable};
-use super::{Form, Lexicon, Pack, PhoneId, Script, english, mandarin};
+use super::{Form, Lexicon, Pack, PhoneId, Script, ToneReading, english, mandarin};
 use crate::error::Fault;
 use crate::limits::MAX_PROMPT_CHARACTERS;
 
@@ -37,6 +37,9 @@ pub struct Unit {
     /// The stress of the readings, and their ties to the neighbours. Empty where the pack or the source tells of neither.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub forms: Vec<Form>,
+    /// Empty unless the right tones depend on the reading or on a pause. [`Self::right_tones`] reads them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tone_readings: Vec<ToneReading>,
 }
 
 impl Unit {
@@ -87,10 +90,14 @@ impl Pack {
         if by_characters.len() == units.len() {
             for (unit, other) in units.iter_mut().zip(by_characters).filter(|(unit, other)| unit.phones == other.phones)
             {
-                if unit.tones.is_empty() || unit.tones.iter().any(|tone| other.tones.contains(tone)) {
-                    let orders =
-                        if unit.tones.len() == 1 { [&unit.tones, &other.tones] } else { [&other.tones, &unit.tones] };
+                let tones = other.right_tones(&unit.phones, Some(0.0)).tones;
+                if unit.tones.is_empty() || unit.tones.iter().any(|tone| tones.contains(tone)) {
+                    let orders = if unit.tones.len() == 1 { [&unit.tones, &tones] } else { [&tones, &unit.tones] };
                     unit.tones = itertools::Itertools::unique(orders.into_iter().flatten().copied()).collect();
+                    let own = other.tone_readings.into_iter().find(|reading| reading.phones == unit.phones);
+                    if let Some(reading) = own.filter(|reading| reading.citation != reading.tones) {
+                        unit.tone_readings = vec![reading];
+                    }
                 }
             }
         }

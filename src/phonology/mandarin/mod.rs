@@ -4,12 +4,15 @@ mod numbers;
 mod sandhi;
 mod words;
 
+use itertools::{Itertools, iproduct};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use self::sandhi::Change;
+pub use self::sandhi::explain as explain_sandhi;
 use super::lexicon::{self, Lexicons};
 use super::pinyin::{self, Strictness, Syllable, Typed};
-use super::{NEUTRAL_TONE, Pack, Tone, Unit, is_silence};
+use super::{NEUTRAL_TONE, Pack, Tone, ToneReading, Unit, is_silence};
 use crate::error::Fault;
 
 /// A syllable on its way to becoming a [`Unit`].
@@ -20,7 +23,11 @@ pub struct Token {
     character: Option<char>,
     /// The likeliest first. Empty for the r of erhua, until it joins the syllable before.
     syllables: Vec<Syllable>,
+    /// Of all its syllables together.
     tones: Vec<Tone>,
+    /// Which tone goes with which syllable. Empty where the token was typed, and so has one reading.
+    pairs: Vec<(Syllable, Tone)>,
+    sandhi: Option<Change>,
     starts_word: bool,
     starts_phrase: bool,
     rhotic: bool,
@@ -36,19 +43,53 @@ impl From<Typed<'_>> for Token {
 
 impl Token {
     fn accept(&mut self, syllables: &[Syllable], tones: &[Tone]) {
-        self.syllables = itertools::Itertools::unique(self.syllables.iter().chain(syllables).copied()).collect();
-        self.tones = itertools::Itertools::unique(self.tones.iter().chain(tones).copied()).collect();
+        if self.pairs.is_empty() {
+            self.pairs.extend(iproduct!(self.syllables.iter().copied(), self.tones.iter().copied()));
+        }
+        self.pairs.extend(iproduct!(syllables.iter().copied(), tones.iter().copied()));
+        self.syllables = self.syllables.iter().chain(syllables).copied().unique().collect();
+        self.tones = self.tones.iter().chain(tones).copied().unique().collect();
     }
 
     fn read_as(&mut self, reading: Self) {
-        (self.syllables, self.tones, self.guessed) = (reading.syllables, reading.tones, false);
+        (self.syllables, self.tones, self.pairs) = (reading.syllables, reading.tones, reading.pairs);
+        self.guessed = false;
+    }
+
+    /// Each reading with its own tones, or nothing where [`Unit::tones`] says it all.
+    fn tone_readings(&self, pack: &Pack) -> Vec<ToneReading> {
+        let reading = |syllable: &Syllable| {
+            let mut citation = self.pairs.iter().filter(|it| it.0 == *syllable).map(|it| it.1).unique().collect_vec();
+            if citation.is_empty() {
+                citation.clone_from(self.sandhi.as_ref().map_or(&self.tones, |change| &change.citation));
+            }
+            let tones = self.sandhi.as_ref().map_or_else(|| citation.clone(), |change| change.apply(&citation));
+            let is_bound = self.sandhi.as_ref().is_some_and(|change| change.is_bound);
+            ToneReading { phones: syllable.phones(pack), tones, citation, is_bound }
+        };
+        let readings = self.syllables.iter().map(reading).collect_vec();
+        if readings.iter().all(|it| it.tones == self.tones && it.citation == self.tones) {
+            Vec::new()
+        } else {
+            readings
+        }
     }
 
     fn into_unit(self, pack: &Pack) -> Unit {
+        let tone_readings = self.tone_readings(pack);
         let mut readings = self.syllables.iter().map(|syllable| syllable.phones(pack));
         let phones = readings.next().unwrap_or_default();
         let Self { text, tones, rhotic, guessed, .. } = self;
-        Unit { text, phones, alternatives: readings.collect(), tones, rhotic, guessed, ..Unit::default() }
+        Unit {
+            text,
+            phones,
+            alternatives: readings.collect(),
+            tones,
+            rhotic,
+            guessed,
+            tone_readings,
+            ..Unit::default()
+        }
     }
 }
 

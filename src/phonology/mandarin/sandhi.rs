@@ -10,16 +10,53 @@ const ORDINAL_NOUNS: &str = "月号日楼班级等中线战审流期世品";
 /// Pinyin does not tell 一 from 医 or 衣; before these syllables it is nearly always 一.
 const AFTER_ONE: [&str; 12] = ["ge", "ding", "xia", "qi", "yang", "dian", "xie", "ban", "zhi", "gong", "qie", "tian"];
 
+/// What sandhi does to one of a token's tones.
+#[derive(Debug, Clone)]
+pub struct Change {
+    /// All the token's tones as they were.
+    pub citation: Vec<Tone>,
+    from: Tone,
+    forms: Vec<Tone>,
+    /// The next token belongs to the same word.
+    pub is_bound: bool,
+}
+
+impl Change {
+    pub fn apply(&self, tones: &[Tone]) -> Vec<Tone> {
+        let forms = |tone| if tone == self.from { self.forms.clone() } else { vec![tone] };
+        distinct(tones.iter().copied().flat_map(forms))
+    }
+}
+
+fn change(phrase: &mut [Token], at: usize, from: Tone, forms: Vec<Tone>) {
+    // 一 and 不 lean on what follows, whether or not the dictionary lists them with it.
+    let is_bound = !phrase[at + 1].starts_word || from != 3 && phrase[at].character.is_some();
+    let change = Change { citation: phrase[at].tones.clone(), from, forms, is_bound };
+    phrase[at].tones = change.apply(&change.citation);
+    phrase[at].sandhi = Some(change);
+}
+
+/// The rule by which `text` has changed its tone, in a sentence for a student.
+pub fn explain(text: &str, from: Tone, to: Tone) -> Option<String> {
+    Some(match (from, to) {
+        (3, 2) => format!("Before another third tone, {text} rises."),
+        (_, 2) => format!("Before a fourth tone, {text} rises."),
+        (_, 4) => format!("Before a first, second or third tone, {text} falls."),
+        (_, NEUTRAL_TONE) => format!("Between two copies of a word, {text} loses its tone."),
+        _ => return None,
+    })
+}
+
 pub fn apply(phrase: &mut [Token]) {
     for at in (0..phrase.len().saturating_sub(1)).rev() {
         if is_syllable(&phrase[at], '不', "bu", 4) {
-            phrase[at].tones = bu_tones(phrase, at);
+            change(phrase, at, 4, bu_tones(phrase, at));
         }
     }
     // After 不, whose tone 一 follows as written, and before third tones change.
     for at in 0..phrase.len().saturating_sub(1) {
         if is_syllable(&phrase[at], '一', "yi", 1) {
-            phrase[at].tones = yi_tones(phrase, at);
+            change(phrase, at, 1, yi_tones(phrase, at));
         }
     }
     third_tones(phrase);
@@ -109,8 +146,6 @@ fn third_tones(phrase: &mut [Token]) {
             (false, true) => &[2, 3],
             (false, false) => &[3, 2],
         };
-        let tones =
-            phrase[at].tones.iter().flat_map(|tone| if *tone == 3 { forms } else { std::slice::from_ref(tone) });
-        phrase[at].tones = distinct(tones.copied());
+        change(phrase, at, 3, forms.to_vec());
     }
 }

@@ -15,6 +15,7 @@ pub(in crate::project) fn reword(pack: &Pack, source: &Utterance, mut prompt: Pr
         let mut unit = source.prompt.units[old].clone();
         if next != (old + 1, new + 1) && unit.phones == prompt.units[new].phones {
             unit.tones = prompt.units[new].tones.clone();
+            unit.tone_readings = prompt.units[new].tone_readings.clone();
         }
         prompt.units[new] = unit;
         if let Some(&tone) = source.heard_tones.get(old) {

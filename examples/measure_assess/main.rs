@@ -15,6 +15,7 @@ mod phones;
 mod ratings;
 mod slips;
 mod stress;
+mod tones;
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 type Section = fn(&Path) -> Outcome<String>;
@@ -25,6 +26,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("ratings", ratings::section),
     ("slips", slips::section),
     ("stress", stress::section),
+    ("tones", tones::section),
 ];
 
 fn test_utterances(assessor: &Assessor, source: &Path) -> Outcome<Vec<Utterance>> {

@@ -3,7 +3,10 @@
 mod classifier;
 mod contour;
 mod dataset;
+mod flatness;
+mod fusion;
 mod inputs;
+mod movement;
 mod prior;
 #[cfg(test)]
 mod tests;
@@ -16,44 +19,47 @@ use serde::{Deserialize, Serialize};
 use self::classifier::ToneClassifier;
 use self::contour::Syllable;
 use self::dataset::ToneUtterance;
+#[cfg(test)]
+pub use self::fusion::SURE_LOG_ODDS;
+use self::fusion::{Fusion, HeldOutSyllable};
 use self::inputs::Inventory;
-use self::verdict::MIN_RIGHT_POSTERIOR;
-pub use self::verdict::{ToneVerdict, judge};
+pub use self::movement::{Movement, is_level};
+pub use self::verdict::{ToneVerdict, advise, judge};
 use super::align::AlignedPhone;
 use super::aligner::is_vowel;
 use super::scores::Spoken;
 use super::training::TrainingUtterance;
 use crate::Result;
+use crate::frontend::features::FRAME_SECONDS;
+use crate::learning::calibration::probability;
 use crate::learning::folds::{CrossFitted, left_out};
-use crate::learning::mlp::softmax;
-use crate::learning::rows::RowSlices;
-use crate::phonology::Pack;
+use crate::phonology::{Pack, Tone};
 use crate::progress::Progress;
 
 // These numbers were set by hand.
 /// With fewer training examples there is no model of tones.
 const MIN_EXAMPLES: usize = 100;
-/// Calibration flags at most this share of the held-out training syllables.
-const MAX_FLAG_RATE: f32 = 0.05;
-/// Calibration tries inverse temperatures from 1.2 down, in twentieths.
-const CALIBRATION_STEPS: u8 = 24;
-const STEPS_PER_UNIT: f32 = 20.0;
-/// A model that no other speaker has tested gets about half of the 0.95 that calibration gives on `mandarin-native`.
-const UNCALIBRATED_INVERSE_TEMPERATURE: f32 = 0.5;
+/// On one pitch, a syllable is this many times as likely to have a level tone as the neutral one.
+const LEVEL_TONE_WEIGHT: f32 = 4.0;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ToneModel {
     #[serde(flatten)]
     classifiers: CrossFitted<ToneClassifier>,
-    /// It multiplies the logits, so that one fixed threshold suits every model.
-    #[serde(rename = "sharpness")]
-    inverse_temperature: f32,
+    #[serde(flatten)]
+    fusion: Fusion,
 }
 
 #[derive(Debug, Clone)]
 pub struct HeardTone {
-    /// There is one for each of the pack's tones.
+    /// There is one for each of the pack's tones. They rest on the sound alone.
     pub log_posteriors: Vec<f32>,
+    /// The syllable's usual tones help to name this one, so it is no evidence.
+    pub likeliest: Tone,
+    /// `None` with too little voice.
+    pub movement: Option<Movement>,
+    /// It surely lies in a passage that was said on one pitch.
+    pub is_flat: bool,
 }
 
 impl ToneModel {
@@ -91,13 +97,13 @@ impl ToneModel {
         progress.start("Learning the tones", work.sum());
         let train = |fold| ToneClassifier::train(inventory, &without(fold), reads_encoder, seed, progress);
         let classifiers = CrossFitted::fit(folds, train)?;
-        let inverse_temperature = calibrate(&classifiers.held_out, utterances).unwrap_or_else(|| {
+        let fusion = calibrate(&classifiers.held_out, utterances).unwrap_or_else(|| {
             progress.note(
                 "Too few speakers to test the tone model on one whom it has not met: its scores are kept cautious.",
             );
-            UNCALIBRATED_INVERSE_TEMPERATURE
+            Fusion::uncalibrated()
         });
-        Ok(Some(Self { classifiers, inverse_temperature }))
+        Ok(Some(Self { classifiers, fusion }))
     }
 
     pub fn for_new_speakers(self) -> Self {
@@ -109,19 +115,41 @@ impl ToneModel {
         let Spoken { pack, units, features, phones, fold } = *spoken;
         let (spoken_units, syllables) = syllables(pack, phones);
         let logits = self.classifiers.for_fold(fold).logits(features, &syllables);
+        let movements = movement::movements(&features.pitch, &syllables);
         let mut by_unit = vec![None; units.len()];
-        for (unit, logits) in spoken_units.into_iter().zip(logits.row_slices()) {
-            let log_posteriors = posteriors(logits, self.inverse_temperature).into_iter().map(f32::ln).collect();
-            by_unit[unit] = Some(HeardTone { log_posteriors });
+        for (at, (unit, logits)) in spoken_units.into_iter().zip(logits).enumerate() {
+            let mut posteriors = self.fusion.posteriors(&logits);
+            let flat_log_odds = flatness::log_odds(&movements, at);
+            level_out(pack, &mut posteriors, probability(flat_log_odds.into()), logits.is_alone);
+            by_unit[unit] = Some(HeardTone {
+                likeliest: pack.tones[logits.likeliest(&posteriors)].number,
+                log_posteriors: posteriors.into_iter().map(f32::ln).collect(),
+                movement: movements[at],
+                is_flat: flat_log_odds > fusion::SURE_LOG_ODDS,
+            });
         }
         by_unit
     }
 }
 
-fn posteriors(logits: &[f32], inverse_temperature: f32) -> Vec<f32> {
-    let mut posteriors: Vec<f32> = logits.iter().map(|logit| logit * inverse_temperature).collect();
-    softmax(&mut posteriors);
-    posteriors
+/// Hands a `share` of each moving tone's posterior to the tones that can be said on one pitch.
+fn level_out(pack: &Pack, posteriors: &mut [f32], share: f32, is_alone: bool) {
+    let weight = |tone| if movement::has_contour(tone) { LEVEL_TONE_WEIGHT } else { 1.0 };
+    let total: f32 = pack.tones.iter().filter(|tone| is_level(tone)).map(weight).sum();
+    if total == 0.0 {
+        return;
+    }
+    let mut moved = 0.0;
+    for (tone, posterior) in pack.tones.iter().zip(posteriors.iter_mut()) {
+        // A dipping tone may be held low, and one syllable does not show what is low.
+        if !(is_level(tone) || is_alone && movement::dips(tone)) {
+            moved += share * *posterior;
+            *posterior *= 1.0 - share;
+        }
+    }
+    for (tone, posterior) in pack.tones.iter().zip(posteriors).filter(|(tone, _)| is_level(tone)) {
+        *posterior += moved * weight(tone) / total;
+    }
 }
 
 /// The units in which a vowel was said, and where each lies.
@@ -138,46 +166,27 @@ fn syllables(pack: &Pack, phones: &[AlignedPhone]) -> (Vec<usize>, Vec<Syllable>
 /// Takes a tone that an annotator heard, or else the prompt's, as said.
 fn with_tones<'a>(pack: &Pack, training: &'a TrainingUtterance) -> ToneUtterance<'a> {
     let (spoken_units, syllables) = syllables(pack, &training.alignment.phones);
-    let right_tones = |unit: usize| {
-        let heard = training.record.heard_tones.get(unit).and_then(Option::as_ref);
-        let tones = heard.map_or(&training.units[unit].tones[..], std::slice::from_ref);
+    let right_tones = |(at, &unit): (usize, &usize)| -> Vec<usize> {
+        let (own, next) = (&syllables[at], syllables.get(at + 1).filter(|_| spoken_units[at + 1] == unit + 1));
+        let pause = next.map(|next| next.start.saturating_sub(own.rime.end) as f32 * FRAME_SECONDS as f32);
+        let heard = training.record.heard_tones.get(unit).copied().flatten();
+        let tones = heard.map_or_else(|| training.units[unit].right_tones(&own.phones, pause).tones, |it| vec![it]);
         tones.iter().filter_map(|&tone| pack.tones.iter().position(|it| it.number == tone)).collect()
     };
-    let tones = spoken_units.into_iter().map(right_tones).collect();
-    ToneUtterance { speaker: training.speaker(), fold: training.fold, features: &training.features, syllables, tones }
-}
-
-/// A syllable as a classifier that did not see its speaker scored it.
-struct HeldOutSyllable<'a> {
-    logits: Vec<f32>,
-    right_tones: &'a [usize],
-}
-
-impl HeldOutSyllable<'_> {
-    fn is_flagged(&self, inverse_temperature: f32) -> bool {
-        let posteriors = posteriors(&self.logits, inverse_temperature);
-        self.right_tones.iter().map(|&tone| posteriors[tone]).sum::<f32>() < MIN_RIGHT_POSTERIOR
-    }
+    let tones = spoken_units.iter().enumerate().map(right_tones).collect_vec();
+    let dips = tones.iter().map(|right| right.first().is_some_and(|&it| movement::dips(&pack.tones[it]))).collect();
+    let (speaker, fold, features) = (training.speaker(), training.fold, &training.features);
+    ToneUtterance { speaker, fold, features, syllables, tones, dips }
 }
 
 fn held_out_syllables<'a>(classifier: &ToneClassifier, utterance: &'a ToneUtterance) -> Vec<HeldOutSyllable<'a>> {
-    let logits = classifier.logits(utterance.features, &utterance.syllables);
-    let syllable = |at| HeldOutSyllable { logits: logits.row(at).to_vec(), right_tones: &utterance.tones[at] };
-    utterance.labelled().map(syllable).collect()
+    let logits = classifier.logits(utterance.features, &utterance.syllables).into_iter();
+    let labelled = logits.zip(&utterance.tones).filter(|(_, right_tones)| !right_tones.is_empty());
+    labelled.map(|(logits, right_tones)| HeldOutSyllable { logits, right_tones }).collect()
 }
 
-/// The highest inverse temperature that keeps to [`MAX_FLAG_RATE`], or `None` where no syllable was held out.
-fn calibrate(held_out: &[ToneClassifier], utterances: &[ToneUtterance]) -> Option<f32> {
+/// `None` where no syllable was held out.
+fn calibrate(held_out: &[ToneClassifier], utterances: &[ToneUtterance]) -> Option<Fusion> {
     let by_utterance = utterances.par_iter().filter_map(|it| Some(held_out_syllables(held_out.get(it.fold)?, it)));
-    let syllables: Vec<HeldOutSyllable> = by_utterance.flatten_iter().collect();
-    if syllables.is_empty() {
-        return None;
-    }
-    let keeps_to_rate = |&inverse_temperature: &f32| {
-        let flagged = syllables.iter().filter(|syllable| syllable.is_flagged(inverse_temperature)).count();
-        flagged as f32 <= MAX_FLAG_RATE * syllables.len() as f32
-    };
-    let mut candidates = (1..=CALIBRATION_STEPS).rev().map(|step| f32::from(step) / STEPS_PER_UNIT);
-    // A model that cannot tell the tones ends at 0, and flags nothing.
-    Some(candidates.find(keeps_to_rate).unwrap_or(0.0))
+    Fusion::calibrate(&by_utterance.flatten_iter().collect::<Vec<_>>())
 }

@@ -2,9 +2,8 @@
 
 use super::{Advisor, AssessedPhone, Feedback, Insertion, Verdict, advising_forest};
 use crate::acoustics::scores::{self, ScoredPhone};
-use crate::acoustics::tones::{self, ToneVerdict};
 use crate::detectors::{Forest, ScoreColumns, Trained};
-use crate::phonology::{Pack, PhoneId, Tone};
+use crate::phonology::{Pack, PhoneId};
 use crate::segments::Segments;
 use crate::segments::schema::Score;
 
@@ -19,8 +18,6 @@ pub struct Judge<'a> {
     advisor: Advisor<'a>,
     forest: Option<&'a Forest>,
     omitted: Option<&'a [f32]>,
-    /// A column for each of the pack's tones.
-    tones: Option<Vec<&'a [f32]>>,
 }
 
 impl<'a> Judge<'a> {
@@ -31,7 +28,6 @@ impl<'a> Judge<'a> {
             advisor: Advisor::new(pack, segments),
             forest: advising_forest(trained),
             omitted: segments.find_score(Score::Cue("omitted")),
-            tones: pack.tones.iter().map(|tone| segments.find_score(Score::Tone(tone.number))).collect(),
         }
     }
 
@@ -51,11 +47,6 @@ impl<'a> Judge<'a> {
             Some(heard) => self.advisor.advise(row, target, Some(heard).filter(|&it| it != target), self.forest),
             None => Vec::new(),
         }
-    }
-
-    /// The tone of the row's syllable, given the `right` ones; `None` where tones were not scored.
-    pub fn tone(&self, row: usize, right: &[Tone]) -> Option<ToneVerdict> {
-        tones::judge(self.pack, right, &self.tones.as_ref()?.iter().map(|column| column[row]).collect::<Vec<_>>())
     }
 
     pub(super) fn phone(

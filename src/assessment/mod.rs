@@ -11,6 +11,7 @@ mod practice;
 mod ratings;
 mod result;
 mod settle;
+mod stored_tones;
 mod stress;
 mod terminal;
 #[cfg(test)]
@@ -28,5 +29,6 @@ pub use models::Models;
 pub use practice::{Finding, Learner, Recording, Tally, Target, Text, Word, learners};
 pub use ratings::{Rated, Rater, Ratings, ScoredCorpus, reads_cue};
 pub use result::{AssessedPhone, AssessedTone, Assessment, Insertion, Verdict};
+pub use stored_tones::{JudgedTone, StoredTones};
 pub use terminal::{render, render_class};
 pub use units::{AssessedUnit, UnitStatus};

@@ -2,8 +2,7 @@
 
 use super::ProjectView;
 use crate::Result;
-use crate::acoustics::tones::ToneVerdict;
-use crate::assessment::{Feedback, Judge, advising_forest};
+use crate::assessment::{Feedback, Judge, JudgedTone, StoredTones, advising_forest};
 use crate::detectors::AttributeScore;
 use crate::phonology::PhoneId;
 use crate::segments::schema::Status;
@@ -46,13 +45,15 @@ impl ProjectView {
     }
 
     /// Judges the tone of a row's syllable. It gives `None` without tone scores or detectors.
-    pub fn tone_judge(&self) -> impl Fn(usize) -> Option<ToneVerdict> + '_ {
-        let (judge, table) = (self.judge(), &self.table);
+    pub fn tone_judge(&self) -> impl Fn(usize) -> Option<JudgedTone> + '_ {
+        let scores = self.scores.as_ref().filter(|_| self.detectors.is_some());
+        let (tones, table) = (scores.and_then(|it| StoredTones::new(self.pack(), it)), &self.table);
         move |row| {
-            let verdict = judge.as_ref()?.tone(row, &table.utterance(row).prompt.units.get(table.unit(row))?.tones)?;
+            let unit = table.utterance(row).prompt.units.get(table.unit(row))?;
+            let verdict = tones.as_ref()?.judge(table.unit_rows(row).start, unit)?;
             match table.rows.status[row] {
                 Status::Unscored => None,
-                Status::Rejected => Some(ToneVerdict { score: 1.0, is_wrong: true, ..verdict }),
+                Status::Rejected => Some(JudgedTone { score: 1.0, is_wrong: true, ..verdict }),
                 Status::Accepted | Status::Partial => Some(verdict),
             }
         }

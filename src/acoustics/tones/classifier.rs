@@ -1,16 +1,17 @@
 //! Two networks that classify a syllable's tone: one reads the pitch track, one a shallow layer of the encoder.
 
+use itertools::Itertools;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::contour::{Syllable, contours};
 use super::dataset::{EncoderDataset, PERTURBATIONS, PitchDataset, ToneDataset, ToneUtterance};
-use super::inputs::{ENCODER_PARTS, Inventory, Perturbation, write_encoder, write_pitch};
+use super::inputs::{EncoderView, Inventory, Perturbation, write_pitch};
 use super::prior::TonePrior;
 use crate::Result;
 use crate::frontend::features::Features;
 use crate::learning::mlp::{Mlp, MlpConfig};
-use crate::learning::rows::{RowSlices, from_rows};
+use crate::learning::rows::from_rows;
 use crate::progress::Progress;
 
 // The numbers in this file were set by hand.
@@ -33,11 +34,6 @@ const ENCODER_NETWORK: MlpConfig = MlpConfig {
     hidden_dropout: 0.1,
 };
 
-/// Where there are two networks, their logits are added with these weights.
-const PITCH_WEIGHT: f32 = 0.6;
-const ENCODER_WEIGHT: f32 = 0.5;
-/// The encoder's network has met few voices that say a syllable alone.
-const LONE_SYLLABLE_ENCODER_WEIGHT: f32 = 0.2;
 /// A hurried syllable hardly carries its tone, so the prior helps to name it. A slow one is judged by its sound.
 /// The prior's weight falls from this with each frame of the rime, and is kept between 0 and 1.
 const PRIOR_WEIGHT: f32 = 1.1;
@@ -50,6 +46,26 @@ pub struct ToneClassifier {
     prior: TonePrior,
     pitch: Mlp,
     encoder: Option<Mlp>,
+    #[serde(default)]
+    encoder_view: EncoderView,
+}
+
+/// What is known of one syllable. Each list has an entry per tone.
+pub struct SyllableLogits {
+    /// The networks' logits are freed of every prior.
+    pub pitch: Vec<f32>,
+    pub encoder: Option<Vec<f32>>,
+    /// The log prior that helps to name the tone.
+    pub habit: Vec<f32>,
+    pub voiced_frames: f32,
+    pub is_alone: bool,
+}
+
+impl SyllableLogits {
+    pub fn likeliest(&self, posteriors: &[f32]) -> usize {
+        let logits = posteriors.iter().zip(&self.habit).map(|(posterior, habit)| posterior.ln() + habit);
+        logits.position_max_by(f32::total_cmp).unwrap_or(0)
+    }
 }
 
 impl ToneClassifier {
@@ -71,27 +87,41 @@ impl ToneClassifier {
             || Mlp::train(&PitchDataset(&dataset), PITCH_NETWORK, seed, progress),
             || reads_encoder.then(|| Mlp::train(&EncoderDataset(&dataset), ENCODER_NETWORK, seed, progress)),
         );
-        Ok(Self { inventory, pitch: pitch?, encoder: encoder.transpose()?, prior: dataset.prior })
+        Ok(Self {
+            inventory,
+            pitch: pitch?,
+            encoder: encoder.transpose()?,
+            prior: dataset.prior,
+            encoder_view: EncoderView::TRAINED,
+        })
     }
 
-    /// A row of logits for each syllable, with a column for each tone.
-    pub fn logits(&self, features: &Features, syllables: &[Syllable]) -> Array2<f32> {
+    pub fn logits(&self, features: &Features, syllables: &[Syllable]) -> Vec<SyllableLogits> {
         let passage = contours(&features.pitch, syllables);
-        let mut logits = self.pitch.apply(from_rows(syllables.len(), self.inventory.pitch_inputs(), |at, row| {
+        let pitch = self.pitch.apply(from_rows(syllables.len(), self.inventory.pitch_inputs(), |at, row| {
             write_pitch(&passage, at, Perturbation::NONE, &syllables[at], row);
         }));
-        if let Some(network) = &self.encoder {
-            let write = |at: usize, row: &mut [f32]| write_encoder(&features.main, &syllables[at], row);
-            let encoder_logits =
-                network.apply(from_rows(syllables.len(), ENCODER_PARTS * features.main.width(), write));
-            let encoder_weight = if syllables.len() == 1 { LONE_SYLLABLE_ENCODER_WEIGHT } else { ENCODER_WEIGHT };
-            logits = PITCH_WEIGHT * logits + encoder_weight * encoder_logits;
-        }
-        for (row, syllable) in logits.row_slices_mut().zip(syllables) {
+        let encoder = self.encoder.as_ref().map(|network| {
+            let write = |at: usize, row: &mut [f32]| self.encoder_view.write(&features.main, &syllables[at], row);
+            network.apply(from_rows(syllables.len(), self.encoder_view.inputs(&features.main), write))
+        });
+        // The networks were trained beside each syllable's prior, but have learned which tones are common overall.
+        let overall = self.prior.log_shares();
+        let balanced = |logits: &Array2<f32>, at| logits.row(at).iter().zip(&overall).map(|(a, b)| a - b).collect();
+        let is_alone = syllables.len() == 1;
+        let describe = |(at, syllable): (usize, &Syllable)| {
             let weight = (PRIOR_WEIGHT - PRIOR_WEIGHT_PER_FRAME * syllable.rime.len() as f32).clamp(0.0, 1.0);
-            let prior = self.prior.log_ratios(&syllable.phones, None);
-            row.iter_mut().zip(prior).for_each(|(logit, prior)| *logit += weight * prior);
-        }
-        logits
+            // Syllables are drilled alone in every tone.
+            let weight = if is_alone { 0.0 } else { weight };
+            let ratios = self.prior.log_ratios(&syllable.phones, None);
+            SyllableLogits {
+                pitch: balanced(&pitch, at),
+                encoder: encoder.as_ref().map(|logits| balanced(logits, at)),
+                habit: ratios.iter().zip(&overall).map(|(ratio, share)| share + weight * ratio).collect(),
+                voiced_frames: passage[at].voiced_frames(),
+                is_alone,
+            }
+        };
+        syllables.iter().enumerate().map(describe).collect()
     }
 }

@@ -70,21 +70,66 @@ pub struct Contour {
 
 impl Contour {
     fn new(hops: &[Point], Syllable { start, rime, .. }: &Syllable, previous_end: Option<usize>) -> Self {
-        let points: [Point; RIME_POINTS] = resample(hops, rime.clone());
+        // A syllable without an initial has the frame before it as its onset.
+        let onset = resample(hops, (*start).min(rime.start.saturating_sub(1))..rime.start);
+        let pause_before = previous_end.map_or(MAX_PAUSE_FRAMES, |end| start.saturating_sub(end) as f32);
+        let onset_frames = rime.start.saturating_sub(*start) as f32;
+        Self::of_points(onset, onset_frames, resample(hops, rime.clone()), rime.len() as f32, pause_before)
+    }
+
+    fn of_points(
+        onset: [Point; ONSET_POINTS],
+        onset_frames: f32,
+        rime: [Point; RIME_POINTS],
+        rime_frames: f32,
+        pause_before: f32,
+    ) -> Self {
         let moment =
-            |power| points.iter().map(|it| (it.voiced_share + VOICELESS_WEIGHT) * it.semitones.powi(power)).sum();
+            |power| rime.iter().map(|it| (it.voiced_share + VOICELESS_WEIGHT) * it.semitones.powi(power)).sum();
         Self {
-            // A syllable without an initial has the frame before it as its onset.
-            onset: resample(hops, (*start).min(rime.start.saturating_sub(1))..rime.start),
-            rime: points,
-            onset_frames: rime.start.saturating_sub(*start) as f32,
-            log_rime_frames: (rime.len() as f32).ln(),
-            pause_before: previous_end.map_or(MAX_PAUSE_FRAMES, |end| start.saturating_sub(end) as f32),
+            onset,
+            rime,
+            onset_frames,
+            log_rime_frames: rime_frames.ln(),
+            pause_before,
             voicing: moment(0),
             pitch_sum: moment(1),
             pitch_squares: moment(2),
-            level: Point::mean(&points).level,
+            level: Point::mean(&rime).level,
         }
+    }
+
+    fn with_rime(&self, rime: [Point; RIME_POINTS], frames: f32) -> Self {
+        Self::of_points(self.onset, self.onset_frames, rime, frames, self.pause_before)
+    }
+
+    pub fn rime_frames(&self) -> f32 {
+        self.log_rime_frames.exp()
+    }
+
+    pub fn voiced_frames(&self) -> f32 {
+        self.rime_frames() * Point::mean(&self.rime).voiced_share
+    }
+
+    /// Only the first `share` of the rime.
+    pub fn cut_to(&self, share: f32) -> Self {
+        let point = |index: usize| {
+            let place = index as f32 * share;
+            Point::mean(&self.rime[place as usize..=(place.ceil() as usize).min(RIME_POINTS - 1)])
+        };
+        self.with_rime(std::array::from_fn(point), self.rime_frames() * share)
+    }
+
+    /// The same pitches, in a rime of another length.
+    pub fn lasting(&self, frames: f32) -> Self {
+        let pace = self.rime_frames() / frames;
+        self.with_rime(self.rime.map(|point| Point { slope: point.slope * pace, ..point }), frames)
+    }
+
+    /// The same pitches, swelling and fading as another rime does.
+    pub fn swelling_like(&self, other: &Self) -> Self {
+        let point = |at: usize| Point { level: self.level + other.rime[at].level - other.level, ..self.rime[at] };
+        self.with_rime(std::array::from_fn(point), self.rime_frames())
     }
 }
 
@@ -103,9 +148,13 @@ fn resample<const PARTS: usize>(hops: &[Point], frames: Range<usize>) -> [Point;
     })
 }
 
+pub fn to_semitones(hertz: f32) -> f32 {
+    12.0 * (hertz / REFERENCE_HERTZ).log2()
+}
+
 /// One point per 10 ms, with straight lines across the voiceless stretches.
 fn hop_points(track: &Track) -> Vec<Point> {
-    let semitones = |hop: usize| 12.0 * (track.hertz[hop] / REFERENCE_HERTZ).log2();
+    let semitones = |hop: usize| to_semitones(track.hertz[hop]);
     let is_voiced = |hop: usize| track.hertz.get(hop).is_some_and(|&hertz| hertz > 0.0);
     let voiced: Vec<usize> = (0..track.hertz.len()).filter(|&hop| is_voiced(hop)).collect();
     let point = |hop: usize| {

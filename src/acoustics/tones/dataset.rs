@@ -6,7 +6,7 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use super::contour::{Contour, MAX_PAUSE_FRAMES, Syllable, contours};
-use super::inputs::{ENCODER_PARTS, Inventory, Perturbation, RANGE_CONTEXT, write_encoder, write_pitch};
+use super::inputs::{EncoderView, Inventory, Perturbation, RANGE_CONTEXT, log_uniform, write_pitch};
 use super::prior::TonePrior;
 use crate::frontend::features::Features;
 use crate::learning::mlp::{Dataset, softmax};
@@ -25,6 +25,21 @@ const STRUNG_SHARE: f32 = 0.5;
 const STRUNG_WORDS: Range<usize> = 2..7;
 /// A syllable is this often cut out of its sentence, with one neighbour at most on each side.
 const ISOLATED_SHARE: f32 = 0.15;
+/// A syllable before a pause is this often shown alone, if it has so many voiced frames. Few speakers say words alone.
+const FINAL_ALONE_SHARE: f32 = 0.5;
+const MIN_FINAL_FRAMES: f32 = 6.0;
+/// A native's length and loudness give away the tone of a word said alone, and a learner's do not. So they are this
+/// often drawn afresh: a lone rime's frames and another's factor from these ranges, and the loudness from any syllable.
+const VARIED_SHARE: f32 = 0.85;
+const LONE_FRAMES: Range<f32> = 8.0..30.0;
+const WORD_LENGTH_FACTORS: Range<f32> = 0.7..1.4;
+const OTHER_LOUDNESS_SHARE: f32 = 0.6;
+/// The end of a word's syllable is this often cut off. Many speakers leave out the whole rise of a dipping tone.
+const CUT_SHARE: f32 = 0.35;
+const KEPT: Range<f32> = 0.75..1.0;
+const KEPT_OF_DIP: Range<f32> = 0.45..1.0;
+/// Words are slow already, and their pace is varied this much of what a sentence's is.
+const WORD_STRETCH: f32 = 0.5;
 
 /// A training utterance.
 pub struct ToneUtterance<'a> {
@@ -34,6 +49,8 @@ pub struct ToneUtterance<'a> {
     pub syllables: Vec<Syllable>,
     /// For each syllable the right tones, counted from 0, with the expected one first. Empty where unknown.
     pub tones: Vec<Vec<usize>>,
+    /// For each syllable, whether the expected tone falls and rises again.
+    pub dips: Vec<bool>,
 }
 
 impl ToneUtterance<'_> {
@@ -115,14 +132,45 @@ impl<'a> ToneDataset<'a> {
         right.iter().zip(credits).for_each(|(&tone, credit)| outputs[tone] -= credit / total);
     }
 
-    /// A passage for a syllable, and its place there. It is the real one, or one such as learners speak.
-    fn resample_context(&self, example: Example, random: &mut Rng) -> (Vec<Contour>, usize) {
-        let utterance = self.utterances[example.utterance];
-        if utterance.is_word() && random.f32() < STRUNG_SHARE {
+    /// A passage for a syllable, its place there and a perturbation. They are real, or such as learners speak.
+    fn resample(&self, example: Example, random: &mut Rng) -> (Vec<Contour>, usize, Perturbation) {
+        let (utterance, whole) = (self.utterances[example.utterance], &self.passages[example.utterance]);
+        let own = whole[example.syllable];
+        let is_final = whole.get(example.syllable + 1).is_none_or(|next| next.pause_before >= MAX_PAUSE_FRAMES);
+        let is_taken_alone = !utterance.is_word()
+            && is_final
+            && own.voiced_frames() >= MIN_FINAL_FRAMES
+            && random.f32() < FINAL_ALONE_SHARE;
+        let (mut passage, place) = if is_taken_alone {
+            (vec![Contour { pause_before: MAX_PAUSE_FRAMES, ..own }], 0)
+        } else if utterance.is_word() && random.f32() < STRUNG_SHARE {
             self.among_words(example, &self.words[utterance.speaker], random)
         } else {
             self.excerpt(example, random)
+        };
+        let mut stretch = if utterance.is_word() { WORD_STRETCH } else { 1.0 };
+        if (utterance.is_word() || is_taken_alone) && random.f32() < VARIED_SHARE {
+            let is_alone = is_taken_alone || whole.len() == 1;
+            passage[place] = self.varied(example, passage[place], is_alone, random);
+            stretch = if is_alone { 0.0 } else { stretch };
         }
+        (passage, place, Perturbation::random(random, stretch))
+    }
+
+    fn varied(&self, example: Example, mut contour: Contour, is_alone: bool, random: &mut Rng) -> Contour {
+        let utterance = self.utterances[example.utterance];
+        if utterance.is_word() && random.f32() < CUT_SHARE {
+            contour =
+                contour.cut_to(log_uniform(if utterance.dips[example.syllable] { KEPT_OF_DIP } else { KEPT }, random));
+        }
+        if random.f32() < OTHER_LOUDNESS_SHARE {
+            let other = self.example(random.usize(..self.examples.len()));
+            contour = contour.swelling_like(&self.passages[other.utterance][other.syllable]);
+        }
+        contour.lasting(match is_alone {
+            true => log_uniform(LONE_FRAMES, random),
+            false => contour.rime_frames() * log_uniform(WORD_LENGTH_FACTORS, random),
+        })
     }
 
     fn among_words(&self, example: Example, words: &[usize], random: &mut Rng) -> (Vec<Contour>, usize) {
@@ -175,8 +223,8 @@ impl Dataset for PitchDataset<'_> {
         let dataset = self.0;
         let mut random = Rng::with_seed(dataset.seed.rotate_left(32) ^ example as u64);
         let example = dataset.example(example);
-        let (passage, place) = dataset.resample_context(example, &mut random);
-        write_pitch(&passage, place, Perturbation::random(&mut random), dataset.syllable(example), input);
+        let (passage, place, perturbation) = dataset.resample(example, &mut random);
+        write_pitch(&passage, place, perturbation, dataset.syllable(example), input);
     }
 
     fn gradient(&self, example: usize, outputs: &mut [f32]) {
@@ -192,7 +240,7 @@ impl Dataset for EncoderDataset<'_> {
     }
 
     fn inputs(&self) -> usize {
-        ENCODER_PARTS * self.0.utterances[0].features.main.width()
+        EncoderView::TRAINED.inputs(&self.0.utterances[0].features.main)
     }
 
     fn outputs(&self) -> usize {
@@ -201,7 +249,11 @@ impl Dataset for EncoderDataset<'_> {
 
     fn write_input(&self, example: usize, input: &mut [f32]) {
         let example = self.0.example(example);
-        write_encoder(&self.0.utterances[example.utterance].features.main, self.0.syllable(example), input);
+        EncoderView::TRAINED.write(
+            &self.0.utterances[example.utterance].features.main,
+            self.0.syllable(example),
+            input,
+        );
     }
 
     fn gradient(&self, example: usize, outputs: &mut [f32]) {

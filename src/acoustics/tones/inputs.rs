@@ -21,11 +21,10 @@ const MAX_LOG_RIME_FRAMES: f32 = 3.4;
 const USUAL_LOG_RIME_FRAMES: f32 = 2.0;
 const USUAL_ONSET_FRAMES: f32 = 5.0;
 const MAX_ONSET_RATIO: f32 = 3.0;
-/// Training multiplies steps of pitch, and durations, by factors that start here and span `PERTURBATION_SPAN`.
-const MIN_RANGE_FACTOR: f32 = 0.65;
-const MIN_DURATION_FACTOR: f32 = 0.8;
-const PERTURBATION_SPAN: f32 = 0.6;
-/// The encoder is read for this many frames before the syllable, and in these after it, where a tone often ends.
+/// Training multiplies steps of pitch, and durations, by factors in these ranges. Learners are slow.
+const RANGE_FACTORS: Range<f32> = 0.65..1.25;
+const DURATION_FACTORS: Range<f32> = 0.8..2.2;
+/// [`EncoderView::Surroundings`] reads this many frames before the syllable, and in these after it, where a tone often ends.
 const FRAMES_BEFORE: usize = 4;
 const FRAMES_AFTER: Range<usize> = 1..8;
 
@@ -38,7 +37,7 @@ const ADJACENT: Detail = Detail { points: RIME_POINTS / 2, inputs_per_point: POI
 const DISTANT: Detail = Detail { points: 3, inputs_per_point: 2 };
 const NEIGHBOURS: [(isize, Detail); 6] =
     [(-1, ADJACENT), (1, ADJACENT), (-2, DISTANT), (2, DISTANT), (-3, DISTANT), (3, DISTANT)];
-pub const ENCODER_PARTS: usize = 5;
+const RIME_PARTS: usize = 3;
 
 /// How closely a neighbour's rime is described.
 #[derive(Clone, Copy)]
@@ -76,12 +75,17 @@ pub struct Perturbation {
 impl Perturbation {
     pub const NONE: Self = Self { range_factor: 1.0, duration_factor: 1.0 };
 
-    pub fn random(random: &mut Rng) -> Self {
+    /// `stretch` is 1 to vary the pace fully, and 0 to keep it.
+    pub fn random(random: &mut Rng, stretch: f32) -> Self {
         Self {
-            range_factor: MIN_RANGE_FACTOR + PERTURBATION_SPAN * random.f32(),
-            duration_factor: MIN_DURATION_FACTOR + PERTURBATION_SPAN * random.f32(),
+            range_factor: log_uniform(RANGE_FACTORS, random),
+            duration_factor: log_uniform(DURATION_FACTORS, random).powf(stretch),
         }
     }
+}
+
+pub fn log_uniform(range: Range<f32>, random: &mut Rng) -> f32 {
+    range.start * (range.end / range.start).powf(random.f32())
 }
 
 /// Reads contours relative to the speaker's pitch, level and pace around one syllable.
@@ -181,19 +185,36 @@ fn copy_into(inputs: &mut [f32], values: impl Iterator<Item = f32>) {
     values.enumerate().for_each(|(at, value)| inputs[at] = value);
 }
 
-/// Writes the features' means over the moment before the syllable, each third of its rime, and the moment after.
-pub fn write_encoder(features: &FrameFeatures, Syllable { start, rime, .. }: &Syllable, inputs: &mut [f32]) {
-    let before = start.saturating_sub(FRAMES_BEFORE)..start + 1;
-    let third = |index| part_of(rime, index, 3);
-    let after = rime.end + FRAMES_AFTER.start..rime.end + FRAMES_AFTER.end;
-    let parts: [_; ENCODER_PARTS] = [before, third(0), third(1), third(2), after];
-    inputs.fill(0.0);
-    let mut row = vec![0.0; features.width()];
-    for (frames, means) in parts.into_iter().zip(inputs.chunks_exact_mut(row.len())) {
-        let share = 1.0 / frames.len() as f32;
-        for frame in frames {
-            features.write(frame, &mut row);
-            means.iter_mut().zip(&row).for_each(|(mean, value)| *mean += share * value);
+/// The stretches of a syllable over which the encoder's features are averaged.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum EncoderView {
+    /// The moment before the syllable, each third of its rime, and the moment after. Older stored networks read these.
+    #[default]
+    Surroundings,
+    /// Each third of the rime. The neighbours would give away the word, and with it the usual tone.
+    Rime,
+}
+
+impl EncoderView {
+    pub const TRAINED: Self = Self::Rime;
+
+    pub fn inputs(self, features: &FrameFeatures) -> usize {
+        features.width() * if self == Self::Rime { RIME_PARTS } else { RIME_PARTS + 2 }
+    }
+
+    pub fn write(self, features: &FrameFeatures, Syllable { start, rime, .. }: &Syllable, inputs: &mut [f32]) {
+        let outside = |frames| (self == Self::Surroundings).then_some(frames).into_iter();
+        let before = outside(start.saturating_sub(FRAMES_BEFORE)..start + 1);
+        let after = outside(rime.end + FRAMES_AFTER.start..rime.end + FRAMES_AFTER.end);
+        let parts = before.chain((0..RIME_PARTS).map(|index| part_of(rime, index, RIME_PARTS))).chain(after);
+        inputs.fill(0.0);
+        let mut row = vec![0.0; features.width()];
+        for (frames, means) in parts.zip(inputs.chunks_exact_mut(row.len())) {
+            let share = 1.0 / frames.len() as f32;
+            for frame in frames {
+                features.write(frame, &mut row);
+                means.iter_mut().zip(&row).for_each(|(mean, value)| *mean += share * value);
+            }
         }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! A network that knows the syllable learns this prior and ignores the sound. So the networks are trained with the
 //! prior already added to their logits, which leaves them only what the sound says beyond it.
+//! The prior may then help to name a tone. It is never evidence for or against one.
 
 use std::collections::BTreeMap;
 
@@ -34,6 +35,11 @@ impl TonePrior {
 
     pub fn tones(&self) -> usize {
         self.overall.len()
+    }
+
+    /// The log of each tone's share of all syllables.
+    pub fn log_shares(&self) -> Vec<f32> {
+        self.overall.iter().map(|share| share.ln()).collect()
     }
 
     /// For each tone, the log of how much more often this syllable has it than syllables at large.

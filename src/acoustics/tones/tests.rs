@@ -38,7 +38,8 @@ impl Speech {
 
     fn in_fold(&self, fold: usize) -> ToneUtterance<'_> {
         let tones = self.tones.iter().map(|&tone| vec![tone]).collect();
-        ToneUtterance { speaker: "", fold, features: &self.features, syllables: self.syllables.clone(), tones }
+        let dips = vec![false; self.tones.len()];
+        ToneUtterance { speaker: "", fold, features: &self.features, syllables: self.syllables.clone(), tones, dips }
     }
 }
 
@@ -60,9 +61,38 @@ fn the_tone_follows_the_pitch_against_the_prior() {
     for text in [&[(0, 2), (1, 0), (2, 1), (0, 0), (1, 2)][..], &[(2, 1)], &[]] {
         let speech = Speech::new(text, &mut random);
         let logits = classifier.logits(&speech.features, &speech.syllables);
-        let likeliest = logits.row_slices().filter_map(|row| row.iter().position_max_by(|a, b| a.total_cmp(b)));
-        assert_eq!(likeliest.collect_vec(), speech.tones, "{logits}");
+        let posteriors = logits.iter().map(|it| Fusion::uncalibrated().posteriors(it));
+        let likeliest = posteriors.filter_map(|row| row.into_iter().position_max_by(f32::total_cmp));
+        assert_eq!(likeliest.collect_vec(), speech.tones);
     }
+}
+
+#[test]
+fn a_syllables_usual_tone_is_no_evidence_for_it() {
+    let mut random = Rng::with_seed(1);
+    let corpus = corpus(60, &mut random);
+    let utterances = corpus.iter().map(|speech| speech.in_fold(0)).collect_vec();
+    let classifier = ToneClassifier::train(INVENTORY, &utterances.iter().collect_vec(), false, 0, &Silent).unwrap();
+    let mut speech = Speech::new(&[(1, 0), (2, 0)], &mut random);
+    speech.syllables.iter_mut().for_each(|it| it.rime.end = it.start + 3);
+    let mut logits = classifier.logits(&speech.features, &speech.syllables).remove(0);
+    assert_eq!(logits.likeliest(&[1.0 / 3.0; 3]), 1);
+    let with_habit = Fusion::uncalibrated().posteriors(&logits);
+    logits.habit.fill(0.0);
+    assert_eq!(Fusion::uncalibrated().posteriors(&logits), with_habit);
+}
+
+#[test]
+fn one_pitch_is_flat_but_a_single_fall_among_level_tones_is_not() {
+    let are_flat = |tones: &[usize]| {
+        let speech = Speech::new(&tones.iter().map(|&tone| (0, tone)).collect_vec(), &mut Rng::with_seed(1));
+        let movements = movement::movements(&speech.features.pitch, &speech.syllables);
+        (0..tones.len()).map(|at| flatness::log_odds(&movements, at) > SURE_LOG_ODDS).collect_vec()
+    };
+    assert_eq!(are_flat(&[0]), [true]);
+    assert_eq!(are_flat(&[1, 0, 2]), [false; 3]);
+    assert_eq!(are_flat(&[0, 0, 2, 0, 0]), [true, true, false, true, true]);
+    assert_eq!(flatness::log_odds(&[None], 0), f32::NEG_INFINITY);
 }
 
 #[test]
@@ -70,7 +100,11 @@ fn only_held_out_speakers_can_earn_a_model_its_confidence() {
     let corpus = corpus(36, &mut Rng::with_seed(1));
     let confidence = |speakers: usize| {
         let utterances = corpus.iter().enumerate().map(|(at, speech)| speech.in_fold(at % speakers)).collect_vec();
-        ToneModel::train(INVENTORY, &utterances, speakers, false, 0, &Silent).unwrap().unwrap().inverse_temperature
+        ToneModel::train(INVENTORY, &utterances, speakers, false, 0, &Silent)
+            .unwrap()
+            .unwrap()
+            .fusion
+            .inverse_temperature
     };
     let (alone, tested) = (confidence(1), confidence(2));
     assert!(0.0 < alone && alone < 1.0 && tested > 1.0, "{alone} for one speaker and {tested} for two");

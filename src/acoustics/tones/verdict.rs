@@ -1,59 +1,55 @@
-//! Whether a syllable had a right tone, and what to change if not.
+//! The evidence that a syllable had a wrong tone, and what to change.
 
-use crate::phonology::{Pack, Tone, ToneShape};
+use itertools::Itertools;
 
-/// A tone is wrong when the right ones together are less likely than this. It is chance among five tones, so the
-/// likeliest is then a wrong one.
-pub const MIN_RIGHT_POSTERIOR: f32 = 0.2;
+use super::Movement;
+use crate::learning::calibration::probability;
+use crate::phonology::{Pack, RightTones, Tone};
+
+/// Before it is heard, a syllable is taken to have a right tone at these odds, whichever syllable it is. They were
+/// chosen on training speakers, so that about 5% of their tones are doubtful.
+const ODDS_OF_RIGHT: f32 = 2.0;
+/// It is also the evidence against a syllable that was not said.
+const MAX_LOG_ODDS: f32 = 20.0;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct ToneVerdict {
+    /// The likeliest tone by the sound alone.
     pub heard: Tone,
-    /// The probability that none of the right tones was said.
+    /// That none of the right tones was said, on the scale that all findings share.
+    pub log_odds: f32,
+    /// The same as a probability.
     pub score: f32,
-    pub is_wrong: bool,
-    /// For a wrong tone: what to do with the pitch.
-    pub advice: Option<String>,
 }
 
-/// `log_posteriors` follow the pack's tones, and are NaN for a syllable that was not said. `right` begins with the
-/// expected tone. `None` for a unit without tones.
+/// `log_posteriors` follow the pack's tones, and are NaN for a syllable that was not said. `None` for a unit without
+/// tones.
 pub fn judge(pack: &Pack, right: &[Tone], log_posteriors: &[f32]) -> Option<ToneVerdict> {
-    let expected = pack.tone(*right.first()?)?;
-    let tones = || pack.tones.iter().zip(log_posteriors);
+    pack.tone(*right.first()?)?;
     // Ties go to the last tone, which in Mandarin is the neutral one: the nearest to no sound.
-    let (heard, _) = tones().max_by(|a, b| a.1.total_cmp(b.1))?;
-    let is_said = log_posteriors.iter().all(|it| !it.is_nan());
-    let likely: f32 = tones().filter(|(tone, _)| right.contains(&tone.number)).map(|(_, it)| it.exp()).sum();
-    let score = if is_said { (1.0 - likely).clamp(0.0, 1.0) } else { 1.0 };
-    let is_wrong = !is_said || (likely < MIN_RIGHT_POSTERIOR && !right.contains(&heard.number));
-    let advice = is_wrong.then(|| match contrast(expected, heard).filter(|_| is_said) {
-        Some(contrast) => format!("{contrast} {}", expected.advice),
-        None => expected.advice.clone(),
-    });
-    Some(ToneVerdict { heard: heard.number, score, is_wrong, advice })
+    let heard = pack.tones.get(log_posteriors.iter().position_max_by(|a, b| a.total_cmp(b))?)?.number;
+    if log_posteriors.iter().any(|it| it.is_nan()) {
+        return Some(ToneVerdict { heard, log_odds: MAX_LOG_ODDS, score: 1.0 });
+    }
+    let log_odds = log_odds(log_posteriors, |index| right.contains(&pack.tones[index].number));
+    Some(ToneVerdict { heard, log_odds, score: probability(log_odds.into()) })
 }
 
-/// The plainest difference between two contours of levels from 1 to 5.
-fn contrast(expected: &ToneShape, heard: &ToneShape) -> Option<&'static str> {
-    // Only the first step counts, since a dipping tone rarely gets to rise again.
-    let outline = |tone: &ToneShape| match tone.contour[..] {
-        [start, next, ..] => Some((start, i16::from(next) - i16::from(start))),
-        _ => None,
-    };
-    let Some((start, step)) = outline(heard) else { return Some("The syllable was too short and light.") };
-    let (right_start, right_step) = outline(expected)?;
-    Some(if step <= -2 && right_step >= 0 {
-        "Your pitch fell."
-    } else if step >= 2 && right_step <= 0 {
-        "Your pitch rose."
-    } else if step == 0 && right_step.abs() >= 2 {
-        "Your pitch stayed level."
-    } else if start > right_start {
-        "Your pitch began too high."
-    } else {
-        "Your pitch stayed too low."
-    })
+/// The posteriors take all tones as equally likely, so their ratio is one of likelihoods.
+pub(super) fn log_odds(log_posteriors: &[f32], is_right: impl Fn(usize) -> bool) -> f32 {
+    let (mut right, mut wrong) = (f32::MIN_POSITIVE, 0.0);
+    for (index, log_posterior) in log_posteriors.iter().enumerate() {
+        *(if is_right(index) { &mut right } else { &mut wrong }) += log_posterior.exp();
+    }
+    let rivals = log_posteriors.len().saturating_sub(1).max(1) as f32;
+    (wrong / rivals / right / ODDS_OF_RIGHT).ln().clamp(-MAX_LOG_ODDS, MAX_LOG_ODDS)
+}
+
+/// What the pitch did in the unit `text`, why sandhi asks for another tone than is written, and how to say that tone.
+pub fn advise(pack: &Pack, text: &str, right: &RightTones, movement: Option<&Movement>) -> Option<String> {
+    let expected = pack.tone(*right.tones.first()?)?;
+    let (contrast, sandhi) = (movement.and_then(|it| it.contrast(expected)), right.explain_sandhi(text));
+    Some([contrast, sandhi.as_deref(), Some(&expected.advice)].into_iter().flatten().join(" "))
 }
 
 #[cfg(test)]
@@ -65,23 +61,14 @@ mod tests {
     }
 
     #[test]
-    fn any_right_tone_passes_and_doubt_favours_the_learner() {
-        let rising = [0.02, 0.9, 0.04, 0.02, 0.02];
+    fn any_right_tone_passes_and_no_evidence_is_no_finding() {
+        let rising = [0.01, 0.96, 0.01, 0.01, 0.01];
         let sandhi = judged(&[3, 2], rising);
-        assert_eq!((sandhi.heard, sandhi.is_wrong, sandhi.advice), (2, false, None));
-        assert!((sandhi.score - 0.06).abs() < 1e-6 && judged(&[3], rising).is_wrong);
-        assert!(!judged(&[1], [0.25, 0.6, 0.05, 0.05, 0.05]).is_wrong);
+        assert!(sandhi.heard == 2 && sandhi.log_odds < -4.0, "{sandhi:?}");
+        assert!((judged(&[3], rising).log_odds - (99.0_f32 / 8.0).ln()).abs() < 1e-4);
+        assert!((judged(&[1], [0.2; 5]).score - 1.0 / 3.0).abs() < 1e-6);
+        assert_eq!(judged(&[1, 2, 3, 4, 5], rising).log_odds, -MAX_LOG_ODDS);
         let unsaid = judged(&[5], [f32::NAN; 5]);
-        assert!(unsaid.is_wrong && unsaid.score == 1.0);
-    }
-
-    #[test]
-    fn advice_names_what_the_pitch_did() {
-        let cases =
-            [(1, 4, "fell"), (4, 2, "rose"), (2, 1, "level"), (3, 4, "too high"), (2, 3, "too low"), (4, 5, "light")];
-        for (expected, heard, words) in cases {
-            let advice = judged(&[expected], [1, 2, 3, 4, 5].map(|it| if it == heard { 0.96 } else { 0.01 })).advice;
-            assert!(advice.unwrap().split('.').next().unwrap().ends_with(words), "{expected} heard as {heard}");
-        }
+        assert_eq!((unsaid.score, unsaid.log_odds), (1.0, MAX_LOG_ODDS));
     }
 }

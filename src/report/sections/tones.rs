@@ -5,44 +5,44 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use crate::Result;
-use crate::acoustics::tones::{ToneVerdict, judge};
+use crate::assessment::{JudgedTone, StoredTones};
 use crate::evaluation::share;
-use crate::phonology::{Pack, Tone};
+use crate::phonology::{RightTones, Tone};
 use crate::report::columns::{self, AUC, ERRORS, F1, FAR, FRR};
 use crate::report::document::{Block, Section};
 use crate::report::experiment::{DetectorScores, Experiment, Flags, TestSegment};
 use crate::report::metrics::{Evaluation, Metrics};
 use crate::report::table::{Column, Format, Row, Table};
-use crate::segments::schema::{self, Score};
+use crate::segments::schema;
 
 const SYLLABLES: Column = Column::new("syllables", "Syllables", "", Format::Count);
 
 struct Syllable<'a> {
     row: usize,
-    /// The prompt's tone after sandhi, then others that are also right.
-    right: &'a [Tone],
+    tones: &'a StoredTones<'a>,
     annotated: Option<Tone>,
-    log_posteriors: Vec<f32>,
-    verdict: ToneVerdict,
+    verdict: JudgedTone,
 }
 
 impl Syllable<'_> {
     /// Without an annotation, the prompt is taken as said.
     fn said(&self) -> &[Tone] {
-        self.annotated.as_ref().map_or(self.right, std::slice::from_ref)
+        self.annotated.as_ref().map_or(&self.verdict.right.tones, std::slice::from_ref)
     }
 
-    fn is_flagged_as(&self, pack: &Pack, right: &[Tone]) -> bool {
-        judge(pack, right, &self.log_posteriors).is_some_and(|verdict| verdict.is_wrong)
+    fn is_flagged_as(&self, right: &[Tone]) -> bool {
+        let right = RightTones { tones: right.to_vec(), changed_from: None };
+        self.tones.judge_as(self.row, right).is_some_and(|verdict| verdict.is_wrong)
     }
 }
 
 pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
     let experiment = evaluation.experiment;
-    let syllables = syllables(experiment)?;
+    let Some(tones) = StoredTones::new(experiment.pack, experiment.segments) else { return Ok(None) };
+    let syllables = syllables(experiment, &tones)?;
     let text = "The tone said is the one that an annotator heard or, without that, the prompt's after sandhi; where a \
                 prompt allows two, either counts. A simulated tone error keeps the sound and asks for another tone, each \
-                in turn. Tone 5 is the neutral tone.";
+                in turn. Only sure findings count as flagged. Tone 5 is the neutral tone.";
     let blocks = || {
         [
             Block::text(text),
@@ -53,20 +53,15 @@ pub fn section(evaluation: &Evaluation) -> Result<Option<Section>> {
     Ok((!syllables.is_empty()).then(|| Section::new("tones", "Tones", blocks())))
 }
 
-fn syllables<'a>(experiment: &Experiment<'a>) -> Result<Vec<Syllable<'a>>> {
-    let columns: Option<Vec<_>> =
-        experiment.pack.tones.iter().map(|tone| experiment.segments.find_score(Score::Tone(tone.number))).collect();
-    let Some(columns) = columns else { return Ok(Vec::new()) };
+fn syllables<'a>(experiment: &Experiment, tones: &'a StoredTones) -> Result<Vec<Syllable<'a>>> {
     let utterances: HashMap<&str, _> = experiment.corpus.utterances.iter().map(|it| (it.id.as_str(), it)).collect();
     let names = experiment.segments.text(schema::Column::Utterance)?;
     let units = experiment.segments.u32(schema::Column::Unit)?;
     let syllable = |row: usize| {
         let (&utterance, unit) = (utterances.get(names.get(row)?)?, units.get(row)? as usize);
-        let right = &utterance.prompt.units.get(unit)?.tones;
-        let log_posteriors = columns.iter().map(|column| column[row]).collect_vec();
-        let verdict = judge(experiment.pack, right, &log_posteriors)?;
+        let verdict = tones.judge(row, utterance.prompt.units.get(unit)?)?;
         let annotated = utterance.heard_tones.get(unit).copied().flatten();
-        Some(Syllable { row, right, annotated, log_posteriors, verdict })
+        Some(Syllable { row, tones, annotated, verdict })
     };
     let first_rows = experiment.segments.word_rows()?.into_iter().map(|rows| rows.start);
     Ok(first_rows.filter(|&row| experiment.is_tested(row)).filter_map(syllable).collect())
@@ -90,9 +85,9 @@ fn tone_row(experiment: &Experiment, name: &str, syllables: &[&Syllable]) -> Row
     let (mut heard_right, mut false_flags, mut let_through) = (Vec::new(), Vec::new(), Vec::new());
     for (TestSegment { speaker, .. }, syllable) in sample.segments.iter().copied().zip(syllables) {
         heard_right.push((speaker, syllable.said().contains(&syllable.verdict.heard)));
-        false_flags.push((speaker, syllable.is_flagged_as(pack, syllable.said())));
+        false_flags.push((speaker, syllable.is_flagged_as(syllable.said())));
         for other in pack.tones.iter().filter(|tone| !syllable.said().contains(&tone.number)) {
-            let_through.push((speaker, !syllable.is_flagged_as(pack, &[other.number])));
+            let_through.push((speaker, !syllable.is_flagged_as(&[other.number])));
         }
     }
     let percent = |key, heading, meaning| Column::new(key, heading, meaning, Format::Percent);
@@ -112,13 +107,13 @@ fn tone_row(experiment: &Experiment, name: &str, syllables: &[&Syllable]) -> Row
 }
 
 fn annotated(experiment: &Experiment, syllables: &[Syllable]) -> Table {
-    let segment = |it: &Syllable| Some(TestSegment::new(it.row, Some(!it.right.contains(&it.annotated?))));
+    let segment =
+        |it: &Syllable| Some(TestSegment::new(it.row, Some(!it.verdict.right.tones.contains(&it.annotated?))));
     let sample = experiment.resampled(syllables.iter().filter_map(segment));
     let (mut scores, mut is_wrong) = (vec![f32::NAN; experiment.rows.len()], vec![false; experiment.rows.len()]);
     for syllable in syllables {
         is_wrong[syllable.row] = syllable.verdict.is_wrong;
-        // The verdict is no plain threshold on the score, so flagged syllables are ranked above all others.
-        scores[syllable.row] = syllable.verdict.score + 2.0 * f32::from(syllable.verdict.is_wrong);
+        scores[syllable.row] = syllable.verdict.score;
     }
     let tones =
         DetectorScores { name: "tones", colour: 0, scores: &scores, flags: Flags::Given(&is_wrong), grades: None };

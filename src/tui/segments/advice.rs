@@ -3,7 +3,8 @@
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use crate::acoustics::tones::ToneVerdict;
+use crate::acoustics::tones::advise;
+use crate::assessment::JudgedTone;
 use crate::corpus::Label;
 use crate::detectors::AttributeScore;
 use crate::editing::{AttributeCheck, Explanation};
@@ -88,22 +89,24 @@ impl Workbench {
             lines
         });
         if let Some(verdict) = self.view().tone_judge()(row) {
-            lines.extend([Line::default(), self.tone_line(row, &verdict)]);
-            lines.extend(verdict.advice.iter().flat_map(|advice| text::paragraph(advice, width, style::PLAIN)));
+            lines.extend([Line::default(), Self::tone_line(&verdict)]);
+            let advice = advise(self.view().pack(), self.view().table.word(row), &verdict.right, None);
+            let advice = advice.filter(|_| verdict.is_wrong);
+            lines.extend(advice.iter().flat_map(|advice| text::paragraph(advice, width, style::PLAIN)));
         }
         lines
     }
 
-    fn tone_line(&self, row: usize, verdict: &ToneVerdict) -> Line<'static> {
+    fn tone_line(verdict: &JudgedTone) -> Line<'static> {
         let (mark, look) = if verdict.is_wrong { ("✗", style::BAD) } else { ("✓", style::GOOD) };
-        let expected = self.view().table.tone(row).unwrap_or_default();
+        let expected = verdict.right.tones[0];
         let words = format!(" tone {expected}, heard as {}  {:.2}", verdict.heard, verdict.score);
         Line::from(vec![span(mark, look), span(words, style::PLAIN)])
     }
 
     /// The advice in a line or two, for a screen that has no room for its page.
     pub(super) fn gist_lines(&self, row: usize, width: u16) -> Vec<Line<'static>> {
-        let tone = self.view().tone_judge()(row).map(|verdict| self.tone_line(row, &verdict));
+        let tone = self.view().tone_judge()(row).map(|verdict| Self::tone_line(&verdict));
         let Some(explanation) = self.view().explanation(row).ok().filter(|_| self.is_suspect(row)) else {
             return Vec::from_iter(tone);
         };

@@ -82,7 +82,8 @@ fn a_wrong_segment_shows_verdicts_ranges_marks_and_advice() {
         .press("f\x15tone-verdict:incorrect\r")
         .shows("1 of 6 ")
         .shows("✗ tone 4, heard as 2")
-        .shows("Your pitch rose.");
+        .shows("Start at the top")
+        .lacks("Your pitch");
     screen.press("f\x15phone:zh heard:z\rB").lacks("gop").lacks("retroflex").lacks("0 0 1 0 0").lacks("heard:z");
     screen
         .press("a")

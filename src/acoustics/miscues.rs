@@ -3,9 +3,10 @@
 //! One search lets the reader jump back or ahead between units, or say something else there. The attempts on its
 //! path are then sorted into the one reading that is judged, and speech that is passed over.
 
+mod attempts;
+
 use std::ops::Range;
 
-use itertools::Itertools;
 use ndarray::Array2;
 
 use super::align::{AlignmentGraph, NodeKind, Supplied, best_likelihoods};
@@ -19,24 +20,17 @@ use crate::phonology::{PhoneId, Unit};
 const SKIP_COST: f32 = 12.0;
 const SKIPPED_PHONE_COST: f32 = 2.0;
 /// Going back costs this, however far.
-const REPEAT_COST: f32 = 20.0;
+const REPEAT_COST: f32 = 17.0;
 /// Other speech costs this, and `JOINED_COST` at each end that has no pause.
 const OTHER_SPEECH_COST: f32 = 12.0;
 const JOINED_COST: f32 = 10.0;
 /// Each of its frames scores this far below the likeliest state, which is worse than a heavy accent does.
 const OTHER_FRAME_COST: f32 = 2.5;
-/// An attempt whose frames cost more than this on average is other speech that fits by chance.
-const MAX_ATTEMPT_COST: f32 = 1.5;
 
 // The rest were set by hand.
 /// In a pause, silence scores within this of the likeliest state for `MIN_PAUSE_FRAMES`.
 const MAX_PAUSE_COST: f32 = 2.0;
 const MIN_PAUSE_FRAMES: usize = 3;
-/// A later reading replaces an earlier one if it has this share of its phones.
-const MIN_WHOLE_SHARE: f32 = 0.75;
-/// Speech that is joined to a unit belongs to it if it is this short, or if this share of it goes on as the unit does.
-const MAX_JOINED_FRAMES: usize = 8;
-const MIN_DRAWN_OUT_SHARE: f32 = 0.8;
 /// A piece ends at the first pause after this many frames, so that aligning it again takes little time.
 pub const PIECE_FRAMES: usize = 1500;
 
@@ -66,22 +60,12 @@ pub struct Extra {
 }
 
 /// One unit, said once.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 struct Token {
     unit: usize,
     frames: Range<usize>,
     /// How far its frames score below their likeliest states, in all.
     cost: f32,
-}
-
-/// What a token is, if it is not judged.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Role {
-    Attempt,
-    /// The prompt was read to its end, and then from its start again.
-    WholeReading,
-    /// Other speech that is somewhat like the unit.
-    Chance,
 }
 
 /// Finds miscues in `likelihoods`, which has a row per frame and a column per state.
@@ -131,7 +115,7 @@ impl MiscueSearch<'_> {
                 _ => before = None,
             }
         }
-        Some(self.sort(&tokens, other))
+        Some(self.sort(&tokens, &other))
     }
 
     /// Between two units lies a pause, a skip or other speech. A skip beside other speech would be a word said badly.
@@ -165,105 +149,6 @@ impl MiscueSearch<'_> {
         prompt.graph.junction(&[(end, 0.0)]);
         prompt
     }
-
-    /// Tells the tokens that are judged from repeats and from other speech.
-    fn sort(&self, tokens: &[Token], other: Vec<Range<usize>>) -> Miscues {
-        let (judged, roles) = self.last_whole_reading(tokens);
-        let mut miscues = Miscues::default();
-        for (index, token) in tokens.iter().enumerate().filter(|(index, _)| judged.binary_search(index).is_err()) {
-            let again = judged.binary_search_by_key(&token.unit, |&it| tokens[it].unit);
-            match again.is_ok_and(|at| judged[at] > index) && roles[index] == Role::Attempt {
-                true => miscues.repeats.push((token.unit, token.frames.clone())),
-                false => {
-                    miscues.extra.push(Extra { frames: token.frames.clone(), is_reading: roles[index] != Role::Chance })
-                }
-            }
-        }
-        let judged = judged.iter().map(|&index| &tokens[index]).collect_vec();
-        let (joined, apart): (Vec<_>, Vec<_>) = other.into_iter().partition(|it| self.is_part_of_unit(it, &judged));
-        miscues.extra.extend(apart.into_iter().map(|frames| Extra { frames, is_reading: false }));
-        miscues.extra.sort_by_key(|it| it.frames.start);
-        let repeats = miscues.repeats.iter().map(|(_, frames)| frames);
-        let extra = miscues.extra.iter().map(|it| &it.frames);
-        let passed_over = repeats.chain(extra).sorted_by_key(|frames| frames.start).collect_vec();
-        miscues.pieces = pieces(&judged, &passed_over, &joined, self.likelihoods.nrows());
-        miscues
-    }
-
-    /// The indices of its tokens, and the role of every token.
-    fn last_whole_reading(&self, tokens: &[Token]) -> (Vec<usize>, Vec<Role>) {
-        let phones =
-            |reading: &[usize]| reading.iter().map(|&it| self.units[tokens[it].unit].phones.len()).sum::<usize>();
-        let reach = |reading: &[usize]| reading.last().map(|&it| tokens[it].unit);
-        let (mut current, mut judged): (Vec<usize>, Vec<usize>) = Default::default();
-        let (mut roles, mut next) = (vec![Role::Attempt; tokens.len()], 0);
-        for attempt in tokens.chunk_by(|a, b| a.unit < b.unit) {
-            let indices = next..next + attempt.len();
-            next = indices.end;
-            let frames: usize = attempt.iter().map(|token| token.frames.len()).sum();
-            let fits = attempt.iter().map(|token| token.cost).sum::<f32>() <= MAX_ATTEMPT_COST * frames as f32;
-            let goes_further = Some(attempt[attempt.len() - 1].unit) > reach(&judged);
-            roles[indices.clone()].fill(if fits { Role::Attempt } else { Role::Chance });
-            if !fits && !goes_further {
-                continue;
-            }
-            let kept = current.partition_point(|&it| tokens[it].unit < attempt[0].unit);
-            if kept == 0 && reach(&current) == Some(self.units.len() - 1) {
-                current.iter().for_each(|&it| roles[it] = Role::WholeReading);
-            }
-            current.splice(kept.., indices);
-            let is_whole = phones(&current) as f32 >= MIN_WHOLE_SHARE * phones(&judged) as f32;
-            if is_whole && reach(&current) >= reach(&judged) || phones(&current) > phones(&judged) {
-                judged.clone_from(&current);
-            }
-        }
-        (judged, roles)
-    }
-
-    /// A wrong sound that is drawn out fits its phone worse than other speech would, and must still be judged.
-    fn is_part_of_unit(&self, frames: &Range<usize>, judged: &[&Token]) -> bool {
-        let next = judged.partition_point(|token| token.frames.start < frames.start);
-        let before = judged[..next].last().filter(|token| frames.start < token.frames.end + MIN_PAUSE_FRAMES);
-        let after = judged.get(next).filter(|token| token.frames.start < frames.end + MIN_PAUSE_FRAMES);
-        let touching = [
-            before.and_then(|token| self.units[token.unit].phones.last()),
-            after.and_then(|token| self.units[token.unit].phones.first()),
-        ];
-        let heard = frames.clone().filter_map(|frame| self.states.phone_of(self.likeliest_state(frame))).collect_vec();
-        touching.into_iter().flatten().any(|&phone| {
-            let alike = heard.iter().filter(|&&it| (self.is_vowel)(it) == (self.is_vowel)(phone)).count();
-            frames.len() <= MAX_JOINED_FRAMES || alike as f32 >= MIN_DRAWN_OUT_SHARE * frames.len() as f32
-        })
-    }
-
-    fn likeliest_state(&self, frame: usize) -> usize {
-        self.likelihoods.row(frame).into_iter().position_max_by(|a, b| a.total_cmp(b)).unwrap_or(SILENCE)
-    }
-}
-
-/// Divides `frames` among the judged tokens. No piece holds what is `passed_over`, and none ends in what is `joined`.
-fn pieces(judged: &[&Token], passed_over: &[&Range<usize>], joined: &[Range<usize>], frames: usize) -> Vec<Piece> {
-    let mut pieces: Vec<Piece> = Vec::new();
-    let mut said_until = 0;
-    for token in judged {
-        let next = passed_over.partition_point(|it| it.start < token.frames.start);
-        let free =
-            passed_over[..next].last().map_or(0, |it| it.end)..passed_over.get(next).map_or(frames, |it| it.start);
-        let mut piece = Piece { units: token.unit..token.unit + 1, frames: free };
-        if let Some(last) = pieces.last_mut().filter(|last| last.frames.end == piece.frames.end) {
-            let gap = said_until..token.frames.start;
-            let is_pause = || !gap.is_empty() && !joined.iter().any(|it| gap.contains(&it.start));
-            if last.units.end == token.unit && (said_until - last.frames.start < PIECE_FRAMES || !is_pause()) {
-                (last.units.end, said_until) = (token.unit + 1, token.frames.end);
-                continue;
-            }
-            last.frames.end = said_until.midpoint(token.frames.start);
-            piece.frames.start = last.frames.end;
-        }
-        said_until = token.frames.end;
-        pieces.push(piece);
-    }
-    pieces
 }
 
 #[cfg(test)]

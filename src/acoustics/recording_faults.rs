@@ -29,7 +29,9 @@ const MAX_CLIPPED_SHARE: f32 = 0.02;
 const MAX_NARROW_RATE: u32 = 12_000;
 /// A recording that ends this near its loud frames ends in speech. Few of the training sentences come within 20.
 const IN_SPEECH_DEPTH: f32 = 22.0;
-/// This near, it ends in the middle of a syllable.
+/// So does one whose last phone ends within this many frames of its end, which a closure may take.
+const EDGE_FRAMES: usize = 4;
+/// This near its loud frames, it ends in the middle of a syllable.
 const IN_SYLLABLE_DEPTH: f32 = 10.0;
 
 /// Adds a note for each fault of `sound`, and marks the phones that it obscures.
@@ -130,13 +132,13 @@ impl Recording<'_> {
         let (start_depth, end_depth) = (depth(&levels[..1]), depth(&levels[levels.len() - 1..]));
         // Clips of one word are often trimmed into its sound, and lack nothing.
         let is_cut = |depth: f32, lacks_units: bool, reaches_edge: bool| match lacks_units {
-            true => depth < IN_SPEECH_DEPTH,
+            true => depth < IN_SPEECH_DEPTH || reaches_edge,
             false => depth < IN_SYLLABLE_DEPTH && reaches_edge && last_unit > 0,
         };
-        let (lacks_end, reaches_end) = (last.unit < last_unit, self.frames(last).end + 2 >= levels.len());
+        let (lacks_end, reaches_end) = (last.unit < last_unit, self.frames(last).end + EDGE_FRAMES >= levels.len());
         let ends_early =
             is_cut(end_depth, lacks_end, reaches_end) || (self.sound.is_truncated && (lacks_end || reaches_end));
-        let starts_late = is_cut(start_depth, first.unit > 0, self.frames(first).start <= 1);
+        let starts_late = is_cut(start_depth, first.unit > 0, self.frames(first).start <= EDGE_FRAMES);
         let text = match (starts_late, ends_early) {
             (false, false) => return None,
             (true, false) => "The recording starts after you do. Start it, wait a moment, then speak.",

@@ -12,7 +12,7 @@ use super::miscues::Extra;
 use super::notes::{Note, NoteKind};
 use super::stress::HeardStress;
 use super::tones::HeardTone;
-use super::verification::{MatchFeatures, Rejection, Verifier, lacks_speech, partial};
+use super::verification::{Rejection, Verifier, lacks_speech, partial};
 use crate::audio::Span;
 use crate::corpus::Utterance;
 use crate::frontend::features::Features;
@@ -143,9 +143,7 @@ impl UtteranceScores {
         units: &[Unit],
         alignments: &Alignments,
     ) {
-        let Alignments { tolerant, miscues, .. } = alignments;
-        let match_logit =
-            verifier.match_logit(&MatchFeatures::new(&aligner.states, scores, tolerant, units, &miscues.pieces));
+        let match_logit = verifier.match_logit(&aligner.states, scores, units, alignments);
         self.match_logit = Some(match_logit);
         if verifier.rejects(match_logit, alignments) {
             self.rejection = Some(Rejection::OtherSentence);

@@ -7,12 +7,13 @@ use fastrand::Rng;
 use ndarray::{Array2, Axis, arr2};
 use serde::{Deserialize, Serialize};
 
-use super::align::{AlignedPhone, Alignment, Costs, align, first_positions};
+use super::align::{AlignedPhone, Alignment, Costs, align};
 use super::aligner::{Aligner, Alignments, chosen_readings};
 use super::frame_scores::{FrameScores, is_speech};
-use super::miscues::{PIECE_FRAMES, Piece};
+use super::miscues::{Miscues, PIECE_FRAMES, Piece};
 use super::states::States;
 use crate::Result;
+use crate::frontend::features::MAX_SYLLABLE_SECONDS;
 use crate::learning::mlp::{ClassificationSet, Mlp, MlpConfig};
 use crate::learning::rows::{RowSlices, from_values};
 use crate::learning::statistics::{highest, quantile};
@@ -23,8 +24,7 @@ use crate::progress::Silent;
 const SILENT_DECIBELS: f32 = -70.0;
 /// Speech rises above its quiet frames by far more than this.
 const STEADY_DECIBELS: f32 = 6.0;
-/// A shorter clip may be one syllable from end to end. Only a machine holds its level within `MACHINE_DECIBELS`.
-const MAX_SYLLABLE_SECONDS: f32 = 1.5;
+/// A clip of one syllable may vary less, but only a machine holds its level within this.
 const MACHINE_DECIBELS: f32 = 1.0;
 const QUIET_QUANTILE: f32 = 0.05;
 const MIN_SPEECH_FRAMES: usize = 4;
@@ -33,6 +33,12 @@ pub const MIN_PHONES: usize = 5;
 /// A reading is partial if it starts late or stops early by this share of the phones, or lacks `MAX_SKIPPED_SHARE` in all.
 const MAX_UNREACHED_SHARE: f32 = 0.3;
 const MAX_SKIPPED_SHARE: f32 = 0.6;
+/// So is one that skips this share straight to the last unit.
+const MAX_BROKEN_OFF_SHARE: f32 = 0.4;
+/// Any long speech holds a stretch that is somewhat like the prompt. A reading that was picked out of more than
+/// `MAX_IGNORED_FRAMES` of other speech loses this much of its logit.
+const PICKED_OUT_COST: f32 = 3.0;
+const MAX_IGNORED_FRAMES: usize = 10;
 /// These costs tell the verifier how much of the prompt was spoken.
 const COVERAGE: Costs = Costs { omit_unit: 0.0, omit_unit_phone: 6.0, ..Costs::STRICT };
 /// No frame counts as worse than this far below its likeliest state.
@@ -156,7 +162,7 @@ pub fn decoys(units: &[Unit]) -> [Vec<Unit>; 2] {
 }
 
 /// How well the spoken part of a prompt fits the sound.
-pub struct MatchFeatures {
+struct MatchFeatures {
     forced: f32,
     chance: f32,
     /// The share of the spoken phones that come near the best state in some frame.
@@ -171,17 +177,11 @@ pub struct MatchFeatures {
 impl MatchFeatures {
     const INPUTS: usize = 8;
 
-    /// `pieces` are the reading that is judged, and `tolerant` is from [`Aligner::tolerant`].
-    pub fn new(
-        states: &States,
-        scores: &FrameScores,
-        tolerant: &Array2<f32>,
-        units: &[Unit],
-        pieces: &[Piece],
-    ) -> Self {
+    /// Of the frames of `pieces`. `tolerant` is from [`Aligner::tolerant`].
+    fn new(states: &States, scores: &FrameScores, tolerant: &Array2<f32>, units: &[Unit], pieces: &[Piece]) -> Self {
         let (mut forced, mut chance, mut speech_frames) = (0.0, 0.0, 0.0);
         let (mut peaks, mut all_phones) = (Vec::new(), 0);
-        for (own, frames) in stretches(units, pieces, scores.frames()) {
+        for (own, frames) in stretches(units.len(), pieces, scores.frames()) {
             let (units, rows) = (&units[own], |matrix: &Array2<f32>| matrix.select(Axis(0), &frames));
             let coverage = align(states, &rows(tolerant), units, &[], COVERAGE).unwrap_or_default();
             let likelihoods = RelativeLikelihoods::new(states, rows(&scores.states));
@@ -211,26 +211,28 @@ impl MatchFeatures {
     }
 }
 
-/// The units and frames to verify, in stretches of some 30 s. There is at least one.
-///
-/// Speech that was passed over is left out, unless much of the prompt is missing too: any long speech holds a few
-/// words that are like some of the prompt's.
-fn stretches(units: &[Unit], pieces: &[Piece], frames: usize) -> Vec<(Range<usize>, Vec<usize>)> {
-    let positions = first_positions(units);
-    let spoken: usize = pieces.iter().map(|it| positions[it.units.end] - positions[it.units.start]).sum();
-    let is_whole = spoken as f32 > (1.0 - MAX_UNREACHED_SHARE) * positions[units.len()] as f32;
-    let (mut stretches, mut heard) = (Vec::new(), Vec::new());
-    let (mut first_unit, mut next_frame) = (0, 0);
+/// The pieces with all the frames around them.
+fn widened(pieces: &[Piece], frames: usize) -> Vec<Piece> {
+    let ends = pieces.iter().skip(1).map(|next| next.frames.start).chain([frames]);
+    let mut start = 0;
+    let widen = |(piece, end): (&Piece, usize)| Piece {
+        units: piece.units.clone(),
+        frames: std::mem::replace(&mut start, end)..end,
+    };
+    pieces.iter().zip(ends).map(widen).collect()
+}
+
+/// The units and frames of the pieces, in stretches of some 30 s. Without pieces, all frames are one stretch.
+fn stretches(units: usize, pieces: &[Piece], frames: usize) -> Vec<(Range<usize>, Vec<usize>)> {
+    let (mut stretches, mut heard, mut first_unit) = (Vec::new(), Vec::new(), 0);
     for (index, piece) in pieces.iter().enumerate() {
-        heard.extend(if is_whole { piece.frames.start } else { next_frame }..piece.frames.end);
-        next_frame = piece.frames.end;
-        if heard.len() >= PIECE_FRAMES && frames - next_frame >= PIECE_FRAMES && index + 1 < pieces.len() {
+        heard.extend(piece.frames.clone());
+        if heard.len() >= PIECE_FRAMES && frames - piece.frames.end >= PIECE_FRAMES && index + 1 < pieces.len() {
             stretches.push((first_unit..piece.units.end, std::mem::take(&mut heard)));
             first_unit = piece.units.end;
         }
     }
-    heard.extend((next_frame..frames).filter(|_| !is_whole));
-    stretches.push((first_unit..units.len(), heard));
+    stretches.push((first_unit..units, if pieces.is_empty() { (0..frames).collect() } else { heard }));
     stretches
 }
 
@@ -254,7 +256,13 @@ impl Trial {
             return None;
         }
         let tolerant = aligner.tolerant(&scores.states);
-        let pieces = aligner.miscues(&tolerant, units, &[])?.pieces;
+        // The network learns from whole recordings, which only a long one needs pieces for.
+        let is_long = scores.frames() > 2 * PIECE_FRAMES;
+        let pieces = if is_long {
+            widened(&aligner.miscues(&tolerant, units, &[])?.pieces, scores.frames())
+        } else {
+            Vec::new()
+        };
         Some(Self { features: MatchFeatures::new(&aligner.states, scores, &tolerant, units, &pieces), prompt })
     }
 }
@@ -322,7 +330,7 @@ impl Verifier {
             class_count: 2,
         };
         let mut verifier = Self { network: Mlp::train(&dataset, NETWORK, seed, &Silent)?, threshold: 0.0 };
-        let logits = |prompt| under(prompt).map(|trial| verifier.match_logit(&trial.features)).collect::<Vec<_>>();
+        let logits = |prompt| under(prompt).map(|trial| verifier.logit(&trial.features)).collect::<Vec<_>>();
         let above_others = quantile(&logits(TrialPrompt::Other), 1.0 - FALSE_ACCEPTANCE_RATE);
         // Heavy accents lower the threshold. Swapped prompts must not, or they would pass.
         let mut own = logits(TrialPrompt::Own);
@@ -332,8 +340,21 @@ impl Verifier {
         Ok(Some(verifier))
     }
 
-    /// The logit of the probability that the sound is the prompt.
-    pub fn match_logit(&self, features: &MatchFeatures) -> f32 {
+    /// The logit of the probability that the sound is the prompt, by its judged reading or by all of it.
+    pub fn match_logit(&self, states: &States, scores: &FrameScores, units: &[Unit], alignments: &Alignments) -> f32 {
+        let Alignments { tolerant, miscues: Miscues { pieces, extra, .. }, .. } = alignments;
+        let logit = |pieces: &[Piece]| self.logit(&MatchFeatures::new(states, scores, tolerant, units, pieces));
+        let read: usize = pieces.iter().map(|piece| piece.frames.len()).sum();
+        if read == scores.frames() {
+            return logit(pieces);
+        }
+        let other: usize = extra.iter().filter(|it| !it.is_reading).map(|it| it.frames.len()).sum();
+        let cost = if other > MAX_IGNORED_FRAMES { PICKED_OUT_COST } else { 0.0 };
+        // What was passed over may be a heavy accent's own words.
+        (logit(pieces) - cost).max(logit(&widened(pieces, scores.frames())))
+    }
+
+    fn logit(&self, features: &MatchFeatures) -> f32 {
         let logits = self.network.apply(arr2(&[features.inputs()]));
         logits[[0, 1]] - logits[[0, 0]]
     }
@@ -346,9 +367,16 @@ impl Verifier {
 /// Rejects a reading that leaves out much of the prompt. One that skips a line and goes on is whole enough.
 pub fn partial(scoring: &Alignment) -> Option<Rejection> {
     let (phones, spoken, of) = (&scoring.phones, scoring.spoken(), scoring.phones.len());
-    let is_missing = |aligned: &&AlignedPhone| aligned.frames.is_empty();
-    let unreached = phones.iter().take_while(is_missing).count() + phones.iter().rev().take_while(is_missing).count();
     let lacks = |missing: usize, share: f32| missing as f32 >= share * of as f32;
-    (lacks(unreached, MAX_UNREACHED_SHARE) || lacks(of - spoken, MAX_SKIPPED_SHARE))
-        .then_some(Rejection::Partial { spoken, of })
+    let missing_among = |phones: &[AlignedPhone]| phones.iter().filter(|it| it.frames.is_empty()).count();
+    let said = phones.iter().filter(|it| !it.frames.is_empty());
+    let from_unit = |unit: usize| phones.partition_point(|it| it.unit < unit);
+    // The stump of a word at which a reading breaks off may sound like the prompt's last word.
+    let last_said = |before: usize| said.clone().rfind(|it| it.unit < before).map_or(0, |it| from_unit(it.unit + 1));
+    let unreached = said.clone().next().map_or(0, |it| from_unit(it.unit)) + of - last_said(usize::MAX);
+    let before_last = missing_among(&phones[last_said(phones.last()?.unit)..]);
+    let is_partial = lacks(unreached, MAX_UNREACHED_SHARE)
+        || lacks(before_last, MAX_BROKEN_OFF_SHARE)
+        || lacks(of - spoken, MAX_SKIPPED_SHARE);
+    is_partial.then_some(Rejection::Partial { spoken, of })
 }

@@ -22,6 +22,12 @@ pub const HOPS_PER_FRAME: usize = 2;
 const FRAME_SAMPLES: usize = HOPS_PER_FRAME * HOP;
 /// A voice holds a pitch for at least 70 ms. Set by hand.
 const MIN_VOICED_HOPS: usize = 7;
+/// A clip no longer than this may be one syllable from end to end. Set by hand.
+pub const MAX_SYLLABLE_SECONDS: f32 = 1.5;
+/// A syllable that creaks or falls fast may hold no pitch, yet this many of its hops are as periodic as
+/// `MIN_ROUGH_CLARITY`. Set by hand: white noise reaches 0.4.
+const MIN_ROUGH_HOPS: usize = 3;
+const MIN_ROUGH_CLARITY: f32 = 0.55;
 /// The search for a voice begins with this many frames on each side of the loudest one.
 const LOUDEST_CONTEXT: usize = 8;
 
@@ -97,7 +103,7 @@ impl FeatureExtractor {
         Features {
             main,
             log_mel: spectrogram,
-            has_voice: has_voice(samples, &loudness),
+            has_voice: has_voice(samples, &loudness, &pitch),
             loudness,
             pitch,
             start: 0.0,
@@ -116,16 +122,17 @@ pub fn speech_in(samples: &[f32], includes: Option<Span>) -> Excerpt {
     Excerpt::new(samples, FRAME_SAMPLES, includes)
 }
 
-/// Whether a pitch is held anywhere, which no noise does however it swells.
-fn has_voice(samples: &[f32], loudness: &[f32]) -> bool {
-    let holds_pitch = |samples: &[f32]| {
-        pitch::track(samples).hertz.split(|&hertz| hertz == 0.0).any(|voiced| voiced.len() >= MIN_VOICED_HOPS)
-    };
-    // The loudest stretch nearly always is a vowel, which spares tracking the rest.
+/// Whether a pitch is held anywhere, which no noise does however it swells. `track` is of all the samples.
+fn has_voice(samples: &[f32], loudness: &[f32], track: &pitch::Track) -> bool {
+    let holds_pitch =
+        |track: &pitch::Track| track.hertz.split(|&hertz| hertz == 0.0).any(|voiced| voiced.len() >= MIN_VOICED_HOPS);
+    let is_rough_syllable = loudness.len() as f32 * FRAME_SECONDS as f32 <= MAX_SYLLABLE_SECONDS
+        && track.clarity.iter().filter(|&&clarity| clarity >= MIN_ROUGH_CLARITY).count() >= MIN_ROUGH_HOPS;
+    // The loudest stretch nearly always is a vowel, and the rest may have misled the tracker.
     let loudest = (0..loudness.len()).max_by(|&a, &b| loudness[a].total_cmp(&loudness[b])).unwrap_or(0);
     let around = loudest.saturating_sub(LOUDEST_CONTEXT)..loudest + LOUDEST_CONTEXT;
     let around = around.start * FRAME_SAMPLES..(around.end * FRAME_SAMPLES).min(samples.len());
-    holds_pitch(&samples[around]) || holds_pitch(samples)
+    holds_pitch(track) || is_rough_syllable || holds_pitch(&pitch::track(&samples[around]))
 }
 
 impl SpectralFeatures {

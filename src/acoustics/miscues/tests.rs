@@ -50,6 +50,7 @@ fn a_restart_or_a_repeated_word_is_judged_the_last_time() {
     check("B IH G F IH SH - B IH G F IH SH S W IH M D IY P", "+7 +10 13 17");
     check("B IH G F IH SH F IH SH S W IH M D IY P", "0 +6 9 13");
     check("B IH G F IH SH S W IH M D IY P - D IY P", "0 3 6 +14");
+    check("B IH G F IH SH S W IH M - F IH SH - D IY P", "0 3 6 15 extra");
 }
 
 #[test]
@@ -62,6 +63,7 @@ fn a_skip_takes_no_frames_and_only_an_early_end_is_partial() {
 #[test]
 fn a_word_said_badly_is_neither_skipped_nor_passed_over() {
     check("B IH G - K AA T - S W IH M D IY P", "0 4 8 12");
+    check("B IH G - S W IH M - S W IH M D IY P", "0 4 9 13");
     check("B IH G F AA AA AA AA SH S W IH M D IY P", "0 3 9 13");
 }
 

@@ -4,7 +4,7 @@ use articula::internals::audio::sound;
 use articula::{Assessment, Assessor, Audio, NoteKind, Rejection, UnitStatus};
 use itertools::Itertools;
 
-use crate::support::shared;
+use crate::support::{self, shared};
 
 const PROMPT: &str = "我家有四口人";
 
@@ -94,6 +94,22 @@ fn a_clip_that_is_one_vowel_from_end_to_end_is_judged() {
     let middle = ((vowel.start + vowel.end) * 8000.0) as usize;
     let assess = |samples: &[f32]| native.assessor.assess(&Audio::new(samples, 16_000), "ya1").unwrap().reason;
     assert_eq!(assess(&native.samples[middle - 1100..middle + 1100]), None);
+    let mut random = fastrand::Rng::with_seed(1);
+    let burst = (0..8000).map(|at| (at as f32 / 2550.0).sin() * (random.f32() - 0.5)).collect_vec();
+    assert_eq!(assess(&burst), Some(Rejection::Noise));
     let beep = (0..8000).map(|at| (at as f32 / 10.0).sin() / 2.0).collect_vec();
     assert_eq!(assess(&beep), Some(Rejection::Noise));
+}
+
+#[test]
+fn a_syllable_that_is_level_or_creaks_is_judged() {
+    let folder = std::path::Path::new("/usr/share/gcin-voice/ogg");
+    if !folder.is_dir() {
+        return support::skip("gcin-voice is not installed");
+    }
+    let assessor = Assessor::pretrained("mandarin").unwrap();
+    for (clip, prompt) in [("ㄑㄧ/3.ogg", "qi1"), ("ㄇㄢ3/3.ogg", "man3"), ("ㄍㄡ4/3.ogg", "gou4")] {
+        let assessed = assessor.assess(&Audio::read(folder.join(clip)).unwrap(), prompt).unwrap();
+        assert_eq!(assessed.reason, None, "{prompt}");
+    }
 }

@@ -36,8 +36,8 @@ const NETWORK: MlpConfig = MlpConfig {
 /// With fewer words there is no model of stress: the rarest findings could not be calibrated.
 const MIN_WORDS: usize = 500;
 /// The shares of held-out training words whose margins lie above the two lines of [`StressModel`].
-const DOUBTFUL_SHARE: f32 = 0.035;
-const SURE_SHARE: f32 = 0.007;
+const DOUBTFUL_SHARE: f32 = 0.04;
+const SURE_SHARE: f32 = 0.01;
 /// Where stress is always plain, the quantiles lie on the right side. A finding still needs another syllable to lead.
 const MIN_DOUBTFUL_MARGIN: f32 = 1.0;
 const MIN_STEP_TO_SURE: f32 = 1.5;

@@ -24,19 +24,22 @@ const LOW_GROUPS: usize = 2;
 const BANDS_PER_GROUP: usize = 6;
 const DECIBELS_PER_STEP: f32 = 40.0;
 
-/// Lengths are logarithms of frames, levels are decibels, and pitches are semitones.
-pub const PROSODIC_CUES: usize = 10;
-const OTHER_CUES: usize = 7;
-const CUES: usize = PROSODIC_CUES + OTHER_CUES;
+const CUES: usize = 17;
 const CONTEXT_INPUTS: usize = 7;
 pub const INPUTS: usize = 3 * CUES + CONTEXT_INPUTS;
 
 #[derive(Debug, Clone, Default)]
 pub struct Syllable {
-    /// Those that follow the stress wherever a speaker puts it. The first is the vowel's length.
-    pub prosodic: [f32; PROSODIC_CUES],
-    /// Those that depend as much on the word's own sounds.
-    pub other: [f32; OTHER_CUES],
+    /// The frames of the vowel, and of the consonants before and after it.
+    vowel: f32,
+    onset: f32,
+    coda: f32,
+    /// The vowel's peak, its mean, its mean power, its peak above 500 Hz and its rise, in decibels.
+    levels: [f32; 5],
+    /// The semitones of the vowel and of each half of it.
+    pitches: [f32; 3],
+    /// What stays when the same vowel is said longer, louder or higher.
+    quality: [f32; 5],
 }
 
 #[derive(Debug, Clone, Default)]
@@ -45,13 +48,24 @@ pub struct Word {
     pub syllables: Vec<Syllable>,
     pub follows_pause: bool,
     pub precedes_pause: bool,
-    /// The mean length of the utterance's vowels.
+    /// The mean log length of the utterance's vowels.
     pub usual_length: f32,
 }
 
 impl Syllable {
     fn cues(&self) -> impl Iterator<Item = f32> {
-        self.prosodic.into_iter().chain(self.other)
+        let Self { vowel, onset, coda, levels: [peak, mean, power, upper, rise], pitches, quality } = *self;
+        let lengths = [vowel, vowel + onset, vowel + coda, onset + 1.0].map(f32::ln);
+        let energy = power + 10.0 * vowel.log10();
+        lengths.into_iter().chain([peak, mean, energy, upper, rise]).chain(pitches).chain(quality)
+    }
+
+    /// Makes the vowel longer, louder and higher. Every cue follows as it would in the sound, since a network that
+    /// could tell a changed syllable from a real one would learn nothing from it.
+    pub fn emphasise(&mut self, log_length: f32, decibels: f32, semitones: f32) {
+        self.vowel *= log_length.exp();
+        self.levels.iter_mut().for_each(|level| *level += decibels);
+        self.pitches.iter_mut().for_each(|pitch| *pitch += semitones);
     }
 }
 
@@ -71,7 +85,7 @@ impl Word {
             let pauses = [is_first && self.follows_pause, is_last && self.precedes_pause, self.precedes_pause];
             let place = [is_first, is_last, count == 2].into_iter().chain(pauses).map(f32::from);
             let inputs = less_others.chain(less(index.saturating_sub(1))).chain(less((index + 1).min(count - 1)));
-            let inputs = inputs.chain(place).chain([own.prosodic[0] - self.usual_length]);
+            let inputs = inputs.chain(place).chain([own.vowel.ln() - self.usual_length]);
             row.iter_mut().zip_eq(inputs).for_each(|(slot, input)| *slot = input);
         })
     }
@@ -122,7 +136,7 @@ struct Voice<'a> {
     usual_spectrum: Spectrum,
 }
 
-pub fn mean(values: impl IntoIterator<Item = f32>) -> f32 {
+fn mean(values: impl IntoIterator<Item = f32>) -> f32 {
     let (sum, count) = values.into_iter().fold((0.0, 0.0_f32), |(sum, count), value| (sum + value, count + 1.0));
     sum / count.max(1.0)
 }
@@ -185,33 +199,24 @@ impl<'a> Voice<'a> {
         let pitch = |part: &Range<usize>| mean(hops(part).filter_map(|hop| self.semitones.get(hop).copied()));
         let is_voiced = |hop| self.features.pitch.hertz.get(hop).is_some_and(|&hertz| hertz > 0.0);
         let level = |part: &Range<usize>| mean(levels[part.clone()].iter().copied());
-        let length = |frames: usize| (frames as f32).ln();
         let upper = |spectrum: &Spectrum| summed_decibels(&spectrum[LOW_GROUPS..]);
         let (whole, peak) = (0..vowel.len(), highest(levels.iter().copied()));
         let trough = -highest(loudness[vowel.start.saturating_sub(RISE_FRAMES)..=vowel.start].iter().map(|it| -it));
+        let power = summed_decibels(levels) - 10.0 * (vowel.len() as f32).log10();
         let middle = &spectra[vowel.len() / 4..vowel.len() - vowel.len() / 4];
         Syllable {
-            prosodic: [
-                length(vowel.len()),
-                length(vowel.len() + onset),
-                length(vowel.len() + coda),
-                peak,
-                level(&whole),
-                summed_decibels(levels),
-                highest(spectra.iter().map(upper)),
-                pitch(&whole),
-                pitch(&early),
-                pitch(&late),
-            ],
-            other: [
+            vowel: vowel.len() as f32,
+            onset: onset as f32,
+            coda: coda as f32,
+            levels: [peak, level(&whole), power, highest(spectra.iter().map(upper)), peak - trough],
+            pitches: [&whole, &early, &late].map(pitch),
+            quality: [
                 // A weak vowel lies near the speaker's mean one, hardly moves, and has little energy high up.
                 distance(&mean_spectrum(middle), &self.usual_spectrum),
                 distance(&mean_spectrum(&spectra[early.clone()]), &mean_spectrum(&spectra[late.clone()])),
                 mean(spectra.iter().map(|spectrum| upper(spectrum) - summed_decibels(&spectrum[..LOW_GROUPS]))),
                 mean(hops(&whole).map(|hop| f32::from(is_voiced(hop)))),
                 level(&early) - level(&late),
-                peak - trough,
-                length(onset + 1),
             ],
         }
     }

@@ -52,7 +52,8 @@ fn examples(pack: &Pack, count: usize) -> Vec<Example> {
     let example = |index: usize| {
         let (mut word, right) = kinds[usize::from(index.is_multiple_of(10))].clone();
         for syllable in &mut word.syllables {
-            syllable.prosodic.iter_mut().chain(&mut syllable.other).for_each(|cue| *cue += random.f32() - 0.5);
+            let [log_length, decibels, semitones] = [0.3, 4.0, 2.0].map(|range| range * (random.f32() - 0.5));
+            syllable.emphasise(log_length, decibels, semitones);
         }
         Example { word, right, fold: index / 10 % 2 }
     };

@@ -120,7 +120,7 @@ fn word_inputs(reading: &Reading) -> impl Iterator<Item = Vec<f32>> {
         let mut inputs = vec![worst_lost, worst_lost.sqrt(), worst_lost.powi(2), mean_lost, mean_lost.sqrt(), any_lost];
         inputs.extend(of_phones(|it| it.score).into_iter().chain(of_phones(|it| it.lost_by_grader)));
         inputs.extend([any(word, |it| it.score), (word.phones.len() as f32).ln()]);
-        inputs.extend([rule::ceiling(word), word.tone_log_odds.map_or(1.0, credit)]);
+        inputs.extend([rule::lowest_credit(word), word.tone_log_odds.map_or(1.0, credit)]);
         inputs.extend(speaker.into_iter().flat_map(|level| [level, level * any_lost]));
         inputs
     })
@@ -143,7 +143,7 @@ fn sentence_inputs(reading: &Reading) -> Vec<f32> {
         of_words(|word| worst(word, |it| it.lost)),
         of_words(|word| any(word, |it| it.lost).powi(2)),
         of_words(|word| any(word, |it| it.score)).sqrt(),
-        of_words(rule::ceiling),
+        of_words(rule::lowest_credit),
         mean(tones().map(credit)),
         mean(tones().map(|log_odds| probability(log_odds.into()))).sqrt(),
     ];

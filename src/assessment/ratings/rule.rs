@@ -14,6 +14,9 @@ type Curve = &'static [(f32, f32)];
 // The curves and weights were set by hand, with the timing of mandarin-native and mandarin-learners in view.
 /// A token's credit by its log odds. speechocean762's experts give most words with an error 3 or 4 out of 10.
 const CREDIT: Curve = &[(DOUBTFUL - 1.0, 1.0), (DOUBTFUL, 0.9), (SURE, 0.5), (BEYOND_DOUBT, 0.3)];
+/// By the log odds of a sure finding. It is milder than the credit: on speechocean762's training speakers, the credit
+/// as a ceiling cost the words 0.06 or more of their correlation, and this about 0.01.
+const CEILING: Curve = &[(SURE, 0.7), (BEYOND_DOUBT, 0.5), (2.0 * BEYOND_DOUBT, 0.3)];
 /// By syllables a second. Three in four native sentences reach the last point.
 const PACE: Curve = &[(1.5, 0.4), (3.0, 0.75), (NATIVE_PACE, 1.0)];
 const NATIVE_PACE: f32 = 4.0;
@@ -45,14 +48,18 @@ pub fn credit(log_odds: f32) -> f32 {
     along(CREDIT, log_odds)
 }
 
-/// The credit of the word's worst token. No rating of the word is higher, however it was reached.
-pub fn ceiling(word: &Word) -> f32 {
+pub fn lowest_credit(word: &Word) -> f32 {
     word.log_odds().map(credit).fold(1.0, f32::min)
+}
+
+/// The most that a learned rating may give the word.
+pub fn ceiling(word: &Word) -> f32 {
+    word.log_odds().filter(|&log_odds| log_odds > SURE).map(|log_odds| along(CEILING, log_odds)).fold(1.0, f32::min)
 }
 
 /// The worst token's credit, times the mean of the others'.
 pub fn word(word: &Word) -> f32 {
-    ceiling(word) * mean(word.log_odds().map(credit).sorted_by(f32::total_cmp).skip(1)).unwrap_or(1.0)
+    lowest_credit(word) * mean(word.log_odds().map(credit).sorted_by(f32::total_cmp).skip(1)).unwrap_or(1.0)
 }
 
 /// Before repeats are paid for.

@@ -4,7 +4,7 @@ use super::pauses::mark_hesitations;
 use super::reading::Phone;
 use super::*;
 use crate::corpus::ExpertRatings;
-use crate::detectors::certainty::SURE;
+use crate::detectors::certainty::{BEYOND_DOUBT, SURE};
 use crate::phonology::Unit;
 
 const RIGHT: f32 = -6.0;
@@ -94,6 +94,16 @@ fn what_was_learned_is_used_and_the_rule_gives_the_rest() {
 }
 
 #[test]
+fn only_a_sure_finding_overrules_a_learned_word_rating() {
+    let findings = |words: &mut Vec<Word>| {
+        (words[0].phones[0].log_odds, words[1].phones[0].log_odds) = (SURE, SURE + 0.01);
+        words[2].tone_log_odds = Some(f32::INFINITY);
+    };
+    let units = rated(&reading(SIX, &[], findings), Some(&rater(true))).units;
+    assert!(units[0] > 90 && units[1..3] == [70, 30], "{units:?}");
+}
+
+#[test]
 fn slips_and_findings_cost_the_same_things_whether_ratings_are_learned_or_not() {
     for rater in [None, Some(&rater(true))] {
         let rate = |pauses: &[_], change: fn(&mut Vec<Word>)| rated(&reading(SIX, pauses, change), rater);
@@ -107,13 +117,13 @@ fn slips_and_findings_cost_the_same_things_whether_ratings_are_learned_or_not() 
         assert_eq!(Ratings { total: clean.total, ..sentence }, Ratings { completeness: 50, ..clean });
         assert!(sentence.total.abs_diff(clean.total / 2) <= 1 && units[2] > 90 && units[3..] == [0; 3]);
 
-        let wrong = rate(&[], |words| words[..3].iter_mut().for_each(|it| it.phones[1].log_odds = SURE + 0.1));
-        assert!(wrong.units[0] < 50 && wrong.units[3] > 90, "{wrong:?}");
+        let wrong = rate(&[], |words| words[..3].iter_mut().for_each(|it| it.phones[1].log_odds = BEYOND_DOUBT));
+        assert!(wrong.units[0] <= 50 && wrong.units[3] > 90, "{wrong:?}");
         assert!(wrong.sentence.accuracy <= 75 && wrong.sentence.total < clean.total - 8, "{wrong:?}");
 
         let mut flat = reading(SIX, &[], |words| words[1..].iter_mut().for_each(|it| it.tone_log_odds = Some(5.0)));
         flat.has_flat_pitch = true;
         let flat = rated(&flat, rater).sentence;
-        assert!(flat.prosody <= 20 && flat.total < 50 && flat.fluency == clean.fluency, "{flat:?}");
+        assert!(flat.prosody <= 20 && flat.total < 55 && flat.fluency == clean.fluency, "{flat:?}");
     }
 }

@@ -1,9 +1,10 @@
 //! Rebuilds the pretrained models, the demo and `reports/` from the public corpora.
 //!
-//!     cargo run --release --example rebuild_datasets -- CORPORA [WORK]
+//!     cargo run --release --example rebuild_datasets -- CORPORA [mandarin] [english] [reports] [demo]
 //!
-//! CORPORA holds `speechocean762` and `mandarin-native`. The demo also needs Debian's `gcin-voice`.
-//! The projects are kept in WORK, so a second run redoes only what is stale.
+//! CORPORA holds the corpora that `datasets/models/README.md` names. The demo also needs Debian's `gcin-voice`.
+//! Without a list of parts, all are made. The projects are kept in `target/datasets`, so a second run redoes only
+//! what is stale. A change to the program makes nothing stale: delete that folder then.
 
 use std::collections::HashMap;
 use std::error::Error;
@@ -64,30 +65,61 @@ impl Progress for Log {
 
 fn main() -> Outcome {
     let checkout = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let mut arguments = std::env::args_os().skip(1).map(PathBuf::from);
-    let corpora = arguments.next().ok_or("usage: rebuild_datasets CORPORA [WORK]")?;
-    let work = arguments.next().unwrap_or_else(|| checkout.join("target/datasets"));
+    let mut arguments = std::env::args().skip(1);
+    let corpora = Path::new(&arguments.next().ok_or("usage: rebuild_datasets CORPORA [PART]...")?).canonicalize()?;
+    let (parts, work): (Vec<String>, _) = (arguments.collect(), checkout.join("target/datasets"));
+    let wants = |part: &str| parts.is_empty() || parts.iter().any(|it| it == part);
     let languages = [("mandarin", "mandarin-native", Some(SIMULATED_RATE)), ("english", "speechocean762", None)];
     for (language, corpus, simulated) in languages {
-        let project = imported(&work.join(language), &corpora.join(corpus), language, simulated)?;
-        project.ensure_with(Step::Report, &Log)?.inspect(|summary| println!("{summary}"));
-        publish(&project, &checkout.join("reports").join(language))?;
-        let mut models = project.models(&Log)?;
-        // Projects tell scores apart by this stamp, and the same corpus may be fitted differently by a later release.
-        let stamp = storage::fingerprint(&models.acoustics);
-        Arc::make_mut(&mut models.acoustics).stamp = stamp;
-        storage::save(&checkout.join(format!("datasets/models/{language}.bin")), &models)?;
+        let benchmark = || imported(&work.join(language), &[corpora.join(corpus)], language, simulated);
+        if wants(language) {
+            let further = if language == "english" {
+                english_natives(&corpora, &work)?
+            } else {
+                corpora.join("mandarin-syllables")
+            };
+            let root = work.join(format!("{language}-model"));
+            let mut models = imported(&root, &[corpora.join(corpus), further], language, simulated)?.models(&Log)?;
+            // Projects tell scores apart by this stamp, and a later release may fit the same corpus differently.
+            let stamp = storage::fingerprint(&models.acoustics);
+            Arc::make_mut(&mut models.acoustics).stamp = stamp;
+            storage::save(&checkout.join(format!("datasets/models/{language}.bin")), &models)?;
+        }
+        if wants("reports") {
+            let project = benchmark()?;
+            project.ensure_with(Step::Report, &Log)?.inspect(|summary| println!("{summary}"));
+            publish(&project, &checkout.join("reports").join(language))?;
+        }
+        if wants("demo") && language == "mandarin" {
+            let project = benchmark()?;
+            project.ensure_with(Step::Score, &Log)?;
+            storage::save(&checkout.join("datasets/demo/demo.bin"), &demo(&work, &project, &corpora.join(corpus))?)?;
+        }
     }
-    Ok(storage::save(
-        &checkout.join("datasets/demo/demo.bin"),
-        &demo(&work, &corpora.join("mandarin-native").canonicalize()?)?,
-    )?)
+    Ok(())
 }
 
-fn imported(root: &Path, source: &Path, language: &str, simulate_errors: Option<f64>) -> Outcome<Project> {
-    let settings = import::Settings { sources: vec![source.to_owned()], simulate_errors, ..Default::default() };
+fn imported(root: &Path, sources: &[PathBuf], language: &str, simulate_errors: Option<f64>) -> Outcome<Project> {
+    let settings = import::Settings { sources: sources.to_vec(), simulate_errors, ..Default::default() };
     let request = import::Request { settings, language: Some(language.to_owned()), ..Default::default() };
     Ok(import::import(root, &request, &Log)?.0)
+}
+
+/// The table of `english-native` with a column that calls its speakers native, so that they earn top ratings.
+fn english_natives(corpora: &Path, work: &Path) -> Outcome<PathBuf> {
+    let (folder, path) = (corpora.join("english-native"), work.join("english-native/utterances.tsv"));
+    let audio = format!("	{}/audio/", folder.display());
+    let with_group = |(index, line): (usize, &str)| {
+        format!(
+            "{}	{}
+",
+            line.replacen("	audio/", &audio, 1),
+            if index == 0 { "group" } else { "native" }
+        )
+    };
+    let table = std::fs::read_to_string(folder.join("utterances.tsv"))?;
+    storage::replace(&path, table.lines().enumerate().map(with_group).collect::<String>().as_bytes())?;
+    Ok(path)
 }
 
 /// The PNGs and the predictions would only weigh the repository down.
@@ -106,13 +138,12 @@ fn publish(project: &Project, folder: &Path) -> Outcome {
     Ok(())
 }
 
-fn demo(work: &Path, source: &Path) -> Outcome<Bundle> {
-    let native = Project::open(work.join("mandarin"))?;
+fn demo(work: &Path, native: &Project, source: &Path) -> Outcome<Bundle> {
     // The project's own prompts hold simulated errors already.
     let original = corpus::read(&[source.to_owned()], native.pack(), &corpus::Options::default(), &Log)?.corpus;
     let table = work.join("demo-source/utterances.tsv");
     storage::replace(&table, &demo_table(&original)?)?;
-    let project = imported(&work.join("demo"), &table, "mandarin", Some(SIMULATED_RATE))?;
+    let project = imported(&work.join("demo"), &[table], "mandarin", Some(SIMULATED_RATE))?;
     let settings = score::Settings { model_from: Some(native.root().canonicalize()?), ..Default::default() };
     project.set_settings(score::SETTINGS, &settings)?;
     project.ensure_with(Step::Score, &Log)?;

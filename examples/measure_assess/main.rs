@@ -7,11 +7,13 @@
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
-use articula::internals::corpus::{self, Split, Utterance};
+use articula::internals::corpus::{self, Corpus, Split, Utterance};
 use articula::internals::progress::Silent;
 use articula::{Assessment, Assessor};
 
-mod phones;
+mod english;
+mod findings;
+mod mandarin;
 mod ratings;
 mod slips;
 mod stress;
@@ -22,15 +24,20 @@ type Section = fn(&Path) -> Outcome<String>;
 
 const SECTIONS: &[(&str, Section)] = &[
     // In the order of the page.
-    ("phones", phones::section),
+    ("mandarin", mandarin::section),
+    ("english", english::section),
     ("ratings", ratings::section),
     ("slips", slips::section),
     ("stress", stress::section),
     ("tones", tones::section),
 ];
 
+fn read_corpus(assessor: &Assessor, source: &Path) -> Outcome<Corpus> {
+    Ok(corpus::read(&[source.to_owned()], assessor.pack(), &corpus::Options::default(), &Silent)?.corpus)
+}
+
 fn test_utterances(assessor: &Assessor, source: &Path) -> Outcome<Vec<Utterance>> {
-    let corpus = corpus::read(&[source.to_owned()], assessor.pack(), &corpus::Options::default(), &Silent)?.corpus;
+    let corpus = read_corpus(assessor, source)?;
     Ok(corpus.utterances.iter().filter(|it| corpus.split_of(it) == Split::Test).cloned().collect())
 }
 

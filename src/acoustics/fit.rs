@@ -10,6 +10,7 @@ use super::augment::augment;
 use super::classifier::{Classes, FrameClassifier, LabelledFrame};
 use super::delivery::DeliveryModel;
 use super::grader::{self, GradedPhone, Grader, SegmentFeatures};
+use super::listener::Sounds;
 use super::model::{AcousticModel, FoldModel};
 use super::states::States;
 use super::stress::StressModel;
@@ -101,6 +102,7 @@ pub fn fit<'a>(
         tones,
         stress,
         delivery,
+        has_listener: capabilities.is_pretrained && Sounds::of(pack).is_some(),
     };
     Ok((model, utterances))
 }

@@ -10,6 +10,7 @@ mod flat_start;
 pub mod frame_scores;
 mod grader;
 mod insertions;
+pub mod listener;
 pub mod measure;
 pub mod mergers;
 pub mod miscues;

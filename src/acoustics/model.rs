@@ -35,6 +35,9 @@ pub struct AcousticModel {
     pub stress: Option<StressModel>,
     #[serde(default)]
     pub delivery: Option<DeliveryModel>,
+    /// The listener gives its opinion too. Detectors that were trained without it do not read it.
+    #[serde(default)]
+    pub has_listener: bool,
 }
 
 /// The parts of a model that score their own training speakers too well.

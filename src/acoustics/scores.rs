@@ -7,6 +7,7 @@ use super::aligner::{Aligner, Alignments};
 use super::delivery::Delivery;
 use super::frame_scores::FrameScores;
 use super::insertions::{InsertedPhone, inserted_phones};
+use super::listener::Opinion;
 use super::measure::{PhoneScores, phone_scores};
 use super::miscues::Extra;
 use super::notes::{Note, NoteKind};
@@ -67,6 +68,7 @@ pub struct ScoredPhone {
     pub times: Option<(f32, f32)>,
     pub scores: Option<PhoneScores>,
     pub grade: Option<f32>,
+    pub opinion: Option<Opinion>,
 }
 
 /// A sound that was added to a word.
@@ -80,7 +82,14 @@ impl UtteranceScores {
     /// For an utterance in which no phone can be placed.
     pub fn rejected(units: &[Unit], rejection: Rejection) -> Self {
         let phones = units.iter().enumerate().flat_map(|(unit, it)| {
-            it.phones.iter().map(move |&phone| ScoredPhone { unit, phone, times: None, scores: None, grade: None })
+            it.phones.iter().map(move |&phone| ScoredPhone {
+                unit,
+                phone,
+                times: None,
+                scores: None,
+                grade: None,
+                opinion: None,
+            })
         });
         Self { phones: phones.collect(), rejection: Some(rejection), ..Self::default() }
     }
@@ -126,6 +135,7 @@ impl UtteranceScores {
                 times,
                 scores: measured,
                 grade: None,
+                opinion: None,
             });
         }
         for InsertedPhone { units_before, phone, frames } in inserted_phones(pack, scores, &alignments.lenient) {

@@ -38,9 +38,10 @@ pub struct Feedback {
     pub attribute: String,
     /// The movement, in the pack's words.
     pub advice: String,
+    /// `None` for an attribute that only the listener knows.
     #[doc(hidden)]
     #[serde(skip)]
-    pub id: AttributeId,
+    pub id: Option<AttributeId>,
     #[doc(hidden)]
     #[serde(skip)]
     pub lapse: Lapse,
@@ -179,7 +180,7 @@ impl Diagnoser<'_> {
         Feedback {
             attribute: attribute.name.clone(),
             advice: advice.clone(),
-            id,
+            id: Some(id),
             lapse,
             strength: score.map(|score| strength(score.value)),
             limit: test.map(|step| step.threshold).or(usual).map(strength),

@@ -1,12 +1,13 @@
 //! Feedback on recordings that belong to no project.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::ratings::rate;
-use super::settle::settle;
+use super::settle::{Draft, settle};
 use super::stress::assess_stress;
 use super::tones::assess_tones;
 use super::units::assess_units;
@@ -19,11 +20,10 @@ use crate::detectors::Decision;
 use crate::detectors::certainty::Strictness;
 use crate::error::Fault;
 use crate::frontend::Threads;
-use crate::frontend::features::FeatureExtractor;
 use crate::phonology::{Lexicon, Pack};
 use crate::progress::{Progress, Silent};
 use crate::segments::schema::Status;
-use crate::segments::scorer::{self, Scorer};
+use crate::segments::scorer::{self, Encoders, Scorer};
 use crate::{Error, Result};
 
 /// Results are handed over after so many recordings, so that a large class shows its first ones early.
@@ -52,7 +52,7 @@ pub struct Assessor {
     scorer: Scorer,
     models: Models,
     strictness: Strictness,
-    extractor: FeatureExtractor,
+    encoders: Encoders,
     lexicon: Lexicon,
 }
 
@@ -118,9 +118,9 @@ impl Assessor {
             return Err(Error::ModelMismatch(Fault::new("the acoustic model was fitted with other phones")));
         }
         let scorer = Scorer::new(pack, models.acoustics.clone(), options.encoder.as_deref());
-        let extractor = scorer.extractor(options.listener())?;
+        let encoders = scorer.encoders(options.listener())?;
         Ok(Self {
-            extractor,
+            encoders,
             scorer,
             models,
             strictness: options.strictness,
@@ -140,12 +140,12 @@ impl Assessor {
         let utterance = Utterance { prompt, annotations, ..Utterance::default() };
         let sound = audio.sound()?;
         scorer::check_size(&utterance, sound.seconds())?;
-        let scores =
-            self.scorer.score_sound(&utterance, &open_units(&utterance), &sound, &self.extractor, Threads::All);
-        self.judge(&utterance, scores)
+        let scores = self.scorer.score_sound(&utterance, &open_units(&utterance), &sound, &self.encoders, Threads::All);
+        Ok(self.settle(vec![self.draft(&utterance, scores)?]).remove(0))
     }
 
-    /// Many recordings side by side, handed to `done` in their order. One that cannot be read is rejected.
+    /// Many recordings side by side, handed to `done` in their order. Each learner's are weighed together. One that
+    /// cannot be read is rejected.
     #[doc(hidden)]
     pub fn assess_all(
         &self,
@@ -157,20 +157,24 @@ impl Assessor {
         let assess = |utterance: &Utterance| {
             let units = open_units(utterance);
             let scores = match scorer::load(Path::new(""), utterance) {
-                Ok(sound) => self.scorer.score_sound(utterance, &units, &sound, &self.extractor, Threads::One),
+                Ok(sound) => self.scorer.score_sound(utterance, &units, &sound, &self.encoders, Threads::One),
                 Err(cause) => UtteranceScores::rejected(&units, Rejection::Unreadable(cause.to_string())),
             };
             progress.advance(1)?;
-            self.judge(utterance, scores)
+            self.draft(utterance, scores)
         };
-        for batch in utterances.chunks(BATCH) {
-            let assessed: Vec<Assessment> = batch.par_iter().with_max_len(1).map(assess).collect::<Result<_>>()?;
-            assessed.into_iter().try_for_each(&mut done)?;
+        for batch in batches(utterances) {
+            let drafts = batch.par_iter().with_max_len(1).map(assess).collect::<Result<_>>()?;
+            self.settle(drafts).into_iter().try_for_each(&mut done)?;
         }
         Ok(())
     }
 
-    fn judge(&self, utterance: &Utterance, scores: UtteranceScores) -> Result<Assessment> {
+    fn settle(&self, drafts: Vec<Draft>) -> Vec<Assessment> {
+        settle(drafts, self.models.detectors.rule().weighs_habits(), self.strictness)
+    }
+
+    fn draft(&self, utterance: &Utterance, scores: UtteranceScores) -> Result<Draft> {
         let read = as_read(utterance, &scores);
         let segments = self.scorer.segments(&[(&read, Split::Test)], std::slice::from_ref(&scores))?;
         let (rule, predictions) = (self.models.detectors.rule(), self.models.detectors.score(self.pack(), &segments)?);
@@ -183,8 +187,7 @@ impl Assessor {
             end = times.1;
             // The JSON has no third verdict, and a recording that could not be read must not pass.
             let decision = rule.decide(status, |detector| Some(predictions.scores(detector)?[row]));
-            let Decision { score, is_wrong } = decision.unwrap_or(Decision { score: 1.0, is_wrong: true });
-            phones.push(judge.phone(row, phone, times, score, is_wrong));
+            phones.push(judge.phone(row, phone, times, decision.unwrap_or(Decision::UNSPOKEN)));
         }
         let prompt = &utterance.prompt.units;
         let (tones, tone_notes) = assess_tones(self.pack(), prompt, &scores);
@@ -203,9 +206,24 @@ impl Assessor {
             insertions: scores.insertions.iter().filter(|_| !is_unspoken).map(|it| judge.insertion(it)).collect(),
         };
         rate(self.pack(), self.models.rater.as_ref(), &utterance.prompt, &segments, &predictions, &mut assessment)?;
-        settle(std::slice::from_mut(&mut assessment), self.strictness);
-        Ok(assessment)
+        let phones = scores.phones.iter().enumerate().map(|(row, it)| (it.phone, scores.is_obscured(row))).collect();
+        let obscured_tones = assessment.tones.iter().map(|tone| scores.is_unit_obscured(tone.unit)).collect();
+        Ok(Draft { assessment, phones, obscured_tones })
     }
+}
+
+/// Runs of at least [`BATCH`] recordings, each with all recordings of its speakers.
+fn batches(utterances: &[Utterance]) -> Vec<&[Utterance]> {
+    let last_of: HashMap<&str, usize> = utterances.iter().enumerate().map(|(at, it)| (&*it.speaker, at)).collect();
+    let (mut batches, mut start, mut needed) = (Vec::new(), 0, 0);
+    for (at, utterance) in utterances.iter().enumerate() {
+        needed = last_of[&*utterance.speaker].max(needed);
+        if at == needed && (at + 1 - start >= BATCH || at + 1 == utterances.len()) {
+            batches.push(&utterances[start..=at]);
+            start = at + 1;
+        }
+    }
+    batches
 }
 
 /// The utterance with the readings that were heard, which may have more or fewer phones than the prompt's first ones.

@@ -1,8 +1,10 @@
 //! What was heard in a scored segment, and what to say about it.
 
+use super::opinions::Opinions;
 use super::{Advisor, AssessedPhone, Feedback, Insertion, Verdict, advising_forest};
 use crate::acoustics::scores::{self, ScoredPhone};
-use crate::detectors::{Forest, ScoreColumns, Trained};
+use crate::detectors::certainty::DOUBTFUL;
+use crate::detectors::{Decision, Forest, ScoreColumns, Trained, habit};
 use crate::phonology::{Pack, PhoneId};
 use crate::segments::Segments;
 use crate::segments::schema::Score;
@@ -18,6 +20,7 @@ pub struct Judge<'a> {
     advisor: Advisor<'a>,
     forest: Option<&'a Forest>,
     omitted: Option<&'a [f32]>,
+    opinions: Option<Opinions<'a>>,
 }
 
 impl<'a> Judge<'a> {
@@ -28,47 +31,52 @@ impl<'a> Judge<'a> {
             advisor: Advisor::new(pack, segments),
             forest: advising_forest(trained),
             omitted: segments.find_score(Score::Cue("omitted")),
+            opinions: Opinions::new(pack, segments),
         }
     }
 
     /// The phone that the row sounds like; `None` where it was left out.
     pub fn heard(&self, row: usize, target: PhoneId, is_wrong: bool) -> Option<PhoneId> {
-        if self.columns.is_silent(row) || (is_wrong && self.omitted.is_some_and(|omitted| omitted[row] > 0.0)) {
+        let least_lead = if is_wrong { -CLEAR_LEAD } else { 0.0 };
+        if self.columns.is_silent(row) {
             return None;
         }
-        let lead = |rival| self.columns.target_likelihood(target, row) - self.columns.likelihood(rival, row);
-        let rival = self.advisor.rival(row, target).filter(|&it| lead(it) < if is_wrong { CLEAR_LEAD } else { 0.0 });
-        Some(rival.unwrap_or(target))
+        if let Some(opinions) = &self.opinions {
+            return if opinions.margin(row) > least_lead { opinions.phone_heard(row, target) } else { Some(target) };
+        }
+        if is_wrong && self.omitted.is_some_and(|omitted| omitted[row] > 0.0) {
+            return None;
+        }
+        let lead = |rival| self.columns.likelihood(rival, row) - self.columns.target_likelihood(target, row);
+        Some(self.advisor.rival(row, target).filter(|&rival| lead(rival) > least_lead).unwrap_or(target))
     }
 
-    /// Ranked advice from the path through the target's tree, given that the row is wrong.
+    /// Ranked advice, given that the row is wrong. It comes from the path through the target's tree, unless the
+    /// listener knows better.
     pub fn advice(&self, row: usize, target: PhoneId) -> Vec<Feedback> {
-        match self.heard(row, target, true) {
-            Some(heard) => self.advisor.advise(row, target, Some(heard).filter(|&it| it != target), self.forest),
-            None => Vec::new(),
+        let Some(heard) = self.heard(row, target, true) else { return Vec::new() };
+        let advice = self.advisor.advise(row, target, Some(heard).filter(|&it| it != target), self.forest);
+        match &self.opinions {
+            Some(opinions) => opinions.amend(row, advice),
+            None => advice,
         }
     }
 
-    pub(super) fn phone(
-        &self,
-        row: usize,
-        of: &ScoredPhone,
-        times: (f32, f32),
-        score: f32,
-        is_wrong: bool,
-    ) -> AssessedPhone {
-        let heard = self.heard(row, of.phone, is_wrong);
+    /// The phone as if it were wrong, unless no habit could make it so. Its verdict is settled later.
+    pub(super) fn phone(&self, row: usize, of: &ScoredPhone, times: (f32, f32), decision: Decision) -> AssessedPhone {
+        let may_be_wrong = decision.log_odds + habit::MAX_SHIFT > DOUBTFUL;
+        let heard = self.heard(row, of.phone, may_be_wrong);
         AssessedPhone {
             unit: of.unit,
             phone: self.pack.phone(of.phone).spelled.clone(),
             start: times.0.into(),
             end: times.1.into(),
-            score: score.into(),
-            verdict: Verdict::of(is_wrong),
+            score: decision.score.into(),
+            verdict: Verdict::Correct,
             doubtful: false,
-            log_odds: if is_wrong { 3.0 } else { -3.0 },
+            log_odds: decision.log_odds,
             heard: heard.map_or(NOTHING, |heard| &self.pack.phone(heard).spelled).to_owned(),
-            feedback: if is_wrong { self.advice(row, of.phone) } else { Vec::new() },
+            feedback: if may_be_wrong { self.advice(row, of.phone) } else { Vec::new() },
             omitted: heard.is_none(),
         }
     }

@@ -7,6 +7,7 @@ mod diagnosis;
 mod input;
 mod judge;
 mod models;
+mod opinions;
 mod practice;
 mod ratings;
 mod result;

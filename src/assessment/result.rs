@@ -96,7 +96,8 @@ pub struct AssessedPhone {
     #[doc(hidden)]
     #[serde(skip)]
     pub log_odds: f32,
-    /// The phone that it sounds most like: its own if it was only unclear, and `sil` if nothing was said.
+    /// The phone that it sounds like: its own if it is right, unclear or no phone of the language, and `sil` if
+    /// nothing was said.
     pub heard: String,
     /// What to change, most important first. It is empty for a phone that is plainly right.
     pub feedback: Vec<Feedback>,

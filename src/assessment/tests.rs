@@ -83,7 +83,7 @@ fn every_substitution_of_both_packs_gets_true_advice() {
         for it in pack.patterns.iter().flat_map(|pattern| &pattern.substitutions) {
             let advice = advise(&pack, it.target, Some(it.heard), &path);
             let is_right =
-                |one: &Feedback| Diagnosis { target: it.target, heard: it.heard, advice: Some(one.id) }.is_right(&pack);
+                |one: &Feedback| Diagnosis { target: it.target, heard: it.heard, advice: one.id }.is_right(&pack);
             assert!(!advice.is_empty() && advice.iter().all(is_right), "{}", pack.names(&[it.target, it.heard]));
         }
     }

@@ -1,8 +1,9 @@
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
-use super::Context;
+use super::{Context, one_of};
 use crate::assessment::{self, Assessment, Assessor, AssessorOptions, Audio};
+use crate::detectors::certainty::Strictness;
 use crate::error::Fault;
 use crate::formats::text;
 use crate::phonology::Pack;
@@ -34,6 +35,9 @@ pub struct Args {
     /// Use this project's models instead of the pretrained ones
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
+    /// How much evidence makes a sound or tone count as wrong
+    #[arg(long, value_name = "HOW", value_parser = one_of::<Strictness>(), default_value = "normal")]
+    strictness: Strictness,
     /// Print one line of JSON per utterance
     #[arg(long)]
     json: bool,
@@ -116,7 +120,8 @@ fn assess(
         lexicon.extend(corpus::read_lexicon(path, pack, encoding)?);
     }
     let assessor = || {
-        let mut options = AssessorOptions::default().lexicon(lexicon.clone()).progress(&context.progress);
+        let mut options =
+            AssessorOptions::default().lexicon(lexicon.clone()).strictness(args.strictness).progress(&context.progress);
         options.encoder.clone_from(&args.encoder);
         match project {
             Some(project) => context.tell_notices(project).and_then(|()| project.assessor(options)),

@@ -22,7 +22,7 @@ pub fn migrate_detectors(trained: &mut Trained) {
     for name in left_out.chain(&mut trained.settings.detectors) {
         *name = current_name(name, 1).to_owned();
     }
-    trained.rule = DecisionRule::choose(&trained.models);
+    trained.rule = DecisionRule::plain(&trained.models);
 }
 
 pub fn migrate_predictions(predictions: &mut Predictions) -> Result<()> {

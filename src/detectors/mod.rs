@@ -12,6 +12,8 @@ mod context;
 mod description;
 pub mod format_1;
 mod gop;
+pub mod habit;
+mod listener;
 mod lpp;
 mod model;
 mod model_set;
@@ -55,6 +57,7 @@ pub static ALL: &[&dyn Detector] = &[
     &TreeKind::KnowledgeGuided,
     &TreeKind::DataDriven,
     &TreeKind::Combined,
+    &listener::Listener,
     &context::Context,
 ];
 
@@ -87,6 +90,11 @@ pub trait Fitted: Send + Sync {
     /// Whether a good utterance can outweigh the evidence against one of its phones.
     fn trusts_good_speakers(&self) -> bool {
         false
+    }
+
+    /// The scores above which it has doubts and is sure, where those do not depend on the training speakers.
+    fn lines(&self) -> Option<(f32, f32)> {
+        None
     }
 
     fn forest(&self) -> Option<&Forest> {

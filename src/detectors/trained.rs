@@ -96,7 +96,7 @@ impl Trained {
         }
         let score_columns = training.input.segments.score_names().filter(|name| is_read_by_detectors(name));
         let trained = Self {
-            rule: DecisionRule::choose(&models),
+            rule: DecisionRule::choose(&models, &training, &predictions),
             score_columns: Some(score_columns.map(String::from).collect()),
             models,
             left_out,

@@ -156,12 +156,15 @@ impl<'a> Training<'a> {
     pub fn threshold_by(&self, scores: &[f32], best: impl Fn(&RocCurve) -> Option<Point>) -> f32 {
         let roc = self.roc(scores);
         let rate = self.settings.flag_rate.or((!self.has_enough_errors()).then_some(DEFAULT_FLAG_RATE));
-        let point = rate.map_or_else(|| best(&roc), |rate| roc.at_frr(rate));
-        // Rounding up could pass the lowest flagged score, and a score of 1 must always be flagged.
-        let exact = point.map_or(0.5, |point| point.threshold);
-        let rounded = if f64::from(exact as f32) > exact { (exact as f32).next_down() } else { exact as f32 };
-        rounded.clamp(0.0, 1.0_f32.next_down())
+        threshold_of(rate.map_or_else(|| best(&roc), |rate| roc.at_frr(rate)))
     }
+}
+
+pub(super) fn threshold_of(point: Option<Point>) -> f32 {
+    // Rounding up could pass the lowest flagged score, and a score of 1 must always be flagged.
+    let exact = point.map_or(0.5, |point| point.threshold);
+    let rounded = if f64::from(exact as f32) > exact { (exact as f32).next_down() } else { exact as f32 };
+    rounded.clamp(0.0, 1.0_f32.next_down())
 }
 
 fn training_roles(input: &Input) -> Vec<Role> {

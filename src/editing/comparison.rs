@@ -110,7 +110,7 @@ impl Series {
     fn new(Candidate { verdicts, is_earlier }: Candidate, cases: &[Case]) -> Self {
         let decided: Vec<_> = cases.iter().filter_map(|it| Some((verdicts.measured(it.row)?, it.is_error))).collect();
         let roc = RocCurve::new(decided.iter().map(|&(decision, is_error)| (decision.score.into(), is_error)));
-        let own = Confusion::of(decided.iter().map(|&(decision, is_error)| (decision.is_wrong, is_error)));
+        let own = Confusion::of(decided.iter().map(|&(decision, is_error)| (decision.is_wrong(), is_error)));
         Self { name: verdicts.name.clone(), is_earlier, curve: roc.curve(CURVE_STEP), auc: roc.auc(), own, roc }
     }
 }

@@ -115,6 +115,6 @@ impl Run {
             scores.extend(column.map(|column| (detector.clone(), column.into())));
         }
         let statuses = matching.gather(&statuses, Status::Unscored).into();
-        Ok(Self { verdicts: Verdicts::all(&saved.thresholds, saved.rule, &scores, statuses) })
+        Ok(Self { verdicts: Verdicts::all(&saved.thresholds, saved.rule, &scores, &view.table.rows, statuses) })
     }
 }

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use super::matching::{Keys, Matching};
 use super::table::SegmentTable;
 use crate::corpus::Label;
+use crate::detectors::certainty::SURE;
 use crate::detectors::{Decision, DecisionRule, Predictions, Trained};
 use crate::error::Fault;
 use crate::project::pipeline::train;
 use crate::project::{Project, Step, files};
-use crate::segments::Segments;
 use crate::segments::schema::{Column, Status};
+use crate::segments::{Rows, Segments};
 use crate::{Error, Result};
 
 /// Each detector's score for every row, by its name. A row that it has not judged has NaN.
@@ -26,6 +27,8 @@ pub struct Verdicts {
     /// For each detector of `rule`.
     scores: Vec<Arc<Vec<f32>>>,
     statuses: Arc<[Status]>,
+    /// By row, where the rule weighs habits and so cannot judge one row by itself.
+    pooled: Option<Arc<[Option<Decision>]>>,
 }
 
 impl Verdicts {
@@ -34,12 +37,15 @@ impl Verdicts {
         thresholds: &[(String, f32)],
         rule: Option<DecisionRule>,
         scores: &ScoresByDetector,
+        rows: &Rows,
         statuses: Arc<[Status]>,
     ) -> Vec<Self> {
-        let alone = thresholds.iter().map(|it| (it.0.clone(), DecisionRule { detectors: vec![it.clone()] }));
+        let alone = thresholds.iter().map(|(name, threshold)| (name.clone(), DecisionRule::of(name, *threshold)));
         let with_scores = |(name, rule): (String, DecisionRule)| {
-            let scores = rule.names().map(|detector| scores.get(detector).cloned()).collect::<Option<_>>()?;
-            Some(Self { name, rule, scores, statuses: statuses.clone() })
+            let own = rule.names().map(|detector| scores.get(detector).cloned()).collect::<Option<_>>()?;
+            let decide = || rule.decide_all(rows, &statuses, |name| Some(scores.get(name)?.as_slice())).into();
+            let pooled = rule.weighs_habits().then(decide);
+            Some(Self { name, rule, scores: own, statuses: statuses.clone(), pooled })
         };
         alone.chain(rule.map(|rule| (DecisionRule::NAME.to_owned(), rule))).filter_map(with_scores).collect()
     }
@@ -52,14 +58,14 @@ impl Verdicts {
     }
 
     pub fn decision(&self, row: usize) -> Option<Decision> {
-        self.decide(row, self.statuses[row])
+        self.pooled.as_ref().map_or_else(|| self.decide(row, self.statuses[row]), |pooled| pooled[row])
     }
 
     /// As the report measures it: a single detector gets no help from the check that the recording is the prompt.
     pub fn measured(&self, row: usize) -> Option<Decision> {
         match self.statuses[row] {
             Status::Rejected if self.name != DecisionRule::NAME => self.decide(row, Status::Accepted),
-            status => self.decide(row, status),
+            _ => self.decision(row),
         }
     }
 
@@ -68,7 +74,7 @@ impl Verdicts {
     }
 
     pub fn verdict(&self, row: usize) -> Option<Label> {
-        Some(label_of(self.decision(row)?.is_wrong))
+        Some(label_of(self.decision(row)?.is_wrong()))
     }
 
     /// The main detector's own scores.
@@ -78,7 +84,11 @@ impl Verdicts {
 
     /// How far the scores would have to move to change the verdict.
     pub(super) fn margin(&self, row: usize) -> Option<f32> {
-        self.decision(row).filter(|_| self.statuses[row] != Status::Rejected)?;
+        let decision = self.decision(row).filter(|_| self.statuses[row] != Status::Rejected)?;
+        if self.pooled.is_some() {
+            // Between the two lines, a phone is about as likely wrong as right.
+            return Some((decision.score - Decision::of(SURE / 2.0).score).abs());
+        }
         let excesses = self.rule.detectors.iter().zip(&self.scores).map(|((_, threshold), it)| it[row] - threshold);
         excesses.reduce(f32::max).map(f32::abs)
     }
@@ -178,7 +188,10 @@ impl MatchedDetectors {
     pub fn with_verdicts(self, table: &SegmentTable) -> Detectors {
         let Self { trained, scores } = self;
         let statuses = table.rows.status.as_slice().into();
-        Detectors { verdicts: Verdicts::all(&thresholds(&trained), Some(trained.rule()), &scores, statuses), trained }
+        Detectors {
+            verdicts: Verdicts::all(&thresholds(&trained), Some(trained.rule()), &scores, &table.rows, statuses),
+            trained,
+        }
     }
 }
 

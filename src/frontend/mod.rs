@@ -19,8 +19,7 @@ use crate::Result;
 use crate::progress::Progress;
 
 pub use mel::{MEL_BANDS, log_mel};
-#[cfg(feature = "internals")]
-pub use whisper::Encoder;
+pub use whisper::{Encoder, Tuning};
 
 /// The list of front ends. `--front-end` shows these comments as its help.
 #[derive(

@@ -9,6 +9,7 @@ mod int8;
 mod kernels;
 mod pointwise;
 mod store;
+mod tuning;
 mod weights;
 
 use std::ops::Range;
@@ -19,6 +20,7 @@ use ndarray::{Array2, aview2};
 
 use self::forward::Pass;
 use self::store::MappedWeights;
+pub use self::tuning::Tuning;
 use super::features::FrameFeatures;
 use super::{Capabilities, FrontEnd, LoadedFrontEnd, Threads, log_mel};
 use crate::error::Fault;
@@ -103,10 +105,20 @@ impl Encoder {
     /// Makes layers up to `depth` ready, from `model.safetensors` in `folder` or else from the model hub.
     /// The first call on a machine converts the weights and keeps them in the user's cache folder.
     pub fn load(folder: Option<&Path>, depth: usize, progress: &dyn Progress) -> Result<Self> {
+        Self::load_tuned(folder, None, depth, progress)
+    }
+
+    /// As [`Self::load`], with the changes of a fine-tuning.
+    pub fn load_tuned(
+        folder: Option<&Path>,
+        tuning: Option<&Tuning>,
+        depth: usize,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         if depth > ENCODER_LAYERS {
             return Err(Error::Setting(Fault::new(format!("Whisper-base has {ENCODER_LAYERS} layers, not {depth}"))));
         }
-        let mapped = MappedWeights::open(folder, progress)?;
+        let mapped = MappedWeights::open(folder, tuning, progress)?;
         let taps = &mapped.weights().conv1;
         let conv1 = PackedMatrix::new(aview2(taps));
         Ok(Self { mapped, conv1, depth })

@@ -83,6 +83,12 @@ pub fn sigmoid(logit: f64) -> f64 {
     1.0 / (1.0 + (-logit).exp())
 }
 
+/// The inverse of [`probability`]. It is finite at 0 and 1.
+pub fn logit(probability: f32) -> f32 {
+    let probability = f64::from(probability.clamp(f32::MIN_POSITIVE, 1.0_f32.next_down()));
+    (probability / (1.0 - probability)).ln() as f32
+}
+
 /// The sigmoid in single precision. It stops short of 1, so that callers can keep 1 for what is certain.
 pub fn probability(logit: f64) -> f32 {
     (sigmoid(logit) as f32).min(1.0_f32.next_down())

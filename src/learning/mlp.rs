@@ -111,6 +111,14 @@ impl Mlp {
         Ok(network)
     }
 
+    /// A network that was trained elsewhere, from each layer's weights, with a row per output, and its bias.
+    pub fn from_layers(layers: impl IntoIterator<Item = (Array2<f32>, Vec<f32>)>) -> Self {
+        let layers: Vec<Layer> =
+            layers.into_iter().map(|(weights, bias)| Layer { weights: weights.reversed_axes(), bias }).collect();
+        let inputs = layers.first().map_or(0, |layer| layer.weights.nrows());
+        Self { mean: vec![0.0; inputs], scale: vec![1.0; inputs], layers, packed: OnceLock::new() }
+    }
+
     /// A row of outputs for each row of inputs.
     pub fn apply(&self, mut inputs: Array2<f32>) -> Array2<f32> {
         self.standardise(&mut inputs);

@@ -18,6 +18,7 @@ pub use experiment::Experiment;
 pub use handout::handout;
 pub use predictions::write_predictions;
 
+use crate::acoustics::listener::{MARGIN_CUE, RIVAL_CUE, TARGET_CUE};
 use crate::assessment::reads_cue;
 use crate::detectors::Trained;
 use crate::segments::schema::{self, Score};
@@ -67,6 +68,7 @@ pub fn reads_column(trained: &Trained, column: &str) -> bool {
     match Score::parse(column) {
         Some(Score::Attribute(pooling, _)) => pooling == trained.pooling,
         Some(Score::Phone(_) | Score::Variant(_) | Score::Tone(_) | Score::Cue("omitted")) => true,
+        Some(Score::Listener(_) | Score::Cue(MARGIN_CUE | TARGET_CUE | RIVAL_CUE)) => true,
         Some(Score::Cue(name)) => reads_cue(name),
         _ => !schema::is_score(column),
     }

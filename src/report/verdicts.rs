@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::experiment::{DetectorScores, Experiment, Flags, colour_of};
-use crate::detectors::DecisionRule;
+use crate::detectors::{Decision, DecisionRule};
 
 pub struct Verdicts {
     pub rule: DecisionRule,
@@ -15,10 +15,11 @@ pub struct Verdicts {
 impl Verdicts {
     pub fn new(experiment: &Experiment) -> Self {
         let rule = experiment.trained.rule();
-        let decisions = rule.decide_all(experiment.predictions, &experiment.rows.status);
+        let decisions =
+            rule.decide_all(experiment.rows, &experiment.rows.status, |name| experiment.predictions.scores(name));
         Self {
             scores: decisions.iter().map(|decision| decision.map_or(f32::NAN, |it| it.score)).collect(),
-            is_wrong: decisions.iter().map(|decision| decision.is_some_and(|it| it.is_wrong)).collect(),
+            is_wrong: decisions.iter().map(|decision| decision.is_some_and(Decision::is_wrong)).collect(),
             rule,
         }
     }
@@ -37,6 +38,10 @@ impl Verdicts {
 
     /// The rule in words, to follow "a phone is wrong".
     pub fn condition(&self) -> String {
-        format!("if {} flags it, or if its recording is not the prompt", self.rule.names().join(" or "))
+        let finds = match self.rule.weighs_habits() {
+            true => "is sure of it in the light of the speaker's other tokens of that phone",
+            false => "flags it",
+        };
+        format!("if {} {finds}, or if its recording is not the prompt", self.rule.names().join(" or "))
     }
 }

@@ -12,6 +12,7 @@ use crate::Result;
 use crate::acoustics::aligner::Aligner;
 use crate::acoustics::delivery::{Delivery, DeliveryModel};
 use crate::acoustics::frame_scores::FrameScores;
+use crate::acoustics::listener::{MARGIN_CUE, Opinion, RIVAL_CUE, TARGET_CUE};
 use crate::acoustics::measure::{Cue, GRADE_CUE, MATCH_CUE, PhoneScores};
 use crate::acoustics::mergers::{Merger, merged_phones};
 use crate::acoustics::model::AcousticModel;
@@ -35,6 +36,9 @@ pub fn segments(
     let mut priors = Priors::new();
     if let Some(model) = model {
         table.add_model_scores(pack, model);
+        if model.has_listener {
+            table.add_opinions(pack);
+        }
         table.add_mergers(&model.mergers, utterances);
         priors.extend(classes.iter().map(|class| class.name()).zip(model.classes.log_priors(pack)));
     }
@@ -120,6 +124,17 @@ impl ScoreTable<'_> {
                     Some(utterance.tones.get(phone.unit)?.as_ref()?.log_posteriors[index])
                 });
             }
+        }
+    }
+
+    fn add_opinions(&mut self, pack: &Pack) {
+        let mut add =
+            |score, value: &dyn Fn(&Opinion) -> f32| self.add(score, |_, phone| phone.opinion.as_ref().map(value));
+        add(Score::Cue(MARGIN_CUE), &|opinion| opinion.margin);
+        add(Score::Cue(TARGET_CUE), &|opinion| opinion.target as f32);
+        add(Score::Cue(RIVAL_CUE), &|opinion| opinion.rival as f32);
+        for (index, attribute) in pack.attributes.iter().enumerate() {
+            add(Score::Listener(&attribute.name), &|opinion| opinion.attributes[index]);
         }
     }
 

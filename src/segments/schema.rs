@@ -114,6 +114,8 @@ pub enum Score<'a> {
     Variant(&'a str),
     /// Further evidence that holds for the row's own phone only, so a borrowed row cannot lend it.
     Cue(&'a str),
+    /// Log posterior of an attribute, from the listener's classifier of its category.
+    Listener(&'a str),
     /// Log posterior of a tone, the same on every row of a unit.
     Tone(Tone),
     /// 1 on a training speaker's tokens of the phones that they merge with others, and else 0.
@@ -132,6 +134,7 @@ impl<'a> Score<'a> {
             ("phone", name) => Self::Phone(name),
             ("variant", name) => Self::Variant(name),
             ("cue", name) => Self::Cue(name),
+            ("listener", name) => Self::Listener(name),
             ("tone", number) => Self::Tone(number.parse().ok()?),
             ("doubt", "merged") => Self::Merged,
             (family, name) => Self::Attribute(family.strip_prefix("attribute-")?.parse().ok()?, name),
@@ -147,6 +150,7 @@ impl fmt::Display for Score<'_> {
             Self::Phone(name) => write!(f, "phone:{name}"),
             Self::Variant(name) => write!(f, "variant:{name}"),
             Self::Cue(name) => write!(f, "cue:{name}"),
+            Self::Listener(name) => write!(f, "listener:{name}"),
             Self::Tone(tone) => write!(f, "tone:{tone}"),
             Self::Merged => f.write_str("doubt:merged"),
         }

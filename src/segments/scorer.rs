@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{Segments, measured};
 use crate::acoustics::align::supplied_span;
 use crate::acoustics::aligner::Aligner;
+use crate::acoustics::listener::Listener;
 use crate::acoustics::model::AcousticModel;
 use crate::acoustics::notes::Note;
 use crate::acoustics::recording_faults::note_faults;
@@ -27,6 +28,12 @@ pub struct Scorer {
     pub model: Arc<AcousticModel>,
     aligner: Aligner,
     encoder: Option<PathBuf>,
+}
+
+/// The pretrained networks that read the sound.
+pub struct Encoders {
+    extractor: FeatureExtractor,
+    listener: Option<Listener>,
 }
 
 /// An utterance's sound. A relative path starts at `root`.
@@ -69,9 +76,12 @@ impl Scorer {
         Self { aligner: Aligner::new(&pack), pack, model: model.into(), encoder: encoder.map(Path::to_owned) }
     }
 
-    /// Loads the encoder, which may mean a download.
-    pub fn extractor(&self, progress: &dyn Progress) -> Result<FeatureExtractor> {
-        FeatureExtractor::new(&self.model.front_end, self.encoder.as_deref(), progress)
+    /// Loading them may mean a download.
+    pub fn encoders(&self, progress: &dyn Progress) -> Result<Encoders> {
+        let folder = self.encoder.as_deref();
+        let extractor = FeatureExtractor::new(&self.model.front_end, folder, progress)?;
+        let listener = self.model.has_listener.then(|| Listener::load(&self.pack, folder, progress)).transpose()?;
+        Ok(Encoders { extractor, listener: listener.flatten() })
     }
 
     /// Scores an utterance, and notes the faults of its recording.
@@ -80,21 +90,23 @@ impl Scorer {
         utterance: &Utterance,
         units: &[Unit],
         sound: &Sound,
-        extractor: &FeatureExtractor,
+        encoders: &Encoders,
         threads: Threads,
     ) -> UtteranceScores {
-        let features = extractor.extract_excerpt(&speech_in(&sound.samples, supplied_span(utterance)), threads);
+        let extractor = &encoders.extractor;
+        let mut features = extractor.extract_excerpt(&speech_in(&sound.samples, supplied_span(utterance)), threads);
         let mut scores = self.score(utterance, units, &features);
-        drop(features);
         if let Some(part) = part_to_rescore(utterance, &scores) {
             let mut speech = speech_in(sound.during(part), None);
             speech.start += part.start;
-            let mut alone = self.score(utterance, units, &extractor.extract_excerpt(&speech, threads));
+            let of_part = extractor.extract_excerpt(&speech, threads);
+            let mut alone = self.score(utterance, units, &of_part);
             if alone.rejection.is_none() {
                 alone.add_surroundings(scores, part);
-                scores = alone;
+                (scores, features) = (alone, of_part);
             }
         }
+        self.listen(encoders, units, &features, &mut scores, threads);
         scores.notes.extend(Note::extra_speech(&scores.extra_speech));
         note_faults(&self.pack, sound, &mut scores);
         scores
@@ -102,9 +114,30 @@ impl Scorer {
 
     /// The scores of [`Self::score_sound`] without its notes, from features that fitting left. `None` where those
     /// are not enough.
-    pub fn score_cached(&self, utterance: &Utterance, units: &[Unit], features: &Features) -> Option<UtteranceScores> {
+    pub fn score_cached(
+        &self,
+        utterance: &Utterance,
+        units: &[Unit],
+        features: &Features,
+        encoders: &Encoders,
+    ) -> Option<UtteranceScores> {
         let scores = (features.includes == supplied_span(utterance)).then(|| self.score(utterance, units, features))?;
-        part_to_rescore(utterance, &scores).is_none().then_some(scores)
+        let mut scores = part_to_rescore(utterance, &scores).is_none().then_some(scores)?;
+        self.listen(encoders, units, features, &mut scores, Threads::One);
+        Some(scores)
+    }
+
+    fn listen(
+        &self,
+        encoders: &Encoders,
+        units: &[Unit],
+        features: &Features,
+        scores: &mut UtteranceScores,
+        threads: Threads,
+    ) {
+        if let Some(listener) = &encoders.listener {
+            listener.hear(&self.pack, units, features, &self.model.classes.log_priors(&self.pack), scores, threads);
+        }
     }
 
     fn score(&self, utterance: &Utterance, units: &[Unit], features: &Features) -> UtteranceScores {

@@ -1,7 +1,9 @@
 //! One set of checks for every detector, on made-up scores whose truth is known.
 
 use articula::Error;
+use articula::internals::acoustics::listener::MARGIN_CUE;
 use articula::internals::corpus::{Annotation, Label, Split, Utterance};
+use articula::internals::detectors::certainty::Certainty;
 use articula::internals::detectors::{
     ALL, Feature, Overrides, Predictions, ScoreColumns, Settings, Trained, Training, TreeKind,
 };
@@ -31,10 +33,16 @@ struct Case {
     /// What becomes of the true label.
     label: fn(Split, Label) -> Option<Label>,
     has_column: fn(&str) -> bool,
+    has_listener: bool,
 }
 
-const USUAL: Case =
-    Case { training_speakers: 12, utterances_each: 12, label: |_, label| Some(label), has_column: |_| true };
+const USUAL: Case = Case {
+    training_speakers: 12,
+    utterances_each: 12,
+    label: |_, label| Some(label),
+    has_column: |_| true,
+    has_listener: false,
+};
 
 fn pack() -> Pack {
     Pack::load("mandarin").unwrap()
@@ -81,6 +89,10 @@ fn segments(pack: &Pack, case: Case) -> (Segments, Vec<bool>) {
         scores.push((Score::Attribute(Pooling::Mean, &pack.attribute(attribute).name).name(), blurred));
         scores.push((Score::Attribute(Pooling::Dp, &pack.attribute(attribute).name).name(), clear));
     }
+    if case.has_listener {
+        let margin = |&is_error: &bool| 7.0 * rng.f32() + if is_error { 0.5 } else { -5.0 };
+        scores.push((Score::Cue(MARGIN_CUE).name(), truth.iter().map(margin).collect()));
+    }
     scores.retain(|(name, _)| (case.has_column)(name));
     let measured = Measurements {
         times: (0..truth.len()).map(|row| Some(((row % LENGTH) as f32, (row % LENGTH + 1) as f32))).collect(),
@@ -115,7 +127,7 @@ fn every_detector_finds_the_errors_in_every_awkward_case() {
     // Few errors cannot choose a pooling, so those cases get the clear one alone.
     let clear = Case { has_column: |name| !name.starts_with("attribute:"), ..USUAL };
     let cases = [
-        ("usual", USUAL, 0.95),
+        ("usual", Case { has_listener: true, ..USUAL }, 0.95),
         ("no errors", Case { label: |_, label| (label == Label::Correct).then_some(label), ..clear }, 0.9),
         ("no labels", Case { label: |_, _| None, ..clear }, 0.85),
         ("two speakers", Case { training_speakers: 2, ..clear }, 0.85),
@@ -152,6 +164,7 @@ fn every_detector_finds_the_errors_in_every_awkward_case() {
             "{name}"
         );
         assert_eq!(["cart", "kg-tree", "dd-tree", "combined-tree"].map(is_left_out), [name == "phones only"; 4]);
+        assert_eq!(is_left_out("listener"), !case.has_listener);
         assert_eq!(trained.notes.iter().any(|note| note.contains("taken as correct")), name.starts_with("no l"));
     }
 }
@@ -275,8 +288,9 @@ fn the_rule_flags_a_rejected_take_and_has_no_result_for_an_unscored_one() {
         Settings { detectors: ["gop", "kg-tree", "context"].map(String::from).into(), ..Settings::default() };
     let is_spoiled = |row| (first..first + LENGTH).contains(&row);
     let unscored = spoil(&segments, is_spoiled, Status::Unscored, -1.0);
-    // The blurred attributes make the trees disagree with context.
-    let (trained, predictions) = fit(&pack, &unscored, Settings { pooling: Some(Pooling::Mean), ..settings });
+    // The blurred attributes make the trees disagree with context. A flag rate keeps the rule plain.
+    let settings = Settings { pooling: Some(Pooling::Mean), flag_rate: Some(0.03), ..settings };
+    let (trained, predictions) = fit(&pack, &unscored, settings);
     let trained: Trained = storage::decode(&storage::encode(&trained).unwrap()).unwrap();
     assert_eq!(trained.rule().names().collect::<Vec<_>>(), ["context", "kg-tree"]);
     assert_eq!(predictions.stamps().unwrap().len(), segments.len());
@@ -288,15 +302,40 @@ fn the_rule_flags_a_rejected_take_and_has_no_result_for_an_unscored_one() {
     }
 
     let decide = |segments: &Segments| {
-        let statuses = Rows::new(segments, &pack).unwrap().status;
-        trained.rule().decide_all(&trained.score(&pack, segments).unwrap(), &statuses)
+        let (rows, predictions) = (Rows::new(segments, &pack).unwrap(), trained.score(&pack, segments).unwrap());
+        trained.rule().decide_all(&rows, &rows.status, |name| predictions.scores(name))
     };
     let (decisions, rejected) = (decide(&unscored), decide(&spoil(&segments, is_spoiled, Status::Rejected, -1.0)));
-    assert!((first..first + LENGTH).all(|row| decisions[row].is_none() && rejected[row].unwrap().is_wrong));
+    assert!((first..first + LENGTH).all(|row| decisions[row].is_none() && rejected[row].unwrap().is_wrong()));
     let flags = |name, row: usize| predictions.scores(name).unwrap()[row] > trained.model(name).unwrap().threshold;
     let rest = || first + LENGTH..segments.len();
-    assert!(rest().all(|row| decisions[row].unwrap().is_wrong == (flags("context", row) || flags("kg-tree", row))));
+    assert!(rest().all(|row| decisions[row].unwrap().is_wrong() == (flags("context", row) || flags("kg-tree", row))));
     assert!(rest().any(|row| flags("context", row) != flags("kg-tree", row)));
+}
+
+#[test]
+fn the_verdict_is_sure_of_few_correct_phones_and_doubts_the_rest() {
+    let unlabelled = Case { label: |_, label| (label == Label::Correct).then_some(label), ..USUAL };
+    let cases = [
+        (unlabelled, &["context"][..]),
+        (Case { has_listener: true, ..unlabelled }, &["listener"]),
+        (Case { has_listener: true, utterances_each: 16, ..USUAL }, &["context", "listener"]),
+    ];
+    for (case, witnesses) in cases {
+        let (pack, (segments, truth)) = (pack(), segments(&pack(), case));
+        let detectors = ["kg-tree", "listener", "context"].map(String::from).into();
+        let (trained, predictions) = fit(&pack, &segments, Settings { detectors, ..Settings::default() });
+        let (rule, rows) = (trained.rule(), Rows::new(&segments, &pack).unwrap());
+        assert_eq!(rule.names().collect::<Vec<_>>(), witnesses);
+        let decisions = rule.decide_all(&rows, &rows.status, |name| predictions.scores(name));
+        let from = |least: Certainty| {
+            let test = first_test_row(case)..segments.len() - 1;
+            Confusion::of(test.map(|row| (decisions[row].unwrap().certainty() >= least, truth[row])))
+        };
+        let (sure, either) = (from(Certainty::Sure), from(Certainty::Doubtful));
+        assert!(sure.frr().unwrap() < 0.03 && sure.far().unwrap() < 0.6, "{witnesses:?}: {sure:?}");
+        assert!(either.frr() > sure.frr() && either.far().unwrap() < 0.2, "{witnesses:?}: {either:?}");
+    }
 }
 
 #[test]

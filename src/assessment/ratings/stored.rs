@@ -9,7 +9,7 @@ use super::{Rated, Rater, rated};
 use crate::Result;
 use crate::assessment::StoredTones;
 use crate::corpus::{Split, Utterance};
-use crate::detectors::{DecisionRule, Predictions, Trained};
+use crate::detectors::{Decision, DecisionRule, Predictions, Trained};
 use crate::phonology::Pack;
 use crate::segments::schema::Status;
 use crate::segments::{Rows, Segments};
@@ -74,6 +74,6 @@ impl ScoredCorpus<'_> {
     /// Of the token alone: a rating does not depend on the speaker's other recordings.
     fn phone_log_odds(&self, rule: &DecisionRule, row: usize) -> f32 {
         let decision = rule.decide(self.rows.status[row], |name| Some(self.predictions.scores(name)?[row]));
-        if decision.is_none_or(|it| it.is_wrong) { 3.0 } else { -3.0 }
+        decision.unwrap_or(Decision::UNSPOKEN).log_odds
     }
 }

@@ -7,6 +7,7 @@ use ndarray::Array2;
 use polars::prelude::UInt32Chunked;
 use strum::{EnumCount, VariantArray};
 
+use crate::acoustics::listener::MARGIN_CUE;
 use crate::acoustics::measure::{Cue, GRADE_CUE, MATCH_CUE};
 use crate::corpus::BEST_GRADE;
 use crate::detectors::Input;
@@ -120,6 +121,7 @@ pub struct Describer<'a> {
     cues: [CueColumn<'a>; Cue::COUNT],
     grades: CueColumn<'a>,
     match_logits: CueColumn<'a>,
+    listener_margins: Option<&'a [f32]>,
     units: Option<&'a UInt32Chunked>,
 }
 
@@ -132,6 +134,7 @@ impl<'a> Describer<'a> {
             cues: std::array::from_fn(|index| CueColumn::new(input, Cue::VARIANTS[index].name())),
             grades: CueColumn::new(input, GRADE_CUE),
             match_logits: CueColumn::new(input, MATCH_CUE),
+            listener_margins: input.segments.find_score(Score::Cue(MARGIN_CUE)),
             units: input.segments.u32(Column::Unit).ok(),
         }
     }
@@ -143,6 +146,8 @@ impl<'a> Describer<'a> {
         let phones = from_values(values.len() / rows.len(), values);
         let mean = mean_row(&phones, 0..rows.len());
         let utterance = utterance_inputs(&features, &phones, &mean);
+        let mean_of = |values: &[f32]| values.iter().sum::<f32>() / values.len() as f32;
+        let listener = self.listener_inputs(&rows).map(|margins| (margins.clone(), mean_of(&margins)));
 
         let mut inputs = Vec::new();
         for word in self.words(&rows) {
@@ -155,11 +160,19 @@ impl<'a> Describer<'a> {
                     inputs.push(f32::from(neighbour.is_some_and(|it| word.contains(&it))));
                 }
                 inputs.extend(word_inputs.iter().chain(&utterance));
+                if let Some((margins, utterance_mean)) = &listener {
+                    inputs.extend([margins[position], mean_of(&margins[word.clone()]), *utterance_mean]);
+                }
                 let target = self.input.rows.phone[rows.start + position];
                 inputs.extend(self.input.pack.phone_ids().map(|phone| f32::from(phone == target)));
             }
         }
         from_values(inputs.len() / rows.len(), inputs)
+    }
+
+    /// Networks that were trained without the listener have no inputs for it.
+    fn listener_inputs(&self, rows: &Range<usize>) -> Option<Vec<f32>> {
+        Some(self.listener_margins?[rows.clone()].iter().map(|&margin| signed_log(or(margin, MAX_LOG_SCORE))).collect())
     }
 
     /// The positions of each word or syllable in an utterance.

@@ -6,6 +6,7 @@ use std::path::Path;
 use memmap2::{Mmap, MmapMut};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::tuning::Tuning;
 use super::weights::{LAYOUT, Weights};
 use crate::error::{AtPath, Fault};
 use crate::frontend::hub::{Hub, Release, WEIGHTS};
@@ -27,7 +28,7 @@ const CHECKSUM_SIZE: usize = 8;
 pub struct MappedWeights(Mmap);
 
 impl MappedWeights {
-    pub fn open(folder: Option<&Path>, progress: &dyn Progress) -> Result<Self> {
+    pub fn open(folder: Option<&Path>, tuning: Option<&Tuning>, progress: &dyn Progress) -> Result<Self> {
         let remedy = format!("name a folder that holds {WEIGHTS} of {} from huggingface.co", WHISPER_BASE.repository);
         let named = folder.map(|folder| if folder.is_file() { folder.to_owned() } else { folder.join(WEIGHTS) });
         if let Some(path) = named.as_ref().filter(|path| !path.is_file()) {
@@ -36,7 +37,8 @@ impl MappedWeights {
         // A named file has a copy of its own, so that a wrong one is refused whatever else the machine has seen.
         let origin =
             named.as_ref().and_then(|path| path.metadata().ok()).map(|file| (file.len(), file.modified().ok()));
-        let name = format!("whisper-base-{:016x}.int8", storage::fingerprint(&(LAYOUT, format!("{origin:?}"))));
+        let tuned = tuning.map(|tuning| format!("-{:016x}", xxh3_64(tuning.bytes))).unwrap_or_default();
+        let name = format!("whisper-base-{:016x}{tuned}.int8", storage::fingerprint(&(LAYOUT, format!("{origin:?}"))));
         let kept = dirs::cache_dir().map(|cache| cache.join("articula").join(name));
         if let Some(mapped) = kept.as_deref().and_then(Self::kept) {
             return Ok(mapped);
@@ -46,7 +48,7 @@ impl MappedWeights {
         progress.start("Converting the encoder, once", 1);
         let mut memory = MmapMut::map_anon(SIZE + CHECKSUM_SIZE).at(&source)?;
         let (bytes, checksum) = memory.split_at_mut(SIZE);
-        let converted = bytemuck::from_bytes_mut::<Weights>(bytes).convert(&map(&source).at(&source)?);
+        let converted = bytemuck::from_bytes_mut::<Weights>(bytes).convert(&map(&source).at(&source)?, tuning);
         converted.map_err(|fault| fault.fix(remedy).in_file(&source))?;
         checksum.copy_from_slice(&xxh3_64(bytes).to_le_bytes());
         if let Some(Err(cause)) = kept.map(|path| storage::replace(&path, &memory)) {

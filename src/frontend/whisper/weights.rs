@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::Xxh3;
 use super::int8::{Columns, Panels, pack};
 use super::kernels::{PANEL, PackedLine};
 use super::pointwise::{ROTATION_GAIN, Row, butterflies, rotate};
+use super::tuning::Tuning;
 use super::{ENCODER_LAYERS, ENCODER_WIDTH as WIDTH, POSITIONS};
 use crate::error::Fault;
 use crate::frontend::MEL_BANDS;
@@ -79,10 +80,10 @@ struct Norm {
 }
 
 impl Weights {
-    pub fn convert(&mut self, safetensors: &[u8]) -> Result<(), Fault> {
+    pub fn convert(&mut self, safetensors: &[u8], tuning: Option<&Tuning>) -> Result<(), Fault> {
         let tensors = SafeTensors::deserialize(safetensors)
             .map_err(|cause| Fault::new(format!("not a whole safetensors file ({cause})")))?;
-        let mut source = Source { tensors, checksum: Xxh3::new() };
+        let mut source = Source { tensors, tuning, checksum: Xxh3::new() };
 
         let taps = source.values("conv1.weight", WIDTH * MEL_BANDS * 3)?;
         for (at, row) in self.conv1.iter_mut().enumerate() {
@@ -184,7 +185,8 @@ impl<const PARTS: usize> Projection<PARTS> {
 
 struct Source<'a> {
     tensors: SafeTensors<'a>,
-    /// Of all that has been read.
+    tuning: Option<&'a Tuning<'a>>,
+    /// Of all that has been read, before any tuning.
     checksum: Xxh3,
 }
 
@@ -202,7 +204,9 @@ impl Source<'_> {
             return Err(other(&format!("has the shape {:?}", tensor.shape())));
         }
         self.checksum.update(bytemuck::cast_slice(&halves));
-        Ok(half::slice::HalfFloatSliceExt::to_f32_vec(halves.as_slice()))
+        let mut values = half::slice::HalfFloatSliceExt::to_f32_vec(halves.as_slice());
+        self.tuning.inspect(|tuning| tuning.apply(name, &mut values));
+        Ok(values)
     }
 
     fn rows(&mut self, name: &str, count: usize) -> Result<Vec<Row>, Fault> {

@@ -16,8 +16,8 @@ use crate::progress::Progress;
 use crate::project::journal::identity::{Digest, Identity, milliseconds};
 use crate::project::pipeline::train;
 use crate::project::{EditedCorpus, Project, ScoreStore, Step, files};
-use crate::segments::Segments;
 use crate::segments::schema::{Column, Pooling, Score};
+use crate::segments::{Rows, Segments};
 use crate::{Error, Result};
 
 pub const KEY: &str = "key";
@@ -112,13 +112,12 @@ impl Snapshot {
 fn add_predictions(project: &Project, segments: &mut Segments, detectors: &[String]) -> Result<()> {
     let (trained, predictions) = (train::trained(project)?, train::predictions(project)?);
     let named = trained.models.iter().filter(|model| detectors.iter().any(|name| name == model.name)).collect_vec();
-    let last = named.last().map(|model| DecisionRule::of(model));
+    let last = named.last().map(|model| DecisionRule::of(model.name, model.threshold));
     let rule = if detectors.is_empty() { Some(trained.rule()) } else { last };
     if let Some(rule) = rule {
-        let statuses =
-            segments.text(Column::Status)?.iter().map(|it| it.and_then(|it| it.parse().ok()).unwrap_or_default());
-        let decisions = rule.decide_all(&predictions, &statuses.collect_vec());
-        let verdicts = decisions.into_iter().map(|decision| Some(Verdict::of(decision?.is_wrong).name()));
+        let rows = Rows::new(segments, project.pack())?;
+        let decisions = rule.decide_all(&rows, &rows.status, |name| predictions.scores(name));
+        let verdicts = decisions.into_iter().map(|decision| Some(Verdict::of(decision?.is_wrong()).name()));
         segments.set_column(StringChunked::from_iter_options(VERDICT.into(), verdicts).into_column())?;
     }
     for model in if detectors.is_empty() { trained.models.iter().collect() } else { named } {

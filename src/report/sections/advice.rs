@@ -36,7 +36,7 @@ impl<'a> Diagnoses<'a> {
         for (segment, heard) in found_errors(evaluation, detector) {
             let (row, target) = (segment.row, experiment.rows.phone[segment.row]);
             let diagnose = |rival| {
-                let advice = advisor.advise(row, target, rival, forest).first().map(|it| it.id);
+                let advice = advisor.advise(row, target, rival, forest).first().and_then(|it| it.id);
                 Diagnosis { target, heard, advice }
             };
             let rival = advisor.rival(row, target);
@@ -52,7 +52,7 @@ impl<'a> Diagnoses<'a> {
         let mut diagnoses = Self::of_detector(evaluation, evaluation.rule.detector);
         for case in &mut diagnoses.cases {
             let (row, target) = (case.segment.row, case.diagnosis.target);
-            case.diagnosis.advice = judge.advice(row, target).first().map(|it| it.id);
+            case.diagnosis.advice = judge.advice(row, target).first().and_then(|it| it.id);
             case.rival = judge.heard(row, target, true).filter(|&heard| heard != target);
         }
         diagnoses

@@ -6,6 +6,8 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::corpus::Label;
+use crate::detectors::Decision;
+use crate::detectors::certainty::Certainty;
 use crate::editing::Verdicts;
 use crate::phonology::{OTHER_TONE, Tone};
 use crate::project::Change;
@@ -117,8 +119,9 @@ impl Workbench {
     fn detector_cell(&self, verdicts: &Verdicts, row: usize, name_width: usize, bar_room: usize) -> [Span<'static>; 4] {
         let is_chosen = self.verdicts().is_some_and(|chosen| chosen.name == verdicts.name);
         let decision = if is_chosen { verdicts.decision(row) } else { verdicts.measured(row) };
-        let (mark, look) = match decision {
-            Some(decision) if decision.is_wrong => ("✗ ", style::BAD),
+        let (mark, look) = match decision.map(Decision::certainty) {
+            Some(Certainty::Sure) => ("✗ ", style::BAD),
+            Some(Certainty::Doubtful) if verdicts.rule.weighs_habits() => ("? ", style::DOUBT),
             Some(_) => ("✓ ", style::GOOD),
             None => ("· ", style::FAINT),
         };

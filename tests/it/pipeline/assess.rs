@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use articula::internals::audio::sound;
+use articula::{Assessor, Audio, Verdict};
 use serde_json::Value;
 
 use crate::support::{Scratch, shared};
@@ -58,6 +59,45 @@ fn ratings_fall_with_what_was_wrong_whatever_the_strictness() {
 
     let other = assess(&audio, "今天晚上想去看电影", "mandarin");
     assert!(other["ratings"].is_null() && other["units"][0]["rating"] == 0, "{other}");
+}
+
+#[test]
+fn finds_the_vowel_of_qi_in_si() {
+    let Some(chart) = shared("corpora/mandarin-syllables/audio/chart") else { return };
+    let assessor = Assessor::pretrained("mandarin").unwrap();
+    let judge =
+        |samples: &[f32], prompt| assessor.assess(&Audio::new(samples, 16_000), prompt).unwrap().phones.remove(1);
+    let halves = |syllable| {
+        let mut initial = sound::load(&chart.join(format!("chart_{syllable}.ogg")), None).unwrap().samples;
+        let vowel = initial.split_off((judge(&initial, syllable).start * 16_000.0) as usize);
+        (initial, vowel)
+    };
+    let ((s, apical), (_, i)) = (halves("si4"), halves("qi4"));
+    assert_eq!(judge(&[&s[..], &apical].concat(), "si4").verdict, Verdict::Correct);
+    let spliced = judge(&[s, i].concat(), "si4");
+    assert_eq!((spliced.verdict, spliced.feedback[0].attribute.as_str()), (Verdict::Incorrect, "apical"));
+}
+
+#[test]
+fn strictness_moves_the_line_and_nothing_else() {
+    let Some(learners) = shared("corpora/mandarin-learners") else { return };
+    let judged = |strictness| {
+        let arguments =
+            ["assess", learners.to_str().unwrap(), "--language", "mandarin", "--json", "--strictness", strictness];
+        let lines: Vec<Value> =
+            Scratch::new().run(&arguments).stdout.lines().map(|it| serde_json::from_str(it).unwrap()).collect();
+        let tokens = lines.iter().flat_map(|it| ["phones", "tones"].map(|list| it[list].as_array().unwrap())).flatten();
+        let certainty = |it: &Value| (it["verdict"] == "incorrect", it["doubtful"] == true);
+        (tokens.map(certainty).collect::<Vec<_>>(), lines.iter().map(|it| it["ratings"].clone()).collect::<Vec<_>>())
+    };
+    let [lenient, normal, strict] = ["lenient", "normal", "strict"].map(judged);
+    assert!(lenient.1 == normal.1 && normal.1 == strict.1);
+    let sure = |tokens: &[(bool, bool)]| tokens.iter().filter(|it| it.0).count();
+    assert!(0 < sure(&lenient.0) && sure(&lenient.0) < sure(&normal.0) && sure(&normal.0) < sure(&strict.0));
+    for (lenient, normal, strict) in itertools::izip!(lenient.0, normal.0, strict.0) {
+        assert!(lenient.0 <= normal.0 && normal.0 <= strict.0 && !(normal.0 && normal.1));
+        assert_eq!([lenient.0 || lenient.1, strict.0 || strict.1], [normal.0 || normal.1; 2]);
+    }
 }
 
 #[test]

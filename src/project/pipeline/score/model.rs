@@ -205,7 +205,7 @@ fn fit_new(
         ));
     }
     let features = fitted.into_iter().map(|it| (it.record.id.clone(), it.features)).collect();
-    Ok((AcousticModel { stamp, ..model }, FeatureCache { extractor: Some(extractor), features }))
+    Ok((AcousticModel { stamp, ..model }, features))
 }
 
 /// Takes every speaker's first utterance, then every speaker's second, so that a cut leaves all voices in.

@@ -14,12 +14,12 @@ use crate::acoustics::verification::Rejection;
 use crate::corpus::{Corpus, Utterance};
 use crate::error::{AtPath, Fault};
 use crate::frontend::Threads;
-use crate::frontend::features::{FeatureExtractor, Features};
+use crate::frontend::features::Features;
 use crate::progress::Progress;
 use crate::project::scores::ScoreTables;
 use crate::project::store::recordings::Recordings;
 use crate::project::{Project, files};
-use crate::segments::scorer::Scorer;
+use crate::segments::scorer::{Encoders, Scorer};
 use crate::segments::{Segments, join};
 use crate::{Error, Result, storage};
 
@@ -27,13 +27,8 @@ const UTTERANCES_PER_PART: usize = 512;
 /// Extracting features takes about four times as long as the rest of scoring. It only paces the progress bar.
 const EXTRACTION_COST: u64 = 4;
 
-/// What fitting leaves behind that saves scoring some work.
-#[derive(Default)]
-pub struct FeatureCache {
-    pub extractor: Option<FeatureExtractor>,
-    /// By utterance.
-    pub features: HashMap<String, Features>,
-}
+/// The features that fitting leaves behind, by utterance. They save scoring some work.
+pub type FeatureCache = HashMap<String, Features>;
 
 fn part_path(project: &Project, fingerprint: u64) -> PathBuf {
     project.path(files::PARTS).join(format!("{fingerprint:016x}.parquet"))
@@ -64,7 +59,7 @@ pub fn score_missing(
     corpus: &Corpus,
     scorer: &Scorer,
     utterances: &[&Utterance],
-    cache: FeatureCache,
+    mut features: FeatureCache,
     progress: &dyn Progress,
 ) -> Result<usize> {
     let known: HashSet<u64> = stored(project).flat_map(|(_, stamps)| stamps.scored().collect_vec()).collect();
@@ -73,9 +68,7 @@ pub fn score_missing(
     if missing.is_empty() {
         return Ok(0);
     }
-    let FeatureCache { extractor, mut features } = cache;
-    let extractor = extractor.map_or_else(|| scorer.extractor(progress), Ok)?;
-    let worker = Worker { scorer, extractor, recordings: project.recordings(), progress };
+    let worker = Worker { scorer, encoders: scorer.encoders(progress)?, recordings: project.recordings(), progress };
     // Those with features go first, which frees their memory.
     missing.sort_by_key(|utterance| !features.contains_key(&utterance.id));
     progress.start("Scoring", missing.iter().map(|it| work(it, features.contains_key(&it.id))).sum());
@@ -96,7 +89,7 @@ fn work(utterance: &Utterance, has_features: bool) -> u64 {
 
 struct Worker<'a> {
     scorer: &'a Scorer,
-    extractor: FeatureExtractor,
+    encoders: Encoders,
     recordings: Recordings<'a>,
     progress: &'a dyn Progress,
 }
@@ -106,9 +99,9 @@ impl Worker<'_> {
         let (units, done) = (positional_units(utterance), work(utterance, cached.is_some()));
         let from_sound = || {
             let sound = self.recordings.load(utterance)?;
-            Ok::<_, Error>(self.scorer.score_sound(utterance, &units, &sound, &self.extractor, Threads::One))
+            Ok::<_, Error>(self.scorer.score_sound(utterance, &units, &sound, &self.encoders, Threads::One))
         };
-        let cached = cached.and_then(|features| self.scorer.score_cached(utterance, &units, &features));
+        let cached = cached.and_then(|features| self.scorer.score_cached(utterance, &units, &features, &self.encoders));
         let scores = match cached.map_or_else(from_sound, Ok) {
             Ok(scores) => scores,
             Err(cause) => {

@@ -11,13 +11,12 @@ use crate::acoustics::units::positional_units;
 use crate::corpus::Utterance;
 use crate::error::Fault;
 use crate::frontend::Threads;
-use crate::frontend::features::FeatureExtractor;
 use crate::progress::Progress;
 use crate::project::store::lock::{Access, Lock};
 use crate::project::{EditedCorpus, Project, ScoreStore, files};
 use crate::segments::Segments;
 use crate::segments::schema::Column;
-use crate::segments::scorer::Scorer;
+use crate::segments::scorer::{Encoders, Scorer};
 use crate::{Error, Result, storage};
 
 /// Returns why each utterance that could not be rescored keeps its old scores; the next call tries it again.
@@ -41,7 +40,7 @@ pub fn rescore_edited(corpus: &EditedCorpus, progress: &dyn Progress) -> Result<
     if readable.is_empty() {
         return Ok(reasons);
     }
-    let (scorer, extractor) = match scorer(project, &scores, progress) {
+    let (scorer, encoders) = match scorer(project, &scores, progress) {
         Err(Error::Cancelled) => return Err(Error::Cancelled),
         Err(cause) => return Ok([vec![format!("Edited utterances were not rescored: {cause}")], reasons].concat()),
         Ok(loaded) => loaded,
@@ -49,7 +48,7 @@ pub fn rescore_edited(corpus: &EditedCorpus, progress: &dyn Progress) -> Result<
     progress.start("Rescoring edited utterances", readable.len() as u64);
     let score = |utterance: &Utterance| -> Result<UtteranceScores> {
         let sound = recordings.load(utterance)?;
-        Ok(scorer.score_sound(utterance, &positional_units(utterance), &sound, &extractor, Threads::All))
+        Ok(scorer.score_sound(utterance, &positional_units(utterance), &sound, &encoders, Threads::All))
     };
     let outcomes = readable.par_iter().map(|utterance| progress.advance(1).map(|()| score(utterance)));
     let (mut described, mut scored) = (Vec::new(), Vec::new());
@@ -67,14 +66,14 @@ pub fn rescore_edited(corpus: &EditedCorpus, progress: &dyn Progress) -> Result<
 }
 
 /// With the model that the other scores are from.
-fn scorer(project: &Project, scores: &ScoreStore, progress: &dyn Progress) -> Result<(Scorer, FeatureExtractor)> {
+fn scorer(project: &Project, scores: &ScoreStore, progress: &dyn Progress) -> Result<(Scorer, Encoders)> {
     let path = project.path(files::ACOUSTICS);
     let model = path.exists().then(|| storage::load::<AcousticModel>(&path)).transpose()?;
     let other = || Error::Stale(Fault::new("the project lacks the acoustic model that its scores are from"));
     let model = model.filter(|model| Some(model.stamp) == scores.model()).ok_or_else(other)?;
     let scorer = Scorer::new(project.shared_pack(), model, project.settings::<Settings>(SETTINGS)?.encoder.as_deref());
-    let extractor = scorer.extractor(progress)?;
-    Ok((scorer, extractor))
+    let encoders = scorer.encoders(progress)?;
+    Ok((scorer, encoders))
 }
 
 /// Adds the new rows to the stored ones that an edit still needs, perhaps one that another workbench has just made.

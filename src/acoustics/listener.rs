@@ -1,0 +1,186 @@
+//! A second opinion on each phone, from a network that has heard only native speech.
+//!
+//! The frame classifiers learn a corpus's words and accent along with its sounds. The listener was trained on speech
+//! that was cut up and spliced, so only the sound can tell it what a phone is. `datasets/listener` has its recipe.
+
+mod sounds;
+
+use std::ops::Range;
+use std::path::Path;
+
+use itertools::Itertools;
+use ndarray::{Array2, Axis, s};
+use rayon::prelude::*;
+
+pub use self::sounds::{Lines, Slip, Sounds};
+use super::scores::{ScoredPhone, UtteranceScores};
+use crate::error::Fault;
+use crate::frontend::features::{FRAME_SECONDS, Features, HOPS_PER_FRAME, part_of};
+use crate::frontend::{Encoder, Threads, Tuning};
+use crate::learning::mlp::{Mlp, softmax};
+use crate::learning::rows::{RowSlices, from_values};
+use crate::learning::statistics::mean_row;
+use crate::phonology::{Pack, Unit};
+use crate::progress::Progress;
+use crate::{Error, Result};
+
+/// By how much the likeliest wrong sound beats the right ones.
+pub const MARGIN_CUE: &str = "listener";
+/// The places among the [`Sounds`] of the one that was asked for, and of that wrong one.
+pub const TARGET_CUE: &str = "target";
+pub const RIVAL_CUE: &str = "rival";
+
+const WEIGHTS: &[u8] = include_bytes!("../../datasets/listener/listener.safetensors");
+// These four are fixed by the training.
+const LAYERS: usize = 2;
+const WINDOW_FRAMES: usize = 128;
+const PARTS: usize = 3;
+const MIN_FRAMES: usize = 2;
+/// A window gives the frames that have this many more on either side. Set by hand.
+const MARGIN_FRAMES: usize = 10;
+/// A rare sound must not become the likeliest by its tiny prior. Set by hand.
+const MIN_PRIOR: f32 = 0.002;
+
+/// A long phone gives more to judge by. Its lead counts by this power of its length, up to the longest, over the usual.
+/// These were chosen on the held-out training speakers.
+const LENGTH_POWER: f32 = 0.25;
+const USUAL_FRAMES: f32 = 6.0;
+const MAX_COUNTED_FRAMES: usize = 10;
+
+pub struct Listener {
+    encoder: Encoder,
+    network: Mlp,
+    log_priors: Vec<f32>,
+    sounds: Sounds,
+}
+
+/// What the listener made of one phone.
+pub struct Opinion {
+    pub margin: f32,
+    pub target: usize,
+    pub rival: usize,
+    /// The log posterior of each of the pack's attributes, from a classifier of its category. It is NaN for one that
+    /// the listener does not know.
+    pub attributes: Vec<f32>,
+}
+
+impl Listener {
+    /// `None` for a pack whose phones it does not know.
+    pub fn load(pack: &Pack, encoder_folder: Option<&Path>, progress: &dyn Progress) -> Result<Option<Self>> {
+        let Some(sounds) = Sounds::of(pack) else { return Ok(None) };
+        let tuning = Tuning::new(WEIGHTS)?;
+        let tensor = |name: String| {
+            tuning.matrix(&name).ok_or_else(|| Error::ModelMismatch(Fault::new(format!("the listener lacks {name}"))))
+        };
+        let vector = |name| tensor(name).map(|it| it.into_iter().collect_vec());
+        let layer = |name: &str| Ok::<_, Error>((tensor(format!("{name}.weight"))?, vector(format!("{name}.bias"))?));
+        Ok(Some(Self {
+            network: Mlp::from_layers([layer("hidden")?, layer(&pack.name)?]),
+            log_priors: vector(format!("{}.priors", pack.name))?.iter().map(|it| (it.exp() + MIN_PRIOR).ln()).collect(),
+            encoder: Encoder::load_tuned(encoder_folder, Some(&tuning), LAYERS, progress)?,
+            sounds,
+        }))
+    }
+
+    /// Gives each phone that has frames its opinion. `log_priors` are those of the frame classifier's phones.
+    pub fn hear(
+        &self,
+        pack: &Pack,
+        units: &[Unit],
+        features: &Features,
+        log_priors: &[f32],
+        scores: &mut UtteranceScores,
+        threads: Threads,
+    ) {
+        let spans = scores.phones.iter().map(|phone| frames_of(phone, features)).collect_vec();
+        let Some((first, last)) = spans.iter().flatten().flat_map(|it| [it.start, it.end]).minmax().into_option()
+        else {
+            return;
+        };
+        let heard = first.saturating_sub(MARGIN_FRAMES)..(last + MARGIN_FRAMES).min(features.frames());
+        let frames = self.encode(&features.log_mel.rows(), heard.clone(), threads);
+        let inputs = spans.iter().flatten().map(|it| pooled(&frames, it.start - heard.start..it.end - heard.start));
+        let mut outputs = self.network.apply(from_values(PARTS * frames.ncols() + 1, inputs.flatten().collect()));
+        let mut outputs = outputs.row_slices_mut();
+
+        for phones in scores.phones.chunk_by_mut(|a, b| a.unit == b.unit) {
+            let reading = phones.iter().map(|it| it.phone).collect_vec();
+            for (index, phone) in phones.iter_mut().enumerate() {
+                let (Some(measured), Some(span)) = (&phone.scores, frames_of(phone, features)) else { continue };
+                let Some(logits) = outputs.next() else { return };
+                let own = logits.iter().zip(&self.log_priors).map(|(logit, prior)| logit - prior).collect_vec();
+                let framewise = measured.phones.iter().zip(log_priors).map(|(it, prior)| it - prior).collect_vec();
+                let target = self.sounds.target(pack, &units[phone.unit], &reading, index);
+                let others = self.sounds.other_targets(pack, &units[phone.unit], &reading, index);
+                let (rival, lead) = self.sounds.best_rival(target, &others, &own, &framewise);
+                let margin = lead * (span.len().min(MAX_COUNTED_FRAMES) as f32 / USUAL_FRAMES).powf(LENGTH_POWER);
+                phone.opinion = Some(Opinion { margin, target, rival, attributes: self.attributes(pack, logits) });
+            }
+        }
+    }
+
+    /// The encoder hears a few words at a time, as it did in training.
+    fn encode(&self, log_mel: &Array2<f32>, frames: Range<usize>, threads: Threads) -> Array2<f32> {
+        let encode = |(read, kept): (Range<usize>, Range<usize>)| {
+            let hops = HOPS_PER_FRAME * (frames.start + read.start)..HOPS_PER_FRAME * (frames.start + read.end);
+            let encoded = self.encoder.encode(&log_mel.slice(s![hops, ..]).to_owned(), &[LAYERS], threads).remove(0);
+            encoded.slice_move(s![kept.start - read.start..kept.end - read.start, ..])
+        };
+        let windows = windows(frames.len());
+        let parts: Vec<_> = match threads {
+            Threads::One => windows.into_iter().map(encode).collect(),
+            Threads::All => windows.into_par_iter().map(encode).collect(),
+        };
+        ndarray::concatenate(Axis(0), &parts.iter().map(Array2::view).collect_vec()).expect("the windows are as wide")
+    }
+
+    fn attributes(&self, pack: &Pack, logits: &mut [f32]) -> Vec<f32> {
+        let mut attributes = vec![f32::NAN; pack.attributes.len()];
+        for category in &self.sounds.categories {
+            softmax(&mut logits[category.outputs.clone()]);
+            for (attribute, posterior) in category.attributes.iter().zip(&logits[category.outputs.clone()]) {
+                attribute.inspect(|it| attributes[it.index()] = posterior.ln());
+            }
+        }
+        attributes
+    }
+}
+
+fn frames_of(phone: &ScoredPhone, features: &Features) -> Option<Range<usize>> {
+    let (start, end) = phone.times.filter(|_| phone.scores.is_some() && features.frames() >= MIN_FRAMES)?;
+    let frame = |seconds: f32| ((f64::from(seconds) - features.start) / FRAME_SECONDS).round() as usize;
+    let start = frame(start).min(features.frames() - MIN_FRAMES);
+    Some(start..frame(end).clamp(start + MIN_FRAMES, features.frames()))
+}
+
+/// The mean of each part of a phone, and its log length.
+fn pooled(frames: &Array2<f32>, phone: Range<usize>) -> Vec<f32> {
+    let parts = (0..PARTS).flat_map(|part| mean_row(frames, part_of(&phone, part, PARTS)));
+    parts.chain([(phone.len() as f32).ln()]).collect()
+}
+
+/// The frames that each window reads, and those that it gives.
+fn windows(frames: usize) -> Vec<(Range<usize>, Range<usize>)> {
+    let count = frames.saturating_sub(2 * MARGIN_FRAMES).div_ceil(WINDOW_FRAMES - 2 * MARGIN_FRAMES).max(1);
+    let cut = |index: usize| match index {
+        0 => 0,
+        _ if index == count => frames,
+        _ => MARGIN_FRAMES + (frames - 2 * MARGIN_FRAMES) * index / count,
+    };
+    let window =
+        |kept: Range<usize>| (kept.start.saturating_sub(MARGIN_FRAMES)..frames.min(kept.end + MARGIN_FRAMES), kept);
+    (0..count).map(|index| window(cut(index)..cut(index + 1))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_give_each_frame_once_and_are_no_longer_than_in_training() {
+        for frames in (1..700).chain([30_000]) {
+            assert!(windows(frames).into_iter().flat_map(|(_, kept)| kept).eq(0..frames));
+            assert!(windows(frames).iter().all(|(read, _)| read.len() <= WINDOW_FRAMES), "{frames}");
+        }
+    }
+}

@@ -25,6 +25,7 @@ pub struct StoredTones<'a> {
 pub struct JudgedTone {
     pub right: RightTones,
     pub heard: Tone,
+    pub log_odds: f32,
     pub score: f32,
     pub is_wrong: bool,
 }
@@ -53,7 +54,13 @@ impl<'a> StoredTones<'a> {
     pub fn judge_as(&self, row: usize, right: RightTones) -> Option<JudgedTone> {
         let log_posteriors = self.log_posteriors.iter().map(|column| column[row]).collect_vec();
         let ToneVerdict { heard, score, log_odds } = tones::judge(self.pack, &right.tones, &log_posteriors)?;
-        Some(JudgedTone { right, heard, score, is_wrong: Strictness::Normal.certainty(log_odds) == Certainty::Sure })
+        Some(JudgedTone {
+            right,
+            heard,
+            log_odds,
+            score,
+            is_wrong: Strictness::Normal.certainty(log_odds) == Certainty::Sure,
+        })
     }
 
     fn right_tones(&self, first_row: usize, unit: &Unit) -> RightTones {

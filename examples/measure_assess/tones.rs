@@ -4,8 +4,9 @@ use std::path::Path;
 use std::process::Command;
 
 use articula::internals::audio::sound;
-use articula::internals::corpus::Utterance;
+use articula::internals::corpus::{self, Utterance};
 use articula::internals::phonology::{OTHER_TONE, Unit};
+use articula::internals::progress::Silent;
 use articula::internals::segments::scorer;
 use articula::{AssessedTone, Assessment, Assessor, NoteKind, Verdict};
 use itertools::Itertools;
@@ -89,7 +90,10 @@ pub fn section(corpora: &Path) -> Outcome<String> {
     let assessor = Assessor::pretrained("mandarin")?;
     let trial = |utterances| Trial::new(&assessor, utterances);
     let read = |corpus| trial(test_utterances(&assessor, &corpora.join(corpus))?);
-    let (native, chart, learners) = (read("mandarin-native")?, read("mandarin-syllables")?, read("mandarin-learners")?);
+    let (native, chart) = (read("mandarin-native")?, read("mandarin-syllables")?);
+    // No model is trained on this corpus, so all its speakers count.
+    let sources = [corpora.join("mandarin-learners")];
+    let learners = trial(corpus::read(&sources, assessor.pack(), &Default::default(), &Silent)?.corpus.utterances)?;
     let folder = tempfile::tempdir()?;
     let flat = trial(flattened(&native.utterances, folder.path(), ["0", "0", "0"])?)?;
     let monotone = trial(flattened(&native.utterances, folder.path(), ["2", "0.15", "2"])?)?;

@@ -22,6 +22,7 @@ pub struct SoundName {
     pub key_word: Option<String>,
 }
 
+const THIRD_TONE: Tone = 3;
 /// Chinese characters and their radicals start here.
 const FIRST_CHARACTER: char = '\u{2e80}';
 const FULL_WIDTH_LETTERS: Range<char> = '\u{ff00}'..'\u{fff0}';
@@ -39,7 +40,9 @@ impl Pack {
         let Some(syllable) = Syllable::of(self, phones) else {
             return Spelling { characters: None, letters: word.to_owned(), phones: vec![0..word.len(); phones.len()] };
         };
-        let (initial, rime) = syllable.marked(tone);
+        // Textbooks print the changed tones of 一 and 不, but leave a third tone as it is.
+        let third = unit.right_tones(phones, Some(0.0)).changed_from.filter(|&written| written == THIRD_TONE);
+        let (initial, rime) = syllable.marked(third.or(tone));
         let parts = [0..initial.len(), initial.len()..initial.len() + rime.len()];
         let is_character = |it: char| it >= FIRST_CHARACTER && !FULL_WIDTH_LETTERS.contains(&it);
         Spelling {

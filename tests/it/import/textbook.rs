@@ -26,6 +26,7 @@ fn pinyin_is_written_as_in_a_textbook() {
     check("mandarin", &finals);
     let others = [("去", "q ù"), ("月", "yuè"), ("有", "yǒu"), ("好", "h ǎo"), ("的", "d e"), ("xiong2", "x ióng")];
     check("mandarin", &others);
+    check("mandarin", &[("你好", "n ǐ"), ("不要", "b ú"), ("一个", "yí")]);
     let pack = pack("mandarin");
     let names = ["uei", "iou", "uen", "v", "van", "ii", "zh"].map(|it| pack.sound_name(pack.phone_named(it).unwrap()));
     assert_eq!(names.iter().map(|name| &name.symbol).join(" "), "ui iu un ü üan i zh");

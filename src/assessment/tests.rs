@@ -153,10 +153,13 @@ fn assessment(speaker: &str) -> Assessment {
 fn json_has_the_documented_keys() {
     let mut assessment = assessment("");
     assessment.phones.truncate(1);
+    assessment.units.truncate(1);
     let expected = concat!(
-        r#"{"utterance":"a01","accepted":true,"reason":null,"phones":[{"unit":0,"phone":"zh","start":0.31,"end":0.42,"#,
-        r#""score":0.93,"verdict":"incorrect","heard":"z","feedback":[{"attribute":"retroflex","advice":"Curl it."}]}],"#,
-        r#""tones":[{"unit":2,"tone":1,"heard":4,"score":0.88,"verdict":"incorrect"}]}"#
+        r#"{"utterance":"a01","speaker":"","accepted":true,"reason":null,"ratings":null,"#,
+        r#""units":[{"text":"这","start":0.0,"end":0.0,"rating":0,"status":"spoken"}],"#,
+        r#""phones":[{"unit":0,"phone":"zh","start":0.31,"end":0.42,"score":0.93,"verdict":"incorrect","doubtful":false,"#,
+        r#""heard":"z","feedback":[{"attribute":"retroflex","advice":"Curl it."}]}],"#,
+        r#""tones":[{"unit":2,"tone":1,"heard":4,"score":0.88,"verdict":"incorrect","doubtful":false}],"notes":[]}"#
     );
     assert_eq!(serde_json::to_string(&assessment).unwrap(), expected);
 }

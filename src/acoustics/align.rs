@@ -371,8 +371,8 @@ mod tests {
 
     #[test]
     fn a_sound_is_elided_only_where_the_words_run_together() {
-        assert_eq!(aligned("first time", "F ER S T AY M", &[], Costs::STRICT).1.phones.len(), 6);
-        assert_eq!(aligned("first time", "F ER S - - - T AY M", &[], Costs::STRICT).1.phones.len(), 7);
+        assert_eq!(aligned("first man", "F ER S M AE N", &[], Costs::STRICT).1.phones.len(), 6);
+        assert_eq!(aligned("first man", "F ER S - - - M AE N", &[], Costs::STRICT).1.phones.len(), 7);
     }
 
     #[test]

@@ -33,8 +33,9 @@ pub const MIN_PHONES: usize = 5;
 /// A reading is partial if it starts late or stops early by this share of the phones, or lacks `MAX_SKIPPED_SHARE` in all.
 const MAX_UNREACHED_SHARE: f32 = 0.3;
 const MAX_SKIPPED_SHARE: f32 = 0.6;
-/// So is one that skips this share straight to the last unit.
+/// So is one that skips this share, and `MIN_BROKEN_OFF_UNITS` or more, straight to the last unit.
 const MAX_BROKEN_OFF_SHARE: f32 = 0.4;
+const MIN_BROKEN_OFF_UNITS: usize = 3;
 /// Any long speech holds a stretch that is somewhat like the prompt. A reading that was picked out of more than
 /// `MAX_IGNORED_FRAMES` of other speech loses this much of its logit.
 const PICKED_OUT_COST: f32 = 3.0;
@@ -374,9 +375,10 @@ pub fn partial(scoring: &Alignment) -> Option<Rejection> {
     // The stump of a word at which a reading breaks off may sound like the prompt's last word.
     let last_said = |before: usize| said.clone().rfind(|it| it.unit < before).map_or(0, |it| from_unit(it.unit + 1));
     let unreached = said.clone().next().map_or(0, |it| from_unit(it.unit)) + of - last_said(usize::MAX);
-    let before_last = missing_among(&phones[last_said(phones.last()?.unit)..]);
+    let ending = &phones[last_said(phones.last()?.unit)..];
+    let is_long_skip = ending.chunk_by(|a, b| a.unit == b.unit).count() > MIN_BROKEN_OFF_UNITS;
     let is_partial = lacks(unreached, MAX_UNREACHED_SHARE)
-        || lacks(before_last, MAX_BROKEN_OFF_SHARE)
+        || (is_long_skip && lacks(missing_among(ending), MAX_BROKEN_OFF_SHARE))
         || lacks(of - spoken, MAX_SKIPPED_SHARE);
     is_partial.then_some(Rejection::Partial { spoken, of })
 }

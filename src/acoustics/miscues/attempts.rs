@@ -7,16 +7,18 @@ use itertools::Itertools;
 use super::{Extra, MIN_PAUSE_FRAMES, MiscueSearch, Miscues, PIECE_FRAMES, Piece, Token};
 use crate::acoustics::states::SILENCE;
 
-// The numbers in this file were set by hand.
-/// An attempt whose frames cost more than this on average is other speech that fits by chance.
-const MAX_ATTEMPT_COST: f32 = 2.0;
-/// To take the place of an attempt that fits better, it must cost no more than this.
+/// An attempt whose frames cost more than this on average is other speech that fits by chance. It was chosen on
+/// training speakers: nine in ten of their attempts cost less, and hardly any other sentence does.
+const MAX_ATTEMPT_COST: f32 = 1.1;
+
+// The rest were set by hand.
+/// A learner who follows the teacher fits worse, yet takes the teacher's place up to this cost.
 const MAX_REPLACING_COST: f32 = 1.5;
 /// An attempt is chance too if it has more than `MAX_FRAGMENT_FRAMES` of other speech within `NEAR_FRAMES`.
 const MAX_FRAGMENT_FRAMES: usize = 20;
 const NEAR_FRAMES: usize = 10;
-/// Chance does not give this many phones in a row.
-const MIN_SURE_PHONES: usize = 12;
+/// One with this many phones in a row is judged by its cost alone.
+const MIN_LONG_PHONES: usize = 12;
 /// Speech that lies where units are missing is those units, unless it has more frames than this for each phone.
 const MAX_PHONE_FRAMES: usize = 15;
 /// Nobody skips this many units, says one of no more than `MAX_STRAY_PHONES`, and skips as many again.
@@ -138,15 +140,13 @@ impl MiscueSearch<'_> {
     /// How much an attempt looks like other speech, on the scale of a frame's cost.
     fn doubt(&self, attempt: &[Token], other: &[Range<usize>]) -> f32 {
         let mut runs = attempt.chunk_by(|a, b| a.unit + 1 == b.unit);
-        if runs.any(|run| self.phones(run.iter().map(|it| it.unit)) >= MIN_SURE_PHONES) {
-            return 0.0;
-        }
+        let is_long = runs.any(|run| self.phones(run.iter().map(|it| it.unit)) >= MIN_LONG_PHONES);
         let near =
             attempt[0].frames.start.saturating_sub(NEAR_FRAMES)..attempt[attempt.len() - 1].frames.end + NEAR_FRAMES;
         let beside: usize = other.iter().filter(|it| it.start < near.end && it.end > near.start).map(Range::len).sum();
         let frames: usize = attempt.iter().map(|token| token.frames.len()).sum();
         let cost = attempt.iter().map(|token| token.cost).sum::<f32>() / frames as f32;
-        if beside > MAX_FRAGMENT_FRAMES { cost + MAX_ATTEMPT_COST } else { cost }
+        if beside > MAX_FRAGMENT_FRAMES && !is_long { cost + MAX_REPLACING_COST } else { cost }
     }
 
     /// Where units are missing and speech of about their length was passed over, they were misread and not skipped.

@@ -41,7 +41,7 @@ fn the_last_whole_reading_is_judged() {
     check(whole, "0 3 6 10");
     check(&format!("{whole} - {whole}"), "14 17 20 24 extra");
     check(&format!("{whole} - B IH G F IH SH"), "0 3 6 10 extra");
-    check(&format!("{whole} - P IY K V IY S S V IY N D IY P"), "14 17 20 24 extra");
+    check(&format!("{whole} - B IY G F IY SH S V IY M D IY P"), "14 17 20 24 extra");
     check(&format!("{whole} - B IH G F IH SH - F IH SH S W IH M D IY P"), "14 +21 24 28 extra");
 }
 

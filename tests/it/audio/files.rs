@@ -142,7 +142,8 @@ fn a_wav_whose_sizes_were_never_filled_in_is_read_whole() {
     let whole = sound::decode(file.clone(), None).unwrap();
     for (riff, data) in [(0, 0), (36, 0), (u32::MAX, u32::MAX), (96_000, 96_000), (200_036, 200_000)] {
         let unfinished = [&file[..4], &riff.to_le_bytes(), &file[8..40], &data.to_le_bytes(), &file[44..]].concat();
-        assert_eq!(sound::decode(unfinished, None).unwrap(), whole, "{riff} {data}");
+        let expected = Sound { is_truncated: data == 200_000, ..whole.clone() };
+        assert_eq!(sound::decode(unfinished, None).unwrap(), expected, "{riff} {data}");
     }
 }
 

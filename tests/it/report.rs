@@ -341,9 +341,8 @@ fn tones_are_measured_where_they_are_scored() {
         let said = segments.u8(Column::Tone).unwrap().clone();
         for tone in 1..=5 {
             // Every third tone is heard as a second.
-            let scores = said
-                .iter()
-                .map(|said| if said.unwrap() == tone || (said, tone) == (Some(3), 2) { -(tone as f32) } else { -9.0 });
+            let heard = said.iter().map(|said| said.map(|said| if said == 3 { 2 } else { said }));
+            let scores = heard.map(|heard| if heard == Some(tone) { 0.0_f32 } else { -9.0 });
             segments
                 .set_column(polars::prelude::Column::new(Score::Tone(tone).name().into(), scores.collect_vec()))
                 .unwrap();

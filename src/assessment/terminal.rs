@@ -25,7 +25,7 @@ pub fn render(pack: &Pack, assessment: &Assessment) -> String {
 }
 
 /// What each learner should practise first.
-pub fn render_class(_pack: &Pack, learners: &[Learner]) -> String {
+pub fn render_class(learners: &[Learner]) -> String {
     let summary = |learner: &Learner| {
         let rating = learner.rating().map(|rating| format!("rated {rating} out of 100; ")).unwrap_or_default();
         let mut lines = vec![format!("{}: {rating}{}", learner.name, learner.tally)];

@@ -86,10 +86,10 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     outcome?;
     let learners = || assessment::learners(&pack, &all);
     if all.len() > 1 && !args.json {
-        context.print(format!("\nWhat to practise first\n\n{}", assessment::render_class(&pack, &learners())))?;
+        context.print(format!("\nWhat to practise first\n\n{}", assessment::render_class(&learners())))?;
     }
     if let Some((path, destination)) = handout {
-        destination.write_bytes(report::handout(&pack, &learners())?.into())?;
+        destination.write_bytes(report::handout(&learners())?.into())?;
         context.progress.note(&format!("Wrote {}", path.display()));
     }
     Ok(())

@@ -6,13 +6,12 @@ use minijinja::{Value, context};
 use super::document::fill;
 use crate::Result;
 use crate::assessment::{Finding, Learner, Recording, Text, Word};
-use crate::phonology::Pack;
 
 /// What fits on a sheet, and in a week's practice.
 const SHEET_LENGTH: usize = 5;
 const OVERVIEW_LENGTH: usize = 3;
 
-pub fn handout(_pack: &Pack, learners: &[Learner]) -> Result<String> {
+pub fn handout(learners: &[Learner]) -> Result<String> {
     let counts = learners.iter().flat_map(|learner| learner.first(SHEET_LENGTH)).map(|it| &it.target).counts();
     let shared = counts.into_iter().filter(|&(_, count)| count > 1).sorted_by(|a, b| b.1.cmp(&a.1).then(a.0.cmp(b.0)));
     let shared = shared.map(|(target, count)| context! { label => target.label(), example => target.example(), count });
@@ -88,7 +87,7 @@ mod tests {
         let words = vec![Word { characters: None, letters, is_skipped: false, rating: Some(0) }];
         let recordings = vec![Recording { name: "<i>{{ 1 }}".into(), words, ..Recording::default() }];
         let learner = Learner { name: "<q>Bo".into(), recordings, findings: vec![finding], ..Learner::default() };
-        let page = handout(&Pack::load("english").unwrap(), &[learner.clone(), learner]).unwrap();
+        let page = handout(&[learner.clone(), learner]).unwrap();
         for shown in
             ["<mark>&lt;u&gt;</mark> This is a habit: 3 of 4", "&lt;i&gt;{{ 1 }}", "<small>0</small>", "2 of 2"]
         {

@@ -202,7 +202,7 @@ fn a_summary_names_what_it_has_no_room_for_and_a_rejected_recording_counts_for_n
     let by = |speaker: &str| Assessment { speaker: speaker.into(), ..assessment.clone() };
     let rejected = Assessment { accepted: false, reason: Some(crate::Rejection::Silence), ..by("Ana") };
     assert_eq!(render(&pack, &rejected), "a01: 这 是 书\n  Not assessed: the recording is silent");
-    let summary = render_class(&pack, &learners(&pack, &[by("Al"), rejected, by("Al")]));
+    let summary = render_class(&learners(&pack, &[by("Al"), rejected, by("Al")]));
     let start = "Al: 4 of 12 sounds and 4 of 6 tones right\n  1. sh (a habit: 4 of 4 times)\n";
     assert!(summary.starts_with(start), "{summary}");
     assert!(

@@ -207,7 +207,10 @@ impl Assessor {
         };
         rate(self.pack(), self.models.rater.as_ref(), &utterance.prompt, &segments, &predictions, &mut assessment)?;
         let phones = scores.phones.iter().enumerate().map(|(row, it)| (it.phone, scores.is_obscured(row))).collect();
-        let obscured_tones = assessment.tones.iter().map(|tone| scores.is_unit_obscured(tone.unit)).collect();
+        // Noise can hide a tone, but cannot make a tracked pitch flat.
+        let is_flat = |unit: usize| matches!(scores.tones.get(unit), Some(Some(tone)) if tone.is_flat);
+        let obscured_tones =
+            assessment.tones.iter().map(|it| scores.is_unit_obscured(it.unit) && !is_flat(it.unit)).collect();
         Ok(Draft { assessment, phones, obscured_tones })
     }
 }

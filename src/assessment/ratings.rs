@@ -94,7 +94,9 @@ pub fn rate(
 fn rated(reading: &Reading, rater: Option<&Rater>) -> Rated {
     let words = &reading.words;
     let word_ratings: Vec<f32> = match rater.and_then(|rater| rater.words(reading)) {
-        Some(learned) => words.iter().zip(learned).map(|(word, rating)| rating.min(rule::ceiling(word))).collect(),
+        Some(learned) => {
+            words.iter().zip(learned).map(|(word, rating)| rating.min(rule::ceiling(reading, word))).collect()
+        }
         None => words.iter().map(rule::word).collect(),
     };
     let mean_word = rule::mean(word_ratings.iter().copied()).unwrap_or(0.0);

@@ -142,9 +142,11 @@ impl Sounds {
 
     /// The sound that is asked for at this index of a unit's reading.
     pub fn target(&self, pack: &Pack, unit: &Unit, reading: &[PhoneId], index: usize) -> usize {
+        // Some corpora mark the only vowel of "but" or "up" as unstressed.
+        let is_stressed = |at| unit.stress_at(reading, at) == Some(Stress::Primary);
         let is_here = |sound: &FurtherSound| match &sound.onset {
             Some(onset) => onset.is_at(pack, unit, reading, index),
-            None => sound.schwa && unit.is_schwa(pack, reading, index),
+            None => sound.schwa && unit.is_schwa(pack, reading, index) && (0..reading.len()).any(is_stressed),
         };
         let mut further = self.language.sounds.iter().zip(pack.phones.len()..);
         let allophone = further.find(|&(sound, at)| self.phones[at] == Some(reading[index]) && is_here(sound));
@@ -247,13 +249,13 @@ mod tests {
     #[test]
     fn aspiration_and_schwa_are_asked_for_where_english_has_them() {
         let (pack, sounds) = load("english");
-        let units = pack.read_prompt("potato spin please atlas cup", &Lexicon::default()).unwrap().units;
+        let units = pack.read_prompt("potato spin please atlas cup but[B AH0 T]", &Lexicon::default()).unwrap().units;
         let targets = |unit: &Unit| {
             (0..unit.phones.len()).map(|index| sounds.names[sounds.target(&pack, unit, &unit.phones, index)]).join(" ")
         };
         let found = units.iter().map(targets).collect_vec();
         assert!(found[0].starts_with("P ə tʰ EY"), "{found:?}");
-        assert_eq!(found[1..], ["S P IH N", "pʰ L IY Z", "AE T L ə S", "kʰ AH P"]);
+        assert_eq!(found[1..], ["S P IH N", "pʰ L IY Z", "AE T L ə S", "kʰ AH P", "B AH T"]);
     }
 
     #[test]

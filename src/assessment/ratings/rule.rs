@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::pauses::MIN_PAUSE_SECONDS;
 use super::reading::{Reading, Word};
+use crate::corpus::Aspect;
 use crate::detectors::certainty::{BEYOND_DOUBT, DOUBTFUL, SURE};
 
 /// Points that straight lines join. The curve is level beyond its ends.
@@ -14,9 +15,12 @@ type Curve = &'static [(f32, f32)];
 // The curves and weights were set by hand, with the timing of mandarin-native and mandarin-learners in view.
 /// A token's credit by its log odds. speechocean762's experts give most words with an error 3 or 4 out of 10.
 const CREDIT: Curve = &[(DOUBTFUL - 1.0, 1.0), (DOUBTFUL, 0.9), (SURE, 0.5), (BEYOND_DOUBT, 0.3)];
-/// By the log odds of a sure finding. It is milder than the credit: on speechocean762's training speakers, the credit
-/// as a ceiling cost the words 0.06 or more of their correlation, and this about 0.01.
-const CEILING: Curve = &[(SURE, 0.7), (BEYOND_DOUBT, 0.5), (2.0 * BEYOND_DOUBT, 0.3)];
+/// By the log odds of a sure finding. Experts pass much in an accented speaker's words: on speechocean762's training
+/// speakers, the native ceiling for all cost the words 0.09 of their correlation, and the other under 0.01.
+const LEARNER_CEILING: Curve = &[(SURE, 0.9), (BEYOND_DOUBT, 0.85), (2.0 * BEYOND_DOUBT, 0.6)];
+const NATIVE_CEILING: Curve = &[(SURE, 0.7), (BEYOND_DOUBT, 0.5), (2.0 * BEYOND_DOUBT, 0.3)];
+/// The native ceiling's share, by the accuracy that the voice as a whole suggests. Few rated learners reach it.
+const NATIVENESS: Curve = &[(0.88, 0.0), (0.95, 1.0)];
 /// By syllables a second. Three in four native sentences reach the last point.
 const PACE: Curve = &[(1.5, 0.4), (3.0, 0.75), (NATIVE_PACE, 1.0)];
 const NATIVE_PACE: f32 = 4.0;
@@ -53,8 +57,11 @@ pub fn lowest_credit(word: &Word) -> f32 {
 }
 
 /// The most that a learned rating may give the word.
-pub fn ceiling(word: &Word) -> f32 {
-    word.log_odds().filter(|&log_odds| log_odds > SURE).map(|log_odds| along(CEILING, log_odds)).fold(1.0, f32::min)
+pub fn ceiling(reading: &Reading, word: &Word) -> f32 {
+    let nativeness = along(NATIVENESS, reading.delivery[Aspect::Accuracy as usize]);
+    let at =
+        |log_odds| nativeness * along(NATIVE_CEILING, log_odds) + (1.0 - nativeness) * along(LEARNER_CEILING, log_odds);
+    word.log_odds().filter(|&log_odds| log_odds > SURE).map(at).fold(1.0, f32::min)
 }
 
 /// The worst token's credit, times the mean of the others'.

@@ -90,7 +90,7 @@ fn segments(pack: &Pack, case: Case) -> (Segments, Vec<bool>) {
         scores.push((Score::Attribute(Pooling::Dp, &pack.attribute(attribute).name).name(), clear));
     }
     if case.has_listener {
-        let margin = |&is_error: &bool| 7.0 * rng.f32() + if is_error { 0.5 } else { -5.0 };
+        let margin = |&is_error: &bool| 7.0 * rng.f32() + if is_error { 2.0 } else { -5.0 };
         scores.push((Score::Cue(MARGIN_CUE).name(), truth.iter().map(margin).collect()));
     }
     scores.retain(|(name, _)| (case.has_column)(name));

@@ -149,6 +149,9 @@ fn set_status(segments: &mut Segments, utterances: &[&str], status: Status, reas
 fn the_verdict_that_learners_get_is_measured() {
     let scratch = Scratch::new();
     untrained(&scratch, Plan::default(), |_, segments| set_status(segments, &["u019"], Status::Rejected, "no match"));
+    assert!(write_report(&scratch).0.contains("a phone is wrong if gop is sure of it in the light of"));
+    // Under a flag rate the verdict weighs no habits, and so can be told from the detector's own.
+    scratch.run(&["train", "--project", "p", "--flag-rate", "0.01"]);
     let (printed, metrics) = write_report(&scratch);
     assert!(printed.contains("a phone is wrong if gop flags it"), "{printed}");
     assert!(scratch.read("p/report/index.html").contains("Learners are told that a phone is wrong if gop flags it"));

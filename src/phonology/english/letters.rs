@@ -13,7 +13,9 @@ const SILENT_LETTER_COST: u32 = 2;
 const UNLISTED_LETTER_COST: u32 = 3;
 /// A vowel letter for a consonant, or the reverse.
 const WRONG_CLASS_COST: u32 = 6;
-const UNSPELLED_PHONE_COST: u32 = 3;
+/// A vowel is more often left unwritten, as in "table".
+const UNSPELLED_VOWEL_COST: u32 = 3;
+const UNSPELLED_CONSONANT_COST: u32 = 4;
 
 /// The cheapest way to spell the first phones with the first letters.
 #[derive(Clone, Copy)]
@@ -87,9 +89,10 @@ fn cheapest_spellings(pack: &Pack, letters: &[char], phones: &[PhoneId]) -> Vec<
             }
         }
         let is_vowel_letter = letters.get(start).is_some_and(|&letter| "aeiouy".contains(letter));
-        let suits = is_vowel_letter == (pack.phone(phone).class == PhoneClass::Vowel);
+        let is_vowel = pack.phone(phone).class == PhoneClass::Vowel;
+        let suits = is_vowel_letter == is_vowel;
         offer(row + 1, start + 1, if suits { UNLISTED_LETTER_COST } else { WRONG_CLASS_COST }, Step::Phone(1));
-        offer(row + 1, start, UNSPELLED_PHONE_COST, Step::Phone(0));
+        offer(row + 1, start, if is_vowel { UNSPELLED_VOWEL_COST } else { UNSPELLED_CONSONANT_COST }, Step::Phone(0));
     }
     table
 }

@@ -54,10 +54,18 @@ fn a_project_of_format_1_opens_without_its_acoustic_model() {
 /// Every edit and every acoustic time, as the fixture's own export has them.
 #[track_caller]
 fn exports_as_it_did(scratch: &Scratch, project: &str) {
+    exports_the_same(scratch, project, &[&EDITED[..], &["start", "end"]].concat());
+}
+
+const EDITED: [&str; 7] = ["speaker", "split", "phone", "label", "heard", "heard_tone", "note"];
+
+#[track_caller]
+fn exports_the_same(scratch: &Scratch, project: &str, columns: &[&str]) {
     scratch.run(&["export", "--project", project, "--format", "csv", "--out", "now.csv"]);
-    let columns = ["speaker", "split", "phone", "label", "heard", "heard_tone", "note", "start", "end"];
     let table = |name: &str| -> Table { records(&scratch.path(name)) };
-    let cells = |name: &str| table(name).iter().map(|row| columns.map(|it| row[it].clone())).sorted().collect_vec();
+    let cells = |name: &str| {
+        table(name).iter().map(|row| columns.iter().map(|&it| row[it].clone()).collect_vec()).sorted().collect_vec()
+    };
     assert_eq!(cells("now.csv"), cells("export.csv"));
 }
 
@@ -99,8 +107,11 @@ fn edits_of_format_1_follow_their_sound_and_land_on_no_other() {
     {
         std::fs::rename(scratch.path(&from), scratch.path(&to)).unwrap();
     }
+    // This fits and aligns again, so of the times only the edited ones must stay.
     scratch.run(&["run", "--project", "project"]);
-    exports_as_it_did(&scratch, "project");
+    exports_the_same(&scratch, "project", &EDITED);
+    let rows = records(&scratch.path("now.csv"));
+    assert!(rows.iter().any(|row| ["phone", "start", "end"].map(|it| &row[it]) == ["zh", "0.07", "0.14"]));
     let first = |project: &str| {
         scratch.run(&["export", "--project", project, "--format", "csv", "--out", "first.csv"]);
         records(&scratch.path("first.csv")).iter().step_by(2).take(2).map(|row| row["label"].clone()).join(" ")

@@ -101,6 +101,30 @@ fn strictness_moves_the_line_and_nothing_else() {
 }
 
 #[test]
+fn a_class_gets_the_same_verdicts_from_assess_as_from_its_project() {
+    let Some(learners) = shared("corpora/mandarin-learners") else { return };
+    let (scratch, source) = (Scratch::new(), learners.to_str().unwrap());
+    scratch.run(&["run", source, "--project", "p", "--language", "mandarin"]);
+    let printed = scratch.run(&["assess", source, "--project", "p", "--json"]).stdout;
+    let assessed: Vec<Value> = printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let reported = crate::report::records(&scratch.path("p/report/verdicts.csv"));
+    // A project knows nothing of the notes, which keep a learner's obscured phones out of their habits.
+    let has_note = |speaker: &str| {
+        assessed.iter().any(|it| {
+            it["speaker"] == speaker && it["notes"][0].as_object().is_some_and(|note| note["kind"] != "extra-speech")
+        })
+    };
+    let compared: Vec<_> = reported.iter().filter(|row| !has_note(&row["speaker"])).collect();
+    assert!(compared.len() > 50 && compared.iter().any(|row| row["verdict"] == "incorrect"));
+    for row in compared {
+        let utterance = assessed.iter().find(|it| it["utterance"] == *row["utterance"]).unwrap();
+        let phone = &utterance["phones"][row["position"].parse::<usize>().unwrap()];
+        let difference = phone["score"].as_f64().unwrap() - row["score"].parse::<f64>().unwrap();
+        assert!(difference.abs() < 1e-3 && phone["verdict"] == *row["verdict"], "{phone} against {row:?}");
+    }
+}
+
+#[test]
 fn tells_an_omitted_syllable_and_an_added_one() {
     let Some(audio) = shared(NATIVE) else { return };
     let longer = assess(&audio, "我家有四口人出", "mandarin");

@@ -61,7 +61,7 @@ class Listener:
     def __init__(self, whisper: Path, outputs: dict[str, int]) -> None:
         with safe_open(whisper, "pt") as file:
             wanted = ("conv", "embed", *(f"layers.{layer}." for layer in range(LAYERS)))
-            names = [name.removeprefix("model.encoder.") for name in file.keys()]
+            names = [name.removeprefix("model.encoder.") for name in file.offset_keys()]
             self.frozen = {it: file.get_tensor(f"model.encoder.{it}").float() for it in names if it.startswith(wanted)}
         self.changes: dict[str, Tensor] = {}
         for name, weight in self.frozen.items():
@@ -114,7 +114,7 @@ class Listener:
 def pool(frames: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
     """The mean of each third of each span, and its log length."""
     sums, lengths = F.pad(frames.cumsum(0), (0, 0, 1, 0)), ends - starts
-    parts = [(starts + lengths * at // PARTS, starts + (lengths * (at + 1) + PARTS - 1) // PARTS) for at in range(PARTS)]
+    parts = [(starts + lengths * at // PARTS, ends - lengths * (PARTS - 1 - at) // PARTS) for at in range(PARTS)]
     means = [(sums[end] - sums[start]) / (end - start)[:, None] for start, end in parts]
     return torch.cat([*means, lengths.log()[:, None]], 1)
 
@@ -124,7 +124,7 @@ class Example:
     start: int
     end: int
     sound: int
-    """The sound that the speaker may have said instead, and whose merger that is."""
+    # The sound that the speaker may have said instead, and whose merger that is.
     partner: int
     merger: tuple[str, int] | None
 

@@ -7,13 +7,13 @@ import zlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-Samples = NDArray[np.float32]
+Samples: TypeAlias = NDArray[np.float32]
 
 RATE, HOP, FRAME = 16_000, 160, 320
 OMITTED = "-"
@@ -39,7 +39,7 @@ class Token:
     unit: int
     is_vowel: bool
     samples: Samples
-    """The pause after it."""
+    # The pause after it.
     pause: Samples
     starts_unit: bool
 
@@ -57,8 +57,9 @@ class Speaker:
 class Piece:
     samples: Samples
     sound: str | None = None
+    # NaN keeps the piece at its own pace.
     slowness: float = 1.0
-    """It is the speaker's own token, which they may have merged with another sound."""
+    # It is the speaker's own token, which they may have merged with another sound.
     is_own: bool = False
 
 
@@ -169,7 +170,7 @@ class Cutter:
             vowel = samples[: int(len(samples) * random.uniform(0.5, 0.65))]
             return Piece(vowel * np.minimum(np.linspace(5, 0.2, len(vowel), dtype=np.float32), 1), "ɑ̃", 1.7)
         if token.sound in TRILLED and len(samples) >= 4 * FRAME:
-            # A slower beat would be no trill, so the caller's slowing is undone below.
+            # A slower beat would be no trill.
             return Piece(trilled(samples, 0.45 if token.is_vowel else -1), "trill", math.nan)
         return None
 

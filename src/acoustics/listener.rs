@@ -13,6 +13,7 @@ use ndarray::{Array2, Axis, s};
 use rayon::prelude::*;
 
 pub use self::sounds::{Lines, Slip, Sounds};
+use super::measure::MAX_OMITTED_FRAMES;
 use super::scores::{ScoredPhone, UtteranceScores};
 use crate::error::Fault;
 use crate::frontend::features::{FRAME_SECONDS, Features, HOPS_PER_FRAME, part_of};
@@ -113,6 +114,10 @@ impl Listener {
                 let target = self.sounds.target(pack, &units[phone.unit], &reading, index);
                 let others = self.sounds.other_targets(pack, &units[phone.unit], &reading, index);
                 let (rival, lead) = self.sounds.best_rival(target, &others, &own, &framewise);
+                // A phone that was left out is squeezed into the sound of its neighbour.
+                let neighbours = [index.wrapping_sub(1), index + 1].map(|at| reading.get(at).map(|it| it.index()));
+                let is_squeezed = span.len() <= MAX_OMITTED_FRAMES && neighbours.contains(&Some(rival));
+                let rival = if is_squeezed { self.sounds.omission() } else { rival };
                 let margin = lead * (span.len().min(MAX_COUNTED_FRAMES) as f32 / USUAL_FRAMES).powf(LENGTH_POWER);
                 phone.opinion = Some(Opinion { margin, target, rival, attributes: self.attributes(pack, logits) });
             }

@@ -17,7 +17,7 @@ use crate::phonology::Pack;
 /// A phone may still turn up this many frames beyond each end of its segment.
 const NEARBY_FRAMES: usize = 3;
 /// A phone that was left out gets no more frames than this from its neighbours. A longer one was replaced.
-const MAX_OMITTED_FRAMES: usize = 3;
+pub(super) const MAX_OMITTED_FRAMES: usize = 3;
 /// A phone's level is measured against this quantile of the utterance's frames.
 const LOUD_QUANTILE: f32 = 0.95;
 

@@ -195,6 +195,10 @@ impl Sounds {
         standings.iter().enumerate().filter_map(lead).max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((target, f32::NAN))
     }
 
+    pub(super) fn omission(&self) -> usize {
+        self.names.len() - 1
+    }
+
     /// The phone that a rival counts as: the target's own for a foreign sound, and `None` for an omission.
     pub fn phone_heard(&self, target: PhoneId, rival: usize) -> Option<PhoneId> {
         (*self.names.get(rival)? != OMITTED).then(|| self.phones[rival].unwrap_or(target))

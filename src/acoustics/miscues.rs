@@ -12,20 +12,24 @@ use ndarray::Array2;
 use super::align::{AlignmentGraph, NodeKind, Supplied, best_likelihoods};
 use super::states::{SILENCE, States};
 use super::viterbi::START;
+use crate::learning::statistics::quantile;
 use crate::phonology::{PhoneId, Unit};
 
 // The costs are log likelihoods. They were chosen on training speakers' recordings, as they are and with simulated
 // slips. Lower ones take words that were said fast or badly for slips.
 /// A run of skipped units costs this, and `SKIPPED_PHONE_COST` for each of its phones.
-const SKIP_COST: f32 = 12.0;
-const SKIPPED_PHONE_COST: f32 = 2.0;
+const SKIP_COST: f32 = 13.0;
+const SKIPPED_PHONE_COST: f32 = 1.5;
 /// Going back costs this, however far.
 const REPEAT_COST: f32 = 17.0;
 /// Other speech costs this, and `JOINED_COST` at each end that has no pause.
-const OTHER_SPEECH_COST: f32 = 12.0;
+const OTHER_SPEECH_COST: f32 = 18.0;
 const JOINED_COST: f32 = 10.0;
 /// Each of its frames scores this far below the likeliest state, which is worse than a heavy accent does.
 const OTHER_FRAME_COST: f32 = 2.5;
+/// Where a frame of the median unit costs more than this, the costs of slips grow in step, up to `MAX_CAUTION` times.
+const CLEAR_FRAME_COST: f32 = 0.35;
+const MAX_CAUTION: f32 = 3.0;
 
 // The rest were set by hand.
 /// In a pause, silence scores within this of the likeliest state for `MIN_PAUSE_FRAMES`.
@@ -80,7 +84,19 @@ pub struct MiscueSearch<'a> {
 impl MiscueSearch<'_> {
     /// `supplied` is as for [`super::align::align`]. There is at least one frame.
     pub fn run(&self, supplied: &[Option<Supplied>]) -> Option<Miscues> {
-        let (graph, best) = (self.graph(), best_likelihoods(self.likelihoods));
+        let (tokens, other) = self.search(supplied, 1.0)?;
+        let is_plain = other.is_empty() && tokens.iter().map(|token| token.unit).eq(0..self.units.len());
+        // An accented word fits its own phones badly, and so passes for a slip more easily.
+        let costs: Vec<f32> = tokens.iter().map(|token| token.cost / token.frames.len() as f32).collect();
+        let caution = if costs.is_empty() { 1.0 } else { (quantile(&costs, 0.5) / CLEAR_FRAME_COST).min(MAX_CAUTION) };
+        let (tokens, other) =
+            if is_plain || caution <= 1.0 { (tokens, other) } else { self.search(supplied, caution)? };
+        Some(self.sort(&tokens, &other))
+    }
+
+    /// The units that were said, and the frames of other speech. `caution` multiplies the cost of every slip.
+    fn search(&self, supplied: &[Option<Supplied>], caution: f32) -> Option<(Vec<Token>, Vec<Range<usize>>)> {
+        let (graph, best) = (self.graph(caution), best_likelihoods(self.likelihoods));
         let silence = self.likelihoods.column(SILENCE);
         let is_quiet: Vec<bool> = best.iter().zip(silence).map(|(best, it)| best - it <= MAX_PAUSE_COST).collect();
         let mut is_pause: Vec<bool> = (is_quiet.chunk_by(|a, b| a == b))
@@ -115,28 +131,34 @@ impl MiscueSearch<'_> {
                 _ => before = None,
             }
         }
-        Some(self.sort(&tokens, &other))
+        Some((tokens, other))
     }
 
     /// Between two units lies a pause, a skip or other speech. A skip beside other speech would be a word said badly.
-    fn graph(&self) -> AlignmentGraph {
+    fn graph(&self, caution: f32) -> AlignmentGraph {
         let mut prompt = AlignmentGraph::empty();
         // Where each unit may start, and the nodes of its first states.
         let (mut starts, mut entries) = (Vec::new(), Vec::new());
         let (mut said, mut running, mut skipped) = (START, None, prompt.graph.junction(&[]));
         for before_unit in 0..=self.units.len() {
             let pause = prompt.emitting(&[(said, 0.0), (skipped, 0.0)], NodeKind::Pause);
-            let mut other = (said, OTHER_SPEECH_COST);
+            let mut other = (said, caution * OTHER_SPEECH_COST);
             for is_edge in [true, false, true] {
                 other = (prompt.emitting(&[other], NodeKind::Inserted { before_unit, is_edge }), 0.0);
             }
             let start = prompt.graph.junction(&[(said, 0.0), (skipped, 0.0), (pause, 0.0), other]);
             starts.push(start);
             let Some(unit) = self.units.get(before_unit) else { break };
-            let cost = SKIPPED_PHONE_COST * unit.readings().map(Vec::len).min().unwrap_or(0) as f32;
-            skipped = prompt.graph.junction(&[(skipped, cost), (said, SKIP_COST + cost)]);
+            let cost = caution * SKIPPED_PHONE_COST * unit.readings().map(Vec::len).min().unwrap_or(0) as f32;
+            skipped = prompt.graph.junction(&[(skipped, cost), (said, caution * SKIP_COST + cost)]);
             // The second arc is the way back, whose source does not exist yet.
-            let added = prompt.readings(self.states, before_unit, unit, &[(start, 0.0), (START, REPEAT_COST)], running);
+            let added = prompt.readings(
+                self.states,
+                before_unit,
+                unit,
+                &[(start, 0.0), (START, caution * REPEAT_COST)],
+                running,
+            );
             (said, running) = (prompt.graph.junction(&added.ends), added.running);
             entries.push(added.firsts);
         }

@@ -11,6 +11,10 @@ use crate::acoustics::states::SILENCE;
 /// training speakers: nine in ten of their attempts cost less, and hardly any other sentence does.
 const MAX_ATTEMPT_COST: f32 = 1.1;
 
+/// One word this short that is missing between its neighbours was more often slurred than skipped, by the experts'
+/// ratings of speechocean762's training speakers.
+const MAX_SLURRED_PHONES: usize = 3;
+
 // The rest were set by hand.
 /// A learner who follows the teacher fits worse, yet takes the teacher's place up to this cost.
 const MAX_REPLACING_COST: f32 = 1.5;
@@ -70,6 +74,7 @@ impl MiscueSearch<'_> {
         }
         passed.sort_by_key(|it| it.frames.start);
         self.restore_misread(&mut judged, &mut passed);
+        self.restore_slurred(&mut judged, &passed);
         let mut miscues =
             Miscues { pieces: pieces(&judged, &passed, &joined, self.likelihoods.nrows()), ..Miscues::default() };
         for PassedOver { frames, role, repeats } in passed {
@@ -161,13 +166,31 @@ impl MiscueSearch<'_> {
                 continue;
             }
             let heard: usize = passed[inside.clone()].iter().map(|it| it.frames.len()).sum();
-            let needed = units.clone().flat_map(|unit| &self.units[unit].phones).map(|&it| self.states.of(it).len());
-            if (needed.sum()..=MAX_PHONE_FRAMES * self.phones(units.clone())).contains(&heard) {
+            if (self.least_frames(units.clone())..=MAX_PHONE_FRAMES * self.phones(units.clone())).contains(&heard) {
                 let frames = passed[inside.start].frames.start..passed[inside.end - 1].frames.end;
                 passed.drain(inside);
                 judged.splice(next..next, units.map(|unit| Token { unit, frames: frames.clone(), cost: 0.0 }));
             }
         }
+    }
+
+    /// A short word alone may melt into its neighbours, so its phones are judged instead. A syllable with a tone does not.
+    fn restore_slurred(&self, judged: &mut Vec<Token>, passed: &[PassedOver]) {
+        for next in (1..judged.len()).rev() {
+            let (before, after) = (&judged[next - 1], &judged[next]);
+            let (unit, frames) = (before.unit + 1, before.frames.start..after.frames.end);
+            let is_slurred = after.unit == unit + 1
+                && self.units[unit].tones.is_empty()
+                && self.units[unit].phones.len() <= MAX_SLURRED_PHONES
+                && !passed.iter().any(|it| frames.contains(&it.frames.start));
+            if is_slurred && self.least_frames(unit - 1..unit + 2) <= frames.len() {
+                judged.insert(next, Token { unit, frames: before.frames.end..before.frames.end, cost: 0.0 });
+            }
+        }
+    }
+
+    fn least_frames(&self, units: Range<usize>) -> usize {
+        self.units[units].iter().flat_map(|unit| &unit.phones).map(|&phone| self.states.of(phone).len()).sum()
     }
 
     /// A wrong sound that is drawn out fits its phone worse than other speech would, and must still be judged.

@@ -17,10 +17,10 @@ type Curve = &'static [(f32, f32)];
 const CREDIT: Curve = &[(DOUBTFUL - 1.0, 1.0), (DOUBTFUL, 0.9), (SURE, 0.5), (BEYOND_DOUBT, 0.3)];
 /// By the log odds of a sure finding. Experts pass much in an accented speaker's words: on speechocean762's training
 /// speakers, the native ceiling for all cost the words 0.09 of their correlation, and the other under 0.01.
-const LEARNER_CEILING: Curve = &[(SURE, 0.9), (BEYOND_DOUBT, 0.85), (2.0 * BEYOND_DOUBT, 0.6)];
+const LEARNER_CEILING: Curve = &[(SURE, 0.95), (BEYOND_DOUBT, 0.9), (2.0 * BEYOND_DOUBT, 0.6)];
 const NATIVE_CEILING: Curve = &[(SURE, 0.7), (BEYOND_DOUBT, 0.5), (2.0 * BEYOND_DOUBT, 0.3)];
 /// The native ceiling's share, by the accuracy that the voice as a whole suggests. Few rated learners reach it.
-const NATIVENESS: Curve = &[(0.88, 0.0), (0.95, 1.0)];
+const NATIVENESS: Curve = &[(0.9, 0.0), (0.96, 1.0)];
 /// By syllables a second. Three in four native sentences reach the last point.
 const PACE: Curve = &[(1.5, 0.4), (3.0, 0.75), (NATIVE_PACE, 1.0)];
 const NATIVE_PACE: f32 = 4.0;

@@ -17,19 +17,16 @@ use crate::phonology::{PhoneId, Unit};
 
 // The costs are log likelihoods. They were chosen on training speakers' recordings, as they are and with simulated
 // slips. Lower ones take words that were said fast or badly for slips.
-/// A run of skipped units costs this, and `SKIPPED_PHONE_COST` for each of its phones.
-const SKIP_COST: f32 = 13.0;
-const SKIPPED_PHONE_COST: f32 = 1.5;
+const BETWEEN_SYLLABLES: SlipCosts = SlipCosts { skip: 12.0, skipped_phone: 2.0, other_speech: 12.0, max_caution: 1.0 };
+const BETWEEN_WORDS: SlipCosts = SlipCosts { skip: 13.0, skipped_phone: 1.5, other_speech: 18.0, max_caution: 3.0 };
 /// Going back costs this, however far.
 const REPEAT_COST: f32 = 17.0;
-/// Other speech costs this, and `JOINED_COST` at each end that has no pause.
-const OTHER_SPEECH_COST: f32 = 18.0;
+/// Other speech costs this more at each end that has no pause.
 const JOINED_COST: f32 = 10.0;
 /// Each of its frames scores this far below the likeliest state, which is worse than a heavy accent does.
 const OTHER_FRAME_COST: f32 = 2.5;
-/// Where a frame of the median unit costs more than this, the costs of slips grow in step, up to `MAX_CAUTION` times.
+/// Where a frame of the median unit costs more than this, the costs of slips grow in step.
 const CLEAR_FRAME_COST: f32 = 0.35;
-const MAX_CAUTION: f32 = 3.0;
 
 // The rest were set by hand.
 /// In a pause, silence scores within this of the likeliest state for `MIN_PAUSE_FRAMES`.
@@ -37,6 +34,15 @@ const MAX_PAUSE_COST: f32 = 2.0;
 const MIN_PAUSE_FRAMES: usize = 3;
 /// A piece ends at the first pause after this many frames, so that aligning it again takes little time.
 pub const PIECE_FRAMES: usize = 1500;
+
+struct SlipCosts {
+    /// A run of skipped units costs this, and `skipped_phone` for each of its phones.
+    skip: f32,
+    skipped_phone: f32,
+    other_speech: f32,
+    /// A poor fit multiplies the costs by no more than this.
+    max_caution: f32,
+}
 
 /// Units that were read straight through, and frames that hold them and no other speech.
 #[derive(Debug, Clone, PartialEq)]
@@ -88,10 +94,19 @@ impl MiscueSearch<'_> {
         let is_plain = other.is_empty() && tokens.iter().map(|token| token.unit).eq(0..self.units.len());
         // An accented word fits its own phones badly, and so passes for a slip more easily.
         let costs: Vec<f32> = tokens.iter().map(|token| token.cost / token.frames.len() as f32).collect();
-        let caution = if costs.is_empty() { 1.0 } else { (quantile(&costs, 0.5) / CLEAR_FRAME_COST).min(MAX_CAUTION) };
+        let caution = if costs.is_empty() {
+            1.0
+        } else {
+            (quantile(&costs, 0.5) / CLEAR_FRAME_COST).min(self.costs().max_caution)
+        };
         let (tokens, other) =
             if is_plain || caution <= 1.0 { (tokens, other) } else { self.search(supplied, caution)? };
         Some(self.sort(&tokens, &other))
+    }
+
+    /// Words vary more in how they are said than syllables with tones do.
+    fn costs(&self) -> SlipCosts {
+        if self.units.first().is_some_and(|unit| !unit.tones.is_empty()) { BETWEEN_SYLLABLES } else { BETWEEN_WORDS }
     }
 
     /// The units that were said, and the frames of other speech. `caution` multiplies the cost of every slip.
@@ -142,15 +157,15 @@ impl MiscueSearch<'_> {
         let (mut said, mut running, mut skipped) = (START, None, prompt.graph.junction(&[]));
         for before_unit in 0..=self.units.len() {
             let pause = prompt.emitting(&[(said, 0.0), (skipped, 0.0)], NodeKind::Pause);
-            let mut other = (said, caution * OTHER_SPEECH_COST);
+            let mut other = (said, caution * self.costs().other_speech);
             for is_edge in [true, false, true] {
                 other = (prompt.emitting(&[other], NodeKind::Inserted { before_unit, is_edge }), 0.0);
             }
             let start = prompt.graph.junction(&[(said, 0.0), (skipped, 0.0), (pause, 0.0), other]);
             starts.push(start);
             let Some(unit) = self.units.get(before_unit) else { break };
-            let cost = caution * SKIPPED_PHONE_COST * unit.readings().map(Vec::len).min().unwrap_or(0) as f32;
-            skipped = prompt.graph.junction(&[(skipped, cost), (said, caution * SKIP_COST + cost)]);
+            let cost = caution * self.costs().skipped_phone * unit.readings().map(Vec::len).min().unwrap_or(0) as f32;
+            skipped = prompt.graph.junction(&[(skipped, cost), (said, caution * self.costs().skip + cost)]);
             // The second arc is the way back, whose source does not exist yet.
             let added = prompt.readings(
                 self.states,

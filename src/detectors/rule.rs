@@ -94,7 +94,12 @@ impl DecisionRule {
     fn log_odds(&self, detector: usize, score: f32) -> f32 {
         let threshold = self.detectors[detector].1;
         let gap = self.doubts.get(detector).map(|&doubt| (logit(threshold) - logit(doubt)).max(MIN_LINE_GAP));
-        let log_odds = SURE + (logit(score) - logit(threshold)) * gap.map_or(1.0, |gap| (SURE - DOUBTFUL) / gap);
+        let slope = gap.map_or(1.0, |gap| (SURE - DOUBTFUL) / gap);
+        let mut log_odds = SURE + (logit(score) - logit(threshold)) * slope;
+        // Between lines that lie far apart the scale is squeezed. Below them it is not, or good tokens would make a habit.
+        if log_odds < DOUBTFUL && slope < 1.0 {
+            log_odds = DOUBTFUL + (log_odds - DOUBTFUL) / slope;
+        }
         // Rounding must not move a score across its threshold.
         if score > threshold { log_odds.max(SURE.next_up()) } else { log_odds.min(SURE) }
     }

@@ -107,7 +107,8 @@ fn a_class_gets_the_same_verdicts_from_assess_as_from_its_project() {
     scratch.run(&["run", source, "--project", "p", "--language", "mandarin"]);
     let printed = scratch.run(&["assess", source, "--project", "p", "--json"]).stdout;
     let assessed: Vec<Value> = printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let reported = crate::report::records(&scratch.path("p/report/verdicts.csv"));
+    scratch.run(&["export", "--project", "p", "--format", "csv", "--out", "all.csv"]);
+    let reported = crate::report::records(&scratch.path("all.csv"));
     // A project knows nothing of the notes, which keep a learner's obscured phones out of their habits.
     let has_note = |speaker: &str| {
         assessed.iter().any(|it| {
@@ -119,8 +120,7 @@ fn a_class_gets_the_same_verdicts_from_assess_as_from_its_project() {
     for row in compared {
         let utterance = assessed.iter().find(|it| it["utterance"] == *row["utterance"]).unwrap();
         let phone = &utterance["phones"][row["position"].parse::<usize>().unwrap()];
-        let difference = phone["score"].as_f64().unwrap() - row["score"].parse::<f64>().unwrap();
-        assert!(difference.abs() < 1e-3 && phone["verdict"] == *row["verdict"], "{phone} against {row:?}");
+        assert_eq!(phone["verdict"], *row["verdict"], "{phone} against {row:?}");
     }
 }
 

@@ -55,7 +55,9 @@ fn a_restart_or_a_repeated_word_is_judged_the_last_time() {
 
 #[test]
 fn a_skip_takes_no_frames_and_only_an_early_end_is_partial() {
-    check("B IH G S W IH M D IY P", "0 - 3 7");
+    check("B IH G F IH SH D IY P", "0 3 - 6");
+    // One short word may have been slurred, so it is judged.
+    check("B IH G S W IH M D IY P", "0 2 4 7");
     check("B IH G - D IY P", "0 - - 4");
     check("B IH G F IH SH -", "0 3 - - partial");
 }

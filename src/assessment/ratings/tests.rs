@@ -120,7 +120,9 @@ fn slips_and_findings_cost_the_same_things_whether_ratings_are_learned_or_not() 
         assert_eq!(Ratings { total: clean.total, ..sentence }, Ratings { completeness: 50, ..clean });
         assert!(sentence.total.abs_diff(clean.total / 2) <= 1 && units[2] > 90 && units[3..] == [0; 3]);
 
-        let wrong = rate(&[], |words| words[..3].iter_mut().for_each(|it| it.phones[1].log_odds = BEYOND_DOUBT));
+        let wrong =
+            reading(SIX, &[], |words| words[..3].iter_mut().for_each(|it| it.phones[1].log_odds = BEYOND_DOUBT));
+        let wrong = rated(&Reading { delivery: [0.97; 4], ..wrong }, rater);
         assert!(wrong.units[0] <= 50 && wrong.units[3] > 90, "{wrong:?}");
         assert!(wrong.sentence.accuracy <= 75 && wrong.sentence.total < clean.total - 8, "{wrong:?}");
 

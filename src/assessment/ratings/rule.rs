@@ -61,7 +61,10 @@ pub fn ceiling(reading: &Reading, word: &Word) -> f32 {
     let nativeness = along(NATIVENESS, reading.delivery[Aspect::Accuracy as usize]);
     let at =
         |log_odds| nativeness * along(NATIVE_CEILING, log_odds) + (1.0 - nativeness) * along(LEARNER_CEILING, log_odds);
-    word.log_odds().filter(|&log_odds| log_odds > SURE).map(at).fold(1.0, f32::min)
+    let is_sure = |log_odds: &f32| *log_odds > SURE;
+    // The experts' mildness was measured on sounds, and says nothing of tones.
+    let of_tone = word.tone_log_odds.filter(is_sure).map_or(1.0, |log_odds| along(NATIVE_CEILING, log_odds));
+    word.phones.iter().map(|phone| phone.log_odds).filter(is_sure).map(at).fold(of_tone, f32::min)
 }
 
 /// The worst token's credit, times the mean of the others'.

@@ -99,7 +99,7 @@ fn only_a_sure_finding_overrules_a_learned_word_rating() {
         (words[0].phones[0].log_odds, words[1].phones[0].log_odds) = (SURE, SURE + 0.01);
         words[2].tone_log_odds = Some(f32::INFINITY);
     };
-    for (voice, limits) in [(0.7, [95, 60]), (0.97, [70, 30])] {
+    for (voice, limits) in [(0.7, [95, 30]), (0.97, [70, 30])] {
         let reading = Reading { delivery: [voice; 4], ..reading(SIX, &[], findings) };
         let units = rated(&reading, Some(&rater(true))).units;
         assert!(units[0] > 90 && units[1..3] == limits, "{units:?}");

@@ -37,7 +37,7 @@ pub fn section(corpora: &Path) -> Outcome<String> {
         }
     }
     Ok(format!(
-        "## English sounds\n\nOn test speakers.\n\n{HEADER}\n{}\n\nIn `english-accents`, a speaker's share of sure findings \
+        "## English sounds\n\nOn test speakers. `english-accents` is a **development set**: the sure line was lowered after it had been measured.\n\n{HEADER}\n{}\n\nIn `english-accents`, a speaker's share of sure findings \
          tells late learners from Americans with an AUC of {apart:.3}.",
         rows.join("\n")
     ))

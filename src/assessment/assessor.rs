@@ -200,6 +200,7 @@ impl Assessor {
         let mut assessment = Assessment {
             utterance: utterance.id.clone(),
             speaker: utterance.speaker.clone(),
+            assignment: utterance.assignment().to_owned(),
             accepted: scores.rejection.is_none(),
             reason: scores.rejection.clone(),
             ratings: None,

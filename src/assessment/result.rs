@@ -23,6 +23,9 @@ pub struct Assessment {
     /// The recording's name. It is empty for sound that a program hands over.
     pub utterance: String,
     pub speaker: String,
+    /// The homework that it was handed in for. It is empty where the source does not tell.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub assignment: String,
     /// Whether the recording is the whole prompt, however well it is said.
     pub accepted: bool,
     /// Why it is not.

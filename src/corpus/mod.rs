@@ -39,8 +39,8 @@ pub use paths::moved_along;
 pub use posteriors::Posteriors;
 pub use ratings::{Aspect, ExpertRatings, learnable_aspects};
 pub use records::{
-    Annotation, BEST_GRADE, Corpus, DEFAULT_ERROR_GRADE, ErrorKind, Fields, Label, Recording, Simulated, Speaker,
-    Split, UNNAMED_PHONE, Utterance,
+    ASSIGNMENT, Annotation, BEST_GRADE, Corpus, DEFAULT_ERROR_GRADE, ErrorKind, Fields, Label, Recording, Simulated,
+    Speaker, Split, UNNAMED_PHONE, Utterance,
 };
 pub use role::{Quality, Role, Token};
 pub use scores::{ScoreName, Scores, StatedStatus};

@@ -16,6 +16,8 @@ pub const BEST_GRADE: f32 = 2.0;
 pub const DEFAULT_ERROR_GRADE: f32 = 0.5;
 /// An inserted sound that is no phone of the language, or that nobody named.
 pub const UNNAMED_PHONE: &str = "?";
+/// The field of an utterance that names the homework it was handed in for.
+pub const ASSIGNMENT: &str = "assignment";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Corpus {
@@ -216,6 +218,11 @@ impl Annotation {
 }
 
 impl Utterance {
+    /// Empty where the source does not tell assignments apart.
+    pub fn assignment(&self) -> &str {
+        self.fields.get(ASSIGNMENT).map_or("", String::as_str)
+    }
+
     /// Whether the two have the same phones and the same supplied times, which is all that their scores depend on.
     pub fn has_shape_of(&self, other: &Self) -> bool {
         let spans = self.annotations.iter().map(|it| it.span);

@@ -31,7 +31,7 @@ pub const MARGIN_CUE: &str = "listener";
 pub const TARGET_CUE: &str = "target";
 pub const RIVAL_CUE: &str = "rival";
 
-const WEIGHTS: &[u8] = include_bytes!("../../datasets/listener/listener.safetensors");
+static WEIGHTS: &[u8] = include_bytes!("../../datasets/listener/listener.safetensors");
 // These four are fixed by the training.
 const LAYERS: usize = 2;
 const WINDOW_FRAMES: usize = 128;

@@ -12,7 +12,7 @@ use crate::detectors::Trained;
 use crate::phonology::Pack;
 use crate::{Error, Result, storage};
 
-const PRETRAINED: [(&str, &[u8]); 2] = [
+static PRETRAINED: [(&str, &[u8]); 2] = [
     ("mandarin", include_bytes!("../../datasets/models/mandarin.bin")),
     ("english", include_bytes!("../../datasets/models/english.bin")),
 ];

@@ -15,7 +15,7 @@ use crate::phonology::Pack;
 use crate::segments::{Provenance, Segments};
 use crate::{Error, Result, storage};
 
-const STORED: &[u8] = include_bytes!("../../datasets/demo/demo.bin");
+static STORED: &[u8] = include_bytes!("../../datasets/demo/demo.bin");
 /// The key in `project.toml` that tells a demo from somebody's own project.
 const MARK: &str = "demo";
 

@@ -128,11 +128,13 @@ fn publish(project: &Project, folder: &Path) -> Outcome {
     if folder.exists() {
         std::fs::remove_dir_all(folder)?;
     }
+    let png_link = regex::Regex::new(r#" <a href="[^"]*\.png">PNG</a>"#)?;
     for entry in walkdir::WalkDir::new(&report) {
         let path = entry?.into_path();
         let is_left_out = ["predictions.csv", "verdicts.csv", ".articula-written"].iter().any(|it| path.ends_with(it));
         if path.is_file() && !is_left_out && path.extension().is_some_and(|it| it != "png") {
-            storage::replace(&folder.join(path.strip_prefix(&report)?), &std::fs::read(&path)?)?;
+            let text = std::fs::read_to_string(&path)?;
+            storage::replace(&folder.join(path.strip_prefix(&report)?), png_link.replace_all(&text, "").as_bytes())?;
         }
     }
     Ok(())

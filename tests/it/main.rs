@@ -9,6 +9,7 @@ mod export;
 mod export_columns;
 mod figures;
 mod import;
+mod links;
 mod pipeline;
 mod report;
 mod shards;

@@ -26,7 +26,7 @@ pub use advice::{Feedback, advise};
 pub use advisor::{Advisor, advising_forest};
 pub use assessor::{Assessor, AssessorOptions};
 pub use class::{JsonLine, unassessed};
-pub use class_work::{ClassWork, Submission};
+pub use class_work::{ClassWork, Mark, MarkStatus, Submission};
 pub use diagnosis::{Diagnosis, commonest_advice};
 pub use input::Audio;
 pub use judge::{Judge, NOTHING};

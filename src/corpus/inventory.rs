@@ -14,6 +14,9 @@ use crate::Result;
 use crate::error::{AtPath, Fault};
 use crate::limits::{MAX_FOLDER_DEPTH, MAX_SOURCE_FILES};
 
+/// A folder of learners' sheets names them in this file, one on each line.
+pub const SHEET_LIST: &str = ".articula-sheets";
+
 /// Where a file that is named alone may have its audio, from its own folder.
 const NEARBY: [&str; 4] = [".", "../wav", "../audio", "../wavs"];
 

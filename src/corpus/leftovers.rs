@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::file_type::FileType;
 use super::inventory::{Inventory, Origin};
 use super::manifest::{Manifest, Supervision, UNNAMED};
-use super::{Remark, SourceData, files, speakers};
+use super::{Class, Remark, SourceData, Unusable, files, speakers};
 use crate::error::Fault;
 use crate::phonology::Prompt;
 
@@ -51,6 +51,16 @@ pub struct Leftovers {
 }
 
 impl SourceData {
+    pub fn class(&self) -> Class {
+        let unusable = self.leftovers.missing.iter().map(|missing| Unusable {
+            name: missing.name.clone(),
+            speaker: missing.speaker.clone(),
+            reason: missing.faults.iter().join("\n"),
+            ..Unusable::default()
+        });
+        Class { unusable: unusable.collect(), left_out: self.left_out(), ..Class::default() }
+    }
+
     /// All that was left out and is not among a learner's [`Missing`] work.
     pub fn left_out(&self) -> Vec<String> {
         let Leftovers { missing, passed_over } = &self.leftovers;

@@ -1,6 +1,7 @@
 //! Utterances, speakers and labels, whatever their source.
 
 mod assemble;
+mod class;
 mod columns;
 mod compared_scores;
 mod edit_distance;
@@ -20,6 +21,7 @@ mod recording_index;
 mod records;
 mod role;
 mod said;
+mod schedule;
 mod scores;
 mod simulate;
 mod sources;
@@ -31,9 +33,10 @@ mod words;
 pub use crate::audio::Span;
 pub use crate::error::Remark;
 pub use assemble::{ScoreSource, SourceData, read};
+pub use class::{Class, Enrolled, Unusable};
 pub use compared_scores::ComparedScores;
 pub use files::read_lexicon;
-pub use inventory::documents_under;
+pub use inventory::{SHEET_LIST, documents_under};
 pub use options::Options;
 pub use paths::moved_along;
 pub use posteriors::Posteriors;
@@ -43,6 +46,7 @@ pub use records::{
     Speaker, Split, UNNAMED_PHONE, Utterance,
 };
 pub use role::{Quality, Role, Token};
+pub use schedule::in_order_of_time;
 pub use scores::{ScoreName, Scores, StatedStatus};
 pub use simulate::{MAX_SIMULATED_RATE, simulate_errors};
 pub use words::error_named;

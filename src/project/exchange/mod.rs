@@ -3,6 +3,7 @@
 mod destination;
 mod file;
 mod grids;
+mod homework;
 mod key;
 mod returned;
 mod sheets;
@@ -13,6 +14,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 pub use destination::{Destination, check_outside};
+pub use homework::{check_gradebook, check_sheets, write_gradebook, write_sheets};
 pub use returned::{Returned, returned};
 
 use super::{Project, Step};

@@ -17,6 +17,7 @@ pub use settings::{Request, Settings, check_error_grade};
 pub use summary::Summary;
 
 use super::{Inputs, Stage};
+use crate::assessment::ClassWork;
 use crate::corpus::{self, Corpus, Remark, ScoreSource, SourceData};
 use crate::error::Fault;
 use crate::phonology::{Lexicon, Pack};
@@ -114,6 +115,13 @@ impl Project {
             Settings { sources: sources.iter().map(|it| it.as_ref().to_owned()).collect(), ..Settings::default() };
         let request = Request { settings, language: Some(language.to_owned()), is_strict: true, ..Request::default() };
         Ok(import(root.as_ref(), &request, &Silent)?.0)
+    }
+
+    /// What the import was told and what it could not use: the roster, work that gave no utterance, files left out.
+    #[doc(hidden)]
+    pub fn unassessed_work(&self) -> Result<ClassWork> {
+        let path = self.path(files::CLASS);
+        Ok(ClassWork::unassessed(if path.exists() { storage::load(&path)? } else { Default::default() }))
     }
 }
 

@@ -25,6 +25,8 @@ pub mod files {
     pub const CORPUS: &str = "corpus.bin";
     /// The seed and the pack that the corpus was read with.
     pub const IMPORT: &str = "import.bin";
+    /// The roster, and the work that gave no utterance.
+    pub const CLASS: &str = "class.bin";
     pub const RECORDINGS: &str = "recordings.bin";
     pub const GUESSES: &str = "guessed-readings.tsv";
     pub const LEXICON: &str = "lexicon.bin";
@@ -50,12 +52,13 @@ pub mod files {
     pub const STAMPS: &str = "stamps";
 
     /// What no export may replace, even by force.
-    pub const OWN: [&str; 20] = [
+    pub const OWN: [&str; 21] = [
         LENT,
         SETTINGS,
         PACK,
         CORPUS,
         IMPORT,
+        CLASS,
         RECORDINGS,
         GUESSES,
         LEXICON,

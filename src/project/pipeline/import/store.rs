@@ -18,12 +18,14 @@ pub(super) fn store(project: &Project, earlier: Corpus, survey: Survey) -> Resul
     let earlier = EditedCorpus::new(project, earlier, &Default::default());
     project.journal()?.link(|edited| earlier.with_sound(edited))?;
 
+    let class = data.class();
     let mut corpus = data.corpus;
     let scored = scored::segments(project.pack(), &corpus, data.evidence)?;
     let stamp = stamp(&mut corpus, &project.pack().source, scored.as_ref().map(|(_, scores)| *scores));
     corpus.home = Some(project.root().canonicalize().at(project.root())?);
     let outputs = [
         (files::CORPUS, storage::encode(&corpus)?),
+        (files::CLASS, storage::encode(&class)?),
         (files::RECORDINGS, storage::encode(&index)?),
         (files::LEXICON, storage::encode(&lexicon)?),
         (files::GUESSES, guesses::list(project.pack(), &corpus, &corrections).into_bytes()),

@@ -76,12 +76,14 @@ impl<'a> Gradebook<'a> {
 
     pub fn xlsx(&self) -> Result<Vec<u8>> {
         let statuses = MarkStatus::VARIANTS.iter().map(|status| status.name()).collect_vec();
-        table::write_xlsx(&COLUMNS.map(String::from), self.fields(), (STATUS_COLUMN, &statuses)).map_err(Error::internal)
+        table::write_xlsx(&COLUMNS.map(String::from), self.fields(), (STATUS_COLUMN, &statuses))
+            .map_err(Error::internal)
     }
 
     fn fields(&self) -> impl Iterator<Item = [Field<'_>; COLUMNS.len()]> {
         self.rows.iter().map(|Row { mark, summary, practise, note }| {
-            let rating = |aspect: fn(Ratings) -> u8| mark.ratings.map_or(Field::Empty, |it| Field::Number(aspect(it).into()));
+            let rating =
+                |aspect: fn(Ratings) -> u8| mark.ratings.map_or(Field::Empty, |it| Field::Number(aspect(it).into()));
             let count = |part: usize, all: usize| if all == 0 { Field::Empty } else { Field::Number(part as f64) };
             let (sounds, tones) = (summary.tally.sounds, summary.tally.tones);
             let enrolled = self.class.enrolled.get(mark.speaker);

@@ -41,13 +41,20 @@ pub fn check_sheets(folder: &Path, force: bool) -> Result<()> {
 }
 
 /// Gives the number of pages. The sheets of an earlier run that this one does not write are deleted.
-pub fn write_sheets(pack: &Pack, class: &ClassWork, folder: &Path, force: bool, progress: &dyn Progress) -> Result<usize> {
+pub fn write_sheets(
+    pack: &Pack,
+    class: &ClassWork,
+    folder: &Path,
+    force: bool,
+    progress: &dyn Progress,
+) -> Result<usize> {
     let sheets = Mutex::new(SheetFolder::open(folder, force)?);
     progress.start("Writing sheets", class.learners().len() as u64 + 1);
     let sound = |submission: &Submission| {
         let recording = submission.recording.as_ref()?;
         // Another take under the same name is not the one that was assessed. Only a project knows the content.
-        let is_same = recording.fingerprint == 0 || storage::fingerprint_file(&recording.path).ok()? == recording.fingerprint;
+        let is_same =
+            recording.fingerprint == 0 || storage::fingerprint_file(&recording.path).ok()? == recording.fingerprint;
         is_same.then(|| sound::load_channel(&recording.path, recording.span, recording.channel).ok())?
     };
     let write = |name: &str, page: String| {
@@ -70,10 +77,13 @@ struct SheetFolder<'a> {
 impl<'a> SheetFolder<'a> {
     fn open(path: &'a Path, force: bool) -> Result<Self> {
         if let Some(file) = path.ancestors().find(|it| it.exists()).filter(|it| !it.is_dir()) {
-            return Err(Error::Protected(Fault::new("this is a file").in_file(file).fix("name a folder for the sheets")));
+            return Err(Error::Protected(
+                Fault::new("this is a file").in_file(file).fix("name a folder for the sheets"),
+            ));
         }
         let list = std::fs::read_to_string(path.join(SHEET_LIST)).unwrap_or_default();
-        let is_page = |name: &&str| name.ends_with(".html") && Path::new(name).file_name().is_some_and(|it| it == *name);
+        let is_page =
+            |name: &&str| name.ends_with(".html") && Path::new(name).file_name().is_some_and(|it| it == *name);
         let earlier = list.lines().filter(is_page).map(String::from).collect();
         let mut folder = Self { path, guard: Guard::new(path), force, earlier, written: BTreeSet::new() };
         folder.earlier.clone().iter().try_for_each(|name| folder.claim(name))?;

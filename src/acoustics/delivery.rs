@@ -27,7 +27,7 @@ pub struct DeliveryModel {
 }
 
 /// The predicted ratings, as shares of the corpus's scale. They may overshoot it.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Delivery([Option<f32>; Aspect::ALL.len()]);
 
 impl Delivery {

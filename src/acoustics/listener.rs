@@ -11,6 +11,7 @@ use std::path::Path;
 use itertools::Itertools;
 use ndarray::{Array2, Axis, s};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 pub use self::sounds::{Lines, Slip, Sounds};
 use super::measure::MAX_OMITTED_FRAMES;
@@ -56,6 +57,7 @@ pub struct Listener {
 }
 
 /// What the listener made of one phone.
+#[derive(Serialize, Deserialize)]
 pub struct Opinion {
     pub margin: f32,
     pub target: usize,

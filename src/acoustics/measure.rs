@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
 use strum::{EnumCount, IntoStaticStr, VariantArray};
 
 use super::align::AlignedPhone;
@@ -22,6 +23,7 @@ pub(super) const MAX_OMITTED_FRAMES: usize = 3;
 const LOUD_QUANTILE: f32 = 0.95;
 
 /// What was measured on one phone that has frames.
+#[derive(Serialize, Deserialize)]
 pub struct PhoneScores {
     /// The mean log posterior of each phone, then of each variant.
     pub phones: Vec<f32>,
@@ -31,6 +33,7 @@ pub struct PhoneScores {
 }
 
 /// An attribute's log posterior under each way of pooling frames.
+#[derive(Serialize, Deserialize)]
 pub struct PooledScores {
     pub mean: f32,
     pub best_stretch: f32,

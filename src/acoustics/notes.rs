@@ -1,6 +1,6 @@
 //! Remarks on a recording as a whole. None of them is a mispronunciation.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Something that the learner should know about a recording.
 ///
@@ -9,7 +9,7 @@ use serde::Serialize;
 ///     println!("{kind:?}: {text}");
 /// }
 /// ```
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Note {
     pub kind: NoteKind,
     /// A sentence for the learner.
@@ -33,7 +33,7 @@ impl Note {
 /// assert_eq!(serde_json::to_value(articula::NoteKind::FlatPitch)?, "flat-pitch");
 /// # Ok::<(), serde_json::Error>(())
 /// ```
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum NoteKind {

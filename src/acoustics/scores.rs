@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::align::{AlignedPhone, supplied_frames};
 use super::aligner::{Aligner, Alignments};
 use super::delivery::Delivery;
@@ -39,7 +41,7 @@ pub struct Spoken<'a> {
     pub fold: Option<usize>,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct UtteranceScores {
     /// Where the sound chose among a prompt's wordings, the index of each. All else is of the prompt in those words.
     pub wording: Option<Vec<usize>>,
@@ -63,6 +65,7 @@ pub struct UtteranceScores {
     pub obscured: Vec<(usize, NoteKind)>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct ScoredPhone {
     pub unit: usize,
     pub phone: PhoneId,
@@ -81,6 +84,7 @@ impl ScoredPhone {
 }
 
 /// A sound that was added to a word.
+#[derive(Serialize, Deserialize)]
 pub struct Insertion {
     pub units_before: usize,
     pub heard: PhoneId,

@@ -51,7 +51,7 @@ pub struct StressModel {
 }
 
 /// Syllables are counted from 0 in the reading that was said.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct HeardStress {
     pub heard: usize,
     /// The syllable with the word's usual stress.

@@ -50,7 +50,7 @@ pub struct ToneModel {
     fusion: Fusion,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct HeardTone {
     /// There is one for each of the pack's tones. They rest on the sound alone.
     pub log_posteriors: Vec<f32>,

@@ -69,7 +69,7 @@ const NETWORK: MlpConfig = MlpConfig {
 /// ```
 /// assert_eq!(articula::Rejection::Silence.to_string(), "the recording is silent");
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Rejection {
     /// Nothing is loud enough to be speech.

@@ -6,24 +6,16 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::ratings::rate;
-use super::settle::{Draft, settle};
-use super::stress::assess_stress;
-use super::tones::assess_tones;
-use super::units::assess_units;
-use super::{Assessment, Audio, Judge, Models};
-use crate::acoustics::notes::{Note, NoteKind};
+use super::{Assessment, Audio, Drafter, Models};
 use crate::acoustics::scores::UtteranceScores;
 use crate::acoustics::units::open_units;
 use crate::acoustics::verification::Rejection;
-use crate::corpus::{Annotation, Split, Utterance};
-use crate::detectors::Decision;
+use crate::corpus::{Annotation, Utterance};
 use crate::detectors::certainty::Strictness;
 use crate::error::Fault;
 use crate::frontend::Threads;
 use crate::phonology::{Lexicon, Pack};
 use crate::progress::{Progress, Silent};
-use crate::segments::schema::Status;
 use crate::segments::scorer::{self, Encoders, Scorer};
 use crate::{Error, Result};
 
@@ -51,8 +43,7 @@ const BATCH: usize = 128;
 /// ```
 pub struct Assessor {
     scorer: Scorer,
-    models: Models,
-    strictness: Strictness,
+    drafter: Drafter,
     encoders: Encoders,
     lexicon: Lexicon,
 }
@@ -118,13 +109,12 @@ impl Assessor {
         if !models.acoustics.suits(&pack) {
             return Err(Error::ModelMismatch(Fault::new("the acoustic model was fitted with other phones")));
         }
-        let scorer = Scorer::new(pack, models.acoustics.clone(), options.encoder.as_deref());
+        let scorer = Scorer::new(pack.clone(), models.acoustics, options.encoder.as_deref());
         let encoders = scorer.encoders(options.listener())?;
         Ok(Self {
             encoders,
             scorer,
-            models: models.for_feedback(),
-            strictness: options.strictness,
+            drafter: Drafter::new(pack, models.detectors, models.rater, options.strictness),
             lexicon: options.lexicon.unwrap_or_default(),
         })
     }
@@ -142,11 +132,11 @@ impl Assessor {
         let sound = audio.sound()?;
         scorer::check_size(&utterance, sound.seconds())?;
         let scores = self.scorer.score_sound(&utterance, open_units, &sound, &self.encoders, Threads::All);
-        Ok(self.settle(vec![self.draft(&utterance, scores)?]).remove(0))
+        Ok(self.drafter.settle(vec![self.drafter.draft(&self.scorer, &utterance, &scores)?]).remove(0))
     }
 
-    /// Many recordings side by side, handed to `done` in their order. Each learner's are weighed together. One that
-    /// cannot be read is rejected.
+    /// Many recordings side by side, handed to `done` in their order. A learner's for one assignment are weighed
+    /// together. One that cannot be read is rejected.
     #[doc(hidden)]
     pub fn assess_all(
         &self,
@@ -163,81 +153,27 @@ impl Assessor {
                 }
             };
             progress.advance(1)?;
-            self.draft(utterance, scores)
+            self.drafter.draft(&self.scorer, utterance, &scores)
         };
         for batch in batches(utterances) {
             let drafts = batch.par_iter().with_max_len(1).map(assess).collect::<Result<_>>()?;
-            self.settle(drafts).into_iter().try_for_each(&mut done)?;
+            self.drafter.settle(drafts).into_iter().try_for_each(&mut done)?;
         }
         Ok(())
     }
-
-    fn settle(&self, drafts: Vec<Draft>) -> Vec<Assessment> {
-        settle(drafts, self.models.detectors.rule().weighs_habits(), self.strictness)
-    }
-
-    fn draft(&self, utterance: &Utterance, scores: UtteranceScores) -> Result<Draft> {
-        let utterance = &*scorer::as_scored(utterance, scores.wording.as_deref());
-        let read = as_read(utterance, &scores);
-        let segments = self.scorer.segments(&[(&read, Split::Test)], std::slice::from_ref(&scores))?;
-        let (rule, predictions) = (self.models.detectors.rule(), self.models.detectors.score(self.pack(), &segments)?);
-        let judge = Judge::new(self.pack(), &self.models.detectors, &segments);
-        let status = Status::of(scores.rejection.as_ref());
-        let is_unspoken = matches!(status, Status::Rejected | Status::Unscored);
-        let (mut phones, mut end) = (Vec::new(), 0.0);
-        for (row, phone) in scores.phones.iter().enumerate() {
-            let times = phone.times.unwrap_or((end, end));
-            end = times.1;
-            // The JSON has no third verdict, and a recording that could not be read must not pass.
-            let decision = rule.decide(status, |detector| Some(predictions.scores(detector)?[row]));
-            phones.push(judge.phone(row, phone, times, decision.unwrap_or(Decision::UNSPOKEN)));
-        }
-        let prompt = &utterance.prompt.units;
-        let (tones, tone_notes) = assess_tones(self.pack(), prompt, &scores);
-        let prompt_notes = utterance.prompt.notes().map(|text| Note { kind: NoteKind::Unscored, text });
-        let mut units = assess_units(prompt, &scores);
-        assess_stress(self.pack(), prompt, &scores, self.strictness, &mut units);
-        let mut assessment = Assessment {
-            utterance: utterance.id.clone(),
-            speaker: utterance.speaker.clone(),
-            assignment: utterance.assignment().to_owned(),
-            accepted: scores.rejection.is_none(),
-            reason: scores.rejection.clone(),
-            ratings: None,
-            units,
-            phones,
-            tones,
-            notes: scores.notes.iter().cloned().chain(tone_notes).chain(prompt_notes).collect(),
-            insertions: scores.insertions.iter().filter(|_| !is_unspoken).map(|it| judge.insertion(it)).collect(),
-        };
-        rate(self.pack(), self.models.rater.as_ref(), &utterance.prompt, &segments, &predictions, &mut assessment)?;
-        let phones = scores.phones.iter().enumerate().map(|(row, it)| (it.phone, scores.is_obscured(row))).collect();
-        // Noise can hide a tone, but cannot make a tracked pitch flat.
-        let is_flat = |unit: usize| matches!(scores.tones.get(unit), Some(Some(tone)) if tone.is_flat);
-        let obscured_tones =
-            assessment.tones.iter().map(|it| scores.is_unit_obscured(it.unit) && !is_flat(it.unit)).collect();
-        Ok(Draft { assessment, phones, obscured_tones })
-    }
 }
 
-/// Runs of at least [`BATCH`] recordings, each with all recordings of its speakers.
+/// Runs of at least [`BATCH`] recordings, each with all that its learners handed in for its assignments.
 fn batches(utterances: &[Utterance]) -> Vec<&[Utterance]> {
-    let last_of: HashMap<&str, usize> = utterances.iter().enumerate().map(|(at, it)| (&*it.speaker, at)).collect();
+    let habits = || utterances.iter().map(|it| (&*it.speaker, it.assignment()));
+    let last_of: HashMap<_, usize> = habits().zip(0..).collect();
     let (mut batches, mut start, mut needed) = (Vec::new(), 0, 0);
-    for (at, utterance) in utterances.iter().enumerate() {
-        needed = last_of[&*utterance.speaker].max(needed);
+    for (at, habit) in habits().enumerate() {
+        needed = last_of[&habit].max(needed);
         if at == needed && (at + 1 - start >= BATCH || at + 1 == utterances.len()) {
             batches.push(&utterances[start..=at]);
             start = at + 1;
         }
     }
     batches
-}
-
-/// The utterance with the readings that were heard, which may have more or fewer phones than the prompt's first ones.
-fn as_read(utterance: &Utterance, scores: &UtteranceScores) -> Utterance {
-    let mut read = Utterance { annotations: vec![Annotation::default(); scores.phones.len()], ..utterance.clone() };
-    read.prompt.units.iter_mut().for_each(|unit| unit.phones.clear());
-    scores.phones.iter().for_each(|phone| read.prompt.units[phone.unit].phones.push(phone.phone));
-    read
 }

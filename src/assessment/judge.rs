@@ -1,13 +1,16 @@
 //! What was heard in a scored segment, and what to say about it.
 
+use super::advisor::Confusables;
 use super::opinions::Opinions;
 use super::{Advisor, AssessedPhone, Feedback, Insertion, Verdict, advising_forest};
+use crate::acoustics::listener::{MARGIN_CUE, RIVAL_CUE, TARGET_CUE};
+use crate::acoustics::measure::Cue;
 use crate::acoustics::scores::{self, ScoredPhone};
-use crate::detectors::certainty::{Certainty, DOUBTFUL};
-use crate::detectors::{Decision, Forest, ScoreColumns, Trained, habit};
+use crate::detectors::certainty::Certainty;
+use crate::detectors::{Decision, Forest, Trained};
 use crate::phonology::{Pack, PhoneId};
 use crate::segments::Segments;
-use crate::segments::schema::Score;
+use crate::segments::schema::{Pooling, Score};
 
 /// Stands for the heard phone where there was none.
 pub const NOTHING: &str = "sil";
@@ -16,7 +19,6 @@ const CLEAR_LEAD: f32 = 3.0;
 
 pub struct Judge<'a> {
     pack: &'a Pack,
-    columns: ScoreColumns<'a>,
     advisor: Advisor<'a>,
     forest: Option<&'a Forest>,
     omitted: Option<&'a [f32]>,
@@ -25,20 +27,33 @@ pub struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     pub fn new(pack: &'a Pack, trained: &'a Trained, segments: &'a Segments) -> Self {
+        Self::with(&Confusables::of(pack), pack, trained, segments)
+    }
+
+    /// As [`Self::new`], for a caller with many tables.
+    pub(super) fn with(confusables: &Confusables, pack: &'a Pack, trained: &'a Trained, segments: &'a Segments) -> Self {
         Self {
             pack,
-            columns: ScoreColumns::new(pack, segments),
-            advisor: Advisor::new(pack, segments),
+            advisor: Advisor::with(confusables, pack, segments),
             forest: advising_forest(trained),
-            omitted: segments.find_score(Score::Cue("omitted")),
-            opinions: Opinions::new(pack, segments),
+            omitted: segments.find_score(Score::Cue(Cue::Omitted.name())),
+            opinions: confusables.sounds.clone().and_then(|sounds| Opinions::new(pack, sounds, segments)),
+        }
+    }
+
+    /// Whether [`Self::heard`] reads this score column.
+    pub fn hears_by(column: &str) -> bool {
+        match Score::parse(column) {
+            Some(Score::Cue(name)) => [Cue::Omitted.name(), MARGIN_CUE, TARGET_CUE, RIVAL_CUE].contains(&name),
+            score => matches!(score, Some(Score::Phone(_) | Score::Attribute(Pooling::Mean, _))),
         }
     }
 
     /// The phone that the row sounds like; `None` where it was left out.
     pub fn heard(&self, row: usize, target: PhoneId, is_wrong: bool) -> Option<PhoneId> {
         let least_lead = if is_wrong { -CLEAR_LEAD } else { 0.0 };
-        if self.columns.is_silent(row) {
+        let columns = &self.advisor.columns;
+        if columns.is_silent(row) {
             return None;
         }
         if let Some(opinions) = &self.opinions {
@@ -47,7 +62,7 @@ impl<'a> Judge<'a> {
         if is_wrong && self.omitted.is_some_and(|omitted| omitted[row] > 0.0) {
             return None;
         }
-        let lead = |rival| self.columns.likelihood(rival, row) - self.columns.target_likelihood(target, row);
+        let lead = |rival| columns.likelihood(rival, row) - columns.target_likelihood(target, row);
         Some(self.advisor.rival(row, target).filter(|&rival| lead(rival) > least_lead).unwrap_or(target))
     }
 
@@ -73,10 +88,9 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// The phone as if it were wrong, unless no habit could make it so. Its verdict is settled later.
+    /// The phone as if it were wrong, since a habit or a teacher may make it so. Its verdict is settled later.
     pub(super) fn phone(&self, row: usize, of: &ScoredPhone, times: (f32, f32), decision: Decision) -> AssessedPhone {
-        let may_be_wrong = decision.log_odds + habit::MAX_SHIFT > DOUBTFUL;
-        let heard = self.heard(row, of.phone, may_be_wrong);
+        let heard = self.heard(row, of.phone, true);
         AssessedPhone {
             unit: of.unit,
             phone: self.pack.phone(of.phone).spelled.clone(),
@@ -87,7 +101,7 @@ impl<'a> Judge<'a> {
             doubtful: false,
             log_odds: decision.log_odds,
             heard: heard.map_or(NOTHING, |heard| &self.pack.phone(heard).spelled).to_owned(),
-            feedback: if may_be_wrong { self.advice(row, of.phone) } else { Vec::new() },
+            feedback: self.advice(row, of.phone),
             omitted: heard.is_none(),
         }
     }

@@ -28,16 +28,6 @@ pub struct Models {
 }
 
 impl Models {
-    /// Keeps only the detectors that give the verdict, the advice and the ratings.
-    pub fn for_feedback(self) -> Self {
-        let Self { acoustics, mut detectors, rater } = self;
-        let (rule, advising) = (detectors.rule().clone(), detectors.adviser().map(|model| model.name));
-        let is_deciding = |name: &str| rule.names().any(|deciding| deciding == name);
-        let others = [advising, rater.as_ref().map(Rater::detector)];
-        detectors.models.retain(|model| is_deciding(model.name) || others.contains(&Some(model.name)));
-        Self { acoustics, detectors, rater }
-    }
-
     /// The pack must have a built-in one's name and phones. Its advice and patterns may differ.
     pub fn pretrained(pack: &Pack) -> Result<Self> {
         let stored = PRETRAINED.iter().find(|(language, bytes)| *language == pack.name && !bytes.is_empty());

@@ -1,5 +1,7 @@
 //! The listener's columns of a table of segments, as what was heard and what to change.
 
+use std::sync::Arc;
+
 use super::Feedback;
 use super::advice::Lapse;
 use crate::acoustics::listener::{MARGIN_CUE, RIVAL_CUE, Sounds, TARGET_CUE};
@@ -9,7 +11,7 @@ use crate::segments::schema::Score;
 
 pub struct Opinions<'a> {
     pack: &'a Pack,
-    sounds: Sounds,
+    sounds: Arc<Sounds>,
     margins: &'a [f32],
     targets: &'a [f32],
     rivals: &'a [f32],
@@ -19,14 +21,14 @@ pub struct Opinions<'a> {
 
 impl<'a> Opinions<'a> {
     /// `None` where the segments were scored without the listener.
-    pub fn new(pack: &'a Pack, segments: &'a Segments) -> Option<Self> {
+    pub fn new(pack: &'a Pack, sounds: Arc<Sounds>, segments: &'a Segments) -> Option<Self> {
         let cue = |name| segments.find_score(Score::Cue(name));
         Some(Self {
             pack,
             margins: cue(MARGIN_CUE)?,
             targets: cue(TARGET_CUE)?,
             rivals: cue(RIVAL_CUE)?,
-            sounds: Sounds::of(pack)?,
+            sounds,
             attributes: pack.attributes.iter().map(|it| segments.find_score(Score::Listener(&it.name))).collect(),
         })
     }

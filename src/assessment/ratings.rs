@@ -1,5 +1,6 @@
 //! Ratings for each word and for the sentence.
 
+mod corrected;
 mod pauses;
 mod rater;
 mod reading;
@@ -10,8 +11,9 @@ mod tests;
 
 use serde::Serialize;
 
+pub use corrected::follow_corrections;
 pub use rater::Rater;
-pub use reading::reads_cue;
+pub use reading::{Reading, reads_cue};
 pub use stored::ScoredCorpus;
 
 use super::{Assessment, UnitStatus};
@@ -22,7 +24,7 @@ use crate::detectors::Predictions;
 use crate::phonology::{Pack, Prompt};
 use crate::segments::Segments;
 use crate::segments::schema::Status;
-use reading::{Columns, Reading, Word};
+use reading::{Columns, Word};
 
 /// Sentence ratings are learned from sentences. One word goes by the rule, and this many by what was learned.
 const MIN_SENTENCE_WORDS: usize = 3;
@@ -59,7 +61,8 @@ pub struct Rated {
     pub units: Vec<u8>,
 }
 
-/// Rates the assessment and its units. `segments` and `predictions` have a row for each of its phones.
+/// Rates the assessment and its units. `segments` and `predictions` have a row for each of its phones. Returns what
+/// it rated, if anything was said.
 pub fn rate(
     pack: &Pack,
     rater: Option<&Rater>,
@@ -67,27 +70,36 @@ pub fn rate(
     segments: &Segments,
     predictions: &Predictions,
     assessment: &mut Assessment,
-) -> Result<()> {
+) -> Result<Option<Reading>> {
     if matches!(Status::of(assessment.reason.as_ref()), Status::Rejected | Status::Unscored) {
-        return Ok(());
+        return Ok(None);
     }
-    let Assessment { units, phones, tones, notes, .. } = &*assessment;
-    let complete = |word: &mut Word, _| {
-        let unit = &units[word.unit];
-        word.is_repeated = unit.status == UnitStatus::Repeated;
-        word.stress = unit.stress.as_ref().filter(|_| word.syllables > 1).map(|it| f32::from(it.rating) / 100.0);
-        word.tone_log_odds = tones.binary_search_by_key(&word.unit, |it| it.unit).ok().map(|at| tones[at].log_odds);
-    };
     let columns = Columns::new(pack, segments, predictions, rater.map(Rater::detector))?;
-    let mut reading = columns.reading(prompt, 0..phones.len(), |row| phones[row].log_odds, complete);
-    reading.words.retain(|word| units[word.unit].status != UnitStatus::Skipped);
-    reading.has_flat_pitch = notes.iter().any(|note| note.kind == NoteKind::FlatPitch);
-    if !reading.words.is_empty() {
-        let Rated { sentence, units } = rated(&reading, rater);
-        assessment.ratings = Some(sentence);
-        assessment.units.iter_mut().zip(units).for_each(|(unit, rating)| unit.rating = rating);
+    let status = |word: &Word| assessment.units[word.unit].status;
+    let note_repeat = |word: &mut Word, _| word.is_repeated = status(word) == UnitStatus::Repeated;
+    let mut reading = columns.reading(prompt, 0..assessment.phones.len(), |_| 0.0, note_repeat);
+    reading.words.retain(|word| status(word) != UnitStatus::Skipped);
+    if reading.words.is_empty() {
+        return Ok(None);
     }
-    Ok(())
+    take_evidence(&mut reading, assessment);
+    let Rated { sentence, units } = rated(&reading, rater);
+    assessment.ratings = Some(sentence);
+    assessment.units.iter_mut().zip(units).for_each(|(unit, rating)| unit.rating = rating);
+    Ok(Some(reading))
+}
+
+/// Gives the reading what the assessment holds against each phone, tone and stress.
+fn take_evidence(reading: &mut Reading, assessment: &Assessment) {
+    let Assessment { units, phones, tones, notes, .. } = assessment;
+    for word in &mut reading.words {
+        let own = &phones[phones.partition_point(|it| it.unit < word.unit)..];
+        word.phones.iter_mut().zip(own).for_each(|(phone, assessed)| phone.log_odds = assessed.log_odds);
+        let stress = units[word.unit].stress.as_ref().filter(|_| word.syllables > 1);
+        word.stress = stress.map(|it| f32::from(it.rating) / 100.0);
+        word.tone_log_odds = tones.binary_search_by_key(&word.unit, |it| it.unit).ok().map(|at| tones[at].log_odds);
+    }
+    reading.has_flat_pitch = notes.iter().any(|note| note.kind == NoteKind::FlatPitch);
 }
 
 /// Takes what was learned, and the rule for the rest. The reading has at least one word.

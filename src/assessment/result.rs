@@ -5,6 +5,7 @@ use serde::{Serialize, Serializer};
 use super::{AssessedUnit, Feedback, Ratings};
 use crate::acoustics::notes::Note;
 use crate::acoustics::verification::Rejection;
+use crate::detectors::certainty::Certainty;
 use crate::phonology::Tone;
 
 /// What was right and wrong in one recording. As JSON, it is the line that `articula assess --json` prints.
@@ -58,6 +59,14 @@ impl Verdict {
     #[doc(hidden)]
     pub fn of(flagged: bool) -> Self {
         if flagged { Self::Incorrect } else { Self::Correct }
+    }
+
+    pub(crate) fn certainty(self, doubtful: bool) -> Certainty {
+        match self {
+            Self::Incorrect => Certainty::Sure,
+            Self::Correct if doubtful => Certainty::Doubtful,
+            Self::Correct => Certainty::Right,
+        }
     }
 
     pub fn name(self) -> &'static str {

@@ -2,70 +2,75 @@
 
 use itertools::Itertools;
 
-use super::{AssessedPhone, Assessment, UnitStatus, Verdict};
+use super::corrections::{Subject, labelled_log_odds};
+use super::{AssessedPhone, Assessment, Draft, UnitStatus, Verdict};
+use crate::corpus::Label;
 use crate::detectors::certainty::{Certainty, Strictness};
 use crate::detectors::{Decision, habit};
 use crate::phonology::{PhoneId, Tone};
 use crate::segments::schema::Status;
 
-/// An assessment whose verdicts are still open.
-pub struct Draft {
-    pub assessment: Assessment,
-    /// For each phone, which one of the pack it is, and whether a fault of the recording hides it.
-    pub phones: Vec<(PhoneId, bool)>,
-    /// The latter for each tone.
-    pub obscured_tones: Vec<bool>,
-}
-
 /// A phone or a tone of a draft.
 struct Token<'a, Sound> {
-    speaker: &'a str,
-    sound: Sound,
+    /// The learner, the assignment and the sound.
+    habit: (&'a str, &'a str, Sound),
     log_odds: f32,
     is_obscured: bool,
+    label: Option<Label>,
 }
 
 impl Draft {
-    fn token<Sound>(&self, sound: Sound, unit: usize, log_odds: f32, is_obscured: bool) -> Token<'_, Sound> {
-        let Assessment { speaker, reason, units, .. } = &self.assessment;
+    fn token<Sound>(&self, subject: Subject, sound: Sound, log_odds: f32, is_obscured: bool) -> Token<'_, Sound> {
+        let Assessment { speaker, assignment, reason, units, .. } = &self.assessment;
         let is_read = matches!(Status::of(reason.as_ref()), Status::Accepted | Status::Partial);
-        let is_spoken = is_read && units[unit].status != UnitStatus::Skipped;
-        let log_odds = if is_spoken { log_odds } else { Decision::UNSPOKEN.log_odds };
-        Token { speaker, sound, log_odds, is_obscured: is_obscured && is_read }
+        let is_spoken = is_read && units[subject.unit(&self.assessment)].status != UnitStatus::Skipped;
+        Token {
+            habit: (speaker, assignment, sound),
+            log_odds: if is_spoken { log_odds } else { Decision::UNSPOKEN.log_odds },
+            is_obscured: is_obscured && is_read,
+            label: self.labels.get(&subject).copied(),
+        }
     }
 
-    fn phones(&self) -> impl Iterator<Item = Token<'_, PhoneId>> {
-        let phones = self.assessment.phones.iter().zip(&self.phones);
-        phones.map(|(it, &(phone, is_obscured))| self.token(phone, it.unit, it.log_odds, is_obscured))
+    fn phone_tokens(&self) -> impl Iterator<Item = Token<'_, PhoneId>> {
+        let phones = self.assessment.phones.iter().zip(&self.phones).enumerate();
+        phones.map(|(at, (it, facts))| self.token(Subject::Phone(at), facts.phone, it.log_odds, facts.is_obscured))
     }
 
-    fn tones(&self) -> impl Iterator<Item = Token<'_, Tone>> {
-        let tones = self.assessment.tones.iter().zip(&self.obscured_tones);
-        tones.map(|(it, &is_obscured)| self.token(it.tone, it.unit, it.log_odds, is_obscured))
+    fn tone_tokens(&self) -> impl Iterator<Item = Token<'_, Tone>> {
+        let tones = self.assessment.tones.iter().zip(&self.tones);
+        tones.map(|(it, facts)| self.token(Subject::Tone(it.unit), it.tone, it.log_odds, facts.is_obscured))
     }
 }
 
 /// Each token's log odds in the light of its speaker's habits, and how sure that makes the finding.
 fn weigh<Sound: std::hash::Hash + Eq + Copy + Send>(
-    tokens: Vec<Token<Sound>>,
+    tokens: &[Token<Sound>],
     weighs_habits: bool,
     strictness: Strictness,
 ) -> Vec<(f32, Certainty)> {
-    let mut log_odds = tokens.iter().map(|token| token.log_odds).collect_vec();
-    let key = |at: usize| (weighs_habits && !tokens[at].is_obscured).then(|| (tokens[at].speaker, tokens[at].sound));
-    habit::pool(&mut log_odds, key);
+    // A dismissed token speaks against a habit. A confirmed one counts as it did, or each would raise new findings.
+    let evidence = |it: &Token<Sound>| labelled_log_odds(it.log_odds, it.label.filter(|&it| it == Label::Correct));
+    let mut log_odds = tokens.iter().map(evidence).collect_vec();
+    habit::pool(&mut log_odds, |at| (weighs_habits && !tokens[at].is_obscured).then_some(tokens[at].habit));
     let weighed = |(token, log_odds): (&Token<Sound>, f32)| {
-        let at_most = if token.is_obscured { Certainty::Doubtful } else { Certainty::Sure };
-        (log_odds, strictness.certainty(log_odds).min(at_most))
+        let log_odds = labelled_log_odds(log_odds, token.label);
+        let certainty = match token.label {
+            Some(Label::Incorrect) => Certainty::Sure,
+            None if !token.is_obscured => strictness.certainty(log_odds),
+            _ => strictness.certainty(log_odds).min(Certainty::Doubtful),
+        };
+        (log_odds, certainty)
     };
     tokens.iter().zip(log_odds).map(weighed).collect()
 }
 
-/// The drafts hold all recordings of their speakers. Phones are pooled only under a rule that `weighs_habits`.
-pub fn settle(drafts: Vec<Draft>, weighs_habits: bool, strictness: Strictness) -> Vec<Assessment> {
-    let phones = weigh(drafts.iter().flat_map(Draft::phones).collect(), weighs_habits, strictness);
-    let tones = weigh(drafts.iter().flat_map(Draft::tones).collect(), true, strictness);
-    let mut assessments = drafts.into_iter().map(|draft| draft.assessment).collect_vec();
+/// The drafts hold all that their learners handed in for their assignments. Phones are pooled only under a rule that
+/// `weighs_habits`.
+pub(super) fn settle(drafts: Vec<Draft>, weighs_habits: bool, strictness: Strictness) -> Vec<Assessment> {
+    let phones = weigh(&drafts.iter().flat_map(Draft::phone_tokens).collect_vec(), weighs_habits, strictness);
+    let tones = weigh(&drafts.iter().flat_map(Draft::tone_tokens).collect_vec(), true, strictness);
+    let mut assessments = drafts.into_iter().map(Draft::rated_as_labelled).collect_vec();
     for (phone, (log_odds, certainty)) in assessments.iter_mut().flat_map(|it| &mut it.phones).zip(phones) {
         if weighs_habits {
             phone.score = Decision::of(log_odds).score.into();
@@ -96,6 +101,7 @@ fn settle_phone(phone: &mut AssessedPhone, certainty: Certainty) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::assessment::tones::ToneFacts;
     use crate::assessment::{AssessedTone, AssessedUnit};
 
     /// One syllable whose tone has these log odds.
@@ -105,7 +111,8 @@ mod tests {
             vec![AssessedTone { unit: 0, tone: 2, heard: 1, score: 0.5, verdict, doubtful: false, log_odds, advice }];
         let units = vec![AssessedUnit { status, ..AssessedUnit::default() }];
         let assessment = Assessment { speaker: speaker.into(), units, tones, ..Assessment::default() };
-        Draft { assessment, phones: Vec::new(), obscured_tones: vec![is_obscured] }
+        let tones = vec![ToneFacts { right: vec![2], is_flattened: None, is_obscured }];
+        Draft { assessment, tones, ..Draft::default() }
     }
 
     /// `x` is incorrect, `?` doubtful and `.` right.
@@ -123,6 +130,28 @@ mod tests {
         let slips =
             ["ann", "ann", "bo", "ann", "ann", "ann", "ann"].map(|name| draft(name, 0.6, UnitStatus::Spoken, false));
         assert_eq!(marks(slips, Strictness::Normal), "xx?xxxx");
+    }
+
+    #[test]
+    fn a_habit_belongs_to_one_assignment() {
+        let slips = ["w1", "w1", "w2", "w1", "w1", "w1", "w1"].map(|week| {
+            let mut draft = draft("ann", 0.6, UnitStatus::Spoken, false);
+            draft.assessment.assignment = week.into();
+            draft
+        });
+        assert_eq!(marks(slips, Strictness::Normal), "xx?xxxx");
+    }
+
+    #[test]
+    fn a_label_decides_its_token_and_only_a_dismissal_moves_the_others() {
+        let labelled = |slips: usize, label: Label, times: usize| {
+            let mut drafts = vec![draft("ann", 0.6, UnitStatus::Spoken, false); slips];
+            drafts[..times].iter_mut().for_each(|draft| _ = draft.labels.insert(Subject::Tone(0), label));
+            marks(drafts, Strictness::Normal)
+        };
+        assert_eq!(labelled(6, Label::Correct, 4), "....??");
+        assert_eq!(labelled(6, Label::Unsure, 4), "????xx");
+        assert_eq!(labelled(2, Label::Incorrect, 1), "x?");
     }
 
     #[test]

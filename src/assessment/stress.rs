@@ -2,11 +2,13 @@
 
 use serde::Serialize;
 
+use super::corrections::labelled_log_odds;
 use super::{AssessedUnit, UnitStatus, Verdict};
 use crate::acoustics::aligner::is_vowel;
 use crate::acoustics::scores::UtteranceScores;
 use crate::acoustics::stress::HeardStress;
 use crate::acoustics::verification::Rejection;
+use crate::corpus::Label;
 use crate::detectors::certainty::{Certainty, DOUBTFUL, SURE, Strictness};
 use crate::learning::calibration::sigmoid;
 use crate::phonology::{Pack, Unit};
@@ -43,13 +45,26 @@ impl AssessedStress {
         let certainty = strictness.certainty(log_odds);
         let certainty = if is_obscured { certainty.min(Certainty::Doubtful) } else { certainty };
         Self {
-            rating: (100.0 * sigmoid(-f64::from(log_odds))).round() as u8,
+            rating: rating(log_odds),
             verdict: Verdict::of(certainty == Certainty::Sure),
             doubtful: certainty == Certainty::Doubtful,
             expected: Some(stress.expected),
             heard: Some(stress.heard),
         }
     }
+
+    /// Follows a teacher's label.
+    pub(super) fn correct(&mut self, label: Label) {
+        let rating = |log_odds| rating(labelled_log_odds(log_odds, Some(label)));
+        let is_flagged = self.doubtful || self.verdict == Verdict::Incorrect;
+        self.rating = self.rating.clamp(rating(f32::INFINITY), rating(f32::NEG_INFINITY));
+        (self.verdict, self.doubtful) = (Verdict::of(label == Label::Incorrect), label == Label::Unsure && is_flagged);
+        self.heard = if label == Label::Correct { self.expected } else { self.heard };
+    }
+}
+
+fn rating(log_odds: f32) -> u8 {
+    (100.0 * sigmoid(-f64::from(log_odds))).round() as u8
 }
 
 /// Gives each unit its stress, in a language that has any.

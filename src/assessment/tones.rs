@@ -11,18 +11,26 @@ use crate::acoustics::tones::{self, HeardTone, ToneVerdict};
 use crate::detectors::certainty::DOUBTFUL;
 use crate::phonology::{Pack, RightTones, Tone, Unit};
 
-/// Pooling may raise a token from here to a finding, so it needs advice.
-const MIN_ADVISED_LOG_ODDS: f32 = -4.0;
 /// One flattened tone is a slip, and says nothing of the recording.
 const MIN_FLATTENED_TONES: usize = 2;
 
+/// What is known of an [`AssessedTone`] besides.
+#[derive(Debug, Clone)]
+pub struct ToneFacts {
+    pub right: Vec<Tone>,
+    /// `None` unless the syllable was said and needs the pitch to move.
+    pub is_flattened: Option<bool>,
+    /// A fault of the recording hides it.
+    pub is_obscured: bool,
+}
+
 /// Each tone with its evidence and advice. The verdicts are settled later, with the learner's other tones in view.
-pub fn assess_tones(pack: &Pack, prompt: &[Unit], scores: &UtteranceScores) -> (Vec<AssessedTone>, Vec<Note>) {
+pub fn assess_tones(pack: &Pack, prompt: &[Unit], scores: &UtteranceScores) -> (Vec<AssessedTone>, Vec<ToneFacts>) {
     let mut phones: Vec<&[ScoredPhone]> = vec![&[]; prompt.len() + 1];
     scores.phones.chunk_by(|a, b| a.unit == b.unit).for_each(|own| phones[own[0].unit] = own);
     let repeated: HashSet<usize> = scores.repeats.iter().map(|&(unit, _)| unit).collect();
     let unsaid = vec![f32::NAN; pack.tones.len()];
-    let (mut assessed, mut are_flattened) = (Vec::new(), Vec::new());
+    let (mut assessed, mut facts) = (Vec::new(), Vec::new());
     for (unit, written) in prompt.iter().enumerate() {
         // The time before a repeated unit is no pause: an earlier attempt filled it.
         let next = if repeated.contains(&(unit + 1)) { &[] } else { phones[unit + 1] };
@@ -30,8 +38,6 @@ pub fn assess_tones(pack: &Pack, prompt: &[Unit], scores: &UtteranceScores) -> (
         let said = scores.tones.get(unit).and_then(Option::as_ref);
         let log_posteriors = said.map_or(&unsaid, |it| &it.log_posteriors);
         let Some(verdict) = tones::judge(pack, &right.tones, log_posteriors) else { continue };
-        let is_advised = said.is_some() && verdict.log_odds > MIN_ADVISED_LOG_ODDS;
-        let movement = said.and_then(|it| it.movement.as_ref());
         assessed.push(AssessedTone {
             unit,
             tone: right.tones[0],
@@ -40,13 +46,17 @@ pub fn assess_tones(pack: &Pack, prompt: &[Unit], scores: &UtteranceScores) -> (
             verdict: Verdict::Correct,
             doubtful: false,
             log_odds: verdict.log_odds,
-            advice: is_advised.then(|| tones::advise(pack, &written.text, &right, movement)).flatten(),
+            advice: said.and_then(|it| tones::advise(pack, &written.text, &right, it.movement.as_ref())),
         });
-        if !right.tones.iter().filter_map(|&tone| pack.tone(tone)).any(tones::is_level) {
-            are_flattened.extend(said.map(|it| it.is_flat));
-        }
+        let must_move = !right.tones.iter().filter_map(|&tone| pack.tone(tone)).any(tones::is_level);
+        facts.push(ToneFacts {
+            right: right.tones,
+            is_flattened: said.filter(|_| must_move).map(|it| it.is_flat),
+            // Noise can hide a tone, but cannot make a tracked pitch flat.
+            is_obscured: scores.is_unit_obscured(unit) && !said.is_some_and(|it| it.is_flat),
+        });
     }
-    (assessed, Vec::from_iter(flat_pitch(&are_flattened)))
+    (assessed, facts)
 }
 
 fn right_tones(unit: &Unit, own: &[ScoredPhone], next: &[ScoredPhone]) -> RightTones {
@@ -60,8 +70,8 @@ fn named(said: &HeardTone, right: &RightTones, verdict: &ToneVerdict) -> Tone {
     if verdict.log_odds > DOUBTFUL && right.tones.contains(&said.likeliest) { verdict.heard } else { said.likeliest }
 }
 
-/// `are_flattened` has an entry for each spoken syllable that needs the pitch to move.
-fn flat_pitch(are_flattened: &[bool]) -> Option<Note> {
+pub fn flat_pitch(tones: &[ToneFacts]) -> Option<Note> {
+    let are_flattened = tones.iter().filter_map(|it| it.is_flattened).collect_vec();
     let flattened = are_flattened.iter().filter(|&&it| it).count();
     (flattened >= MIN_FLATTENED_TONES && 2 * flattened >= are_flattened.len()).then(|| Note {
         kind: NoteKind::FlatPitch,
@@ -89,7 +99,8 @@ mod tests {
             let log_posteriors = (1..=5).map(|tone| if tone == likeliest { 0.0 } else { -9.0 }).collect();
             scores.tones.push(Some(HeardTone { log_posteriors, likeliest, movement: None, is_flat }));
         }
-        assess_tones(&pack, &pack.read_prompt(prompt, &Lexicon::default()).unwrap().units, &scores)
+        let (tones, facts) = assess_tones(&pack, &pack.read_prompt(prompt, &Lexicon::default()).unwrap().units, &scores);
+        (tones, Vec::from_iter(flat_pitch(&facts)))
     }
 
     /// The expected tone of a syllable, and whether it was surely wrong.

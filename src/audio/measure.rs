@@ -57,7 +57,7 @@ impl Measure {
 }
 
 /// One phone's value of each measure that it has.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Measures([Option<f32>; Measure::ALL.len()]);
 
 impl Measures {

@@ -35,6 +35,7 @@ pub use crate::error::Remark;
 pub use assemble::{ScoreSource, SourceData, read};
 pub use class::{Class, Enrolled, Unusable};
 pub use compared_scores::ComparedScores;
+pub use edit_distance::pair_phones;
 pub use files::read_lexicon;
 pub use inventory::{SHEET_LIST, documents_under};
 pub use options::Options;

@@ -191,6 +191,17 @@ impl Corpus {
         self.utterances.iter().all(|utterance| utterance.recording.is_some())
     }
 
+    /// Whether the source says of any phone or tone how it was pronounced.
+    pub fn is_labelled(&self) -> bool {
+        let has_labels = |it: &Utterance| !it.heard_tones.is_empty() || it.annotations.iter().any(|it| it.label.is_some());
+        self.utterances.iter().any(has_labels)
+    }
+
+    /// Learners' assignments without labels, from which a model would learn their errors as right.
+    pub fn is_homework(&self) -> bool {
+        self.utterances.iter().any(|utterance| !utterance.assignment().is_empty()) && !self.is_labelled()
+    }
+
     pub fn split_of(&self, utterance: &Utterance) -> Split {
         self.speakers[&utterance.speaker].split
     }

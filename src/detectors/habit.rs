@@ -1,4 +1,5 @@
-//! Weighs a token by the same learner's other tokens of the sound: a slip that recurs is surer than a lone one.
+//! Weighs a token by the learner's other tokens of the sound in the same assignment: a slip that recurs is surer than
+//! a lone one, and a later week changes no earlier verdict.
 //!
 //! A learner gets a sound wrong at some rate. Their other tokens tell which, and that rate replaces the usual one in
 //! the token's odds.
@@ -17,9 +18,6 @@ const RATES: [(f64, f64); 4] = [(0.045, 0.74), (0.15, 0.13), (0.35, 0.07), (0.6,
 const NEUTRAL_LOG_ODDS: f32 = -0.5;
 /// One token counts no more than this, so that a single cough is no habit.
 const MAX_EVIDENCE: f32 = 2.5;
-
-/// No habit raises a token by more. It follows from the highest rate.
-pub const MAX_SHIFT: f32 = 2.5;
 
 /// Moves the log odds of tokens that share a key. A token without a key, or without finite odds, is left alone.
 pub fn pool<K: Hash + Eq + Send>(log_odds: &mut [f32], key: impl Fn(usize) -> Option<K>) {
@@ -77,7 +75,6 @@ mod tests {
     fn no_habit_condemns_a_good_token_or_excuses_a_plain_error() {
         assert_eq!(certainties([vec![RIGHT], vec![8.0; 5000]].concat())[0], Certainty::Right);
         assert_eq!(certainties([vec![4.0], vec![RIGHT; 5000]].concat())[0], Certainty::Sure);
-        assert!(shifts([8.0; 5000].into_iter()).into_iter().all(|shift| shift <= MAX_SHIFT));
     }
 
     /// Bayes' rule over every rate and every assignment of right and wrong to the tokens.

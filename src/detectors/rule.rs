@@ -121,7 +121,8 @@ impl DecisionRule {
         Some(if main == 1.0 { Decision::UNSPOKEN } else { Decision::of(log_odds) })
     }
 
-    /// Judges every row, in the light of its speaker's other tokens of the phone. `scores_of` gives a detector's column.
+    /// Judges every row, in the light of its speaker's other tokens of the phone in that assignment. `scores_of` gives
+    /// a detector's column.
     pub fn decide_all<'a>(
         &self,
         rows: &Rows,
@@ -136,7 +137,7 @@ impl DecisionRule {
             return alone;
         }
         let mut log_odds: Vec<f32> = alone.iter().map(|it| it.map_or(f32::NAN, |it| it.log_odds)).collect();
-        habit::pool(&mut log_odds, |row| Some((rows.speaker[row], rows.phone[row])));
+        habit::pool(&mut log_odds, |row| Some((rows.speaker[row], rows.assignment.get(row), rows.phone[row])));
         log_odds.into_iter().map(|it| (!it.is_nan()).then(|| Decision::of(it))).collect()
     }
 

@@ -60,7 +60,7 @@ pub(super) struct EditState {
 impl SegmentTable {
     /// `segments` are those of `corpus`.
     pub(super) fn new(corpus: EditedCorpus, segments: &Segments) -> Result<Self> {
-        let rows = Rows::new(segments, corpus.pack())?;
+        let rows = corpus.rows(segments)?;
         let count = corpus.imported().utterances.len();
         let indices: Vec<_> = (0..count).filter(|&index| !corpus.utterance(index).annotations.is_empty()).collect();
         let mut utterance_of = Vec::with_capacity(rows.len());

@@ -85,7 +85,7 @@ impl ProjectView {
         let versions = versions(project);
         let known = known.filter(|(_, known)| known[..2] == versions[..2]);
         let (imported, (journal, store, stored)) = beside(
-            || known.map_or_else(|| project.imported().map(Arc::new), |(corpus, _)| Ok(corpus)),
+            || known.map_or_else(|| project.shared_imported(), |(corpus, _)| Ok(corpus)),
             || (project.journal(), ScoreStore::read(project, &|_| has_scores), StoredDetectors::read(project)),
         );
         let (journal, store) = (journal?, store?);

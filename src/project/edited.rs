@@ -10,6 +10,7 @@ use super::journal::prompt::reword;
 use super::{Change, History, Journal, PhoneEdits, PhoneSequence, Project, files};
 use crate::corpus::{Corpus, Split, Utterance};
 use crate::phonology::{Lexicon, Pack, Prompt};
+use crate::segments::{Rows, Segments};
 use crate::{Result, storage};
 
 /// A copy shares the corpus, so it costs little. Utterances are known by their index in the imported corpus.
@@ -55,12 +56,12 @@ impl Project {
     }
 
     pub fn edited(&self) -> Result<EditedCorpus> {
-        Ok(EditedCorpus::new(self, self.imported()?, &*self.journal()?))
+        Ok(EditedCorpus::new(self, self.shared_imported()?, &*self.journal()?))
     }
 
     /// The corpus with the journal's edits applied.
     pub fn corpus(&self) -> Result<Corpus> {
-        Ok(self.edited()?.into_corpus())
+        Ok(EditedCorpus::new(self, self.imported()?, &*self.journal()?).into_corpus())
     }
 
     /// Reads a corrected prompt as the import would have.
@@ -193,6 +194,12 @@ impl EditedCorpus {
         utterances.map(|utterance| (utterance, self.imported.split_of(utterance))).collect()
     }
 
+    /// The typed rows of `segments`, which hold every utterance as it is now.
+    pub fn rows(&self, segments: &Segments) -> Result<Rows> {
+        let utterances = (0..self.imported.utterances.len()).map(|index| self.utterance(index));
+        Ok(Rows::new(segments, self.pack())?.with_assignments(utterances))
+    }
+
     /// The utterances that have edits in force, each with those of every phone.
     pub fn edited(&self) -> impl Iterator<Item = (usize, &[PhoneEdits])> {
         self.edited.iter().map(|(&index, edited)| (index, edited.phones.as_slice()))
@@ -228,6 +235,11 @@ impl EditedCorpus {
         let content = |it: &Utterance| storage::fingerprint(&(&it.prompt, &it.annotations, &it.heard_tones));
         let versions = self.edited.keys().map(|&index| (index, content(self.utterance(index))));
         storage::fingerprint(&versions.filter(|&(index, now)| now != content(self.source(index))).collect::<Vec<_>>())
+    }
+
+    /// The same corpus as if nobody had edited it.
+    pub(super) fn unedited(&self) -> Self {
+        Self::new(&self.project, self.imported.clone(), &History::default())
     }
 
     pub fn into_corpus(self) -> Corpus {

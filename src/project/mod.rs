@@ -1,6 +1,7 @@
 //! A project: its folder, its journal of edits, the steps that fill it and the exports that leave it.
 
 mod assessor;
+mod class_work;
 mod compared;
 pub mod demo;
 mod edited;
@@ -14,6 +15,7 @@ mod scores;
 mod store;
 mod wordings;
 
+pub use class_work::{ClassDrafts, Homework};
 pub use compared::ComparedStore;
 pub use edited::EditedCorpus;
 pub use journal::entry::{Change, Edit, Entry, annotator};

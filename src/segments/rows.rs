@@ -5,7 +5,7 @@ use std::ops::Range;
 use polars::prelude::PlHashMap;
 
 use super::Segments;
-use crate::corpus::{Label, Simulated, Split, Token};
+use crate::corpus::{Label, Simulated, Split, Token, Utterance};
 use crate::error::Fault;
 use crate::phonology::{Pack, PhoneId};
 use crate::segments::schema::{Column, Status};
@@ -16,6 +16,8 @@ pub struct Rows {
     pub phone: Vec<PhoneId>,
     /// Index into `speakers`.
     pub speaker: Vec<u32>,
+    /// Equal for the rows of one assignment. Empty until [`Self::with_assignments`] finds any.
+    pub assignment: Vec<u32>,
     pub split: Vec<Split>,
     pub label: Vec<Option<Label>>,
     /// Before any edit.
@@ -69,6 +71,19 @@ impl Rows {
             rows.speaker.resize(utterance.end, number);
         }
         Ok(rows)
+    }
+
+    /// `utterances` are those that the rows were made from. The frame does not hold their assignments.
+    pub fn with_assignments<'a>(mut self, utterances: impl Iterator<Item = &'a Utterance>) -> Self {
+        let mut numbers = PlHashMap::default();
+        for (utterance, rows) in utterances.filter(|it| !it.annotations.is_empty()).zip(&self.utterances) {
+            if !utterance.assignment().is_empty() {
+                let next = numbers.len() as u32 + 1;
+                self.assignment.resize(self.phone.len(), 0);
+                self.assignment[rows.clone()].fill(*numbers.entry(utterance.assignment()).or_insert(next));
+            }
+        }
+        self
     }
 
     pub fn len(&self) -> usize {

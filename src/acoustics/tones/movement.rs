@@ -1,6 +1,7 @@
 //! What the pitch did in a syllable, in words for a student. It is read from the pitch track and from nothing else.
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use super::contour::{Syllable, to_semitones};
 use super::inputs::RANGE_CONTEXT;
@@ -25,7 +26,7 @@ const MIN_REGISTER_SYLLABLES: usize = 4;
 /// The middle of the five levels in which a pack gives contours.
 const MIDDLE_LEVEL: u8 = 3;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Movement {
     start: f32,
     middle: f32,

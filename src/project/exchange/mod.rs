@@ -1,5 +1,6 @@
 //! A project's segments and trees in other tools' formats, and the way back for edits made there.
 
+mod class;
 mod destination;
 mod file;
 mod grids;
@@ -13,6 +14,7 @@ mod trees;
 use std::fmt;
 use std::path::PathBuf;
 
+pub use class::hand_out;
 pub use destination::{Destination, check_outside};
 pub use homework::{check_gradebook, check_sheets, write_gradebook, write_sheets};
 pub use returned::{Returned, returned};
@@ -48,6 +50,10 @@ pub enum Format {
     Json,
     /// The trees, as one rule per leaf
     Rules,
+    /// A folder with a page of feedback for each learner, and one for the teacher
+    Sheets,
+    /// A mark for each learner and assignment, as .csv or .xlsx
+    Gradebook,
 }
 
 /// Which acoustic scores a table holds.
@@ -68,6 +74,8 @@ pub struct Request {
     pub out: PathBuf,
     pub split: Option<Split>,
     pub speakers: Vec<String>,
+    /// For sheets and the gradebook.
+    pub assignments: Vec<String>,
     /// For trees.
     pub phones: Vec<String>,
     pub detectors: Vec<String>,
@@ -84,6 +92,12 @@ pub struct Summary {
 }
 
 pub fn export(project: &Project, request: &Request, progress: &dyn Progress) -> Result<Summary> {
+    if matches!(request.format, Format::Sheets | Format::Gradebook) {
+        return class::export(project, request, progress);
+    }
+    if !request.assignments.is_empty() {
+        return Err(Error::Setting(Fault::new("--assignment selects from sheets and the gradebook only")));
+    }
     let is_trees = matches!(request.format, Format::Dot | Format::Json | Format::Rules);
     if is_trees && (request.split.is_some() || !request.speakers.is_empty()) {
         return Err(Error::Setting(Fault::new("--split and --speaker select segments, and this format holds trees")));
@@ -110,6 +124,7 @@ pub fn export(project: &Project, request: &Request, progress: &dyn Progress) -> 
         Format::Dot => (trees::write(out("dot")?, project, request, trees::dot)?, "tree"),
         Format::Json => (trees::write(out("json")?, project, request, trees::json)?, "tree"),
         Format::Rules => (trees::write(out("txt")?, project, request, trees::rules)?, "tree"),
+        Format::Sheets | Format::Gradebook => unreachable!("a class's work is written above"),
     };
     Ok(Summary { count, noun, out: request.out.clone() })
 }

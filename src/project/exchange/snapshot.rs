@@ -22,7 +22,7 @@ use crate::project::journal::identity::{Digest, Identity, milliseconds};
 use crate::project::pipeline::train;
 use crate::project::{EditedCorpus, Project, ScoreStore, Step, files};
 use crate::segments::schema::{Column, Pooling, Score};
-use crate::segments::{Covariate, Rows, Segments};
+use crate::segments::{Covariate, Segments};
 use crate::{Error, Result};
 
 pub const KEY: &str = "key";
@@ -56,9 +56,8 @@ impl Snapshot {
         };
         let corpus = project.edited()?;
         let is_trained = corpus.is_current(Step::Train)?;
-        // What a phone sounds like is told from all its scores.
         let predicts = is_trained && matches!(request.format, Format::Csv | Format::Xlsx | Format::Parquet);
-        let store = ScoreStore::read(project, &|name| predicts || wanted(name))?;
+        let store = ScoreStore::read(project, &|name| wanted(name) || (predicts && Judge::hears_by(name)))?;
         store.unscored_notice(&corpus).inspect(|notice| progress.note(notice));
         if let waiting @ 1.. = store.awaiting_rescore(&corpus).len() {
             progress.note(&format!(
@@ -67,7 +66,7 @@ impl Snapshot {
         }
         let mut segments = store.join(&corpus)?;
         if is_trained {
-            add_predictions(project, &mut segments, &request.detectors, predicts)?;
+            add_predictions(&corpus, &mut segments, &request.detectors, predicts)?;
         } else if project.path(files::DETECTORS).exists() {
             progress.note("the detectors' scores are out of date and left out; `articula train` renews them");
         }
@@ -135,13 +134,14 @@ impl Snapshot {
 }
 
 /// The verdict is the one that learners get, unless the user has named `detectors`: then it is the last of those.
-fn add_predictions(project: &Project, segments: &mut Segments, detectors: &[String], predicts: bool) -> Result<()> {
+fn add_predictions(corpus: &EditedCorpus, segments: &mut Segments, detectors: &[String], predicts: bool) -> Result<()> {
+    let project = corpus.project();
     let (trained, predictions) = (train::trained(project)?, train::predictions(project)?);
     let named = trained.models.iter().filter(|model| detectors.iter().any(|name| name == model.name)).collect_vec();
     let last = named.last().map(|model| DecisionRule::of(model.name, model.threshold));
     let rule = if detectors.is_empty() { Some(trained.rule()) } else { last };
     if let Some(rule) = rule {
-        let rows = Rows::new(segments, project.pack())?;
+        let rows = corpus.rows(segments)?;
         let decisions = rule.decide_all(&rows, &rows.status, |name| predictions.scores(name));
         let verdicts = decisions.iter().map(|it| it.map(|decision| Verdict::of(decision.is_wrong()).name()));
         segments.set_column(StringChunked::from_iter_options(VERDICT.into(), verdicts).into_column())?;

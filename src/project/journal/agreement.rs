@@ -38,7 +38,7 @@ impl Project {
         if !journal.has_independent_work() {
             return Ok(None);
         }
-        EditedCorpus::new(self, self.imported()?, &journal).agreement(&journal)
+        EditedCorpus::new(self, self.shared_imported()?, &journal).agreement(&journal)
     }
 }
 

@@ -73,6 +73,10 @@ pub enum Change {
     /// As in [`Annotation::inserted_before`].
     InsertedBefore(Option<String>),
     InsertedAfter(Option<String>),
+    /// Whether the phone's word was stressed right.
+    Stress(Option<Label>),
+    /// The label of the phones that were heard in a longer reading of the phone's word, and that the prompt lacks.
+    Optional(Option<Label>),
 }
 
 impl Change {
@@ -97,6 +101,8 @@ impl Change {
             Self::Error(_) => Self::Error(None),
             Self::InsertedBefore(_) => Self::InsertedBefore(None),
             Self::InsertedAfter(_) => Self::InsertedAfter(None),
+            Self::Stress(_) => Self::Stress(None),
+            Self::Optional(_) => Self::Optional(None),
             other => other.clone(),
         }
     }
@@ -104,7 +110,8 @@ impl Change {
     /// What a change sets, in messages.
     pub fn noun(&self) -> &'static str {
         match self {
-            Self::Label(_) => "label",
+            Self::Label(_) | Self::Optional(_) => "label",
+            Self::Stress(_) => "stress",
             Self::Heard(_) => "heard phone",
             Self::Tone(_) => "heard tone",
             Self::Note(_) => "note",
@@ -124,7 +131,8 @@ impl Change {
                 Self::Error(kind) => annotation.error = *kind,
                 Self::InsertedBefore(phones) => annotation.inserted_before = phones.as_deref().map(Box::from),
                 Self::InsertedAfter(phones) => annotation.inserted_after = phones.as_deref().map(Box::from),
-                Self::Tone(_) | Self::Note(_) | Self::Span(_) | Self::Prompt(_) => {}
+                Self::Tone(_) | Self::Stress(_) | Self::Optional(_) => {}
+                Self::Note(_) | Self::Span(_) | Self::Prompt(_) => {}
             }
         }
         // A returned table may name a heard phone and leave the kind as it was.

@@ -17,7 +17,8 @@ use crate::phonology::Tone;
 pub struct PhoneEdits {
     /// Unsure while annotators differ, which keeps the segment out of training and results.
     pub label: Option<Option<Label>>,
-    /// The heard phone, the kind of error and the insertions. Each is cleared while annotators differ, as is the tone.
+    /// The heard phone, the kind of error, the insertions and what is said of the word. Each is cleared while
+    /// annotators differ, as is the tone.
     pub details: Vec<Change>,
     /// The same for every phone of a unit.
     pub tone: Option<Option<Tone>>,
@@ -162,7 +163,7 @@ impl<'a> Revision<'a> {
                         |it: &Version| Some(Vote { by: entry(it).by.clone(), at: entry(it).at, label: it.label()? });
                     (phone.votes, phone.labellings) = (standing.iter().filter_map(vote).collect(), count);
                 }
-                Change::Heard(_) | Change::Error(_) | Change::InsertedBefore(_) | Change::InsertedAfter(_) => {
+                Change::Heard(_) | Change::Error(_) | Change::InsertedBefore(_) | Change::InsertedAfter(_) | Change::Stress(_) | Change::Optional(_) => {
                     phone.details.push(if is_agreed { change.clone() } else { change.cleared() });
                 }
                 Change::Span(span) => phone.span = Some(span.map(|span| shifted(span, last.shift))),

@@ -9,7 +9,6 @@ use crate::evaluation::Agreement;
 use crate::progress::Progress;
 use crate::project::{ComparedStore, Project, ScoreStore, Step, files};
 use crate::report::{self, Experiment, Selection};
-use crate::segments::Rows;
 use crate::segments::schema::Column;
 use crate::storage::Guard;
 use crate::{Error, Result, storage};
@@ -87,7 +86,7 @@ fn write_from(inputs: &Inputs, selection: &Selection, out: Option<&Path>, progre
     progress.start("Writing the report", 4);
     let trained = train::trained(project)?;
     let mut segments = ScoreStore::read(project, &|name| report::reads_column(&trained, name))?.join(edited)?;
-    let mut rows = Rows::new(&segments, project.pack())?;
+    let mut rows = edited.rows(&segments)?;
     let tests_everyone = trained.tests_everyone(&rows);
     if tests_everyone {
         rows.split.fill(Split::Test);

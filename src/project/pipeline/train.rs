@@ -53,6 +53,28 @@ impl Stage for Train {
     }
 }
 
+/// The detectors and ratings that the project would have if nobody had edited it.
+pub(in crate::project) fn unedited(corpus: &EditedCorpus, progress: &dyn Progress) -> Result<(Trained, Option<Rater>)> {
+    let (project, corpus) = (corpus.project(), corpus.unedited());
+    let (settings, scores) = (settings(project)?, ScoreStore::read(project, &|_| false)?);
+    let stamp = stamp(&corpus, &scores, &settings)?;
+    if project.stamp(Step::Train) == Some(stamp) && project.path(files::DETECTORS).exists() {
+        return Ok((trained(project)?, rater(project)?));
+    }
+    let path = project.path(files::ASSESSED).join(files::DETECTORS);
+    if let Some((_, trained, rater)) = storage::load::<(u64, _, _)>(&path).ok().filter(|kept| kept.0 == stamp) {
+        return Ok((trained, rater));
+    }
+    let scoring: score::Settings = project.settings(score::SETTINGS)?;
+    let lender = Lender::find(project, &scoring, scores.model())?;
+    let segments = ScoreStore::read(project, &|_| true)?.join(&corpus)?;
+    let Outcome { trained, rater, .. } = fit_or_apply(&corpus, &segments, settings, &scoring, lender.as_ref(), progress)?;
+    let rater = rater.flatten();
+    // It only saves work, and the project may be read-only.
+    let _ = storage::save(&path, &(stamp, &trained, &rater));
+    Ok((trained, rater))
+}
+
 struct Outcome {
     trained: Trained,
     predictions: Predictions,
@@ -69,8 +91,8 @@ fn save_or_remove(path: &Path, value: Option<&impl Serialize>) -> Result<()> {
     }
 }
 
-/// The lender's detectors are applied where they were asked for, where nothing can be trained, and where all speakers
-/// would be trained on and none left to measure on. An option of training asks for own detectors.
+/// The lender's detectors are applied where they were asked for, to homework, where nothing can be trained, and where
+/// all speakers would be trained on and none left to measure on. An option of training asks for own detectors.
 fn fit_or_apply(
     corpus: &EditedCorpus,
     segments: &Segments,
@@ -79,7 +101,7 @@ fn fit_or_apply(
     lender: Option<&Lender>,
     progress: &dyn Progress,
 ) -> Result<Outcome> {
-    let (pack, rows) = (corpus.pack(), Rows::new(segments, corpus.pack())?);
+    let (pack, rows) = (corpus.pack(), corpus.rows(segments)?);
     let training = Training::new(pack, segments, rows.clone(), settings.clone(), corpus.project().seed()?);
     let Some(lender) = lender else {
         if scoring.model_from.is_some() && !scoring.own_detectors {
@@ -88,7 +110,7 @@ fn fit_or_apply(
         return fit(corpus, training?, &rows, None, progress);
     };
     let wants_own = scoring.own_detectors || settings.shape_training();
-    let prefers_lent = scoring.model_from.is_some() || rows.speakers.len() == 1;
+    let prefers_lent = scoring.model_from.is_some() || rows.speakers.len() == 1 || corpus.imported().is_homework();
     let is_offered = settings.detectors.iter().all(|name| lender.detectors.model(name).is_some());
     match training {
         Ok(training) if wants_own || !prefers_lent || !is_offered => {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::decoded::Decoded;
 use crate::error::{AtPath, Fault};
 use crate::formats::text::UTF_8;
 use crate::phonology::Pack;
@@ -44,6 +45,8 @@ pub mod files {
     pub const COMPARED: &str = "compared.bin";
     /// A copy of the detectors that were taken over from another model.
     pub const LENT: &str = "lent.bin";
+    /// What sheets and marks are made from. It only saves work, as long as the recordings are there.
+    pub const ASSESSED: &str = "assessed";
     pub const JOURNAL: &str = "journal.jsonl";
     pub const REPORT: &str = "report";
     pub const RUNS: &str = "runs";
@@ -52,7 +55,8 @@ pub mod files {
     pub const STAMPS: &str = "stamps";
 
     /// What no export may replace, even by force.
-    pub const OWN: [&str; 21] = [
+    pub const OWN: [&str; 22] = [
+        ASSESSED,
         LENT,
         SETTINGS,
         PACK,
@@ -95,6 +99,7 @@ pub mod files {
 pub struct Project {
     root: PathBuf,
     pack: Arc<Pack>,
+    pub(super) decoded: Decoded,
 }
 
 impl Project {
@@ -106,7 +111,7 @@ impl Project {
         let path = root.join(files::PACK);
         let source = crate::formats::text::decode(&std::fs::read(&path).at(&path)?, UTF_8).map(Cow::into_owned);
         let pack = source.and_then(|source| Pack::parse(&source)).map_err(|fault| fault.in_file(path))?;
-        Ok(Self { root: root.to_owned(), pack: pack.into() })
+        Ok(Self { root: root.to_owned(), pack: pack.into(), decoded: Decoded::default() })
     }
 
     pub fn root(&self) -> &Path {
@@ -146,7 +151,7 @@ impl Project {
     /// Makes the folder a project for `pack`, keeping the settings and edits that it has.
     pub fn create(root: &Path, pack: Pack) -> Result<Self> {
         let existing = Self::find(root)?;
-        let project = Self { root: root.to_owned(), pack: pack.into() };
+        let project = Self { root: root.to_owned(), pack: pack.into(), decoded: Decoded::default() };
         std::fs::create_dir_all(root).at(root)?;
         let _lock = project.lock_settings()?;
         match format(root)? {

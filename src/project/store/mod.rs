@@ -1,5 +1,6 @@
 //! The project folder on disk.
 
+mod decoded;
 pub mod folder;
 pub mod recordings;
 pub mod stamps;

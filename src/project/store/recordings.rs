@@ -29,7 +29,8 @@ pub struct RecordingInfo {
     pub has_two_voices: bool,
 }
 
-fn version(file: &Metadata) -> u64 {
+/// Changes whenever the file is written or replaced.
+pub(super) fn version(file: &Metadata) -> u64 {
     // Unlike the time of modification, these cannot be kept when a file is replaced.
     #[cfg(unix)]
     let identity = {

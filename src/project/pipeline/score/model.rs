@@ -77,14 +77,18 @@ fn existing(project: &Project, corpus: &Corpus, settings: &Settings) -> Result<O
         let model = Arc::unwrap_or_clone(Models::pretrained(project.pack())?.acoustics);
         return Ok(Some((model, "Using the pretrained acoustic model.".into())));
     }
-    if !is_small(corpus) {
+    let origin = if corpus.is_homework() && settings.refits == 0 {
+        "The recordings are homework without labels: using the pretrained acoustic model."
+    } else if is_small(corpus) {
+        "The corpus is too small to train on: using the pretrained acoustic model."
+    } else {
         return Ok(None);
-    }
+    };
     let wanted = front_end(project, settings)?;
     let pretrained = Models::pretrained(project.pack()).ok().map(|models| Arc::unwrap_or_clone(models.acoustics));
     Ok(pretrained
         .filter(|model| model.front_end == wanted)
-        .map(|model| (model, "The corpus is too small to train on: using the pretrained acoustic model.".into())))
+        .map(|model| (model, origin.into())))
 }
 
 /// A refit that would only bring the pretrained model back is refused, so that nobody takes it to have learned anything.

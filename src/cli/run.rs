@@ -1,6 +1,7 @@
-use super::{Context, import, score, train};
+use super::{Context, import, open, score, train};
 use crate::Result;
 use crate::project::Step;
+use crate::project::pipeline::report;
 
 const EXAMPLES: &str = "Examples:
   articula run speechocean762 --project en --language english
@@ -25,5 +26,13 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     let project = import::step(&args.project, args.import, context)?;
     args.score.remember(&project)?;
     args.train.remember(&project)?;
-    [Step::Score, Step::Train, Step::Report].into_iter().try_for_each(|step| context.ensure(&project, step))
+    [Step::Score, Step::Train].into_iter().try_for_each(|step| context.ensure(&project, step))?;
+    if project.edited()?.imported().is_homework() {
+        // Without labels, the detectors' figures tell a teacher nothing.
+        project.ensure_with(Step::Report, &context.progress)?;
+        context.print(format!("The detectors' report: {}", report::page(&project).display()))?;
+    } else {
+        context.ensure(&project, Step::Report)?;
+    }
+    open::invite_to_review(&project, context)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{BoundaryDraft, Mistake, ProjectView};
+use super::{BoundaryDraft, ListedFinding, Mistake, ProjectView, Review};
 use crate::corpus::{ErrorKind, Label, Span};
 use crate::error::Fault;
 use crate::phonology::Tone;
@@ -138,6 +138,18 @@ impl EditSession {
         let labels = phones.iter().flat_map(|&row| self.labelling(row, Some(Label::Correct)));
         self.record(labels.chain(tones.iter().map(|&row| (row, Change::Tone(table.tone(row))))).collect())?;
         Ok((phones.len(), tones.len()))
+    }
+
+    /// Confirms or dismisses findings, in one step.
+    pub fn judge(&mut self, review: &Review, findings: &[ListedFinding], is_confirmed: bool) -> Result<()> {
+        let mut edits = Vec::new();
+        for &finding in findings {
+            edits.extend(review.edits(self.view.table.corpus(), finding, is_confirmed)?);
+        }
+        if !edits.is_empty() {
+            self.journal.append(&self.by, edits)?;
+        }
+        self.refresh()
     }
 
     pub fn note(&mut self, row: usize, text: &str) -> Result<()> {

@@ -8,7 +8,7 @@ use ratatui::text::Line;
 use super::canvas::Canvas;
 use super::jobs::Lane;
 use super::text::{self, span};
-use super::{Tab, Workbench, style};
+use super::{Tab, Workbench, segments, style};
 use crate::error::counted;
 
 const MIN_SIZE: (u16, u16) = (50, 14);
@@ -55,8 +55,8 @@ impl Workbench {
     fn draw_tabs(&self, canvas: &mut Canvas, mut rest: Rect) {
         for (number, tab) in (1..).zip(Tab::ALL) {
             let look = if tab == self.tab { style::KEY.reversed() } else { style::PLAIN };
-            // While labelling, a digit is a tone or a phone.
-            let number = if self.is_labelling() { " ".to_owned() } else { number.to_string() };
+            // While labelling or reviewing, no digit leads to a tab.
+            let number = if self.is_labelling() || self.is_reviewing() { " ".to_owned() } else { number.to_string() };
             let area = canvas.append(&mut rest, vec![span(format!(" {number} {tab:?} "), look)]);
             canvas.on_click(area, move |it, _| it.show(tab));
         }
@@ -101,7 +101,9 @@ impl Workbench {
     }
 
     fn draw_hints(&self, canvas: &mut Canvas, mut rest: Rect) {
-        let own = self.bindings()[0].iter().filter(|binding| !binding.hint.is_empty());
+        let (table, findings) = (self.bindings()[0], segments::FINDINGS);
+        let is_offered = self.segments.is_unlabelled && !self.is_blind() && std::ptr::eq(table, segments::KEYS);
+        let own = is_offered.then_some(&findings).into_iter().chain(table).filter(|binding| !binding.hint.is_empty());
         let last = [("?", "help"), ("q", "quit")];
         let cells = |(key, hint): &(&str, &str)| text::width(key) + text::width(hint) + 3;
         let mut room = (usize::from(rest.width) + 1).saturating_sub(last.iter().map(cells).sum());

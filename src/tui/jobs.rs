@@ -21,6 +21,8 @@ pub enum Lane {
     /// Training or the report.
     Step,
     Rescore,
+    /// Assessing a class for its review.
+    Findings,
     Load,
     Tree,
     Compare,

@@ -85,6 +85,8 @@ mod tests {
             let keys = tab.keys().iter().chain(MOVING).chain(EVERYWHERE).flat_map(|binding| binding.keys.split(' '));
             assert_eq!(keys.duplicates().collect_vec(), [""; 0], "{tab:?}");
         }
-        assert!(crate::tui::segments::UTTERANCE_KEYS.iter().flat_map(|binding| binding.keys.split(' ')).all_unique());
+        for table in [crate::tui::segments::UTTERANCE_KEYS, crate::tui::segments::REVIEW_KEYS] {
+            assert!(table.iter().flat_map(|binding| binding.keys.split(' ')).all_unique());
+        }
     }
 }

@@ -209,6 +209,7 @@ impl Workbench {
     pub(super) fn bindings(&self) -> Vec<&'static [Binding]> {
         match self.tab {
             Tab::Segments if self.segments.draft.is_some() => vec![segments::BOUNDARY_KEYS],
+            Tab::Segments if self.is_reviewing() => vec![segments::REVIEW_KEYS],
             Tab::Segments if self.is_labelling() => vec![segments::UTTERANCE_KEYS],
             Tab::Compare => vec![self.compare.keys(), keys::MOVING, keys::EVERYWHERE],
             tab => vec![tab.keys(), keys::MOVING, keys::EVERYWHERE],
@@ -243,8 +244,10 @@ impl Workbench {
     }
 
     pub(super) fn go(&mut self, motion: Motion) -> Result<()> {
+        let is_reviewing = self.is_reviewing();
         match (&mut self.popup, self.tab) {
             (Some(popup), _) => popup.go(motion),
+            (None, Tab::Segments) if is_reviewing => self.go_in_review(motion),
             (None, Tab::Segments) if self.segments.labelling.is_some() => return self.go_by_utterance(motion),
             (None, Tab::Segments) => self.segments.go(motion),
             (None, Tab::Trees) => self.go_in_trees(motion),

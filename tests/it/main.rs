@@ -3,6 +3,7 @@
 mod analyst;
 mod architecture;
 mod audio;
+mod corrections;
 mod detectors;
 mod durability;
 mod export;

@@ -8,6 +8,7 @@ mod fields;
 pub mod fixture;
 mod labelling;
 mod phonetician;
+mod review;
 pub mod screen;
 mod simulated_annotator;
 #[cfg(unix)]

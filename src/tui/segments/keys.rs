@@ -1,4 +1,4 @@
-//! The keys of the list, and of labelling by utterance.
+//! The keys of the list, of labelling by utterance and of reviewing findings.
 
 use crate::corpus::Label;
 use crate::editing::{Extent, Mistake, Side};
@@ -28,6 +28,9 @@ const PAGE: Binding = bind("v", "", "next page: verdicts, attributes, advice, me
 const SAVE: Binding = bind("S", "", "save its spectrogram as a figure", Workbench::save_spectrogram);
 const BLIND: Binding = bind("B", "", "blind: hide suggestions and others' labels", Workbench::toggle_blind);
 
+/// The hint bar names it first where a project may be a class's.
+pub const FINDINGS: Binding = bind("F", "findings", "review a class's findings, and write its sheets", Workbench::begin_review);
+
 pub static KEYS: &[Binding] = &[
     bind("c", "correct", "label it correct and move on", |it| it.label(Some(Label::Correct))),
     bind("x i", "incorrect", "label it incorrect and move on", |it| it.label(Some(Label::Incorrect))),
@@ -36,6 +39,7 @@ pub static KEYS: &[Binding] = &[
     bind("f", "filter", "filter, as in phone:zh split:train score>0.8", Workbench::ask_filter),
     bind("r", "review", "choose a review queue", Workbench::choose_queue),
     bind("L", "by utterance", "label the listed utterances, one by one", Workbench::begin_labelling),
+    Binding { hint: "", ..FINDINGS },
     bind("#", "histogram", "a field's histogram over the list, by label", Workbench::choose_histogram),
     WORD,
     bind("P", "utterance", "play the utterance", Workbench::play_utterance),
@@ -113,6 +117,33 @@ pub static UTTERANCE_KEYS: &[Binding] = &[
     SAVE,
     BLIND,
     bind("U Ctrl-r", "", "redo", Workbench::redo),
+    bind("!", "", "notices: work that is not in the results", Workbench::show_notices),
+    bind("?", "", "this help", Workbench::help),
+    bind("q Ctrl-c", "", "quit; edits are already saved", Workbench::quit),
+];
+
+pub static REVIEW_KEYS: &[Binding] = &[
+    bind("y", "confirm", "confirm it, and go to the next open finding", |it| it.judge_finding(true, false)),
+    bind("n", "dismiss", "dismiss it, and go to the next open finding", |it| it.judge_finding(false, false)),
+    bind("w Space", "word", "play the word", |it| it.play_finding(false)),
+    bind("z", "slow", "play the word slowly", |it| it.play_finding(true)),
+    bind("s P", "sentence", "play the sentence", |it| it.on_finding(Workbench::play_utterance)),
+    bind("u Ctrl-z", "undo", "undo your last step", |it| it.step_in_review(Workbench::undo)),
+    bind("a", "assignment", "choose another week or assignment", Workbench::choose_assignment),
+    bind("S", "sheets", "write the sheets and the gradebook", Workbench::write_sheets),
+    bind("Y", "", "confirm it and this learner's others like it", |it| it.judge_finding(true, true)),
+    bind("N", "", "dismiss it and this learner's others like it", |it| it.judge_finding(false, true)),
+    bind("H", "heard", "name the sound or tone that you heard", Workbench::ask_what_was_heard),
+    bind("j ↓ →", "next", "the next finding, deciding nothing", |it| it.go(Motion::Lines(1))),
+    bind("k ↑ ←", "back", "the finding before", |it| it.go(Motion::Lines(-1))),
+    bind("] Tab", "", "the next learner", |it| it.step_learner(true)),
+    bind("[ Shift-Tab", "", "the learner before", |it| it.step_learner(false)),
+    bind("g Home", "", "the first finding", |it| it.go(Motion::To(0))),
+    bind("G End", "", "the last finding", |it| it.go(Motion::To(usize::MAX))),
+    bind("d", "doubts", "list the doubts too, or stop listing them", Workbench::toggle_doubts),
+    bind("E", "", "fix the prompt", |it| it.on_finding(Workbench::ask_prompt)),
+    bind("U Ctrl-r", "", "redo", |it| it.step_in_review(Workbench::redo)),
+    bind("Esc F", "list", "to the list of all segments", Workbench::escape),
     bind("!", "", "notices: work that is not in the results", Workbench::show_notices),
     bind("?", "", "this help", Workbench::help),
     bind("q Ctrl-c", "", "quit; edits are already saved", Workbench::quit),

@@ -43,7 +43,7 @@ impl Workbench {
 
     fn list(&mut self, source: Source) -> Result<()> {
         (self.segments.list.source, self.segments.list.order) = (source, None);
-        self.segments.labelling = None;
+        (self.segments.labelling, self.segments.reviewing) = (None, None);
         self.relist();
         self.show(Tab::Segments)
     }
@@ -58,7 +58,7 @@ impl Workbench {
             self.renew_labelling();
         }
         if self.is_untouched && self.message.is_none() && self.view().table.rows.label.iter().all(Option::is_none) {
-            self.say("Nothing is labelled yet. L labels utterance by utterance.")?;
+            self.say("Nothing is labelled yet. L labels utterance by utterance. F reviews findings.")?;
         }
         if self.is_untouched && old.scores.is_none() && self.view().is_partly_silent() {
             self.set_filter("sound:yes")?;
@@ -88,6 +88,9 @@ impl Workbench {
 
     /// Undoes the last narrowing.
     pub(in crate::tui) fn leave_list(&mut self) -> Result<()> {
+        if self.is_reviewing() {
+            return self.leave_review();
+        }
         let state = &mut self.segments;
         if state.labelling.take().is_some() {
             state.aside = None;

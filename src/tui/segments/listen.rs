@@ -71,7 +71,9 @@ impl Workbench {
         if has_left && playback.is_looping {
             self.jobs.cancel(Lane::Play);
         }
-        if self.is_labelling() {
+        if self.is_reviewing() {
+            self.follow_review()?;
+        } else if self.is_labelling() {
             self.follow_labelling()?;
         } else if let Some((played, row)) = self.segments.playback.autoplayed.zip(chosen) {
             self.segments.playback.autoplayed = Some(row);
@@ -101,13 +103,17 @@ impl Workbench {
 
     /// Plays the spans of the row's utterance with a pause between them, or all of it if there are none.
     pub(super) fn play_spans(&mut self, row: usize, spans: Vec<Span>) -> Result<()> {
+        self.play_at(row, spans, SPEEDS[self.segments.playback.speed])
+    }
+
+    pub(super) fn play_at(&mut self, row: usize, spans: Vec<Span>, speed: f64) -> Result<()> {
         let region = self.region(row).map_err(Error::unavailable)?;
         let (known, chosen) = (self.waveform(row).ok().cloned(), self.options.player.clone());
         let (project, table, asked) = (self.view().project.clone(), &self.view().table, self.row()?);
         let about = if spans.is_empty() { table.utterance_rows(asked) } else { table.unit_rows(asked) };
         let playback = &mut self.segments.playback;
         playback.last = Some(Played { row, spans: spans.clone(), about });
-        let (speed, is_looping) = (SPEEDS[playback.speed], playback.is_looping);
+        let is_looping = playback.is_looping;
         self.jobs.cancel(Lane::Play);
         self.jobs.run(
             Lane::Play,

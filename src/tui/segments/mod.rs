@@ -10,6 +10,7 @@ mod labelling;
 mod list;
 mod listen;
 mod marks;
+mod review;
 mod sound;
 mod table;
 mod utterance;
@@ -19,9 +20,10 @@ use ratatui::layout::{Constraint, Layout, Rect};
 
 pub use self::boundaries::BOUNDARY_KEYS;
 pub use self::histogram::Histogram;
-pub use self::keys::{KEYS, UTTERANCE_KEYS};
+pub use self::keys::{FINDINGS, KEYS, REVIEW_KEYS, UTTERANCE_KEYS};
 use self::labelling::Labelling;
 use self::listen::Playback;
+use self::review::Reviewing;
 use super::canvas::Canvas;
 use super::cursor::{Cursor, Motion};
 use super::{Tab, Workbench};
@@ -44,6 +46,10 @@ pub struct State {
     pub playback: Playback,
     /// Set while labelling by utterance.
     pub labelling: Option<Labelling>,
+    /// Set while reviewing a class's findings.
+    reviewing: Option<Reviewing>,
+    /// The source has no labels, so the project may well be a class's.
+    pub is_unlabelled: bool,
     /// That of the last histogram.
     histogram_field: Option<Field>,
     zoom: usize,
@@ -64,6 +70,8 @@ impl State {
             detector: None,
             playback: Playback::default(),
             labelling: None,
+            reviewing: None,
+            is_unlabelled: view.table.rows.source_label.iter().all(Option::is_none),
             histogram_field: None,
             zoom: sound::USUAL_ZOOM,
             page: 0,
@@ -101,6 +109,10 @@ impl Workbench {
         self.tab == Tab::Segments && self.segments.labelling.is_some()
     }
 
+    pub(super) fn is_reviewing(&self) -> bool {
+        self.tab == Tab::Segments && self.segments.reviewing.is_some()
+    }
+
     /// The verdicts that are suggested; none in blind work.
     fn verdicts(&self) -> Option<&Verdicts> {
         let view = self.view();
@@ -109,6 +121,9 @@ impl Workbench {
     }
 
     pub(super) fn draw_segments(&mut self, canvas: &mut Canvas, area: Rect) {
+        if self.is_reviewing() {
+            return self.draw_review(canvas, area);
+        }
         if let Some(row) = self.segments.chosen().filter(|_| self.is_labelling()) {
             return self.draw_utterance(canvas, area, row);
         }

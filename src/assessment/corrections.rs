@@ -99,7 +99,8 @@ impl Draft {
         let Ok(index) = self.assessment.tones.binary_search_by_key(&unit, |it| it.unit) else { return };
         let (tone, facts) = (&mut self.assessment.tones[index], &mut self.tones[index]);
         // The workbench and the exports show the prompt's first tone as the expected one, whatever the pauses.
-        let is_right = facts.right.contains(&heard) || self.assessment.units[unit].written.tones.first() == Some(&heard);
+        let is_right =
+            facts.right.contains(&heard) || self.assessment.units[unit].written.tones.first() == Some(&heard);
         if heard != OTHER_TONE || facts.right.contains(&tone.heard) {
             tone.heard = heard;
         }
@@ -131,7 +132,8 @@ impl Draft {
     /// The assessment, with the evidence and the ratings that follow from the labels.
     pub(super) fn rated_as_labelled(self) -> Assessment {
         let Self { mut assessment, reading, labels, .. } = self;
-        let relabel = |log_odds: &mut f32, subject| *log_odds = labelled_log_odds(*log_odds, labels.get(&subject).copied());
+        let relabel =
+            |log_odds: &mut f32, subject| *log_odds = labelled_log_odds(*log_odds, labels.get(&subject).copied());
         assessment.phones.iter_mut().zip(0..).for_each(|(it, index)| relabel(&mut it.log_odds, Subject::Phone(index)));
         assessment.tones.iter_mut().for_each(|it| relabel(&mut it.log_odds, Subject::Tone(it.unit)));
         if let Some(reading) = reading.filter(|_| !labels.is_empty()) {

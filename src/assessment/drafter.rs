@@ -91,8 +91,11 @@ impl Drafter {
             phones.push(judge.phone(row, phone, times, decision.unwrap_or(Decision::UNSPOKEN)));
         }
         // Scores without a model of tones say nothing against them.
-        let (tones, tone_facts) =
-            if is_unspoken || !scores.tones.is_empty() { assess_tones(pack, prompt, scores) } else { Default::default() };
+        let (tones, tone_facts) = if is_unspoken || !scores.tones.is_empty() {
+            assess_tones(pack, prompt, scores)
+        } else {
+            Default::default()
+        };
         let prompt_notes = utterance.prompt.notes().map(|text| Note { kind: NoteKind::Unscored, text });
         let mut units = assess_units(prompt, scores);
         assess_stress(pack, prompt, scores, self.strictness, &mut units);
@@ -125,8 +128,11 @@ fn phone_facts(pack: &Pack, prompt: &[Unit], scores: &UtteranceScores) -> Result
     let (starts, mut facts) = (starts.collect_vec(), Vec::new());
     for own in scores.phones.chunk_by(|a, b| a.unit == b.unit) {
         let (read, written) = (own.iter().map(|it| it.phone).collect_vec(), &prompt[own[0].unit].phones);
-        let places =
-            if read.len() == written.len() { (0..read.len()).map(Some).collect() } else { pair_phones(pack, &read, written)? };
+        let places = if read.len() == written.len() {
+            (0..read.len()).map(Some).collect()
+        } else {
+            pair_phones(pack, &read, written)?
+        };
         for (phone, place) in read.into_iter().zip(places) {
             let position = place.map(|place| starts[own[0].unit] + place);
             facts.push(PhoneFacts { phone, position, is_obscured: scores.is_obscured(facts.len()) });

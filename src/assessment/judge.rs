@@ -31,7 +31,12 @@ impl<'a> Judge<'a> {
     }
 
     /// As [`Self::new`], for a caller with many tables.
-    pub(super) fn with(confusables: &Confusables, pack: &'a Pack, trained: &'a Trained, segments: &'a Segments) -> Self {
+    pub(super) fn with(
+        confusables: &Confusables,
+        pack: &'a Pack,
+        trained: &'a Trained,
+        segments: &'a Segments,
+    ) -> Self {
         Self {
             pack,
             advisor: Advisor::with(confusables, pack, segments),

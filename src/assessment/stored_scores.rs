@@ -31,15 +31,17 @@ pub fn recall(pack: &Pack, segments: &Segments) -> Result<UtteranceScores> {
         tones.push(heard_tone(pack, columns.iter().map(|column| column[row]).collect()));
     }
 
-    let cause = segments.text(Column::Rejection)?.iter().next().flatten().unwrap_or("the recording has not been scored");
+    let cause =
+        segments.text(Column::Rejection)?.iter().next().flatten().unwrap_or("the recording has not been scored");
     let rejection = match status {
         Status::Accepted => None,
         Status::Partial => {
             Some(Rejection::Partial { spoken: phones.iter().filter(|it| it.times.is_some()).count(), of: phones.len() })
         }
-        Status::Rejected => {
-            [Rejection::Silence, Rejection::Noise].into_iter().find(|it| it.to_string() == cause).or(Some(Rejection::OtherSentence))
-        }
+        Status::Rejected => [Rejection::Silence, Rejection::Noise]
+            .into_iter()
+            .find(|it| it.to_string() == cause)
+            .or(Some(Rejection::OtherSentence)),
         Status::Unscored => Some(Rejection::Unreadable(cause.to_owned())),
     };
     Ok(UtteranceScores { phones, tones, rejection, ..UtteranceScores::default() })

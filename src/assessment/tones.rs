@@ -99,7 +99,8 @@ mod tests {
             let log_posteriors = (1..=5).map(|tone| if tone == likeliest { 0.0 } else { -9.0 }).collect();
             scores.tones.push(Some(HeardTone { log_posteriors, likeliest, movement: None, is_flat }));
         }
-        let (tones, facts) = assess_tones(&pack, &pack.read_prompt(prompt, &Lexicon::default()).unwrap().units, &scores);
+        let (tones, facts) =
+            assess_tones(&pack, &pack.read_prompt(prompt, &Lexicon::default()).unwrap().units, &scores);
         (tones, Vec::from_iter(flat_pitch(&facts)))
     }
 

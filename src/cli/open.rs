@@ -40,7 +40,11 @@ pub fn invite_to_review(project: &Project, context: &Context) -> Result<()> {
     if corpus.imported().is_homework() {
         let review = Review::load(&corpus, None, &context.progress)?;
         let open = counted(review.findings.iter().filter(|it| it.is_open()).count(), "finding");
-        lines.push(format!("{}: {open} to review, in the work of {}.", review.assignment, counted(review.learners(), "learner")));
+        lines.push(format!(
+            "{}: {open} to review, in the work of {}.",
+            review.assignment,
+            counted(review.learners(), "learner")
+        ));
     }
     lines.push(format!("To confirm or dismiss the findings: articula open \"{root}\", then press F"));
     lines.push(format!("For the learners' sheets: articula export --project \"{root}\" --format sheets --out sheets"));

@@ -193,7 +193,8 @@ impl Corpus {
 
     /// Whether the source says of any phone or tone how it was pronounced.
     pub fn is_labelled(&self) -> bool {
-        let has_labels = |it: &Utterance| !it.heard_tones.is_empty() || it.annotations.iter().any(|it| it.label.is_some());
+        let has_labels =
+            |it: &Utterance| !it.heard_tones.is_empty() || it.annotations.iter().any(|it| it.label.is_some());
         self.utterances.iter().any(has_labels)
     }
 

@@ -88,7 +88,8 @@ fn certainty(assessment: &Assessment, subject: Subject) -> Certainty {
 /// All that a sheet may call wrong, in the order of reading.
 fn subjects(assessment: &Assessment) -> Vec<Subject> {
     let phones = (0..assessment.phones.len()).map(Subject::Phone);
-    let of_units = (0..assessment.units.len()).flat_map(|it| [Subject::Tone(it), Subject::Stress(it), Subject::Added(it)]);
+    let of_units =
+        (0..assessment.units.len()).flat_map(|it| [Subject::Tone(it), Subject::Stress(it), Subject::Added(it)]);
     let is_told = |subject: &Subject| {
         matches!(subject, Subject::Added(_)) || assessment.units[subject.unit(assessment)].status != UnitStatus::Skipped
     };
@@ -171,7 +172,12 @@ impl Review {
                     (None, is) if is >= self.least => Standing::Doubt,
                     (None, _) => Standing::Lapsed,
                 };
-                listed.extend((was.max(is) >= self.least).then_some(ListedFinding { learner, take, subject, standing }));
+                listed.extend((was.max(is) >= self.least).then_some(ListedFinding {
+                    learner,
+                    take,
+                    subject,
+                    standing,
+                }));
             }
         }
         let end = |learners: usize| self.findings.partition_point(|it| it.learner < learners);
@@ -231,9 +237,10 @@ impl Review {
                 (format!("tone {}", tone.tone), heard.map(|heard| heard.to_string()))
             }
             Subject::Stress(_) => ("stress".into(), None),
-            Subject::Added(unit) => {
-                (format!("extra {}", insertions.iter().filter(|it| it.unit == unit).map(|it| &it.heard).format(" ")), None)
-            }
+            Subject::Added(unit) => (
+                format!("extra {}", insertions.iter().filter(|it| it.unit == unit).map(|it| &it.heard).format(" ")),
+                None,
+            ),
         }
     }
 
@@ -272,7 +279,8 @@ impl Review {
     /// articula's guess.
     pub fn edits(&self, corpus: &EditedCorpus, finding: ListedFinding, is_confirmed: bool) -> Result<Vec<Edit>> {
         let ((index, position), assessment) = (self.place(finding), self.assessment(finding));
-        let (utterance, label) = (corpus.utterance(index), Some(if is_confirmed { Label::Incorrect } else { Label::Correct }));
+        let (utterance, label) =
+            (corpus.utterance(index), Some(if is_confirmed { Label::Incorrect } else { Label::Correct }));
         let is_as_asked = finding.standing == Standing::Labelled(Label::Incorrect) && is_confirmed;
         let mut changes = match finding.subject {
             // It may name what was heard, which must stay.
@@ -286,7 +294,10 @@ impl Review {
             Subject::Stress(_) => vec![(position, Change::Stress(label))],
             Subject::Added(unit) => {
                 let heard = assessment.insertions.iter().filter(|it| it.unit == unit).map(|it| &it.heard).join(" ");
-                vec![(position, Change::InsertedAfter(is_confirmed.then(|| read_inserted(corpus.pack(), &heard)).transpose()?))]
+                vec![(
+                    position,
+                    Change::InsertedAfter(is_confirmed.then(|| read_inserted(corpus.pack(), &heard)).transpose()?),
+                )]
             }
         };
         if !is_confirmed {

@@ -56,7 +56,8 @@ impl Project {
         for mut homework in homework {
             let drafts = std::mem::take(&mut homework.drafts).into_iter().zip(&homework.indices);
             let drafts = drafts.map(|(draft, &index)| draft.corrected(self.pack(), &corpus.corrections(index)));
-            assessed.extend(homework.indices.iter().copied().zip(homework.submissions(drafter.settle(drafts.collect()))));
+            assessed
+                .extend(homework.indices.iter().copied().zip(homework.submissions(drafter.settle(drafts.collect()))));
         }
         class.submissions.retain(|it| is_wanted(&it.assessment.speaker, &it.assessment.assignment));
         class.submissions.splice(..0, assessed.into_iter().sorted_by_key(|(index, _)| *index).map(|(_, it)| it));

@@ -13,7 +13,8 @@ use crate::error::counted;
 impl Project {
     pub fn notices(&self) -> Result<Vec<String>> {
         let journal = self.journal()?;
-        let corpus = (!journal.is_empty() && self.path(files::CORPUS).exists()).then(|| self.shared_imported()).transpose()?;
+        let corpus =
+            (!journal.is_empty() && self.path(files::CORPUS).exists()).then(|| self.shared_imported()).transpose()?;
         let unplaced = corpus.and_then(|corpus| EditedCorpus::new(self, corpus, &journal).unplaced_notice(&journal));
         Ok(unplaced.into_iter().chain(self.folder_notices(&journal)?).collect())
     }

@@ -72,7 +72,8 @@ fn without_edits_it_is_what_assess_gives_and_it_outlasts_the_recordings() {
     scratch.write("early.tsv", scratch.read("class.tsv").lines().take(8).join("\n"));
     assert!(by_assess(&scratch, "early.tsv", "mandarin")[..6] == expected[..6]);
     scratch.run(&["export", "--project", "p", "--format", "csv", "--out", "phones.csv"]);
-    let exported = records(&scratch.path("phones.csv")).into_iter().map(|row| (row["verdict"].clone(), row["doubtful"] == "true"));
+    let exported =
+        records(&scratch.path("phones.csv")).into_iter().map(|row| (row["verdict"].clone(), row["doubtful"] == "true"));
     let phones = work.iter().flat_map(|it| &it.phones);
     assert_eq!(exported.collect_vec(), phones.map(|it| (it.verdict.name().to_owned(), it.doubtful)).collect_vec());
 

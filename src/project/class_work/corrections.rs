@@ -7,7 +7,8 @@ impl EditedCorpus {
     pub fn corrections(&self, index: usize) -> Corrections {
         let (utterance, mut corrections) = (self.utterance(index), Corrections::default());
         let mut previous_unit = 0;
-        for (position, (edits, (unit, _))) in self.phone_edits(index).iter().zip(utterance.prompt.phones()).enumerate() {
+        for (position, (edits, (unit, _))) in self.phone_edits(index).iter().zip(utterance.prompt.phones()).enumerate()
+        {
             let unit_before = std::mem::replace(&mut previous_unit, unit);
             let mut is_judged = edits.label.is_some();
             if let Some(tone) = edits.tone {

@@ -85,7 +85,12 @@ pub(super) fn forget_others<'a>(project: &Project, owners: impl Iterator<Item = 
 
 /// All that scoring reads of an utterance.
 fn without_labels(utterance: &Utterance) -> Utterance {
-    let timed = |it: &Annotation| Annotation { span: it.span, word_span: it.word_span, simulated: it.simulated, ..Annotation::default() };
+    let timed = |it: &Annotation| Annotation {
+        span: it.span,
+        word_span: it.word_span,
+        simulated: it.simulated,
+        ..Annotation::default()
+    };
     let annotations = utterance.annotations.iter().map(timed).collect();
     let mut bare = Utterance { annotations, heard_tones: Vec::new(), ..utterance.clone() };
     if !is_open(utterance) {
@@ -111,7 +116,8 @@ impl<'a> Hearing<'a> {
             Ok(model.filter(|model| Some(model.stamp) == scored_by).map(Arc::new))
         };
         let may_borrow = !settings.own_detectors;
-        let is_unasked = settings.model_from.is_none() && settings.refits == 0 && settings.front_end == FrontEndKind::default();
+        let is_unasked =
+            settings.model_from.is_none() && settings.refits == 0 && settings.front_end == FrontEndKind::default();
         let pretrained = || Models::pretrained(project.pack()).ok();
         let (acoustics, (detectors, rater), fits_table) =
             if let Some(lender) = Lender::find(project, &settings, scored_by)?.filter(|_| may_borrow) {
@@ -138,7 +144,8 @@ impl<'a> Hearing<'a> {
         for batch in homework.chunks(BATCH) {
             let jobs: Vec<Job> = batch.par_iter().map(|indices| self.job(indices)).collect();
             let unknown = jobs.iter().flat_map(|job| job.takes.iter().filter(|it| !job.kept.contains_key(&it.stamp)));
-            let (silent, audible): (Vec<_>, Vec<_>) = unknown.partition(|it| it.fault.is_some() || self.scorer.is_none());
+            let (silent, audible): (Vec<_>, Vec<_>) =
+                unknown.partition(|it| it.fault.is_some() || self.scorer.is_none());
             unheard += silent.len();
             let loading = self.scorer.as_ref().filter(|_| !audible.is_empty() && self.encoders.is_none());
             if let Some(scorer) = loading {

@@ -163,7 +163,12 @@ impl<'a> Revision<'a> {
                         |it: &Version| Some(Vote { by: entry(it).by.clone(), at: entry(it).at, label: it.label()? });
                     (phone.votes, phone.labellings) = (standing.iter().filter_map(vote).collect(), count);
                 }
-                Change::Heard(_) | Change::Error(_) | Change::InsertedBefore(_) | Change::InsertedAfter(_) | Change::Stress(_) | Change::Optional(_) => {
+                Change::Heard(_)
+                | Change::Error(_)
+                | Change::InsertedBefore(_)
+                | Change::InsertedAfter(_)
+                | Change::Stress(_)
+                | Change::Optional(_) => {
                     phone.details.push(if is_agreed { change.clone() } else { change.cleared() });
                 }
                 Change::Span(span) => phone.span = Some(span.map(|span| shifted(span, last.shift))),

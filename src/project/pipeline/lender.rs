@@ -56,7 +56,11 @@ pub(super) fn stamp(project: &Project) -> Result<Option<u64>> {
 
 impl Lender {
     /// `None` unless there are detectors that were trained on the scores of the acoustic model with this stamp.
-    pub(in crate::project) fn find(project: &Project, settings: &score::Settings, acoustics: Option<u64>) -> Result<Option<Self>> {
+    pub(in crate::project) fn find(
+        project: &Project,
+        settings: &score::Settings,
+        acoustics: Option<u64>,
+    ) -> Result<Option<Self>> {
         let fits = |lender: &Self| {
             acoustics.is_some()
                 && lender.detectors.acoustics == acoustics

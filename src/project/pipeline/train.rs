@@ -68,7 +68,8 @@ pub(in crate::project) fn unedited(corpus: &EditedCorpus, progress: &dyn Progres
     let scoring: score::Settings = project.settings(score::SETTINGS)?;
     let lender = Lender::find(project, &scoring, scores.model())?;
     let segments = ScoreStore::read(project, &|_| true)?.join(&corpus)?;
-    let Outcome { trained, rater, .. } = fit_or_apply(&corpus, &segments, settings, &scoring, lender.as_ref(), progress)?;
+    let Outcome { trained, rater, .. } =
+        fit_or_apply(&corpus, &segments, settings, &scoring, lender.as_ref(), progress)?;
     let rater = rater.flatten();
     // It only saves work, and the project may be read-only.
     let _ = storage::save(&path, &(stamp, &trained, &rater));

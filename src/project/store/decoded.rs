@@ -28,7 +28,8 @@ impl Decoded {
 impl Project {
     /// As [`Self::imported`], decoded again only when its files have changed.
     pub(crate) fn shared_imported(&self) -> Result<Arc<Corpus>> {
-        let versions = [files::CORPUS, files::SEGMENTS].map(|name| self.path(name).metadata().ok().map(|it| version(&it)));
+        let versions =
+            [files::CORPUS, files::SEGMENTS].map(|name| self.path(name).metadata().ok().map(|it| version(&it)));
         let known = self.decoded.lock().take().filter(|(known, _)| *known == versions);
         let corpus = known.map_or_else(|| self.imported().map(Arc::new), |(_, corpus)| Ok(corpus))?;
         *self.decoded.lock() = Some((versions, corpus.clone()));

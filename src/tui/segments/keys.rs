@@ -29,7 +29,8 @@ const SAVE: Binding = bind("S", "", "save its spectrogram as a figure", Workbenc
 const BLIND: Binding = bind("B", "", "blind: hide suggestions and others' labels", Workbench::toggle_blind);
 
 /// The hint bar names it first where a project may be a class's.
-pub const FINDINGS: Binding = bind("F", "findings", "review a class's findings, and write its sheets", Workbench::begin_review);
+pub const FINDINGS: Binding =
+    bind("F", "findings", "review a class's findings, and write its sheets", Workbench::begin_review);
 
 pub static KEYS: &[Binding] = &[
     bind("c", "correct", "label it correct and move on", |it| it.label(Some(Label::Correct))),

@@ -139,7 +139,11 @@ impl Workbench {
         let row = self.view().table.rows_of(index).map(|rows| (rows.start + position).min(rows.end - 1));
         self.segments.aside = row;
         let is_new = self.reviewing().played.replace(finding.key()) != Some(finding.key());
-        if is_new && row.is_some_and(|row| self.view().recording(row).is_some()) { self.play_finding(false) } else { Ok(()) }
+        if is_new && row.is_some_and(|row| self.view().recording(row).is_some()) {
+            self.play_finding(false)
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn play_finding(&mut self, is_slow: bool) -> Result<()> {
@@ -172,7 +176,8 @@ impl Workbench {
             times => format!("{times} times"),
         };
         let verb = if is_confirmed { "Confirmed" } else { "Dismissed" };
-        let (mut message, learner) = (format!("{verb} {} {place}.", review.gist(finding).0), assessment.speaker.clone());
+        let (mut message, learner) =
+            (format!("{verb} {} {place}.", review.gist(finding).0), assessment.speaker.clone());
         let lapsed = |review: &Review| review.findings.iter().filter(|it| it.standing == Standing::Lapsed).count();
         let lapsed_before = lapsed(review);
         if let Some(review) = self.segments.reviewing.as_ref().and_then(|it| it.review.as_ref()) {
@@ -195,7 +200,8 @@ impl Workbench {
     /// Undoes or redoes a step, and goes to the first finding that it was about.
     pub(super) fn step_in_review(&mut self, step: fn(&mut Self) -> Result<()>) -> Result<()> {
         let labels = |it: &Reviewing| -> Vec<(_, Option<Label>)> {
-            let label = |it: &ListedFinding| if let Standing::Labelled(label) = it.standing { Some(label) } else { None };
+            let label =
+                |it: &ListedFinding| if let Standing::Labelled(label) = it.standing { Some(label) } else { None };
             it.findings().iter().map(|it| (it.key(), label(it))).collect()
         };
         let before = labels(self.reviewing());

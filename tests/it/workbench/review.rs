@@ -35,7 +35,11 @@ fn keys_reach_the_gradebook_and_the_sheet() {
     assert!(anns > 0 && all > anns);
 
     let mut screen = open(&project, (80, 24), "true");
-    screen.shows("F findings").press("F").shows(format!("Finding 1 of {all} · {all} to go · week2")).shows("y confirm n dismiss");
+    screen
+        .shows("F findings")
+        .press("F")
+        .shows(format!("Finding 1 of {all} · {all} to go · week2"))
+        .shows("y confirm n dismiss");
     screen.shows(format!("ann mark {}", before[1]["total"]));
     while screen.lines()[2].starts_with(" ann") {
         screen.press("n").shows("Dismissed");

@@ -86,9 +86,7 @@ fn existing(project: &Project, corpus: &Corpus, settings: &Settings) -> Result<O
     };
     let wanted = front_end(project, settings)?;
     let pretrained = Models::pretrained(project.pack()).ok().map(|models| Arc::unwrap_or_clone(models.acoustics));
-    Ok(pretrained
-        .filter(|model| model.front_end == wanted)
-        .map(|model| (model, origin.into())))
+    Ok(pretrained.filter(|model| model.front_end == wanted).map(|model| (model, origin.into())))
 }
 
 /// A refit that would only bring the pretrained model back is refused, so that nobody takes it to have learned anything.

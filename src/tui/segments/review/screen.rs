@@ -68,7 +68,8 @@ fn sentence_lines(area: Rect) -> u16 {
 /// As much of the sentence around the word `chosen` as has room.
 fn sentence(words: &[Word], chosen: usize, area: Rect) -> Vec<Line<'static>> {
     let has_characters = words.iter().any(|word| word.characters.is_some());
-    let (room, most) = (usize::from(area.width), usize::from(sentence_lines(area)) / if has_characters { 2 } else { 1 });
+    let (room, most) =
+        (usize::from(area.width), usize::from(sentence_lines(area)) / if has_characters { 2 } else { 1 });
     let (mut bands, mut own) = (Vec::<Vec<Line>>::new(), 0);
     for (index, word) in words.iter().enumerate() {
         let cells = cells(word, index == chosen, has_characters);
@@ -85,7 +86,8 @@ fn sentence(words: &[Word], chosen: usize, area: Rect) -> Vec<Line<'static>> {
 
 fn title(review: &Review, index: usize) -> Vec<Span<'static>> {
     let (count, open) = (review.findings.len(), review.findings.iter().filter(|it| it.is_open()).count());
-    let place = if count == 0 { String::new() } else { format!(" {} of {}", text::count(index + 1), text::count(count)) };
+    let place =
+        if count == 0 { String::new() } else { format!(" {} of {}", text::count(index + 1), text::count(count)) };
     let left = if open == 0 { "all reviewed".to_owned() } else { format!("{} to go", text::count(open)) };
     let mut title = vec![span("Finding", style::STRONG), span(format!("{place} · {left}"), style::PLAIN)];
     if !review.assignment.is_empty() {
@@ -118,7 +120,8 @@ fn finding_lines(review: &Review, finding: ListedFinding, area: Rect) -> Vec<Lin
     lines.push(Line::default());
     let Some(told) = told else { return lines };
     let (sign, standing, look) = looks(finding.standing);
-    let mut heading = vec![span([told.target.label()].into_iter().chain(told.target.example()).join(" "), style::STRONG)];
+    let mut heading =
+        vec![span([told.target.label()].into_iter().chain(told.target.example()).join(" "), style::STRONG)];
     heading.extend((!standing.is_empty()).then(|| span(format!("  {sign} {standing}"), look)));
     if let others @ 1.. = review.alike(finding).len() - 1 {
         heading.push(span(format!("  and {others} more like it: Y confirms all, N dismisses all"), style::FAINT));
@@ -134,7 +137,8 @@ fn draw_list(canvas: &mut Canvas, area: Rect, reviewing: &mut Reviewing) {
     let window = reviewing.cursor.window(review.findings.len(), area.height);
     for (line, index) in window.clone().enumerate() {
         let (finding, line) = (review.findings[index], text::line_of(area, line));
-        let (assessment, (target, heard), (sign, _, look)) = (review.assessment(finding), review.gist(finding), looks(finding.standing));
+        let (assessment, (target, heard), (sign, _, look)) =
+            (review.assessment(finding), review.gist(finding), looks(finding.standing));
         let is_first = index == window.start || review.findings[index - 1].learner != finding.learner;
         let spans = vec![
             span(text::left(if is_first { &assessment.speaker } else { "" }, 12), style::STRONG),
@@ -155,15 +159,18 @@ impl Workbench {
         let reviewing = self.reviewing();
         let Some(review) = &reviewing.review else {
             let area = canvas.heading(area, vec![span("Findings", style::STRONG)]);
-            return canvas.notice(area, "Assessing the recordings. Each is heard only once, so this is quick next time.");
+            return canvas
+                .notice(area, "Assessing the recordings. Each is heard only once, so this is quick next time.");
         };
         let mut area = canvas.heading(area, title(review, reviewing.cursor.index));
         if review.findings.is_empty() {
             let learners = counted(review.learners(), "learner");
-            return canvas.notice(area, &format!("Nothing was found in the work of {learners}. d lists the doubts. {FINISHED}"));
+            return canvas
+                .notice(area, &format!("Nothing was found in the work of {learners}. d lists the doubts. {FINISHED}"));
         }
         if area.width >= WIDE {
-            let [list, rest] = Layout::horizontal([Constraint::Length(LIST_WIDTH), Constraint::Fill(1)]).spacing(1).areas(area);
+            let [list, rest] =
+                Layout::horizontal([Constraint::Length(LIST_WIDTH), Constraint::Fill(1)]).spacing(1).areas(area);
             draw_list(canvas, list.inner(Margin::new(1, 0)), reviewing);
             area = rest;
         }

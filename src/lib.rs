@@ -41,6 +41,7 @@ mod storage;
 mod table_tree;
 mod threads;
 mod tui;
+mod web;
 
 pub use acoustics::notes::{Note, NoteKind};
 pub use acoustics::verification::Rejection;

@@ -1,5 +1,7 @@
 //! The sizes past which input is refused. `docs/formats.md` lists them for users.
 
+use std::time::Duration;
+
 use crate::error::Fault;
 
 /// Alignment takes time and memory by the product of an utterance's frames and phones. Import and scoring share
@@ -38,6 +40,21 @@ pub const MAX_EMPTY_ODS_CELLS: usize = 5_000_000;
 pub const MAX_OWN_VALUES: usize = 10_000_000;
 /// Parquet packs a run of one value into a few bytes. A file with more cells than this must have a byte for each.
 pub const MAX_PARQUET_CELLS: usize = 1_000_000_000;
+
+pub const MAX_LESSON_LINES: usize = 5000;
+/// Of a recording that is sent to `serve`. The size holds that length as WAV in two channels at 48 kHz.
+pub const MAX_TAKE_SECONDS: f64 = 120.0;
+pub const MAX_UPLOAD_BYTES: usize = 32 << 20;
+/// Every connection may hold this much, which is ten seconds from a browser. Beyond it, uploads share the next limit.
+pub const SMALL_UPLOAD_BYTES: usize = 1 << 20;
+pub const MAX_SHARED_UPLOAD_BYTES: usize = 256 << 20;
+/// macOS lets a process open 256 files.
+pub const MAX_CONNECTIONS: usize = 220;
+/// A client may send nothing for so long.
+pub const MAX_STALL: Duration = Duration::from_secs(15);
+pub const MAX_UPLOAD_TIME: Duration = Duration::from_secs(120);
+/// What `serve --keep` saves in one run: some 37 hours.
+pub const MAX_KEPT_BYTES: u64 = 4 << 30;
 
 pub const MAX_SOURCE_FILES: usize = 5_000_000;
 pub const MAX_FOLDER_DEPTH: usize = 32;

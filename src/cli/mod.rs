@@ -1,6 +1,7 @@
 //! The command line: parses, calls the library and prints.
 
 mod assess;
+mod assessing;
 mod completions;
 mod demo;
 mod export;
@@ -12,6 +13,7 @@ mod report;
 mod run;
 mod runs;
 mod score;
+mod serve;
 mod sweep;
 mod train;
 mod tree;
@@ -35,6 +37,7 @@ use meter::Meter;
 const EXAMPLES: &str = "Examples:
   articula demo
   articula assess take.wav --text \"这是我的书\" --language mandarin
+  articula serve lesson.txt --language mandarin
   articula run recordings/ --project class3 --language mandarin
   articula open class3";
 
@@ -56,6 +59,7 @@ struct Cli {
 enum Command {
     Demo(demo::Args),
     Assess(assess::Args),
+    Serve(serve::Args),
     Run(run::Args),
     Import(import::Args),
     Score(score::Args),
@@ -189,6 +193,7 @@ fn dispatch(cli: Cli, context: &Context) -> Result<()> {
     match cli.command {
         Command::Demo(args) => demo::run(args, context),
         Command::Assess(args) => assess::run(args, context),
+        Command::Serve(args) => serve::run(args, context),
         Command::Run(args) => run::run(args, context),
         Command::Import(args) => import::run(args, context),
         Command::Score(args) => score::run(args, context),

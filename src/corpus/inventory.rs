@@ -104,6 +104,15 @@ impl Inventory {
             }
         }
         add_neighbours(&mut paths);
+        if let Some(folder) = &options.within {
+            let mut is_inside = |path: &Path| {
+                let is_outside = path.canonicalize().is_ok_and(|it| !it.starts_with(folder));
+                manifest.faults.extend(is_outside.then(|| files::outside(path)));
+                !is_outside
+            };
+            paths.retain(|path, _| is_inside(path));
+            inventory.kaldi_folders.retain(|folder| is_inside(&folder.join("text")));
+        }
         let files: Vec<_> = (paths.into_par_iter())
             .filter(|(path, _)| !file_type::is_kaldi_list(path))
             .map(|(path, origin)| {

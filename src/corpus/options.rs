@@ -18,6 +18,8 @@ pub struct Options {
     /// A phone whose mean grade is lower is an error. Where it is given, it also overrules a table's labels.
     pub error_grade: Option<f32>,
     pub lexicon: Lexicon,
+    /// A file that a link puts outside this folder is left out. The folder's own links are resolved.
+    pub within: Option<PathBuf>,
     /// A tier's name or number, where the usual names do not tell.
     pub phone_tier: Option<String>,
     pub word_tier: Option<String>,
@@ -35,6 +37,7 @@ impl Default for Options {
             encodings: BTreeMap::new(),
             error_grade: None,
             lexicon: Lexicon::default(),
+            within: None,
             phone_tier: None,
             word_tier: None,
             seed: 0,

@@ -3,6 +3,7 @@
 mod connected;
 mod definition;
 mod dictionary;
+mod drills;
 mod english;
 mod form;
 mod lexicon;
@@ -17,6 +18,7 @@ mod tones;
 mod unread;
 mod wording;
 
+pub use drills::Vocabulary;
 pub use form::{Form, Joins, RightStress, Stress};
 pub use lexicon::Lexicon;
 pub use pack::{

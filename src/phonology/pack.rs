@@ -209,6 +209,11 @@ impl Pack {
         self.symbols.get(name).copied().filter(|&id| self.phone(id).name == name)
     }
 
+    /// Results name a phone as it is spelled.
+    pub fn phone_spelled(&self, name: &str) -> Option<PhoneId> {
+        self.phone_named(name).or_else(|| self.phone_ids().find(|&phone| self.phone(phone).spelled == name))
+    }
+
     pub fn attribute_named(&self, name: &str) -> Option<AttributeId> {
         self.attribute_ids().find(|&id| self.attribute(id).name == name)
     }

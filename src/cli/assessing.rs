@@ -8,6 +8,7 @@ use crate::detectors::certainty::Strictness;
 use crate::error::Fault;
 use crate::formats::text::{self, Encoding};
 use crate::phonology::{Lexicon, Pack};
+use crate::progress::Progress;
 use crate::project::Project;
 use crate::{Error, Result, corpus};
 

@@ -39,7 +39,6 @@ pub use compared_scores::ComparedScores;
 pub use edit_distance::pair_phones;
 pub use files::read_lexicon;
 pub use inventory::{SHEET_LIST, documents_under};
-pub use inventory::documents_under;
 pub use lesson::Lesson;
 pub use options::Options;
 pub use paths::moved_along;

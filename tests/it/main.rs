@@ -13,6 +13,7 @@ mod import;
 mod links;
 mod pipeline;
 mod report;
+mod serving;
 mod shards;
 mod support;
 mod trees;

@@ -198,6 +198,7 @@ fn survey(
     let is_same_seed = project.and_then(Basis::of).map(|basis| basis.seed).or(recorded_seed) == Some(seed);
     let splits = earlier.speakers.iter().map(|(name, speaker)| (name.clone(), speaker.split));
     let options = corpus::Options {
+        within: None,
         encoding: settings.encoding()?,
         encodings: settings.source_encodings()?,
         error_grade: settings.error_grade.map(|grade| grade as f32),

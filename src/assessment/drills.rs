@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Assessment, Recording, Target, Verdict};
-use crate::phonology::{NEUTRAL_TONE, Pack, PhoneId, SoundName, Tone, Vocabulary};
+use crate::phonology::{NEUTRAL_TONE, Pack, SoundName, Tone, Vocabulary};
 
 // These numbers were set by hand, to keep the list and each line short.
 const MAX_FINDINGS: usize = 3;
@@ -38,10 +38,6 @@ struct Source<'a> {
 }
 
 impl Source<'_> {
-    fn phones_of(&self, unit: usize) -> &[PhoneId] {
-        &self.assessment.units[unit].written.phones
-    }
-
     /// The asked sound against the heard one. Where it was like no other, learners' usual confusions stand in.
     fn for_sound(&self, name: &SoundName) -> Option<Vec<Drill>> {
         let Self { pack, vocabulary, assessment } = *self;
@@ -49,7 +45,7 @@ impl Source<'_> {
         let named = wrong.filter_map(|it| Some((it, pack.phone_spelled(&it.phone)?)));
         let own = named.filter(|&(_, phone)| pack.sound_name(phone) == *name);
         let (worst, target) = own.max_by(|a, b| a.0.score.total_cmp(&b.0.score))?;
-        let like = self.phones_of(worst.unit);
+        let like = &assessment.units[worst.unit].written;
         let rivals = match pack.phone_spelled(&worst.heard) {
             Some(heard) if pack.same_sound(heard, target) => pack.confusions(target),
             heard => Vec::from_iter(heard),
@@ -72,7 +68,7 @@ impl Source<'_> {
         let worst = wrong.max_by(|a, b| a.score.total_cmp(&b.score))?;
         let title = |tones: [Tone; 2], link: &str| tones.map(|it| Target::Tone(it).label()).join(link);
         let contrast = [tone, worst.heard];
-        let contrast = (vocabulary.tone_contrast(pack, &contrast, self.phones_of(worst.unit)))
+        let contrast = (vocabulary.tone_contrast(pack, &contrast, &assessment.units[worst.unit].written.phones))
             .filter(|_| worst.heard != tone)
             .map(|prompt| Drill { title: title(contrast, " and "), prompt });
 

@@ -52,10 +52,13 @@ impl Word {
         (!self.unit.readings().any(|own| other.unit.readings().contains(own))).then_some(place)
     }
 
-    /// Lower is more like the word that went wrong: that word, then those with the sound at the same end.
-    fn distance(&self, place: usize, like: &[PhoneId], target: PhoneId) -> u8 {
-        let is_at_same_end = (place == 0) == (like.first() == Some(&target));
-        u8::from(self.sounds != like) + u8::from(!is_at_same_end)
+    /// Lower is more like the word that went wrong: that word, then its other tones, then those with the sound
+    /// at the same end.
+    fn distance(&self, place: usize, like: &Unit, target: PhoneId) -> u8 {
+        let is_at_same_end = (place == 0) == (like.phones.first() == Some(&target));
+        let has_same_phones = self.unit.phones == like.phones;
+        let is_same = has_same_phones && self.unit.tones.first() == like.tones.first();
+        [is_at_same_end, has_same_phones, is_same].into_iter().map(|is_alike| u8::from(!is_alike)).sum()
     }
 }
 
@@ -91,14 +94,14 @@ impl Vocabulary {
 
     /// Prompts of two words that differ only in that the first has `target` where the second has `heard`. Those that
     /// are most `like` the word that went wrong come first.
-    pub fn minimal_pairs(&self, pack: &Pack, target: PhoneId, heard: PhoneId, like: &[PhoneId]) -> Vec<String> {
-        let (target, heard, like) = (sound(pack, target), sound(pack, heard), sounds(pack, like));
+    pub fn minimal_pairs(&self, pack: &Pack, target: PhoneId, heard: PhoneId, like: &Unit) -> Vec<String> {
+        let (target, heard) = (sound(pack, target), sound(pack, heard));
         let mut pairs = Vec::new();
         for word in self.words.iter().filter(|word| word.sounds.contains(&target)) {
             let is_wanted = |other: &Word, place: usize| (word.sounds[place], other.sounds[place]) == (target, heard);
             let mut others = self.words.iter().filter_map(|other| Some((other, word.contrast(other)?)));
             if let Some((other, place)) = others.find(|&(other, place)| is_wanted(other, place)) {
-                pairs.push((word.distance(place, &like, target), word, other));
+                pairs.push((word.distance(place, like, target), word, other));
             }
         }
         pairs.sort_by_key(|&(distance, ..)| distance);
@@ -106,9 +109,9 @@ impl Vocabulary {
     }
 
     /// A prompt of up to `count` words that have the sound.
-    pub fn words_with(&self, pack: &Pack, target: PhoneId, like: &[PhoneId], count: usize) -> Option<String> {
-        let (target, like) = (sound(pack, target), sounds(pack, like));
-        let distance = |word: &Word| Some(word.distance(word.sounds.iter().position(|&it| it == target)?, &like, target));
+    pub fn words_with(&self, pack: &Pack, target: PhoneId, like: &Unit, count: usize) -> Option<String> {
+        let target = sound(pack, target);
+        let distance = |word: &Word| Some(word.distance(word.sounds.iter().position(|&it| it == target)?, like, target));
         let words = self.words.iter().filter(|word| distance(word).is_some()).sorted_by_key(|word| distance(word));
         Some(self.prompt(words.unique_by(|word| &word.sounds).take(count))).filter(|prompt| !prompt.is_empty())
     }

@@ -198,7 +198,6 @@ fn survey(
     let is_same_seed = project.and_then(Basis::of).map(|basis| basis.seed).or(recorded_seed) == Some(seed);
     let splits = earlier.speakers.iter().map(|(name, speaker)| (name.clone(), speaker.split));
     let options = corpus::Options {
-        within: None,
         encoding: settings.encoding()?,
         encodings: settings.source_encodings()?,
         error_grade: settings.error_grade.map(|grade| grade as f32),
@@ -208,6 +207,7 @@ fn survey(
         seed,
         earlier_splits: splits.filter(|_| is_same_seed).collect(),
         speaker_level: settings.speaker_level,
+        within: None,
     };
     let mut data = corpus::read(&settings.sources, &pack, &options, progress)?;
     data.notes.append(&mut notes);

@@ -26,7 +26,7 @@ fn the_pairs_of_textbooks_come_first() {
     ] {
         let (pack, vocabulary) = vocabulary(language);
         let [target, heard] = [target, heard].map(|name| pack.phone_named(name).unwrap());
-        let like = pack.read_prompt(word, &Lexicon::default()).unwrap().units.remove(0).phones;
+        let like = pack.read_prompt(word, &Lexicon::default()).unwrap().units.remove(0);
         assert_eq!(vocabulary.minimal_pairs(&pack, target, heard, &like)[0], expected);
     }
 }
@@ -39,7 +39,7 @@ fn most_confusions_have_a_pair_that_reads_as_asked() {
         vocabulary.starters.iter().for_each(|line| assert!(read(line).len() > 3));
         let (mut all, mut lacking) = (0, Vec::new());
         for (target, heard) in pack.phone_ids().flat_map(|it| pack.confusions(it).into_iter().map(move |by| (it, by))) {
-            let pairs = vocabulary.minimal_pairs(&pack, target, heard, &[]);
+            let pairs = vocabulary.minimal_pairs(&pack, target, heard, &Default::default());
             all += 1;
             lacking.extend(pairs.is_empty().then(|| pack.names(&[target, heard])));
             for pair in pairs {

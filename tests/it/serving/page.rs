@@ -104,13 +104,13 @@ fn each_mishap_gets_a_plain_message_and_text_stays_text() {
     assert!(browser.text("#problem").contains("heard nothing"), "{}", browser.text("main"));
 
     // The letters r, n, m, d, p and t are shortcuts everywhere else.
-    let typed = "ren2 men5 de5 pu2 tao5 <img src=x>";
+    let typed = "ren2 men5 de5 pu2 tao5 <a>";
     browser.press(&format!("t{typed}{ENTER}"));
     browser.wait_until("$('#place').innerText === 'Line 2 of 2'");
-    assert!(browser.text("#line").starts_with("rén men de pú tao <img"), "{}", browser.text("#line"));
+    assert!(browser.text("#line").starts_with("rén men de pú tao <a>"), "{}", browser.text("#line"));
     browser.element("#file", "value", json!({ "text": recording(MA) }));
     browser.wait_until("$('.fb-word')");
-    assert_eq!(browser.evaluate("document.images.length"), 0);
+    assert_eq!(browser.evaluate("document.querySelectorAll('a').length"), 0);
     browser.press(&format!("t???{ENTER}"));
     browser.wait_until("$('#unreadable').innerText.includes('no words')");
 

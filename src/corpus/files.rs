@@ -68,7 +68,9 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Fault> {
 }
 
 pub fn outside(path: &Path) -> Fault {
-    Fault::new("the file lies outside the lesson's folder, and is left out").in_file(path).fix("copy it into the folder")
+    Fault::new("the file lies outside the lesson's folder, and is left out")
+        .in_file(path)
+        .fix("copy it into the folder")
 }
 
 pub fn extension(path: &Path) -> String {

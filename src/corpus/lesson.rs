@@ -63,7 +63,13 @@ impl Lesson {
         Ok(())
     }
 
-    fn add_recordings(&mut self, source: PathBuf, pack: &Pack, options: &Options, progress: &dyn Progress) -> Result<()> {
+    fn add_recordings(
+        &mut self,
+        source: PathBuf,
+        pack: &Pack,
+        options: &Options,
+        progress: &dyn Progress,
+    ) -> Result<()> {
         self.folder = source.ancestors().find(|it| it.is_dir()).map(Path::to_owned);
         let options = Options { within: self.folder.clone(), ..options.clone() };
         let data = super::read(std::slice::from_ref(&source), pack, &options, progress)?;

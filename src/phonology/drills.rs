@@ -111,7 +111,8 @@ impl Vocabulary {
     /// A prompt of up to `count` words that have the sound.
     pub fn words_with(&self, pack: &Pack, target: PhoneId, like: &Unit, count: usize) -> Option<String> {
         let target = sound(pack, target);
-        let distance = |word: &Word| Some(word.distance(word.sounds.iter().position(|&it| it == target)?, like, target));
+        let distance =
+            |word: &Word| Some(word.distance(word.sounds.iter().position(|&it| it == target)?, like, target));
         let words = self.words.iter().filter(|word| distance(word).is_some()).sorted_by_key(|word| distance(word));
         Some(self.prompt(words.unique_by(|word| &word.sounds).take(count))).filter(|prompt| !prompt.is_empty())
     }

@@ -49,7 +49,8 @@ impl Hosts {
     fn check(&self, request: &Request) -> Result<(), Refusal> {
         let header = |name: &str| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
         let host = header("host").map(|it| it.parse::<Authority>().ok());
-        let is_known = |it: &Authority| is_own(it) || self.0.iter().any(|own| own.host().eq_ignore_ascii_case(it.host()));
+        let is_known =
+            |it: &Authority| is_own(it) || self.0.iter().any(|own| own.host().eq_ignore_ascii_case(it.host()));
         if host.as_ref().is_some_and(|host| !host.as_ref().is_some_and(is_known)) {
             let refusal = Refusal::new(StatusCode::FORBIDDEN, "the page is not served under this name");
             return Err(refusal.fix("use the address that articula printed, or start it with --allow-host NAME"));
@@ -59,8 +60,9 @@ impl Hosts {
         let is_own_origin = header("origin").is_none_or(|it| authority_of(it).is_some_and(is_page));
         let is_own_site = matches!(header("sec-fetch-site"), None | Some("same-origin" | "none"));
         // A course's site may link to the page.
-        let is_link =
-            request.method() == Method::GET && request.uri().path() == "/" && header("sec-fetch-dest") == Some("document");
+        let is_link = request.method() == Method::GET
+            && request.uri().path() == "/"
+            && header("sec-fetch-dest") == Some("document");
         if is_own_origin && (is_own_site || is_link) {
             return Ok(());
         }

@@ -28,7 +28,8 @@ impl Line {
         let pieces = if pack.script == Script::Pinyin {
             let units = prompt.units.iter();
             let spellings = units.map(|it| pack.spelling(it, &it.phones, it.tones.first().copied())).collect_vec();
-            by_syllable(prompt, &spellings).unwrap_or_else(|| whole(Some(spellings.iter().map(|it| &it.letters).join(" "))))
+            by_syllable(prompt, &spellings)
+                .unwrap_or_else(|| whole(Some(spellings.iter().map(|it| &it.letters).join(" "))))
         } else {
             whole(None)
         };

@@ -102,7 +102,8 @@ impl Practice {
     /// It is decoded and written anew, so nothing but sound ever leaves the lesson's folder.
     pub fn model(&self, line: usize) -> Result<Vec<u8>, Refusal> {
         let sound = self.lesson.model(line).and_then(Result::ok);
-        let missing = || Refusal::new(StatusCode::NOT_FOUND, "the lesson has no recording of this line that can be played");
+        let missing =
+            || Refusal::new(StatusCode::NOT_FOUND, "the lesson has no recording of this line that can be played");
         Ok(sound::wav(&sound.ok_or_else(missing)?.samples))
     }
 

@@ -32,7 +32,9 @@ impl Uploads {
         let broken = |_| Refusal::new(StatusCode::BAD_REQUEST, "the upload broke off").fix("try again");
         let busy = |_| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the server is busy").fix("try again in a moment");
         let (mut bytes, mut shares) = (Vec::new(), Vec::new());
-        while let Some(frame) = timeout_at(deadline.min(Instant::now() + MAX_STALL), body.frame()).await.map_err(stalled)? {
+        while let Some(frame) =
+            timeout_at(deadline.min(Instant::now() + MAX_STALL), body.frame()).await.map_err(stalled)?
+        {
             let Ok(piece) = frame.map_err(broken)?.into_data() else { continue };
             let length = bytes.len() + piece.len();
             check_size(length as u64)?;

@@ -80,7 +80,9 @@ fn a_folder_lends_its_own_recordings_and_nothing_from_outside() {
     assert!(server.get("/model/1").body.starts_with(b"RIFF"));
     std::fs::remove_file(scratch.path("lesson/10.ogg")).unwrap();
     symlink("../private/diary.ogg", scratch.path("lesson/10.ogg")).unwrap();
-    for path in ["/model/1", "/model/2", "/model/-1", "/model/..%2Fprivate%2Fdiary.ogg", "/2.txt", "/../private/diary.txt"] {
+    for path in
+        ["/model/1", "/model/2", "/model/-1", "/model/..%2Fprivate%2Fdiary.ogg", "/2.txt", "/../private/diary.txt"]
+    {
         assert_eq!(server.get(path).status, 404, "{path}");
     }
     assert!(server.stop().contains("outside the lesson"));
@@ -91,7 +93,8 @@ fn a_folder_lends_its_own_recordings_and_nothing_from_outside() {
     assert_eq!(lines(&server, "model"), json!(["model/0", null]));
     assert_eq!(server.get("/model/1").status, 404);
 
-    let inside = scratch.exits(1, &["serve", "listed", "--language", "mandarin", "--port", "0", "--keep", "listed/takes"]);
+    let inside =
+        scratch.exits(1, &["serve", "listed", "--language", "mandarin", "--port", "0", "--keep", "listed/takes"]);
     assert!(inside.stderr.contains("outside the lesson"), "{}", inside.stderr);
 }
 

@@ -46,7 +46,10 @@ fn most_confusions_have_a_pair_that_reads_as_asked() {
                 let [first, second] = &read(&pair)[..] else { panic!("{pair}") };
                 let differing = first.phones.iter().zip(&second.phones).filter(|(a, b)| !pack.same_sound(**a, **b));
                 let (&a, &b) = differing.exactly_one().ok().unwrap();
-                assert!(pack.same_sound(a, target) && pack.same_sound(b, heard) && first.tones == second.tones, "{pair}");
+                assert!(
+                    pack.same_sound(a, target) && pack.same_sound(b, heard) && first.tones == second.tones,
+                    "{pair}"
+                );
             }
         }
         println!("{language}: no pair for {} of {all}: {lacking:?}", lacking.len());
@@ -96,10 +99,14 @@ fn noise_is_not_called_progress() {
     let change = |from, to, length| {
         Comparison::of(&[take(from, &vec![Right; length]), take(to, &vec![Right; length])]).unwrap().change
     };
-    assert_eq!([change(70, 75, 10), change(70, 85, 10), change(85, 70, 10)], [Change::Same, Change::Better, Change::Worse]);
+    assert_eq!(
+        [change(70, 75, 10), change(70, 85, 10), change(85, 70, 10)],
+        [Change::Same, Change::Better, Change::Worse]
+    );
     assert_eq!(change(70, 85, 2), Change::Same, "a short line's rating varies more");
 
-    let takes = [take(90, &[Right; 4]), take(60, &[Wrong, Wrong, Right, Doubtful]), take(65, &[Right, Doubtful, Wrong, Wrong])];
+    let takes =
+        [take(90, &[Right; 4]), take(60, &[Wrong, Wrong, Right, Doubtful]), take(65, &[Right, Doubtful, Wrong, Wrong])];
     let comparison = Comparison::of(&takes).unwrap();
     let told = ["Right this time: a.", "Right last time, but not now: c.", "Your best before this take was 90."];
     assert_eq!(comparison.details, told);

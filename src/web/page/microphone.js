@@ -17,7 +17,7 @@ const UNPROCESSED = { noiseSuppression: false, echoCancellation: false, autoGain
 const FAILURES = {
   NotAllowedError:
     "The page may not use the microphone. Allow it with the icon beside the page's address, then record again.",
-  NotFoundError: "No microphone was found. Plug one in and record again, or send a recording.",
+  NotFoundError: "No microphone was found. Plug one in and record again, or send a file.",
   NotReadableError: "The microphone is busy or switched off. Close other programs that use it, then record again.",
 };
 

@@ -54,7 +54,7 @@ function complain(cause) {
 /** @param {State} next */
 function enter(next) {
   state = document.body.dataset.state = next;
-  const hint = current?.result ? "Choose a word to hear it, or try again." : "Record, say the line, then stop.";
+  const hint = current?.result?.[0].standing ? "Choose a word to hear it, or try again." : "Record, say the line, then stop.";
   part("status").textContent = next === "ready" ? (isOffered ? hint : NOT_OFFERED) : STATUS[next];
   part("action").textContent = next === "recording" ? "Stop" : current?.result ? "Try again" : "Record";
   return ++turn;
@@ -160,6 +160,7 @@ async function send(take) {
     if (own !== turn) return;
     remember(exercise, outcome, comparison);
     view.showResult(outcome, comparison);
+    view.revealResult();
     if (outcome.isSilent) complain(SILENT);
     if (outcome.isLost) complain("This take could not be saved. Tell your teacher.");
   } catch (cause) {

@@ -83,6 +83,11 @@ export function showResult(outcome, comparison) {
   part("summary").textContent = [verdict, ...(comparison?.details ?? []), advice].join(" ");
 }
 
+/** On a small screen the result begins out of sight. The button to try again stays in it. */
+export function revealResult() {
+  if (part("result").getBoundingClientRect().top > innerHeight / 2) part("record").scrollIntoView();
+}
+
 export function clearResult() {
   part("result").hidden = true;
   part("feedback").replaceChildren();

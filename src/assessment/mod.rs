@@ -14,6 +14,7 @@ mod judge;
 mod models;
 mod opinions;
 mod practice;
+pub mod progress;
 mod ratings;
 mod result;
 mod retake;
@@ -39,7 +40,9 @@ pub use drills::{Drill, drills};
 pub use input::Audio;
 pub use judge::{Judge, NOTHING};
 pub use models::Models;
-pub use practice::{Finding, Learner, Recording, Tally, Target, Text, Word, learners};
+pub use practice::{
+    Band, Count, Finding, Learner, Mouths, Recording, Slip, SyllablePitch, Tally, Target, Text, Topic, Word, learners, level_at, melody, topics,
+};
 pub use ratings::{Rated, Rater, Ratings, ScoredCorpus, reads_cue};
 pub use result::{AssessedPhone, AssessedTone, Assessment, Insertion, Verdict};
 pub use retake::{Change, Comparison, Standing, WordStanding, WordState};

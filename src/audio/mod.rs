@@ -6,6 +6,7 @@ pub mod formants;
 mod measure;
 pub mod pitch;
 pub mod quality;
+pub mod retune;
 pub mod sound;
 mod span;
 pub mod spectrum;

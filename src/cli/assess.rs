@@ -108,7 +108,9 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
         context.print(format!("\nLeft out\n\n{}", left_out.join("\n")))?;
     }
     if let Some((path, destination)) = handout {
-        destination.write_bytes(report::handout(&learners(), &left_out)?.into())?;
+        let submissions = all.into_iter().map(|assessment| assessment::Submission { assessment, ..Default::default() });
+        let class = assessment::ClassWork { submissions: submissions.collect(), left_out, ..Default::default() };
+        destination.write_bytes(report::handout(&pack, &class)?.into())?;
         context.progress.note(&format!("Wrote {}", path.display()));
     }
     Ok(())

@@ -9,6 +9,7 @@ pub mod htk;
 pub mod kaldi;
 pub mod latex;
 pub mod parquet;
+pub mod qoa;
 pub mod table;
 pub mod text;
 pub mod textgrid;

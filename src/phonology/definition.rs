@@ -10,6 +10,7 @@ use toml::Spanned;
 
 use super::connected::{ConnectedSpeech, ConnectedSpeechEntry};
 use super::pack::{PhoneSpellings, WordStress};
+use super::pictures::{NO_CONTOUR, Pictures, is_contour};
 use super::symbols::suggestion;
 use super::text::{Rules, RulesEntry};
 use super::*;
@@ -46,6 +47,7 @@ struct Definition {
     #[serde(default)]
     spellings: BTreeMap<String, SpellingsEntry>,
     text: Option<RulesEntry>,
+    pictures: Option<Pictures>,
 }
 
 #[derive(Deserialize)]
@@ -177,6 +179,7 @@ impl Pack {
             spellings: HashMap::new(),
             connected: ConnectedSpeech::default(),
             text_rules: Default::default(),
+            pictures: definition.pictures.clone().unwrap_or_default(),
             symbols: HashMap::new(),
             shared_symbols: Vec::new(),
         };
@@ -200,6 +203,7 @@ impl Pack {
             pack.text_rules = Rules::new(entry, source)?.into();
             pack.text_rules.check(&pack, source)?;
         }
+        pack.pictures.check(&pack)?;
         if let Some(layers) = &definition.encoder_layers {
             pack.encoder_layers = layers.get_ref().clone();
             let in_range = pack.encoder_layers.last().is_some_and(|&last| last <= MAX_ENCODER_LAYER);
@@ -257,7 +261,7 @@ impl Pack {
         Ok(())
     }
 
-    fn known_attribute(&self, name: &Word) -> Result<AttributeId, Fault> {
+    pub(super) fn known_attribute(&self, name: &Word) -> Result<AttributeId, Fault> {
         self.attribute_named(name.get_ref()).ok_or_else(|| {
             let hint = suggestion(name.get_ref(), self.attributes.iter().map(|attribute| attribute.name.as_str()));
             self.fault(name, format!("no category has the attribute \"{}\"", name.get_ref()))
@@ -362,8 +366,8 @@ impl Pack {
         if !(1..=NEUTRAL_TONE).contains(&shape.number) || self.tone(shape.number).is_some() {
             return Err(self.fault(entry, "each tone needs a number of its own, from 1 to 5"));
         }
-        if shape.contour.is_empty() || shape.contour.iter().any(|level| !(1..=5).contains(level)) {
-            return Err(self.fault(entry, "a contour is a list of pitch levels from 1 to 5"));
+        if !is_contour(&shape.contour) {
+            return Err(self.fault(entry, NO_CONTOUR));
         }
         self.tones.push(shape.clone());
         Ok(())

@@ -9,6 +9,7 @@ mod form;
 mod lexicon;
 mod mandarin;
 mod pack;
+mod pictures;
 mod pinyin;
 mod prompt;
 mod symbols;
@@ -25,6 +26,7 @@ pub use pack::{
     Advice, Attribute, AttributeId, Category, Landmark, Pack, Pattern, Phone, PhoneClass, PhoneId, Script,
     Substitution, ToneShape,
 };
+pub use pictures::{Manner, Phase, Place, Posture};
 pub use prompt::{NEUTRAL_TONE, OTHER_TONE, Prompt, Tone, Unit};
 pub use symbols::{is_silence, without_position};
 pub use textbook::{SoundName, Spelling};

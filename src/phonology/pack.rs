@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::connected::ConnectedSpeech;
+use super::pictures::Pictures;
 use super::text::Rules;
 use super::{Lexicon, Tone};
 
@@ -180,6 +181,7 @@ pub struct Pack {
     pub(super) stress: Option<WordStress>,
     pub(super) connected: ConnectedSpeech,
     pub(super) text_rules: Arc<Rules>,
+    pub(super) pictures: Pictures,
     pub(super) spellings: HashMap<PhoneId, PhoneSpellings>,
     /// Phones by name, and by the other symbols that label files use for them.
     pub(super) symbols: HashMap<String, PhoneId>,

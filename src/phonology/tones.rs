@@ -7,7 +7,7 @@ use super::{PhoneId, Tone, Unit, mandarin};
 
 // Both were set by hand.
 /// After this many seconds of silence the speaker may have ended a phrase. The closure of a stop is shorter.
-const MIN_PAUSE: f32 = 0.2;
+pub(super) const MIN_PAUSE: f32 = 0.2;
 /// After this many the next word begins afresh.
 const LONG_PAUSE: f32 = 0.6;
 

@@ -8,6 +8,7 @@ mod detectors;
 mod durability;
 mod export;
 mod export_columns;
+mod feedback;
 mod figures;
 mod import;
 mod links;

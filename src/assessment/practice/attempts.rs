@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::mouths::Mouths;
 use crate::acoustics::notes::NoteKind;
 use crate::assessment::{AssessedPhone, AssessedTone, Assessment, Insertion, UnitStatus, Verdict};
 use crate::detectors::certainty::Certainty;
@@ -66,6 +67,8 @@ pub(super) struct Attempt {
     /// The bytes of the unit's letters that are at fault.
     pub letters: Option<Range<usize>>,
     pub movement: Option<String>,
+    /// Of a sound that was surely wrong.
+    pub mouths: Option<Mouths>,
 }
 
 /// A recording's units as they were read, with the attempts in those that were.
@@ -129,7 +132,7 @@ struct ReadUnit<'a> {
 
 impl ReadUnit<'_> {
     fn attempt(&self, target: Target, certainty: Certainty, outcome: Outcome, score: f64) -> Attempt {
-        Attempt { target, unit: self.index, certainty, outcome, score, letters: None, movement: None }
+        Attempt { target, unit: self.index, certainty, outcome, score, letters: None, movement: None, mouths: None }
     }
 
     fn phone(&self, place: usize, phone: &AssessedPhone) -> Attempt {
@@ -144,7 +147,19 @@ impl ReadUnit<'_> {
             (Outcome::Heard(Target::Sound(sound_name(self.pack, &phone.heard))), movement)
         };
         let attempt = self.attempt(Target::Sound(name), certainty(phone.verdict, phone.doubtful), outcome, phone.score);
-        Attempt { letters: self.spelling.phones.get(place).cloned(), movement, ..attempt }
+        let mouths = (attempt.certainty == Certainty::Sure).then(|| self.mouths(place, phone)).flatten();
+        Attempt { letters: self.spelling.phones.get(place).cloned(), movement, mouths, ..attempt }
+    }
+
+    /// Phones that are spelled alike, as the i of xi and of shi, are made in different places.
+    fn mouths(&self, place: usize, phone: &AssessedPhone) -> Option<Mouths> {
+        let spelled = |id: &PhoneId| &self.pack.phone(*id).spelled;
+        let is_read = |reading: &&Vec<PhoneId>| reading.iter().map(spelled).eq(self.reading.iter().map(spelled));
+        let target = *self.written.readings().find(is_read).map_or(self.reading, Vec::as_slice).get(place)?;
+        let confusion = self.pack.confusions(target).into_iter().filter(|it| *spelled(it) == phone.heard).exactly_one();
+        let heard = confusion.ok().or_else(|| phone_spelled(self.pack, &phone.heard));
+        let heard = heard.filter(|_| !phone.omitted && phone.heard != phone.phone);
+        Mouths::new(self.pack, target, heard, phone.feedback.first().filter(|_| !phone.omitted))
     }
 
     fn tone(&self, tone: &AssessedTone, flat: Option<&String>) -> Attempt {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::attempts::{Attempt, Attempts, Outcome, Target};
+use super::mouths::Mouths;
 use super::text::Text;
 use crate::detectors::certainty::Certainty;
 use crate::phonology::{NEUTRAL_TONE, Spelling};
@@ -26,6 +27,25 @@ pub struct Finding {
     pub account: Text,
     /// The one thing to change, from the clearest case of the commonest outcome.
     pub movement: Option<String>,
+    /// The other sound or tone that it was heard as in that case.
+    pub heard: Option<Target>,
+    /// Each time that it went wrong, with that case first.
+    pub slips: Vec<Slip>,
+}
+
+/// One attempt that surely went wrong.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Slip {
+    /// Among the recordings that the finding is about.
+    pub recording: usize,
+    pub unit: usize,
+    /// As a sentence names it, with the letters at fault.
+    pub word: Text,
+    /// The other sound or tone of the language that it was heard as.
+    pub heard: Option<Target>,
+    pub is_omitted: bool,
+    pub movement: Option<String>,
+    pub mouths: Option<Mouths>,
 }
 
 /// How many were right, of how many.
@@ -44,15 +64,36 @@ pub struct Tally {
     pub added_sounds: usize,
 }
 
-type Case<'a> = (&'a Attempt, &'a Spelling);
+/// An attempt, its word, and the number of its recording.
+type Case<'a> = (&'a Attempt, &'a Spelling, usize);
+
+impl Slip {
+    fn new(&(attempt, spelling, recording): &Case) -> Self {
+        Self {
+            recording,
+            unit: attempt.unit,
+            word: Text::word(spelling, attempt.letters.as_slice()),
+            heard: if let Outcome::Heard(heard) = &attempt.outcome { Some(heard.clone()) } else { None },
+            is_omitted: attempt.outcome == Outcome::Omitted,
+            movement: attempt.movement.clone(),
+            mouths: attempt.mouths,
+        }
+    }
+}
+
+impl Count {
+    pub fn plus(self, other: Self) -> Self {
+        Self { right: self.right + other.right, all: self.all + other.all }
+    }
+}
 
 /// The most important finding comes first.
 pub(super) fn gather<'a>(recordings: impl IntoIterator<Item = &'a Attempts>) -> (Tally, Vec<Finding>) {
     let (mut tally, mut by_target) = (Tally::default(), BTreeMap::<&Target, Vec<Case>>::new());
-    for recording in recordings {
+    for (number, recording) in recordings.into_iter().enumerate() {
         for attempt in &recording.all {
             tally.add(attempt);
-            by_target.entry(&attempt.target).or_default().push((attempt, &recording.spellings[attempt.unit]));
+            by_target.entry(&attempt.target).or_default().push((attempt, &recording.spellings[attempt.unit], number));
         }
     }
     let ranked = by_target.values().filter_map(|cases| Finding::new(cases)).sorted_by(|a, b| b.1.total_cmp(&a.1));
@@ -92,8 +133,8 @@ impl std::fmt::Display for Tally {
 impl Finding {
     /// With its priority. `cases` have one target; `None` if all of them pass.
     fn new(cases: &[Case]) -> Option<(Self, f64)> {
-        let slips = cases.iter().copied().filter(|(it, _)| it.certainty == Certainty::Sure).collect_vec();
-        let counts = slips.iter().map(|(it, _)| &it.outcome).counts();
+        let slips = cases.iter().copied().filter(|(it, ..)| it.certainty == Certainty::Sure).collect_vec();
+        let counts = slips.iter().map(|(it, ..)| &it.outcome).counts();
         let rank = |slip: &Attempt| (counts[&slip.outcome], slip.movement.is_some(), slip.score);
         let typical = slips.iter().map(|it| it.0).reduce(|best, it| if rank(it) > rank(best) { it } else { best })?;
         let (alike, others): (Vec<Case>, Vec<Case>) = slips.iter().partition(|it| it.0.outcome == typical.outcome);
@@ -102,6 +143,7 @@ impl Finding {
             account = account.then(" It was also off in ").then(words(&others)).then(".");
         }
         let is_frequent = alike.len() >= MIN_HABIT_SLIPS && HABIT_ATTEMPTS_PER_SLIP * alike.len() >= cases.len();
+        let listed = slips.iter().sorted_by_key(|it| !std::ptr::eq(it.0, typical)).map(Slip::new).collect_vec();
         let finding = Self {
             target: typical.target.clone(),
             attempts: cases.len(),
@@ -109,10 +151,12 @@ impl Finding {
             is_habit: is_frequent && typical.target != Target::Pitch,
             account,
             movement: typical.movement.clone(),
+            heard: listed[0].heard.clone(),
+            slips: listed,
         };
         // Errors count for more where they are a habit: three in four attempts before four in forty.
         let share = slips.len() as f64 / (cases.len() + 1) as f64;
-        Some((finding, slips.iter().map(|(it, _)| it.score).sum::<f64>() * share.sqrt()))
+        Some((finding, slips.iter().map(|(it, ..)| it.score).sum::<f64>() * share.sqrt()))
     }
 
     /// `a habit: 6 of 8 times`
@@ -141,7 +185,10 @@ fn sentence(outcome: &Outcome, cases: &[Case]) -> Text {
 
 /// Each word once, in the order in which they came, with how often it went wrong.
 fn words(cases: &[Case]) -> Text {
-    let named = cases.iter().map(|(it, spelling)| Text::word(spelling, it.letters.as_slice())).collect_vec();
+    listed(&cases.iter().map(|(it, spelling, _)| Text::word(spelling, it.letters.as_slice())).collect_vec())
+}
+
+pub(super) fn listed(named: &[Text]) -> Text {
     let counts = named.iter().counts();
     let counted = |word: &Text| match counts[word] {
         1 => word.clone(),

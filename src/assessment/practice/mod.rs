@@ -1,7 +1,10 @@
-//! What a learner is told, of one recording and of all of theirs. The terminal and the handout only lay it out.
+//! What a learner is told, of one recording and of all of theirs. The terminal and the pages only lay it out.
 
 mod attempts;
 mod findings;
+mod lesson;
+mod melody;
+mod mouths;
 mod recording;
 #[cfg(test)]
 mod tests;
@@ -10,8 +13,11 @@ mod text;
 use itertools::Itertools;
 
 pub use self::attempts::Target;
-pub use self::findings::{Finding, Tally};
-pub use self::recording::{Recording, Word};
+pub use self::findings::{Count, Finding, Slip, Tally};
+pub use self::lesson::{Topic, topics};
+pub use self::melody::{SyllablePitch, level_at, melody};
+pub use self::mouths::Mouths;
+pub use self::recording::{Band, Recording, Word};
 pub use self::text::Text;
 use super::Assessment;
 use crate::phonology::Pack;

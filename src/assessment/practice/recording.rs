@@ -1,9 +1,11 @@
 //! What a learner is told of one recording.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
 use super::attempts::{Attempt, Attempts, Target};
-use super::findings::{self, Finding, Tally};
+use super::findings::{self, Count, Finding, Tally};
 use super::text::Text;
 use crate::acoustics::notes::{Note, NoteKind};
 use crate::assessment::{AssessedUnit, Assessment, Ratings, UnitStatus};
@@ -15,6 +17,7 @@ const MAX_DOUBTS: usize = 4;
 const MAX_WEAK_WORDS: usize = 3;
 /// A word that is rated lower may be named among the weakest.
 const GOOD_RATING: u8 = 70;
+const FAIR_RATING: u8 = 50;
 /// A longer stretch is shown by its two ends.
 const MAX_STRETCH_UNITS: usize = 8;
 
@@ -26,6 +29,8 @@ pub struct Recording {
     pub words: Vec<Word>,
     pub ratings: Option<Ratings>,
     pub tally: Tally,
+    /// For each sound and tone that was attempted.
+    pub counts: BTreeMap<Target, Count>,
     /// The most important comes first.
     pub findings: Vec<Finding>,
     /// One sentence on all that is doubtful.
@@ -45,6 +50,29 @@ pub struct Word {
     pub letters: Text,
     pub is_skipped: bool,
     pub rating: Option<u8>,
+    /// Something in it is worth a second listen.
+    pub is_doubtful: bool,
+    /// A finding is about it.
+    pub has_fault: bool,
+}
+
+/// A rating as a learner sees it at a glance.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Band {
+    Poor,
+    Fair,
+    Good,
+}
+
+impl Band {
+    pub fn of(rating: u8) -> Self {
+        match rating {
+            GOOD_RATING.. => Self::Good,
+            FAIR_RATING.. => Self::Fair,
+            _ => Self::Poor,
+        }
+    }
 }
 
 impl Recording {
@@ -61,10 +89,13 @@ impl Recording {
         let with =
             |certainty| attempts.all.iter().filter(move |it| it.certainty == certainty && it.target != Target::Pitch);
         let faults = with(Certainty::Sure).into_group_map_by(|it| it.unit);
+        let doubted = with(Certainty::Doubtful).counts_by(|it| it.unit);
+        let faulted = findings.iter().flat_map(|it| &it.slips).counts_by(|it| it.unit);
         let word = |(index, (unit, spelling)): (usize, (&AssessedUnit, &Spelling))| {
             let is_skipped = is_assessed && unit.status == UnitStatus::Skipped;
             let rating = ratings.filter(|_| !is_skipped).map(|_| unit.rating);
-            Word { is_skipped, rating, ..Word::marked(spelling, faults.get(&index).map_or(&[], Vec::as_slice)) }
+            let (is_doubtful, has_fault) = (doubted.contains_key(&index), faulted.contains_key(&index));
+            Word { is_skipped, rating, is_doubtful, has_fault, ..Word::marked(spelling, faults.get(&index).map_or(&[], Vec::as_slice)) }
         };
         let has_told_pitch = findings.iter().any(|finding| finding.target == Target::Pitch);
         let is_untold = |note: &&Note| !(has_told_pitch && note.kind == NoteKind::FlatPitch);
@@ -74,6 +105,7 @@ impl Recording {
             words: assessment.units.iter().zip(&attempts.spellings).enumerate().map(word).collect(),
             ratings,
             tally,
+            counts: counts(assessment, &attempts),
             doubts: doubts(with(Certainty::Doubtful), &attempts.spellings),
             reading_slips: if is_assessed { reading_slips(assessment, &attempts.spellings) } else { Vec::new() },
             notes: assessment.notes.iter().filter(is_untold).map(|note| note.text.clone()).collect(),
@@ -106,13 +138,35 @@ impl Word {
             letters: Text::marked(&spelling.letters, &marks),
             is_skipped: false,
             rating: None,
+            is_doubtful: false,
+            has_fault: false,
         }
+    }
+
+    /// A word with a sure fault is never shown as good.
+    pub fn band(&self) -> Option<Band> {
+        Some(Band::of(self.rating?).min(if self.has_fault { Band::Fair } else { Band::Good }))
     }
 
     /// As the prompt has it.
     pub fn written(&self) -> &Text {
         self.characters.as_ref().unwrap_or(&self.letters)
     }
+}
+
+fn counts(assessment: &Assessment, attempts: &Attempts) -> BTreeMap<Target, Count> {
+    let tones: BTreeMap<_, _> = assessment.tones.iter().map(|it| (it.unit, it.tone)).collect();
+    let mut counts = BTreeMap::<Target, Count>::new();
+    for attempt in &attempts.all {
+        let target = match &attempt.target {
+            Target::Extra(_) => continue,
+            Target::Pitch => Target::Tone(tones[&attempt.unit]),
+            other => other.clone(),
+        };
+        let count = counts.entry(target).or_default();
+        *count = count.plus(Count { right: usize::from(attempt.certainty != Certainty::Sure), all: 1 });
+    }
+    counts
 }
 
 fn doubts<'a>(doubtful: impl Iterator<Item = &'a Attempt>, spellings: &[Spelling]) -> Option<Text> {

@@ -31,6 +31,11 @@ impl From<&str> for Text {
 }
 
 impl Text {
+    /// Without its marks.
+    pub fn plain(&self) -> String {
+        self.pieces.iter().map(|piece| piece.text.as_str()).collect()
+    }
+
     /// `marks` are ranges of bytes.
     pub(super) fn marked(text: &str, marks: &[Range<usize>]) -> Self {
         let runs = text.char_indices().chunk_by(|(offset, _)| marks.iter().any(|mark| mark.contains(offset)));

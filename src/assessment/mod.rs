@@ -41,7 +41,8 @@ pub use input::Audio;
 pub use judge::{Judge, NOTHING};
 pub use models::Models;
 pub use practice::{
-    Band, Count, Finding, Learner, Mouths, Recording, Slip, SyllablePitch, Tally, Target, Text, Topic, Word, learners, level_at, melody, topics,
+    Band, Count, Finding, Learner, Mouths, Recording, Slip, SyllablePitch, Tally, Target, Text, Topic, Word, learners,
+    level_at, melody, topics,
 };
 pub use ratings::{Rated, Rater, Ratings, ScoredCorpus, reads_cue};
 pub use result::{AssessedPhone, AssessedTone, Assessment, Insertion, Verdict};

@@ -59,7 +59,8 @@ fn pulses(samples: &[f32], hertz: &[f32]) -> Vec<Pulse> {
     // A neighbour is where the waveform is most like that around the pulse itself.
     let neighbour = |from: &Pulse, direction: f32| {
         let around = |at: usize| samples.get(at.checked_sub(from.period / 2)?..at + from.period / 2);
-        let [near, far] = [-SEARCH_SHARE, SEARCH_SHARE].map(|share| from.at as f32 + (direction + share) * from.period as f32);
+        let [near, far] =
+            [-SEARCH_SHARE, SEARCH_SHARE].map(|share| from.at as f32 + (direction + share) * from.period as f32);
         let likeness = |at: usize| {
             let pairs = around(at)?.iter().zip(around(from.at)?);
             let (product, energy) = pairs.fold((0.0, 1e-9f32), |sums, (a, b)| (sums.0 + a * b, sums.1 + a * a));

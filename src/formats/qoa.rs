@@ -55,7 +55,8 @@ fn slice(samples: &[i16], mut predictor: Predictor, scale: usize, limit: i64) ->
     for &sample in samples {
         let Predictor { history: [a, b, c, d], weights } = predictor;
         let products = [(a, weights[0]), (b, weights[1]), (c, weights[2]), (d, weights[3])];
-        let predicted = products.iter().fold(0i32, |sum, &(past, weight)| sum.wrapping_add(past.wrapping_mul(weight))) >> 13;
+        let predicted =
+            products.iter().fold(0i32, |sum, &(past, weight)| sum.wrapping_add(past.wrapping_mul(weight))) >> 13;
         let residual = i32::from(sample) - predicted;
         let size = (0..3).filter(|&at| 2 * residual.abs() > sizes[at] + sizes[at + 1]).count();
         let written = if residual < 0 { -sizes[size] } else { sizes[size] };

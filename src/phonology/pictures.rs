@@ -144,7 +144,9 @@ impl Pictures {
 impl Pack {
     /// Later ones override earlier ones.
     fn picture_layers(&self) -> impl DoubleEndedIterator<Item = &Pictures> {
-        [Some(&*COMMON), (self.script == Script::Pinyin).then(|| &*MANDARIN), Some(&self.pictures)].into_iter().flatten()
+        [Some(&*COMMON), (self.script == Script::Pinyin).then(|| &*MANDARIN), Some(&self.pictures)]
+            .into_iter()
+            .flatten()
     }
 
     /// The mouth for a sound with these attributes. `None` where nothing tells where the tongue or the lips are.
@@ -168,7 +170,12 @@ impl Pack {
     /// A tone's pitch levels after the tone `previous`, and before `pause` seconds of silence or the end of speech.
     pub fn contour(&self, tone: Tone, previous: Option<Tone>, pause: Option<f32>) -> Option<&[u8]> {
         let alone = &self.tone(tone)?.contour;
-        let entry = self.picture_layers().rev().flat_map(|layer| &layer.tones).map(Spanned::get_ref).find(|it| it.number == tone);
+        let entry = self
+            .picture_layers()
+            .rev()
+            .flat_map(|layer| &layer.tones)
+            .map(Spanned::get_ref)
+            .find(|it| it.number == tone);
         let in_context = entry.and_then(|entry| {
             let joined = entry.before_syllable.as_ref().filter(|_| pause.is_some_and(|pause| pause < MIN_PAUSE));
             previous.and_then(|previous| entry.after_tone.get(&previous.to_string())).or(joined)

@@ -121,7 +121,9 @@ fn without_slips(pitches: &[Option<f32>]) -> Vec<Option<f32>> {
         for (hop, pitch) in hops.into_iter().filter_map(|hop| Some((hop, pitches[hop]?))) {
             // In a gap the voice may have moved a semitone in each hop.
             let reach = MAX_JUMP - 1.0 + hop.abs_diff(last_hop).max(1) as f32;
-            if let Some(pitch) = [pitch, pitch - OCTAVE, pitch + OCTAVE].into_iter().find(|it| (it - last).abs() < reach) {
+            if let Some(pitch) =
+                [pitch, pitch - OCTAVE, pitch + OCTAVE].into_iter().find(|it| (it - last).abs() < reach)
+            {
                 (mended[hop], last_hop, last) = (Some(pitch), hop, pitch);
             }
         }

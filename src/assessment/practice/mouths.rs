@@ -41,7 +41,8 @@ impl Mouths {
         // With nothing to compare, the moment is the one that has what the advice asks for: the start of ua is round.
         let asked = advice.and_then(|it| it.id).filter(|id| !own.contains(id));
         let asked = asked.and_then(|id| pack.posture(&with(id), Phase::Middle));
-        let has_asked = |it: &&Self| asked.is_some_and(|asked| (asked.place, asked.round) == (it.wanted.place, it.wanted.round));
+        let has_asked =
+            |it: &&Self| asked.is_some_and(|asked| (asked.place, asked.round) == (it.wanted.place, it.wanted.round));
         moments.iter().find(|it| it.said.is_some()).or(moments.iter().find(has_asked)).or(moments.first()).copied()
     }
 }

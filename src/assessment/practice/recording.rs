@@ -95,7 +95,13 @@ impl Recording {
             let is_skipped = is_assessed && unit.status == UnitStatus::Skipped;
             let rating = ratings.filter(|_| !is_skipped).map(|_| unit.rating);
             let (is_doubtful, has_fault) = (doubted.contains_key(&index), faulted.contains_key(&index));
-            Word { is_skipped, rating, is_doubtful, has_fault, ..Word::marked(spelling, faults.get(&index).map_or(&[], Vec::as_slice)) }
+            Word {
+                is_skipped,
+                rating,
+                is_doubtful,
+                has_fault,
+                ..Word::marked(spelling, faults.get(&index).map_or(&[], Vec::as_slice))
+            }
         };
         let has_told_pitch = findings.iter().any(|finding| finding.target == Target::Pitch);
         let is_untold = |note: &&Note| !(has_told_pitch && note.kind == NoteKind::FlatPitch);

@@ -120,7 +120,8 @@ fn total(counts: impl Iterator<Item = Count>) -> Count {
 }
 
 fn ratings(weeks: &Weeks) -> Series {
-    let mean = |week: &[&Sample], of: &dyn Fn(&Sample) -> f64| week.iter().map(|it| of(it)).sum::<f64>() / week.len() as f64;
+    let mean =
+        |week: &[&Sample], of: &dyn Fn(&Sample) -> f64| week.iter().map(|it| of(it)).sum::<f64>() / week.len() as f64;
     let rating = |sample: &Sample| f64::from(sample.rating);
     let expected = |sample: &Sample| RECORDING_VARIANCE + WORD_VARIANCE / sample.words.len().max(1) as f64;
     // How much more or less this learner's recordings vary than is expected.
@@ -152,7 +153,8 @@ fn sound_change(learners: &[Weeks], target: &Target, text_share: f64) -> Option<
             let own = total(counts.iter().copied());
             by_week.entry(*week).and_modify(|all| *all = all.plus(own)).or_insert(own);
             let pairs = counts.iter().map(|it| it.all * (it.all - 1)).sum::<usize>() as f64;
-            let inflation = (own.all as f64 + RECORDING_CORRELATION * pairs) / (own.all as f64).powi(2) + DAY_CORRELATION;
+            let inflation =
+                (own.all as f64 + RECORDING_CORRELATION * pairs) / (own.all as f64).powi(2) + DAY_CORRELATION;
             Point { week: *week, value: share_right(own), weight: 1.0 / inflation }
         };
         let scale = variance(total(weeks.iter().flat_map(|(_, counts)| counts.iter().copied())));

@@ -46,7 +46,8 @@ pub fn trend(series: &[Series], shared_variance: f64) -> Option<Trend> {
     let weeks = leverage.last_key_value()?.0 - leverage.first_key_value()?.0;
     let (squares, products) = sums.iter().fold((0.0, 0.0), |all, own| (all.0 + own.0, all.1 + own.1));
     let (slope, learners) = (products / squares, sums.len() as f64);
-    let spread = sums.iter().map(|own| (own.1 - slope * own.0).powi(2)).sum::<f64>() * learners / (learners - 1.0).max(1.0);
+    let spread =
+        sums.iter().map(|own| (own.1 - slope * own.0).powi(2)).sum::<f64>() * learners / (learners - 1.0).max(1.0);
     let variance = spread.max(stated) + shared_variance * leverage.values().map(|it| it * it).sum::<f64>();
     let z = if variance > 0.0 { products.abs() / variance.sqrt() } else { 0.0 };
     // Mills' bound on the two tails of the normal distribution.

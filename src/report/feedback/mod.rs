@@ -50,7 +50,8 @@ pub(super) struct Take<'a> {
 
 impl<'a> Take<'a> {
     pub fn new(pack: &Pack, assessment: &'a Assessment, sound: Option<&'a Sound>) -> Self {
-        let spoken = assessment.units.iter().filter(|it| assessment.reason.is_none() && it.end > it.start).collect_vec();
+        let spoken =
+            assessment.units.iter().filter(|it| assessment.reason.is_none() && it.end > it.start).collect_vec();
         let kept = match spoken.first().zip(spoken.last()) {
             Some((first, last)) => Span { start: (first.start - MARGIN).max(0.0), end: last.end + MARGIN },
             None => Span { start: 0.0, end: MAX_REJECTED_SECONDS },

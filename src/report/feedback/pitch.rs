@@ -48,7 +48,10 @@ impl Frame {
             }
             start += run.len();
         }
-        format!(r#"<path class="fb-target" d="M{}"/><path class="fb-said" d="{said}"/>"#, self.contour(&syllable.target))
+        format!(
+            r#"<path class="fb-target" d="M{}"/><path class="fb-said" d="{said}"/>"#,
+            self.contour(&syllable.target)
+        )
     }
 }
 

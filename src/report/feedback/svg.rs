@@ -40,6 +40,7 @@ pub fn arrow(points: &[Point]) -> String {
     const HEAD: f32 = 8.0;
     let &[.., from, tip] = points else { return String::new() };
     let base = between(tip, from, HEAD / distance(from, tip));
-    let [left, right] = [-0.6, 0.6].map(|side| [base[0] + side * (tip[1] - base[1]), base[1] - side * (tip[0] - base[0])]);
+    let [left, right] =
+        [-0.6, 0.6].map(|side| [base[0] + side * (tip[1] - base[1]), base[1] - side * (tip[0] - base[0])]);
     format!("M{}M{}", curve(points), coordinates(&[left, tip, right]))
 }

@@ -58,7 +58,8 @@ impl<'a> Portfolio<'a> {
     fn new(pack: &Pack, name: &str, marks: Vec<Mark<'a>>, shown: Vec<&'a Submission>) -> Self {
         // The best of many takes would rise with their number, so progress is told from all of them.
         let takes = marks.iter().enumerate().flat_map(|(week, mark)| mark.takes.iter().map(move |take| (week, take)));
-        let samples = takes.filter_map(|(week, take)| Sample::new(week, &Recording::new(pack, &take.assessment))).collect();
+        let samples =
+            takes.filter_map(|(week, take)| Sample::new(week, &Recording::new(pack, &take.assessment))).collect();
         let learner = Learner::new(pack, name, &shown.iter().map(|it| &it.assessment).collect_vec());
         Self { marks, samples, latest: None, shown, learner }
     }

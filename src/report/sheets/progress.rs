@@ -18,7 +18,8 @@ pub fn values(class: &ClassWork, portfolios: &[&Portfolio], whose: &str) -> Valu
     });
     let sound = |SoundChange { target, is_better, first, last }: &SoundChange| {
         let moved = if *is_better { "improved" } else { "slipped" };
-        let [first, last] = [first, last].map(|(at, count)| format!("{} of {} times in {}", count.right, count.all, week(*at)));
+        let [first, last] =
+            [first, last].map(|(at, count)| format!("{} of {} times in {}", count.right, count.all, week(*at)));
         let text = format!("{whose} {} has {moved}: it was right {first}, and {last}.", target.label());
         context! { text, is_better => *is_better }
     };

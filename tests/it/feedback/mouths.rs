@@ -37,10 +37,16 @@ fn every_confusion_of_the_built_in_packs_has_two_different_pictures_and_captions
 fn the_moment_that_is_drawn_is_the_one_that_differs() {
     let pack = Pack::load("mandarin").unwrap();
     let coda = mouths(&pack, "x:ing:in").unwrap();
-    assert_eq!((coda.phase, coda.wanted.place, coda.said.unwrap().place), (Phase::End, Some(Place::Velum), Some(Place::Ridge)));
+    assert_eq!(
+        (coda.phase, coda.wanted.place, coda.said.unwrap().place),
+        (Phase::End, Some(Place::Velum), Some(Place::Ridge))
+    );
     assert_eq!(coda.wanted.manner, Some(Manner::Nasal));
     let medial = mouths(&pack, "x:ve:ie").unwrap();
-    assert_eq!((medial.phase, medial.wanted.round, medial.said.unwrap().round), (Phase::Start, Some(true), Some(false)));
+    assert_eq!(
+        (medial.phase, medial.wanted.round, medial.said.unwrap().round),
+        (Phase::Start, Some(true), Some(false))
+    );
     // The i of shi is not the i of xi.
     assert_eq!(mouths(&pack, "x:iii:e").unwrap().wanted.place, Some(Place::Curled));
     assert_eq!(mouths(&pack, "x:f:p").unwrap().wanted.place, Some(Place::LipOnTeeth));
@@ -64,7 +70,9 @@ attributes = [{ name = "lippy", missing = "Use your lips.", intruding = "-" }, {
     let with = |table: &str| Pack::parse(&format!("{source}[pictures.mouth]\n{table}"));
     let drawn = with(r#"lippy = { place = "lips", manner = "stop" }"#).unwrap();
     assert_eq!(mouths(&drawn, "pa:p:k").unwrap().wanted.place, Some(Place::Lips));
-    for (mistake, cause) in [("lipy = {}", "lippy"), ("lippy = { height = 2.0 }", "0 and 1"), ("lippy = { place = 'x' }", "velum")] {
+    for (mistake, cause) in
+        [("lipy = {}", "lippy"), ("lippy = { height = 2.0 }", "0 and 1"), ("lippy = { place = 'x' }", "velum")]
+    {
         let fault = with(mistake).unwrap_err();
         assert!(fault.line == Some(10) && fault.to_string().contains(cause), "{fault}");
     }

@@ -21,13 +21,16 @@ fn a_retuned_syllable_has_the_target_contour_for_praat_and_the_right_tone_for_th
     let table = std::fs::read_to_string(folder.join("utterances.tsv")).unwrap();
     let rows = table.lines().map(|line| line.split('\t').collect_vec());
     // After a voiceless initial, all that Praat finds voiced is the rime.
-    let rows = rows.filter(|row| row[1] == "chart" && row[3].starts_with(['p', 't', 'k', 'q', 'x', 'c', 's', 'f'])).collect_vec();
+    let rows = rows
+        .filter(|row| row[1] == "chart" && row[3].starts_with(['p', 't', 'k', 'q', 'x', 'c', 's', 'f']))
+        .collect_vec();
     let (mut targets, mut heard_right, mut tried) = (Vec::new(), 0, 0);
     for row in rows.iter().step_by(rows.len() / 20) {
         let (syllable, own) = row[3].split_at(row[3].len() - 1);
         let sound = sound::load(&folder.join(row[2]), None).unwrap();
         for tone in (1..=4u8).filter(|tone| tone.to_string() != own) {
-            let assess = |samples: &[f32]| assessor.assess(&Audio::new(samples, 16_000), &format!("{syllable}{tone}")).unwrap();
+            let assess =
+                |samples: &[f32]| assessor.assess(&Audio::new(samples, 16_000), &format!("{syllable}{tone}")).unwrap();
             let before = assess(&sound.samples);
             if !before.accepted || before.tones[0].verdict == Verdict::Correct {
                 continue;
@@ -37,7 +40,9 @@ fn a_retuned_syllable_has_the_target_contour_for_praat_and_the_right_tone_for_th
             let Some(retuned) = pitch.retuned(&sound, before.units[0].start, before.units[0].end) else { continue };
             let retuned = [&[0.0; 2400], &retuned[..], &[0.0; 2400]].concat();
             let after = assess(&retuned);
-            heard_right += usize::from(after.accepted && after.tones[0].heard == tone && after.tones[0].verdict == Verdict::Correct);
+            heard_right += usize::from(
+                after.accepted && after.tones[0].heard == tone && after.tones[0].verdict == Verdict::Correct,
+            );
             println!("{} as {tone}: {} {:?}", row[3], after.tones[0].heard, after.tones[0].verdict);
             scratch.write(&format!("{}.wav", targets.len()), sound::wav(&retuned));
             targets.push(pitch);
@@ -55,7 +60,9 @@ fn a_retuned_syllable_has_the_target_contour_for_praat_and_the_right_tone_for_th
     let Some(measured) = praat(&scratch, &script) else { return };
     let error = |(line, pitch): (&str, &articula::internals::assessment::SyllablePitch)| {
         let hertz: Vec<f32> = line.split(' ').filter_map(|it| it.parse().ok()).collect();
-        let off = |(at, found): (usize, &f32)| 12.0 * (found / pitch.target_hertz(at as f32 / hertz.len() as f32)).log2().abs();
+        let off = |(at, found): (usize, &f32)| {
+            12.0 * (found / pitch.target_hertz(at as f32 / hertz.len() as f32)).log2().abs()
+        };
         hertz.iter().enumerate().map(off).sum::<f32>() / hertz.len() as f32
     };
     let errors = measured.lines().skip(1).zip_eq(&targets).map(error).sorted_by(f32::total_cmp).collect_vec();

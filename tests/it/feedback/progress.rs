@@ -25,7 +25,8 @@ impl Course {
 
     fn learner(self, texts: &[Vec<f64>], rng: &mut Rng) -> Vec<Sample> {
         let skill = normal(rng);
-        let usual = (0..Self::SOUNDS).map(|sound| if sound == 0 { 0.0 } else { 1.5 + skill + normal(rng) }).collect_vec();
+        let usual =
+            (0..Self::SOUNDS).map(|sound| if sound == 0 { 0.0 } else { 1.5 + skill + normal(rng) }).collect_vec();
         let mut samples = Vec::new();
         // The weaker half of a class drops out, which flatters its mean.
         let weeks = if self.learners > 1 && skill < 0.0 { self.weeks.div_ceil(2) } else { self.weeks };
@@ -38,10 +39,18 @@ impl Course {
                     let gain = if sound == 0 { self.gain.1 * time } else { 0.0 };
                     let luck = 0.25 * (day + text[usize::from(sound) + 1]) + 0.4 * take + 0.7 * normal(rng);
                     let (odds, all) = ((usual[usize::from(sound)] + gain + luck).exp(), rng.usize(1..6));
-                    (Target::Tone(sound), Count { right: (0..all).filter(|_| rng.f64() < odds / (1.0 + odds)).count(), all })
+                    (
+                        Target::Tone(sound),
+                        Count { right: (0..all).filter(|_| rng.f64() < odds / (1.0 + odds)).count(), all },
+                    )
                 };
                 let counts = (0..Self::SOUNDS).map(count).collect();
-                samples.push(Sample { week, rating: rating.clamp(0.0, 100.0) as u8, words: vec![week.to_string(); 8], counts });
+                samples.push(Sample {
+                    week,
+                    rating: rating.clamp(0.0, 100.0) as u8,
+                    words: vec![week.to_string(); 8],
+                    counts,
+                });
             }
         }
         samples
@@ -67,7 +76,9 @@ fn claims(progress: &Progress) -> bool {
 
 #[test]
 fn without_a_real_change_few_simulated_pages_claim_one() {
-    for (learners, weeks, recordings) in [(1, 2, 1), (1, 2, 10), (1, 4, 5), (1, 10, 1), (1, 8, 5), (6, 3, 3), (20, 4, 2)] {
+    for (learners, weeks, recordings) in
+        [(1, 2, 1), (1, 2, 10), (1, 4, 5), (1, 10, 1), (1, 8, 5), (6, 3, 3), (20, 4, 2)]
+    {
         let course = Course { learners, weeks, recordings, gain: (0.0, 0.0) };
         assert!(course.share(if learners == 1 { 1000 } else { 400 }, claims) <= FALSE_CLAIM_RATE, "{course:?}");
     }
@@ -76,7 +87,9 @@ fn without_a_real_change_few_simulated_pages_claim_one() {
 #[test]
 fn a_simulated_change_is_found_and_has_the_right_direction() {
     let has_risen = |it: &Progress| it.rating.is_some_and(|change| change > 0.0);
-    let is_first = |is_better| move |it: &Progress| it.sounds.iter().any(|it| it.target == Target::Tone(0) && it.is_better == is_better);
+    let is_first = |is_better| {
+        move |it: &Progress| it.sounds.iter().any(|it| it.target == Target::Tone(0) && it.is_better == is_better)
+    };
     let learner = Course { learners: 1, weeks: 6, recordings: 5, gain: (20.0, 4.0) };
     let class = Course { learners: 20, weeks: 6, recordings: 3, gain: (12.0, 2.0) };
     for course in [learner, class] {
@@ -88,7 +101,8 @@ fn a_simulated_change_is_found_and_has_the_right_direction() {
 #[test]
 fn one_speakers_real_recordings_dealt_into_weeks_show_no_progress() {
     let Some(folder) = shared("corpora/mandarin-accented") else { return };
-    let (assessor, table) = (Assessor::pretrained("mandarin").unwrap(), std::fs::read_to_string(folder.join("utterances.tsv")).unwrap());
+    let (assessor, table) =
+        (Assessor::pretrained("mandarin").unwrap(), std::fs::read_to_string(folder.join("utterances.tsv")).unwrap());
     let sample = |line: &str| {
         let row = line.split('\t').collect_vec();
         let assessment = assessor.assess(&Audio::read(folder.join(row[2])).unwrap(), row[3]).unwrap();

@@ -13,7 +13,8 @@ const SPEECH: &str = "corpora/mandarin-accented/audio/SSB0139/SSB01390003.ogg";
 
 /// How far the difference lies below the sound, at the best gain.
 fn decibels(original: &[f32], copy: &[i16]) -> f64 {
-    let sum = |term: fn(f64, f64) -> f64| original.iter().zip(copy).map(|(&a, &b)| term(a.into(), b.into())).sum::<f64>();
+    let sum =
+        |term: fn(f64, f64) -> f64| original.iter().zip(copy).map(|(&a, &b)| term(a.into(), b.into())).sum::<f64>();
     -10.0 * (1.0 - sum(|a, b| a * b).powi(2) / sum(|a, _| a * a) / sum(|_, b| b * b)).log10()
 }
 
@@ -51,9 +52,17 @@ fn in_a_browser_a_word_plays_its_own_sound_and_shows_its_own_finding() {
     let Some(path) = shared(SPEECH) else { return };
     let (pack, sound, scratch) = (Pack::load("english").unwrap(), sound::load(&path, None).unwrap(), Scratch::new());
     let fragment = feedback(&pack, &said(&pack, "a:F:P b:S:S c:L:R d:M:N e:Z:S"), Some(&sound)).unwrap();
-    let page = format!("<meta charset=utf-8><style>{FEEDBACK_STYLE}</style><script>{FEEDBACK_SCRIPT}</script>{fragment}<script>{LEARNER}</script>");
+    let page = format!(
+        "<meta charset=utf-8><style>{FEEDBACK_STYLE}</style><script>{FEEDBACK_SCRIPT}</script>{fragment}<script>{LEARNER}</script>"
+    );
     let mut browser = Command::new("chromium");
-    browser.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]);
+    browser.args([
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+    ]);
     browser.args(["--disable-component-update", "--disable-sync", "--dump-dom"]);
     if Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n") {
         browser.arg("--no-sandbox");

@@ -135,7 +135,8 @@ fn head(shape: &Shape, lips: Lips, is_nasal: bool) -> String {
         Lips::Closed => fixed(&[&LOWER_LIP_CLOSED]),
         Lips::OnTeeth => fixed(&[&LOWER_LIP_ON_TEETH]),
     };
-    let jaw = [shape.carried(&MOUTH_FLOOR, 1.0), lower_lip, shape.carried(&CHIN, 1.0), shape.carried(&NECK, 0.4)].concat();
+    let jaw =
+        [shape.carried(&MOUTH_FLOOR, 1.0), lower_lip, shape.carried(&CHIN, 1.0), shape.carried(&NECK, 0.4)].concat();
     let upper_lip = if lips == Lips::Round { &UPPER_LIP_ROUND } else { &UPPER_LIP };
     let roof = fixed(&[upper_lip, &NASAL_FLOOR, if is_nasal { &VELUM_LOWERED } else { &VELUM_RAISED }, &PALATE]);
     let base = [fixed(&[&TONGUE_BASE[..1]]), shape.carried(&TONGUE_BASE[1..], 0.7)].concat();
@@ -183,6 +184,7 @@ fn movement(from: &Shape, to: &Shape) -> String {
     }
     let length = |at: &usize| distance(from.points[*at], to.points[*at]);
     let furthest = [2..4, 5..8].into_iter().filter_map(|part| part.max_by(|a, b| length(a).total_cmp(&length(b))));
-    let arrows = furthest.filter(|at| length(at) > MIN_MOVE).map(|at| arrow(&[from.points[at], to.points[at]])).join("");
+    let arrows =
+        furthest.filter(|at| length(at) > MIN_MOVE).map(|at| arrow(&[from.points[at], to.points[at]])).join("");
     [path("before", &format!("M{}", curve(&from.points))), path("halo", &arrows), path("move", &arrows)].concat()
 }

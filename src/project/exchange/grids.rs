@@ -14,7 +14,6 @@ use super::key::Key;
 use super::returned::Reconciler;
 use super::snapshot::{Snapshot, VERDICT};
 use crate::assessment::Verdict;
-use crate::audio::sound;
 use crate::corpus::{Label, Utterance};
 use crate::error::Fault;
 use crate::formats::text::{self, Encoding};
@@ -22,6 +21,7 @@ use crate::formats::textgrid::{self, IntervalTier, Stretch};
 use crate::formats::tiers::Tier;
 use crate::progress::Progress;
 use crate::project::journal::identity::{Digest, milliseconds};
+use crate::project::store::recordings::Recordings;
 use crate::segments::schema::Column;
 use crate::{Error, Result, storage};
 
@@ -51,8 +51,9 @@ pub fn write(snapshot: &Snapshot, request: &Request, progress: &dyn Progress) ->
         check_replaceable(snapshot, &paths)?;
     }
     progress.start("Exporting", paths.len() as u64);
+    let recordings = snapshot.corpus.project().recordings();
     snapshot.utterances.par_iter().zip(&paths).try_for_each(|(utterance, path)| {
-        let text = grid(snapshot, utterance, progress)?;
+        let text = grid(snapshot, utterance, &recordings, progress)?;
         if !std::fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
             storage::replace(path, text.as_bytes())?;
         }
@@ -93,11 +94,16 @@ fn stems<'a>(names: impl Iterator<Item = &'a str>) -> impl Iterator<Item = Strin
 }
 
 /// Times are those of the whole sound file, so that Praat can show the two together.
-fn grid(snapshot: &Snapshot, utterance: &(usize, Range<usize>), progress: &dyn Progress) -> Result<String> {
+fn grid(
+    snapshot: &Snapshot,
+    utterance: &(usize, Range<usize>),
+    recordings: &Recordings,
+    progress: &dyn Progress,
+) -> Result<String> {
     let (project, segments, rows) = (snapshot.corpus.project(), &snapshot.segments, &utterance.1);
     let Utterance { id: name, recording, .. } = snapshot.utterance(utterance.0);
     let (recording, mut keys) = (recording.as_ref(), snapshot.keys(utterance)?);
-    let length = || Some(milliseconds(sound::probe(&project.path(&recording?.path)).ok()?.seconds));
+    let length = || Some(milliseconds(recordings.seconds(recording?).ok()?));
     let nominal =
         || if keys.iter().any(|key| key.values.times.is_some()) { 0 } else { NOMINAL_LENGTH * keys.len() as i64 };
     let whole = match recording.and_then(|recording| recording.span) {

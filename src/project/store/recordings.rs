@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::folder::{Project, files};
 use crate::audio::sound::{self, Sound};
-use crate::corpus::Utterance;
+use crate::corpus::{Recording, Utterance};
 use crate::error::{AtPath, Fault};
 use crate::segments::scorer;
 use crate::{Result, storage};
@@ -78,6 +78,11 @@ impl Recordings<'_> {
             return Err(Fault::new("the recording has changed since `articula import` read it").in_file(path).into());
         }
         Ok(())
+    }
+
+    /// The length of the whole file as it is now.
+    pub fn seconds(&self, recording: &Recording) -> Result<f64> {
+        Ok(RecordingInfo::of(&self.project.path(&recording.path), &self.index)?.seconds)
     }
 
     /// The utterance's sound, as it was imported.

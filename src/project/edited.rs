@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
+use rayon::prelude::*;
+
 use super::journal::history::EditNumber;
 use super::journal::identity::{Digest, Identity, Match, Matcher};
 use super::journal::phone_edits::Revision;
@@ -12,6 +14,9 @@ use crate::corpus::{Corpus, Split, Utterance};
 use crate::phonology::{Lexicon, Pack, Prompt};
 use crate::segments::{Rows, Segments};
 use crate::{Result, storage};
+
+/// Fewer stay on the caller's thread, so that a key never waits for a thread pool that training fills.
+const MIN_SHARED_UTTERANCES: usize = 1024;
 
 /// A copy shares the corpus, so it costs little. Utterances are known by their index in the imported corpus.
 #[derive(Debug, Clone)]
@@ -103,9 +108,11 @@ impl EditedCorpus {
                 history.utterances().for_each(|(identity, edits)| touched.extend(self.place(identity, edits)));
             }
         }
-        for &index in &touched {
-            match self.apply(history, index) {
-                Some(edited) => self.edited.insert(index, edited.into()),
+        let indices = Vec::from_iter(touched.iter().copied());
+        let apply = |&index: &usize| (index, self.apply(history, index).map(Arc::new));
+        for (index, edited) in indices.par_iter().with_min_len(MIN_SHARED_UTTERANCES).map(apply).collect::<Vec<_>>() {
+            match edited {
+                Some(edited) => self.edited.insert(index, edited),
                 None => self.edited.remove(&index),
             };
         }

@@ -1,6 +1,6 @@
 //! A project's class work is what `assess` gives, until the teacher corrects it.
 
-use articula::internals::assessment::{Assessment, Recording, Verdict};
+use articula::internals::assessment::{Assessment, Recording, Subject, Verdict};
 use articula::internals::corpus::Label;
 use articula::internals::editing::Review;
 use articula::internals::progress::Silent;
@@ -52,6 +52,24 @@ fn edit(project: &Project, changes: impl IntoIterator<Item = (usize, usize, Chan
         Edit::new(utterance, &PhoneSequence::of_prompt(project.pack(), &utterance.prompt), position, change)
     };
     project.journal().unwrap().append("mei", changes.into_iter().map(edit).collect()).unwrap();
+}
+
+/// Dismisses an assignment's findings and doubts one by one. None lowers a mark, and together they raise each.
+fn dismiss_all(project: &Project, assignment: Option<&str>) -> Vec<Subject> {
+    let (mut corpus, mut journal) = (project.edited().unwrap(), project.journal().unwrap());
+    let mut review = Review::load(&corpus, assignment, &Silent).unwrap();
+    review.list_doubts(true);
+    let listed = review.findings.clone();
+    for &finding in listed.iter().rev() {
+        let mark = review.marks(finding.learner)[1];
+        journal.append("mei", review.edits(&corpus, finding, false).unwrap()).unwrap();
+        corpus.update(&journal);
+        review.follow(&corpus);
+        assert!(review.marks(finding.learner)[1] >= mark);
+    }
+    assert!(review.next_open(0).is_none());
+    assert!((0..review.learners()).map(|learner| review.marks(learner)).all(|[was, is]| is > was));
+    listed.into_iter().map(|finding| finding.subject).collect()
 }
 
 /// The utterance and position of each phone that is a finding.
@@ -121,6 +139,10 @@ fn each_kind_of_correction_reaches_its_recording() {
     assert!(is.units[2].rating < was.units[2].rating && is.ratings.unwrap().total < was.ratings.unwrap().total);
     assert_eq!((after[other].phones[unsure].verdict, after[other].phones[unsure].doubtful), (Verdict::Correct, true));
 
+    assert!(dismiss_all(&project, Some("week1")).contains(&Subject::Added(3)));
+    let dismissed = assessed(&project);
+    assert!(Recording::new(project.pack(), &dismissed[0]).findings.is_empty() && dismissed[3..] == before[3..]);
+
     let utterance = &project.corpus().unwrap().utterances[2];
     project.journal().unwrap().append("mei", vec![Edit::prompt(utterance, "双拼楼房有什么")]).unwrap();
     let reworded = &assessed(&project)[2];
@@ -129,33 +151,25 @@ fn each_kind_of_correction_reaches_its_recording() {
 
 #[test]
 fn english_keeps_its_readings_and_stress_and_no_dismissal_lowers_a_learned_rating() {
-    let Some(corpus) = shared("corpora/english-accents") else { return };
-    let (scratch, source) = (Scratch::new(), std::fs::read_to_string(corpus.join("utterances.tsv")).unwrap());
-    let cells = source.lines().find(|line| line.starts_with("arabic1")).unwrap().split('\t').collect_vec();
-    scratch.write("class/ann/1.ogg", std::fs::read(corpus.join(cells[2])).unwrap());
-    scratch.write("class/ann/1.txt", cells[3]);
+    let Some(corpus) = shared("corpora/speechocean762") else { return };
+    let (scratch, prompts) = (Scratch::new(), std::fs::read_to_string(corpus.join("test/text")).unwrap());
+    for (name, prompt) in prompts.lines().skip(6).take(7).map(|line| line.split_once('\t').unwrap()) {
+        let sound = std::fs::read(corpus.join(format!("WAVE/SPEAKER0003/{name}.ogg"))).unwrap();
+        scratch.write(&format!("class/ann/{name}.ogg"), sound);
+        scratch.write(&format!("class/ann/{name}.txt"), prompt);
+    }
     scratch.run(&["import", "class", "--project", "p", "--language", "english"]);
     let project = Project::open(scratch.path("p")).unwrap();
-    let before = assessed(&project).remove(0);
-    assert_eq!(as_json(std::slice::from_ref(&before)), by_assess(&scratch, "class", "english"));
+    let before = assessed(&project);
+    assert!(as_json(&before) == by_assess(&scratch, "class", "english"));
 
-    let (first, total) = (before.ratings.unwrap().total, |it: &Assessment| it.ratings.unwrap().total);
-    let mut review = Review::load(&project.edited().unwrap(), None, &Silent).unwrap();
-    review.list_doubts(true);
-    assert!(review.findings.len() > 10);
-    let (mut corpus, mut journal) = (project.edited().unwrap(), project.journal().unwrap());
-    for index in 0..review.findings.len() {
-        let finding = review.findings[index];
-        let mark = review.marks(0)[1];
-        journal.append("mei", review.edits(&corpus, finding, false).unwrap()).unwrap();
-        corpus.update(&journal);
-        review.follow(&corpus);
-        assert!(review.marks(0)[1] >= mark && !review.findings[index].is_open());
+    let dismissed = dismiss_all(&project, None);
+    assert!(dismissed.len() > 5 && dismissed.iter().any(|it| matches!(it, Subject::Stress(_))), "{dismissed:?}");
+    for (was, is) in before.iter().zip(assessed(&project)) {
+        assert!(is.units.iter().zip(&was.units).all(|(is, was)| is.rating >= was.rating));
+        let recording = Recording::new(project.pack(), &is);
+        assert!(recording.findings.is_empty() && recording.doubts.is_none(), "{recording:?}");
     }
-    let after = assessed(&project).remove(0);
-    assert!(total(&after) > first && after.units.iter().zip(&before.units).all(|(a, b)| a.rating >= b.rating));
-    let recording = Recording::new(project.pack(), &after);
-    assert!(recording.findings.is_empty() && recording.doubts.is_none(), "{recording:?}");
 }
 
 #[test]

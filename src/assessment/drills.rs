@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Assessment, Recording, Target, Verdict};
+use super::{AssessedUnit, Assessment, Recording, Target, Verdict};
 use crate::phonology::{NEUTRAL_TONE, Pack, SoundName, Tone, Vocabulary};
 
 // These numbers were set by hand, to keep the list and each line short.
@@ -25,8 +25,7 @@ pub fn drills(pack: &Pack, vocabulary: &Vocabulary, assessment: &Assessment) -> 
         Target::Sound(name) => source.for_sound(name).unwrap_or_default(),
         Target::Tone(tone) => source.for_tone(*tone).unwrap_or_default(),
         Target::Pitch => Vec::from_iter(source.for_all_tones()),
-        Target::Stress => Vec::from_iter(source.for_stress()),
-        Target::Extra(_) => Vec::new(),
+        target @ (Target::Stress | Target::Extra(_)) => Vec::from_iter(source.words_alone(target)),
     });
     each.filter(|own| !own.is_empty()).take(MAX_FINDINGS).flatten().unique_by(|it| it.prompt.clone()).collect()
 }
@@ -87,11 +86,15 @@ impl Source<'_> {
         Some(Drill { title: "all tones".into(), prompt: self.vocabulary.tone_contrast(self.pack, &tones, &[])? })
     }
 
-    /// The words on their own.
-    fn for_stress(&self) -> Option<Drill> {
-        let units = self.assessment.units.iter();
-        let wrong = units.filter(|unit| unit.stress.as_ref().is_some_and(|it| it.verdict == Verdict::Incorrect));
-        let prompt = wrong.map(|unit| &unit.text).unique().take(WORDS_PER_LINE).join(", ");
-        (!prompt.is_empty()).then(|| Drill { title: Target::Stress.label(), prompt })
+    /// The words with a wrong stress or an added sound, on their own.
+    fn words_alone(&self, target: &Target) -> Option<Drill> {
+        let Assessment { units, insertions, .. } = self.assessment;
+        let is_wrong = |&(index, unit): &(usize, &AssessedUnit)| match target {
+            Target::Stress => unit.stress.as_ref().is_some_and(|it| it.verdict == Verdict::Incorrect),
+            _ => insertions.iter().any(|it| it.unit == index),
+        };
+        let mut words = units.iter().enumerate().filter(is_wrong).map(|it| &it.1.text).unique().take(WORDS_PER_LINE);
+        let (title, prompt) = (target.label(), words.join(", "));
+        (!prompt.is_empty()).then_some(Drill { title, prompt })
     }
 }

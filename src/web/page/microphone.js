@@ -1,5 +1,7 @@
 // Records from the microphone, without any processing and without a lossy codec.
 
+import { Unanswered } from "./server.js";
+
 /** People begin to speak as they press the key, so this much from before it is part of the take. */
 const LEAD_SECONDS = 0.3;
 /** Opening a microphone takes a moment, so it stays open this long for the next take. */
@@ -58,6 +60,7 @@ export class Microphone {
   async open() {
     this.#opening ??= this.#connect().catch((cause) => {
       this.#release();
+      if (cause instanceof Unanswered) throw cause;
       throw new Error(FAILURES[cause.name] ?? `The microphone could not be opened: ${cause.message}`);
     });
     await this.#opening;
@@ -91,9 +94,7 @@ export class Microphone {
     // Safari starts only a context that is made in answer to a key or a tap.
     const context = new AudioContext();
     try {
-      await context.audioWorklet.addModule("capture.worklet.js").catch(() => {
-        throw new Error("articula does not answer. Start it again, and reload the page.");
-      });
+      await context.audioWorklet.addModule("capture.worklet.js").catch(() => Promise.reject(new Unanswered()));
       const stream = await navigator.mediaDevices.getUserMedia({ audio: UNPROCESSED });
       const node = new AudioWorkletNode(context, "capture", { channelCount: 1, channelCountMode: "explicit" });
       this.#device = { context, stream, port: node.port };

@@ -195,6 +195,7 @@ function sendAnew(take) {
 function pickFile(isNew) {
   if (!current) return input("typed").focus();
   input("file").toggleAttribute("capture", isNew);
+  input("file").accept = isNew ? "audio/*" : "";
   input("file").value = "";
   input("file").click();
 }

@@ -39,7 +39,11 @@
 const PATIENCE_MILLISECONDS = 150_000;
 
 /** The same request may succeed later. */
-export class Unanswered extends Error {}
+export class Unanswered extends Error {
+  constructor(message = "articula does not answer: it may have been stopped. Start it again, or tell your teacher.") {
+    super(message);
+  }
+}
 
 /** @param {string} text */
 function sentence(text) {
@@ -52,9 +56,7 @@ async function ask(address, body) {
   const response = await fetch(address, { method: body ? "POST" : "GET", body, signal }).catch(() => null);
   if (response?.ok) return response;
   const refusal = await response?.json().catch(() => null);
-  if (!response || (!refusal && response.status >= 500)) {
-    throw new Unanswered("articula does not answer: it may have been stopped. Start it again, or tell your teacher.");
-  }
+  if (!response || (!refusal && response.status >= 500)) throw new Unanswered();
   /** @type {{error: string, fix?: string}} */
   const { error, fix } = refusal ?? { error: "the line or the recording is too long" };
   // A remedy with an option or a command in it is for whoever runs the server.

@@ -3,6 +3,7 @@
 /** @import { Comparison, Lesson, Line, Outcome } from "./server.js" */
 
 const CHANGES = { better: "✓ right now", same: "", worse: "✗ slipped" };
+const CLOSING = /^[\p{Po}\p{Pe}\p{Pf}]{1,3}$/u;
 const LONG_LINE_CHARACTERS = 90;
 
 /** The language of the lines, which chooses their font and a screen reader's voice. */
@@ -39,13 +40,18 @@ export function showLesson(lesson) {
 
 /** @param {Line} line @param {string} place */
 export function showLine(line, place) {
-  /** @param {Line["pieces"][number]} piece */
-  const shown = ({ text, pinyin }) => {
-    if (pinyin === null) return text;
-    return make("span", { className: "piece" }, make("span", {}, text), make("small", { lang: "zh-Latn" }, pinyin));
-  };
   part("place").textContent = place;
-  part("line").replaceChildren(...line.pieces.map(shown));
+  part("line").replaceChildren();
+  for (const { text, pinyin } of line.pieces) {
+    if (pinyin !== null) {
+      const parts = [make("span", {}, text), make("small", { lang: "zh-Latn" }, pinyin)];
+      part("line").append(make("span", { className: "unbroken" }, make("span", { className: "piece" }, ...parts)));
+    } else {
+      // Closing punctuation stays with its character, and never begins a row.
+      const last = part("line").lastChild;
+      (last instanceof Element && CLOSING.test(text) ? last : part("line")).append(text);
+    }
+  }
   part("line").classList.toggle("long", line.text.length > LONG_LINE_CHARACTERS);
   part("model").hidden = !line.model;
 }

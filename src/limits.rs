@@ -57,6 +57,11 @@ pub const MAX_UPLOAD_TIME: Duration = Duration::from_secs(120);
 pub const MAX_KEPT_BYTES: u64 = 4 << 30;
 
 pub const MAX_SOURCE_FILES: usize = 5_000_000;
+/// What a zip file may unpack to. A term's homework is some hundred megabytes.
+pub const MAX_ARCHIVE_BYTES: u64 = 4 << 30;
+pub const MAX_ARCHIVE_FILES: usize = 100_000;
+pub const MAX_ROSTER_BYTES: u64 = 16 << 20;
+pub const MAX_NAME_CHARACTERS: usize = 200;
 pub const MAX_FOLDER_DEPTH: usize = 32;
 /// An ELAN annotation may refer to one that refers to another. The limit also ends a circle of them.
 pub const MAX_ELAN_REFERENCE_DEPTH: usize = 64;

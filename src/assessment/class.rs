@@ -1,22 +1,10 @@
-//! What a class's output says of work that never reached the assessor.
+//! The lines of `assess --json`, with what concerns a whole class.
 
-use itertools::Itertools;
 use serde::Serialize;
 
-use super::Assessment;
-use crate::acoustics::verification::Rejection;
-use crate::corpus::{Remark, SourceData};
+use super::{Assessment, ClassWork};
+use crate::corpus::Remark;
 use crate::{Error, Result};
-
-/// A rejection for each piece of a learner's work that gave no utterance.
-pub fn unassessed(class: &SourceData) -> impl Iterator<Item = Assessment> {
-    class.leftovers.missing.iter().map(|missing| Assessment {
-        utterance: missing.name.clone(),
-        speaker: missing.speaker.clone(),
-        reason: Some(Rejection::Unreadable(missing.faults.iter().join("\n"))),
-        ..Assessment::default()
-    })
-}
 
 /// A line of `assess --json`.
 #[derive(Serialize)]
@@ -27,16 +15,35 @@ pub struct JsonLine<'a> {
     left_out: &'a [String],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     remarks: &'a [Remark],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    missing: Vec<Absence<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    not_on_roster: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Absence<'a> {
+    speaker: &'a str,
+    assignment: &'a str,
 }
 
 impl<'a> JsonLine<'a> {
     pub fn new(assessment: &'a Assessment) -> Self {
-        Self { assessment, left_out: &[], remarks: &[] }
+        Self { assessment, left_out: &[], remarks: &[], missing: Vec::new(), not_on_roster: Vec::new() }
     }
 
     /// Adds what concerns the whole source. Every line stays an utterance's, so one of them has to carry it.
-    pub fn with(self, left_out: &'a [String], remarks: &'a [Remark]) -> Self {
-        Self { left_out, remarks, ..self }
+    pub fn with(self, class: &'a ClassWork, remarks: &'a [Remark]) -> Self {
+        let absences = class.missing().into_iter().flat_map(|(assignment, learners)| {
+            learners.into_iter().map(|speaker| Absence { speaker, assignment: class.title_of(assignment) })
+        });
+        Self {
+            left_out: &class.left_out,
+            remarks,
+            missing: absences.collect(),
+            not_on_roster: class.strangers(),
+            ..self
+        }
     }
 
     pub fn text(&self) -> Result<String> {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{Assessment, Ratings};
 use crate::acoustics::verification::Rejection;
-use crate::corpus::{self, Class, Enrolled, Recording, Utterance};
+use crate::corpus::{self, Class, Enrolled, Recording, SourceData, Utterance};
 
 #[derive(Debug, Clone, Default)]
 pub struct ClassWork {
@@ -107,6 +107,17 @@ impl ClassWork {
         }
     }
 
+    /// Who has handed in what, before any of it is assessed.
+    pub fn expected(data: &SourceData) -> Self {
+        let mut class = Self::unassessed(data.class());
+        let pairs = data.corpus.utterances.iter().map(|it| (&it.speaker, it.assignment())).unique();
+        class.submissions.extend(pairs.map(|(speaker, assignment)| Submission {
+            assessment: Assessment { speaker: speaker.clone(), assignment: assignment.into(), ..Assessment::default() },
+            ..Submission::default()
+        }));
+        class
+    }
+
     /// In the order of time. Work whose source tells no assignments apart has the empty name.
     pub fn assignments(&self) -> Vec<&str> {
         let names = self.submissions.iter().map(|it| it.assessment.assignment.as_str()).unique().collect();
@@ -128,6 +139,19 @@ impl ClassWork {
     pub fn strangers(&self) -> Vec<&str> {
         let listed: HashSet<&str> = self.roster.iter().map(String::as_str).collect();
         self.speakers().filter(|name| !listed.is_empty() && !listed.contains(name)).collect()
+    }
+
+    /// Each assignment that somebody has not handed in, with who they are.
+    pub fn missing(&self) -> Vec<(&str, Vec<&str>)> {
+        let handed_in = self.submissions.iter().filter(|it| !it.is_absent);
+        let handed_in: HashSet<(&str, &str)> =
+            handed_in.map(|it| (&*it.assessment.speaker, &*it.assessment.assignment)).collect();
+        let (learners, strangers) = (self.learners(), self.strangers().into_iter().collect::<HashSet<_>>());
+        let is_missed =
+            |speaker, assignment| !handed_in.contains(&(speaker, assignment)) && !strangers.contains(speaker);
+        let missed =
+            |assignment| (assignment, learners.iter().copied().filter(|it| is_missed(*it, assignment)).collect_vec());
+        self.assignments().into_iter().map(missed).filter(|(_, learners)| !learners.is_empty()).collect()
     }
 
     fn speakers(&self) -> impl Iterator<Item = &str> {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Assessment, Finding, Learner, Recording, Text, Word};
+use super::{Assessment, ClassWork, Finding, Learner, Recording, Text, Word};
 use crate::phonology::Pack;
 
 /// How many things a learner's summary asks them to practise.
@@ -36,6 +36,15 @@ pub fn render_class(learners: &[Learner]) -> String {
         lines.join("\n  ")
     };
     learners.iter().map(summary).join("\n\n")
+}
+
+/// A line for each assignment that somebody has not handed in.
+pub fn render_missing(class: &ClassWork) -> Vec<String> {
+    let line = |(assignment, learners): (&str, Vec<&str>)| {
+        let separator = if learners.iter().any(|name| name.contains(',')) { "; " } else { ", " };
+        format!("{}: {}", class.title_of(assignment), learners.join(separator))
+    };
+    class.missing().into_iter().map(line).collect()
 }
 
 fn bracketed(text: &Text) -> String {

@@ -1,21 +1,27 @@
+mod outputs;
+mod source;
+
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
+use self::outputs::Outputs;
+use self::source::Source;
 use super::{Context, one_of};
-use crate::assessment::{self, Assessment, Assessor, AssessorOptions, Audio, JsonLine};
-use crate::corpus::SourceData;
+use crate::acoustics::verification::Rejection;
+use crate::assessment::{self, Assessment, Assessor, AssessorOptions, Audio, ClassWork, JsonLine, Submission};
+use crate::corpus::{Recording, SourceData};
 use crate::detectors::certainty::Strictness;
 use crate::error::Fault;
 use crate::formats::text;
 use crate::phonology::{Lexicon, Pack};
 use crate::progress::Progress;
 use crate::project::Project;
-use crate::project::exchange::{self, Destination};
-use crate::{Error, Result, corpus, report};
+use crate::{Error, Result, corpus};
 
 const EXAMPLES: &str = "Examples:
   articula assess take.wav --text \"这是我的书\" --language mandarin
   articula assess class3/ --language english --handout class3.html
+  articula assess week1.zip --text \"这是我的书\" --language mandarin --roster class.csv --gradebook marks.xlsx --sheets sheets
   articula assess take.wav --text \"we call it bear\" --project en --json";
 
 /// Say which sounds of a recording were off, and how to mend them
@@ -24,10 +30,10 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// One recording, with --text; or anything that `import` reads, such as a class's folder
+    /// One recording, with --text; or anything that `import` reads, such as a class's folder or zip file
     #[arg(value_name = "AUDIO|SOURCE")]
     source: PathBuf,
-    /// What the learner was asked to say
+    /// What the learners were asked to say; in a class, a recording's own .txt goes before it
     #[arg(long, value_name = "PROMPT")]
     text: Option<String>,
     /// mandarin, english, or the file of a language pack
@@ -42,14 +48,13 @@ pub struct Args {
     /// Print one line of JSON per utterance
     #[arg(long)]
     json: bool,
-    /// Also write a page to print, with what each learner should practise
+    /// The class list, as text, CSV or xlsx [default: a file called roster in the source]
     #[arg(long, value_name = "FILE")]
-    handout: Option<PathBuf>,
-    /// Replace the handout even if articula did not write it, or it has been changed
-    #[arg(long)]
-    force: bool,
-    /// The folder that names a recording's speaker: 1 is its own folder, 2 the one above [default: told from the names]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    roster: Option<PathBuf>,
+    #[command(flatten)]
+    outputs: Outputs,
+    /// What names a recording's speaker: 0 is its file, 1 its folder, 2 the one above [default: told from the names]
+    #[arg(long, value_name = "N")]
     speaker_level: Option<u8>,
     /// Words and their readings, one on each line, that override the built-in ones
     #[arg(long, value_name = "FILE")]
@@ -65,55 +70,100 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<()> {
     let project = args.project.as_deref().map(|root| context.open(root)).transpose()?;
     let pack = pack(&args, project.as_ref())?;
-    let handout = args.handout.as_ref().map(|path| {
-        project.iter().try_for_each(|project| exchange::check_outside(project, path))?;
-        let destination = Destination::new(path, &["html", "htm"], args.force)?;
-        destination.check().map(|()| (path, destination))
-    });
-    let handout = handout.transpose()?;
+    let inputs: Vec<&PathBuf> = [&args.source].into_iter().chain(&args.roster).chain(&args.lexicon).collect();
+    args.outputs.check(project.as_ref(), &inputs)?;
     let lexicon = lexicon(&args, &pack, project.as_ref(), context)?;
-    let class =
-        args.text.is_none().then(|| read_class(&args, &pack, &lexicon, context)).transpose()?.unwrap_or_default();
-    let (left_out, mut all) = (class.left_out(), Vec::new());
+    // Mistakes in the input are found before the models are loaded, which may mean a download.
+    args.text.iter().try_for_each(|text| pack.read_prompt(text, &lexicon).map(drop))?;
     let assessor = || assessor(&args, &pack, project.as_ref(), lexicon.clone(), context);
-    let mut done = |assessment: Assessment| {
+    let source = Source::open(&args)?;
+    let class = match &args.text {
+        Some(text) if !source.path.is_dir() => assess_one(&args, text, &assessor, context),
+        _ => source.read(&args, &pack, &lexicon, context).and_then(|data| {
+            let class = assess_class(&args, &source, &data, &assessor()?, context)?;
+            summarise(&pack, &class).iter().filter(|_| !args.json).try_for_each(|part| context.print(part))?;
+            Ok(class)
+        }),
+    };
+    match class {
+        Err(Error::Cancelled) => Ok(()),
+        class => args.outputs.write(&pack, &class?, context),
+    }
+}
+
+fn assess_one(
+    args: &Args,
+    text: &str,
+    assessor: &dyn Fn() -> Result<Assessor>,
+    context: &Context,
+) -> Result<ClassWork> {
+    if args.roster.is_some() {
+        return Err(Error::Setting(
+            Fault::new("--roster is for a class, and this is one recording").fix("name its folder"),
+        ));
+    }
+    let (audio, assessor) = (Audio::read(&args.source)?, assessor()?);
+    let utterance = args.source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let assessment = Assessment { utterance, ..assessor.assess(&audio, text)? };
+    context.print(if args.json {
+        JsonLine::new(&assessment).text()?
+    } else {
+        assessment::render(assessor.pack(), &assessment)
+    })?;
+    let submission = Submission {
+        // A sheet and a row need a name, and the file's is all there is.
+        assessment: Assessment { speaker: assessment.utterance.clone(), ..assessment },
+        recording: Some(Recording { path: args.source.clone(), span: None, fingerprint: 0, channel: None }),
+        ..Submission::default()
+    };
+    Ok(ClassWork { submissions: vec![submission], title: text.to_owned(), ..ClassWork::default() })
+}
+
+/// Prints each assessment as it comes.
+fn assess_class(
+    args: &Args,
+    source: &Source,
+    data: &SourceData,
+    assessor: &Assessor,
+    context: &Context,
+) -> Result<ClassWork> {
+    let (mut class, expected) = (ClassWork::unassessed(data.class()), ClassWork::expected(data));
+    class.left_out.iter_mut().for_each(|message| *message = source.shown(message));
+    let unusable = std::mem::take(&mut class.submissions);
+    let mut done = |mut submission: Submission| {
+        if let Some(Rejection::Unreadable(cause)) = &mut submission.assessment.reason {
+            *cause = source.shown(cause);
+        }
+        let assessment = &submission.assessment;
         context.print(match args.json {
-            true if all.is_empty() => JsonLine::new(&assessment).with(&left_out, &class.notes).text()?,
-            true => JsonLine::new(&assessment).text()?,
-            false => assessment::render(&pack, &assessment),
+            true if class.submissions.is_empty() => {
+                source.shown(&JsonLine::new(assessment).with(&expected, &data.notes).text()?)
+            }
+            true => JsonLine::new(assessment).text()?,
+            false => assessment::render(assessor.pack(), assessment),
         })?;
-        all.push(assessment);
-        let is_useless = handout.is_none() && context.is_unread.load(Ordering::Relaxed);
+        class.submissions.push(submission);
+        let is_useless = args.outputs.paths().next().is_none() && context.is_unread.load(Ordering::Relaxed);
         if is_useless { Err(Error::Cancelled) } else { Ok(()) }
     };
-    // Mistakes in the input are found before the models are loaded, which may mean a download.
-    let outcome = if let Some(text) = &args.text {
-        pack.read_prompt(text, &lexicon)?;
-        let audio = Audio::read(&args.source)?;
-        let utterance = args.source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        done(Assessment { utterance, ..assessor()?.assess(&audio, text)? })
-    } else {
-        let assessed = assessor()?.assess_all(&class.corpus.utterances, &context.progress, &mut done);
-        assessed.and_then(|()| assessment::unassessed(&class).try_for_each(done))
-    };
-    if let Err(Error::Cancelled) = outcome {
-        return Ok(());
-    }
-    outcome?;
-    let learners = || assessment::learners(&pack, &all);
-    if all.len() > 1 && !args.json {
-        context.print(format!("\nWhat to practise first\n\n{}", assessment::render_class(&learners())))?;
-    }
-    if !left_out.is_empty() && !args.json {
-        context.print(format!("\nLeft out\n\n{}", left_out.join("\n")))?;
-    }
-    if let Some((path, destination)) = handout {
-        let submissions = all.into_iter().map(|assessment| assessment::Submission { assessment, ..Default::default() });
-        let class = assessment::ClassWork { submissions: submissions.collect(), left_out, ..Default::default() };
-        destination.write_bytes(report::handout(&pack, &class)?.into())?;
-        context.progress.note(&format!("Wrote {}", path.display()));
-    }
-    Ok(())
+    let mut utterances = data.corpus.utterances.iter();
+    assessor.assess_all(&data.corpus.utterances, &context.progress, |assessment| {
+        utterances.next().map_or(Ok(()), |utterance| done(Submission::new(assessment, utterance)))
+    })?;
+    unusable.into_iter().try_for_each(done)?;
+    Ok(class)
+}
+
+/// The sections that follow a class's recordings.
+fn summarise(pack: &Pack, class: &ClassWork) -> Vec<String> {
+    let all = class.submissions.iter().map(|it| it.assessment.clone()).filter(|_| class.submissions.len() > 1);
+    let sections = [
+        ("What to practise first", assessment::render_class(&assessment::learners(pack, &all.collect::<Vec<_>>()))),
+        ("Missing", assessment::render_missing(class).join("\n")),
+        ("Not on the roster", class.strangers().join("\n")),
+        ("Left out", class.left_out.join("\n")),
+    ];
+    sections.iter().filter(|(_, text)| !text.is_empty()).map(|(title, text)| format!("\n{title}\n\n{text}")).collect()
 }
 
 fn pack(args: &Args, project: Option<&Project>) -> Result<Pack> {
@@ -152,17 +202,4 @@ fn assessor(
         Some(project) => context.tell_notices(project).and_then(|()| project.assessor(options)),
         None => Assessor::with_pack(pack.clone(), options),
     }
-}
-
-fn read_class(args: &Args, pack: &Pack, lexicon: &Lexicon, context: &Context) -> Result<SourceData> {
-    let (encoding, speaker_level) = (text::encoding(&args.encoding)?, args.speaker_level.map(usize::from));
-    let options = corpus::Options { encoding, lexicon: lexicon.clone(), speaker_level, ..corpus::Options::default() };
-    let data = corpus::read(std::slice::from_ref(&args.source), pack, &options, &context.progress)?;
-    data.faults.iter().for_each(|fault| context.progress.note(&fault.to_string()));
-    data.notes.iter().for_each(|note| context.progress.note(&format!("note: {note}")));
-    if data.corpus.utterances.is_empty() {
-        let fault = Fault::new("found no recording with a prompt").in_file(&args.source);
-        return Err(fault.fix("give one recording's prompt with --text, or put a .txt file beside each").into());
-    }
-    Ok(data)
 }

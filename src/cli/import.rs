@@ -13,7 +13,7 @@ const EXAMPLES: &str = "Examples:
   articula import recordings/ --project class3 --language mandarin
   articula import prompts.csv --check --language mandarin --encoding gbk
   articula import --project class3                  reads the same sources again
-  articula import week2/ --add --project class3";
+  articula import week2.zip --add --project class3 --text \"这是我的书\"";
 
 /// Reads recordings, prompts and labels into a project
 ///
@@ -36,7 +36,7 @@ pub struct Args {
 #[derive(clap::Args)]
 #[group(id = "import")]
 pub struct Options {
-    /// Folders, tables or label files [default: those of the last import]
+    /// Folders, zip files, tables or label files [default: those of the last import]
     #[arg(value_name = "SOURCE")]
     sources: Vec<PathBuf>,
     /// mandarin, english, or the file of a language pack
@@ -45,6 +45,12 @@ pub struct Options {
     /// Keep the project's earlier sources beside these
     #[arg(long)]
     add: bool,
+    /// What the named sources' recordings read, unless they have a prompt file; it is remembered with them
+    #[arg(long, value_name = "PROMPT")]
+    text: Option<String>,
+    /// The class list, as text, CSV or xlsx [default: a file called roster in the sources]
+    #[arg(long, value_name = "FILE")]
+    roster: Option<PathBuf>,
     /// Change this share of the prompts' phones, so that native speech has known errors; 0 turns it off
     #[arg(long, value_name = "RATE", value_parser = rate)]
     simulate_errors: Option<f64>,
@@ -63,8 +69,8 @@ pub struct Options {
     /// The tier with the words or sentences, by name or by number from 1
     #[arg(long, value_name = "TIER")]
     word_tier: Option<String>,
-    /// The folder that names a recording's speaker: 1 is its own folder, 2 the one above [default: told from the names]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    /// What names a recording's speaker: 0 is its file, 1 its folder, 2 the one above [default: told from the names]
+    #[arg(long, value_name = "N")]
     speaker_level: Option<u8>,
     /// Recordings that changed but kept their names were only converted or amplified: their edits follow them
     #[arg(long)]
@@ -97,9 +103,18 @@ impl Options {
             speaker_level,
             simulate_errors,
             error_grade: self.error_grade,
+            roster: self.roster,
             ..Settings::default()
         };
-        Request { settings, language, adds: add, seed: context.seed, has_same_takes: self.same_takes, is_strict: false }
+        Request {
+            settings,
+            language,
+            text: self.text,
+            adds: add,
+            seed: context.seed,
+            has_same_takes: self.same_takes,
+            is_strict: false,
+        }
     }
 }
 

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use super::leftovers::Leftovers;
+use super::leftovers::{self, Leftovers};
 use super::manifest::{Manifest, Scored};
 use super::options::{Context, Options};
 use super::splits::{self, Stated};
-use super::{Corpus, Posteriors, Remark, Scores, Speaker, naming, paths, ratings, sources};
+use super::{Class, Corpus, Posteriors, Remark, Scores, Speaker, naming, paths, ratings, sources};
 use crate::Result;
 use crate::error::Fault;
 use crate::phonology::{Pack, prompt_notes};
@@ -24,6 +24,10 @@ pub struct SourceData {
     /// What was guessed or passed over.
     pub notes: Vec<Remark>,
     pub leftovers: Leftovers,
+    /// The roster and the assignments. [`Self::class`] adds the rest.
+    pub(super) class: Class,
+    /// If not, any assignments come from the folders of an ordinary corpus.
+    pub states_assignments: bool,
     pub evidence: ScoreSource,
 }
 
@@ -41,6 +45,7 @@ pub enum ScoreSource {
 pub fn read(sources: &[PathBuf], pack: &Pack, options: &Options, progress: &dyn Progress) -> Result<SourceData> {
     let mut manifest = sources::read(sources, Context { pack, options }, progress)?;
     naming::merge_spellings(&mut manifest);
+    leftovers::drop_strays(&mut manifest);
     paths::check_written(&mut manifest);
     naming::make_ids_unique(&mut manifest);
     let speakers = speakers(&mut manifest, options);
@@ -58,6 +63,8 @@ pub fn read(sources: &[PathBuf], pack: &Pack, options: &Options, progress: &dyn 
         faults: manifest.faults,
         notes: Remark::grouped(manifest.notes),
         leftovers: manifest.leftovers,
+        class: manifest.class,
+        states_assignments: manifest.states_assignments,
         evidence,
     })
 }

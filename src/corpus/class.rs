@@ -23,6 +23,10 @@ pub struct Enrolled {
     pub name: String,
     pub id: String,
     pub email: String,
+    /// The names that the roster has for the learner.
+    pub names: Vec<String>,
+    /// All else that a file may be named after: numbers, user names, the address.
+    pub ids: Vec<String>,
 }
 
 /// A learner's work that gave no utterance.

@@ -56,6 +56,10 @@ pub const TEXT: &[&str] =
 pub const READING: &[&str] =
     &["pinyin", "prompt pinyin", "target pinyin", "canonical", "canonical pinyin", "target", "phones", "拼音"];
 
+pub const WEEK: &[&str] = &[super::ASSIGNMENT, "homework", "week", "lesson", "作业", "周"];
+/// A gradebook of articula's begins with these.
+const GRADEBOOK: [&str; 4] = ["speaker", "assignment", "status", "total"];
+
 pub const PHONE: &[&str] = &["phone", "phoneme", "target", "target phone", "canonical phone", "音素"];
 
 fn names_any(cells: &[String], names: &[&str]) -> bool {
@@ -82,6 +86,10 @@ pub fn subject(header: &[String]) -> Option<Subject> {
     } else {
         (has(SPEAKER) && !has(AUDIO) && !has(TEXT) && !has(READING)).then_some(Subject::Speakers)
     }
+}
+
+pub fn is_gradebook(header: &[String]) -> bool {
+    GRADEBOOK.iter().all(|name| names_any(header, &[name])) && !is_header(header)
 }
 
 /// Tells a header of segments or utterances from a title above it.

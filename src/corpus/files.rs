@@ -49,7 +49,7 @@ pub fn read_lexicon(path: &Path, pack: &Pack, encoding: &'static Encoding) -> Re
 }
 
 /// The sheet as text with tabs, each row on its own line.
-fn as_lines(sheet: &table::Table) -> String {
+pub fn as_lines(sheet: &table::Table) -> String {
     let mut lines = vec![String::new(); sheet.header_line - 1];
     lines.push(sheet.header.join("\t"));
     for row in 0..sheet.rows() {

@@ -49,15 +49,20 @@ pub struct Inventory {
     pub empty_folders: BTreeSet<PathBuf>,
     /// The folders that the user named.
     pub roots: Vec<PathBuf>,
+    /// Those and the files that the user named, in the order given.
+    pub sources: Vec<PathBuf>,
 }
 
-/// Hidden files, the leavings of archivers and office programs, and articula's own projects are not sources.
+/// Hidden files, the leavings of archivers and office programs, and articula's own projects and sheets are not sources.
 fn is_wanted(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
     let is_project = entry.file_type().is_dir()
         && entry.path().join("project.toml").exists()
         && entry.path().join("pack.toml").exists();
-    !is_project && (entry.depth() == 0 || !(name.starts_with('.') || name.starts_with("~$") || name == "__MACOSX"))
+    let is_sheet = name.ends_with(".html") && entry.path().with_file_name(SHEET_LIST).exists();
+    !is_project
+        && !is_sheet
+        && (entry.depth() == 0 || !(name.starts_with('.') || name.starts_with("~$") || name == "__MACOSX"))
 }
 
 fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
@@ -93,6 +98,7 @@ impl Inventory {
         let mut paths: BTreeMap<PathBuf, Origin> = BTreeMap::new();
         for source in sources {
             let source = anchored(source)?;
+            inventory.sources.push(source.clone());
             if source.is_dir() {
                 inventory.add_folder(&source, &mut paths, manifest)?;
             } else if !source.is_file() {
@@ -160,6 +166,7 @@ impl Inventory {
                         self.kaldi_folders.insert(entry.into_path());
                     }
                 }
+                Ok(entry) if entry.path().join(SHEET_LIST).exists() => {}
                 // It counts as empty until the walk finds something in it.
                 Ok(entry) => self.empty_folders.extend((entry.depth() > 0).then(|| entry.into_path())),
             }

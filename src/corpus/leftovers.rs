@@ -6,11 +6,16 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::file_type::FileType;
+use super::homework::{Homework, MoodleEntry};
 use super::inventory::{Inventory, Origin};
 use super::manifest::{Manifest, Supervision, UNNAMED};
-use super::{Class, Remark, SourceData, Unusable, files, speakers};
+use super::{Class, Remark, SourceData, Unusable, Utterance, files, speakers};
 use crate::error::Fault;
 use crate::phonology::Prompt;
+
+pub const NO_RECORDING: &str = "this prompt has no recording";
+/// Moodle keeps a learner's typed answer in this file, beside what the editor recorded.
+const MOODLE_TEXT: &str = "onlinetext.html";
 
 /// Why a file or folder gave no utterance, where no reader has a fault for it.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -40,7 +45,28 @@ impl Cause {
 pub struct Missing {
     pub name: String,
     pub speaker: String,
+    pub assignment: String,
+    pub file: PathBuf,
     pub faults: Vec<Fault>,
+    standing: Standing,
+    /// There is only a place for the work.
+    is_absent: bool,
+}
+
+/// How sure it is that a file was handed in.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Standing {
+    Work,
+    /// It is taken for work only where it is all that a learner has for the assignment.
+    Stray,
+    /// As a stray, and its name must be a known learner's: grades.pdf lies beside Bo.pdf.
+    Doubtful,
+}
+
+impl Missing {
+    pub fn is_stray(&self) -> bool {
+        self.standing != Standing::Work
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -50,15 +76,47 @@ pub struct Leftovers {
     passed_over: Vec<Fault>,
 }
 
+impl Leftovers {
+    /// Keeps an utterance whose recording turned out to be unusable under its learner's name.
+    pub fn reject(&mut self, utterance: &Utterance, fault: Fault) {
+        self.missing.push(Missing {
+            name: utterance.id.clone(),
+            speaker: utterance.speaker.clone(),
+            assignment: utterance.assignment().to_owned(),
+            file: fault.file.clone().unwrap_or_default(),
+            faults: vec![fault],
+            standing: Standing::Work,
+            is_absent: false,
+        });
+    }
+}
+
+/// Leaves out the stray files that stand for nobody's work, once learners and assignments have their names.
+pub fn drop_strays(manifest: &mut Manifest) {
+    let Manifest { supervisions, leftovers, class, .. } = manifest;
+    let spoken = supervisions.iter().map(|it| (it.utterance.speaker.as_str(), it.utterance.assignment()));
+    let unusable = leftovers.missing.iter().filter(|it| !it.is_stray()).map(|it| (&*it.speaker, &*it.assignment));
+    let present: HashSet<(&str, &str)> = spoken.chain(unusable).collect();
+    let known: HashSet<&str> = present.iter().map(|it| it.0).chain(class.roster.iter().map(|it| &*it.name)).collect();
+    let assignments: HashSet<&str> = present.iter().map(|it| it.1).collect();
+    let counts = |it: &&Missing| {
+        let is_all = !present.contains(&(&*it.speaker, &*it.assignment));
+        let is_due = assignments.is_empty() || assignments.contains(&*it.assignment);
+        !it.is_stray() || is_all && is_due && (it.standing == Standing::Stray || known.contains(&*it.speaker))
+    };
+    leftovers.missing = leftovers.missing.iter().filter(counts).cloned().collect();
+}
+
 impl SourceData {
     pub fn class(&self) -> Class {
         let unusable = self.leftovers.missing.iter().map(|missing| Unusable {
             name: missing.name.clone(),
             speaker: missing.speaker.clone(),
             reason: missing.faults.iter().join("\n"),
-            ..Unusable::default()
+            assignment: missing.assignment.clone(),
+            is_absent: missing.is_absent,
         });
-        Class { unusable: unusable.collect(), left_out: self.left_out(), ..Class::default() }
+        Class { unusable: unusable.collect(), left_out: self.left_out(), ..self.class.clone() }
     }
 
     /// All that was left out and is not among a learner's [`Missing`] work.
@@ -81,6 +139,8 @@ fn depth(path: &Path) -> usize {
 /// The files of the sources, once every reader has had its turn and speakers have their names.
 struct Ledger<'a> {
     inventory: &'a Inventory,
+    homework: &'a Homework<'a>,
+    signed: &'a HashSet<PathBuf>,
     has_lists: bool,
     /// The speaker of each recording that is used.
     used: HashMap<&'a Path, &'a str>,
@@ -91,12 +151,14 @@ struct Ledger<'a> {
 }
 
 /// Adds remarks on what was passed over, and finds whose work it was.
-pub fn account_for(inventory: &Inventory, manifest: &mut Manifest, speaker_level: Option<usize>) {
+pub fn account_for(inventory: &Inventory, homework: &Homework, manifest: &mut Manifest, speaker_level: Option<usize>) {
     let utterances = manifest.supervisions.iter().map(|it| &it.utterance);
     let used: HashMap<&Path, &str> =
         utterances.filter_map(|it| Some((&*it.recording.as_ref()?.path, &*it.speaker))).collect();
     let ledger = Ledger {
         inventory,
+        homework,
+        signed: &manifest.signed,
         has_lists: manifest.has_lists,
         used_places: used.keys().map(|path| place(path)).collect(),
         used,
@@ -124,13 +186,18 @@ impl<'a> Ledger<'a> {
     }
 
     fn is_among_recordings(&self, path: &Path) -> bool {
-        self.recording_depths.contains(&depth(path))
+        self.recording_depths.contains(&depth(path)) || MoodleEntry::above(path).is_some()
     }
 
     fn unexplained(&self) -> Vec<(&'a Path, Cause)> {
         let faulty: HashSet<&Path> = self.faults.iter().filter_map(|fault| fault.file.as_deref()).collect();
         let faulty_places: HashSet<PathBuf> = faulty.iter().map(|path| place(path)).collect();
-        let files = self.inventory.files.iter().filter(|file| file.origin != Origin::Beside);
+        let recorded: HashSet<_> = self.used.keys().filter_map(|it| Some(MoodleEntry::above(it)?.author())).collect();
+        let is_wrapper = |path: &Path| {
+            MoodleEntry::above(path).is_some_and(|it| recorded.contains(&it.author()))
+                && path.to_string_lossy().ends_with(MOODLE_TEXT)
+        };
+        let files = self.inventory.files.iter().filter(|file| file.origin != Origin::Beside && !is_wrapper(&file.path));
         let files = files.filter(|file| !self.used.contains_key(&*file.path) && !faulty.contains(&*file.path));
         let files = files.filter_map(|file| {
             let cause = match file.kind {
@@ -157,36 +224,50 @@ impl<'a> Ledger<'a> {
             }
         }
         let is_work = |kind| matches!(kind, FileType::Audio | FileType::Prompt | FileType::Labels(_));
-        let work: HashSet<PathBuf> =
-            self.inventory.files.iter().filter(|it| is_work(it.kind)).map(|it| place(&it.path)).collect();
-        let files = by_place.values().map(|(file, _)| &**file).collect_vec();
-        let speakers = self.speakers_of(&files, speaker_level);
+        let places_of = |is_kind: &dyn Fn(FileType) -> bool| -> HashSet<PathBuf> {
+            self.inventory.files.iter().filter(|it| is_kind(it.kind)).map(|it| place(&it.path)).collect()
+        };
+        let (work, sounds) = (places_of(&is_work), places_of(&|kind| kind == FileType::Audio));
+        let signatures = by_place.values().map(|(file, _)| self.homework.signature(file)).collect_vec();
+        let unsigned = by_place.values().zip(&signatures).filter(|(_, it)| it.is_none()).map(|((file, _), _)| &**file);
+        let mut by_folders = self.speakers_of(&unsigned.collect_vec(), speaker_level).into_iter();
 
-        let mut present: HashSet<&str> = self.used.values().copied().collect();
-        present.extend(by_place.keys().zip(&speakers).filter(|(place, _)| work.contains(*place)).map(|(_, it)| &**it));
         let stems = self.used_places.iter().chain(by_place.keys()).filter_map(|place| place.file_name()).counts();
         let mut missing = Vec::new();
-        for ((place, (file, faults)), speaker) in by_place.iter().zip(&speakers) {
-            // A stray file is taken for work only where it is all that a learner has.
-            if work.contains(place) || !present.contains(&**speaker) {
-                let is_unique = work.contains(place) && place.file_name().is_some_and(|stem| stems[stem] == 1);
-                let name = if is_unique {
+        for ((place, (file, faults)), signature) in by_place.iter().zip(signatures) {
+            let is_unique = work.contains(place) && place.file_name().is_some_and(|stem| stems[stem] == 1);
+            let standing = match &signature {
+                _ if sounds.contains(place) => Standing::Work,
+                Some(it) if !it.is_from_platform && self.homework.is_named_by_file(file) => Standing::Doubtful,
+                _ if work.contains(place) => Standing::Work,
+                _ => Standing::Stray,
+            };
+            let is_nobodys = signature.is_none() && !sounds.contains(place) && self.homework.is_nobodys(file);
+            let speaker = signature.map(|it| it.name).or_else(|| by_folders.next()).unwrap_or_default();
+            let is_gap = |fault: &Fault| [NO_RECORDING, Cause::EmptyFolder.words().0].contains(&&*fault.cause);
+            missing.extend((!is_nobodys).then(|| Missing {
+                name: if is_unique {
                     files::stem(file)
                 } else {
                     self.short_name(faults[0].file.as_ref().unwrap_or(file))
-                };
-                missing.push(Missing { name, speaker: speaker.clone(), faults: faults.clone() });
-            }
+                },
+                speaker,
+                assignment: String::new(),
+                file: file.clone(),
+                faults: faults.clone(),
+                standing,
+                is_absent: faults.iter().all(is_gap),
+            }));
         }
         missing
     }
 
-    /// The speakers that these files would have had as recordings.
+    /// The speakers that these files would have had as recordings, by their folders.
     fn speakers_of(&self, files: &[&Path], level: Option<usize>) -> Vec<String> {
         if files.is_empty() {
             return Vec::new();
         }
-        let used = self.used.iter().sorted().collect_vec();
+        let used = self.used.iter().filter(|(path, _)| !self.signed.contains(**path)).sorted().collect_vec();
         let stand_in =
             |path: &Path| Supervision::new("", UNNAMED, Prompt::default(), path).with_audio(path.to_owned(), None);
         let supervisions = files.iter().chain(used.iter().map(|(path, _)| *path)).map(|path| stand_in(path)).collect();

@@ -1,13 +1,13 @@
 //! What the reader of each kind of source hands on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use super::leftovers::Leftovers;
 use super::scores::{ScoreTable, ScoredRows};
 use super::speaker_table::ListedSpeakers;
-use super::{Annotation, Recording, Remark, Span, Split, Utterance, posteriors};
+use super::{Annotation, Class, Recording, Remark, Span, Split, Utterance, posteriors};
 use crate::error::Fault;
 use crate::phonology::Prompt;
 
@@ -73,6 +73,21 @@ pub struct Manifest {
     /// A source lists its utterances, so a recording or a text file beside the list is no fault.
     pub has_lists: bool,
     pub leftovers: Leftovers,
+    pub shared: SharedPrompts,
+    /// The recordings whose speaker a file's name, a platform or the roster gave.
+    pub signed: HashSet<PathBuf>,
+    /// The roster and the assignments. Its other parts come from the leftovers.
+    pub class: Class,
+    /// The sources are homework, or a table has a column of that name.
+    pub states_assignments: bool,
+}
+
+#[derive(Default)]
+pub struct SharedPrompts {
+    /// Those that read a prompt which is not their own.
+    pub recordings: HashSet<PathBuf>,
+    /// Those that hold such a prompt.
+    pub folders: HashSet<PathBuf>,
 }
 
 impl Manifest {

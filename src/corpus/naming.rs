@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::Remark;
+use super::homework::MoodleEntry;
 use super::manifest::{Manifest, Supervision};
 use super::words::folded;
 
@@ -26,10 +27,14 @@ pub fn merge_spellings(manifest: &mut Manifest) {
             renamed.insert(name.clone(), kept.clone());
         }
     }
+    let kept_names: HashMap<String, String> = usual.into_iter().map(|(key, name)| (key, name.clone())).collect();
     for supervision in &mut manifest.supervisions {
         if let Some(kept) = renamed.get(&supervision.utterance.speaker) {
             supervision.utterance.speaker.clone_from(kept);
         }
+    }
+    for missing in &mut manifest.leftovers.missing {
+        missing.speaker = kept_names.get(&folded(&missing.speaker)).unwrap_or(&missing.speaker).clone();
     }
 }
 
@@ -60,7 +65,17 @@ pub fn make_ids_unique(manifest: &mut Manifest) {
 /// Where the utterance lies: its recording or, without one, the folder of the list that names it.
 fn place(supervision: &Supervision) -> PathBuf {
     match &supervision.utterance.recording {
-        Some(recording) => recording.path.with_extension(""),
+        Some(recording) => {
+            // Moodle's number differs each week, and would make a poor name.
+            let path = recording.path.with_extension("");
+            match MoodleEntry::above(&path) {
+                Some(entry) => {
+                    let under = path.iter().skip(entry.download.iter().count() + 1);
+                    entry.download.join(entry.rest.trim_end_matches('_')).join(under.collect::<PathBuf>())
+                }
+                None => path,
+            }
+        }
         None => supervision.file.with_file_name(""),
     }
 }

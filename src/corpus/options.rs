@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::Split;
 use super::files::read_text;
+use super::{Enrolled, Split};
 use crate::error::Fault;
 use crate::formats::text::{Encoding, UTF_8};
 use crate::phonology::{Lexicon, Pack, Prompt};
@@ -26,8 +26,19 @@ pub struct Options {
     pub seed: u64,
     /// The splits that speakers have had under this seed. They stand unless the source gives one.
     pub earlier_splits: BTreeMap<String, Split>,
-    /// The folder this many levels above a recording names its speaker; 1 is the recording's own folder.
+    /// The folder this many levels above a recording names its speaker; 1 is the recording's own folder, and 0 its file.
     pub speaker_level: Option<usize>,
+    /// By source, the prompt of the recordings that have none.
+    pub texts: BTreeMap<PathBuf, String>,
+    /// It is used instead of any among the sources.
+    pub roster: Option<NamedRoster>,
+}
+
+#[derive(Debug, Clone)]
+pub struct NamedRoster {
+    /// Absolute.
+    pub file: PathBuf,
+    pub learners: Vec<Enrolled>,
 }
 
 impl Default for Options {
@@ -43,11 +54,18 @@ impl Default for Options {
             seed: 0,
             earlier_splits: BTreeMap::new(),
             speaker_level: None,
+            texts: BTreeMap::new(),
+            roster: None,
         }
     }
 }
 
 impl Options {
+    /// The prompt that was given for the recording's source, with that source.
+    pub fn text_of<'a>(&'a self, recording: &'a Path) -> Option<(&'a Path, &'a str)> {
+        recording.ancestors().find_map(|source| Some((source, self.texts.get(source)?.as_str())))
+    }
+
     /// That of the source which holds the file or, for one that a named file needs, of the nearest source.
     pub fn encoding_of(&self, file: &Path) -> &'static Encoding {
         let nearness = |source: &Path| {

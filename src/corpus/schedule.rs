@@ -7,6 +7,7 @@ use super::words::folded;
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 const FIRST: [&str; 3] = ["pre", "pretest", "前测"];
 const LAST: [&str; 4] = ["post", "posttest", "final", "后测"];
+const SYNONYMS: [(&str, &str); 4] = [("wk", "week"), ("第周", "week"), ("第週", "week"), ("hw", "homework")];
 const NUMERALS: &str = "零一二三四五六七八九";
 
 /// `names` come in the order in which they arrived. One without a number, such as `poem`, keeps its place.
@@ -32,6 +33,16 @@ pub fn time_of(name: &str) -> Vec<u64> {
         numbers.extend(LAST.contains(&word).then_some(u64::MAX));
     }
     numbers
+}
+
+/// The same for `Week 02`, `wk2` and `第二周`.
+pub fn assignment_key(name: &str) -> (String, Vec<u64>) {
+    let time = time_of(name);
+    if time.is_empty() {
+        return (folded(name), time);
+    }
+    let letters = folded(name).replace(|it: char| !it.is_alphabetic() || it == '十' || NUMERALS.contains(it), "");
+    (SYNONYMS.iter().find(|(word, _)| *word == letters).map_or(letters, |(_, usual)| (*usual).to_owned()), time)
 }
 
 fn runs(text: &str, belongs: fn(char) -> bool) -> impl Iterator<Item = &str> {

@@ -3,7 +3,7 @@
 //! A person who is taken for two speakers can be both trained and tested on, which flatters every result. Two people
 //! who are taken for one cost only a row of the report. So equal names are one speaker, in whatever folder they lie.
 
-mod folder_names;
+pub mod folder_names;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;

@@ -10,6 +10,7 @@ mod export;
 mod export_columns;
 mod feedback;
 mod figures;
+mod homework;
 mod import;
 mod links;
 mod pipeline;

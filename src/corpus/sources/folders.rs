@@ -1,5 +1,6 @@
 //! Recordings with their prompts or timed labels in files of the same name. Labels also give listed utterances times.
 
+mod shared;
 mod timed;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -11,12 +12,14 @@ use rayon::prelude::*;
 use super::{Input, Source};
 use crate::corpus::file_type::FileType;
 use crate::corpus::inventory::{File, Inventory, Origin};
+use crate::corpus::leftovers::NO_RECORDING;
 use crate::corpus::manifest::{Manifest, Supervision, UNNAMED};
 use crate::corpus::options::Context;
 use crate::corpus::recording_index::{self, RecordingIndex};
 use crate::corpus::{files, paths, speakers};
 use crate::error::Fault;
 use crate::formats::text::lines;
+use shared::LooseText;
 use timed::{FileTier, LabelFile};
 
 /// A text file is told from a list of prompts by this many lines.
@@ -44,6 +47,7 @@ struct Pairing<'a> {
     index: &'a RecordingIndex,
     context: Context<'a>,
     sidecars: BTreeMap<PathBuf, Sidecars>,
+    loose: Vec<LooseText>,
 }
 
 pub struct Folders;
@@ -54,9 +58,12 @@ impl Source for Folders {
     }
 
     fn read(&self, &Input { inventory, recordings, context }: &Input, manifest: &mut Manifest) {
-        let mut pairing = Pairing { inventory, index: recordings, context, sidecars: BTreeMap::new() };
+        let mut pairing =
+            Pairing { inventory, index: recordings, context, sidecars: BTreeMap::new(), loose: Vec::new() };
         pairing.add_labels(manifest);
         pairing.add_prompts(manifest);
+        pairing.share_prompts(manifest);
+        pairing.remark_on_own_prompts(manifest);
         pairing.finish(manifest);
     }
 }
@@ -144,6 +151,10 @@ impl Pairing<'_> {
                 continue;
             }
             let text = manifest.check(text);
+            if let Some(text) = text.as_ref().filter(|_| recordings.iter().all(|it| it.parent() != file.path.parent()))
+            {
+                self.loose.push(LooseText { file: file.path.clone(), text: text.clone(), is_used: true });
+            }
             for audio in recordings {
                 let is_beside = audio.parent() == file.path.parent();
                 let sidecars = self.sidecars.entry(audio).or_default();
@@ -164,12 +175,13 @@ impl Pairing<'_> {
             Ok(text) if !manifest.has_lists && self.is_prompt_list(&text) => {
                 self.add_prompt_list(&file.path, &text, manifest)
             }
+            _ if file.origin == Origin::Beside => {}
             // A corpus with lists keeps its lexicon and notes in such files.
-            _ if manifest.has_lists && file.origin != Origin::Named || file.origin == Origin::Beside => {}
-            Ok(_) => {
-                let fault = Fault::new("this prompt has no recording").in_file(&file.path);
-                manifest.faults.push(fault.fix("put an audio file of the same name beside it"));
+            Ok(text) => {
+                let is_used = manifest.has_lists && file.origin != Origin::Named;
+                self.loose.push(LooseText { file: file.path.clone(), text, is_used });
             }
+            Err(_) if manifest.has_lists && file.origin != Origin::Named => {}
             Err(fault) => manifest.faults.push(fault),
         }
     }
@@ -197,13 +209,22 @@ impl Pairing<'_> {
     }
 
     fn finish(self, manifest: &mut Manifest) {
+        for text in self.loose.iter().filter(|text| !text.is_used) {
+            let fault = Fault::new(NO_RECORDING).in_file(&text.file);
+            manifest.faults.push(fault.fix("put an audio file of the same name beside it"));
+        }
         let recordings =
             manifest.supervisions.iter().filter_map(|supervision| supervision.utterance.recording.as_ref());
         let listed: HashSet<PathBuf> = recordings.map(|recording| recording.path.with_extension("")).collect();
         let is_listed = |audio: &PathBuf| listed.contains(&audio.with_extension(""));
         let read = |(audio, sidecars): (&PathBuf, &Sidecars)| self.read_recording(audio, sidecars);
         let read: Vec<Manifest> = self.sidecars.par_iter().filter(|(audio, _)| !is_listed(audio)).map(read).collect();
-        read.into_iter().for_each(|own| manifest.merge(own));
+        // All who share a faulty prompt have the one fault.
+        let mut told = HashSet::new();
+        for mut own in read {
+            own.faults.retain(|fault| told.insert(fault.to_string()) || manifest.shared.recordings.is_empty());
+            manifest.merge(own);
+        }
 
         let usable = self.index.all();
         let alone = self.inventory.files.iter().filter(|file| {
@@ -217,7 +238,10 @@ impl Pairing<'_> {
             return;
         }
         for file in alone {
-            let remedy = format!("write what is said in {}.txt beside it", files::stem(&file.path));
+            let remedy = format!(
+                "write what is said in {}.txt beside it, or give all one prompt with --text",
+                files::stem(&file.path)
+            );
             manifest.faults.push(Fault::new("this recording has no prompt").in_file(&file.path).fix(remedy));
         }
     }

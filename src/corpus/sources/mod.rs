@@ -10,10 +10,12 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::file_type::FileType;
+use super::homework::Homework;
 use super::inventory::{Inventory, Origin};
 use super::manifest::Manifest;
 use super::options::Context;
 use super::recording_index::RecordingIndex;
+use super::roster::take_rosters;
 use super::speakers;
 use crate::Result;
 use crate::error::Fault;
@@ -55,13 +57,16 @@ pub fn read(paths: &[PathBuf], context: Context, progress: &dyn Progress) -> Res
     progress.start("Reading sources", 1 + ALL.len() as u64);
     let mut manifest = Manifest::default();
     let claim = |opening: &str| Some(ALL.iter().find(|source| source.claims(opening))?.description());
-    let inventory = Inventory::take(paths, context.options, &claim, &mut manifest)?;
+    let mut inventory = Inventory::take(paths, context.options, &claim, &mut manifest)?;
+    let roster = take_rosters(&mut inventory, context.options, &mut manifest);
     let recordings = RecordingIndex::new(inventory.paths(FileType::Audio).cloned());
     progress.advance(1)?;
     for source in ALL {
         source.read(&Input { inventory: &inventory, recordings: &recordings, context }, &mut manifest);
         progress.advance(1)?;
     }
+    let homework = Homework::survey(&inventory, &roster, context.options.speaker_level, &manifest);
+    homework.name_speakers(&mut manifest);
     speakers::name_by_folders(&mut manifest, &inventory.roots, context.options.speaker_level)?;
 
     let remedy = format!("name {}", ALL.iter().rev().map(|source| source.description()).join("; or "));
@@ -73,6 +78,8 @@ pub fn read(paths: &[PathBuf], context: Context, progress: &dyn Progress) -> Res
         let empty = |path| Fault::new("there is nothing here to import").in_file(path).fix(&remedy);
         manifest.faults.extend(paths.iter().map(empty));
     }
-    super::leftovers::account_for(&inventory, &mut manifest, context.options.speaker_level);
+    super::leftovers::account_for(&inventory, &homework, &mut manifest, context.options.speaker_level);
+    homework.settle(&mut manifest);
+    manifest.class.roster = roster.learners().to_vec();
     Ok(manifest)
 }

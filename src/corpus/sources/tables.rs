@@ -93,8 +93,11 @@ fn open(file: &File, context: Context) -> Result<Vec<Sheet>, Fault> {
 
 /// Whether the file lists utterances or segments. `split` is what its name says.
 fn read(file: &File, split: Option<Split>, input: &Input, manifest: &mut Manifest) -> Result<bool, Fault> {
-    let (sheets, others): (Vec<_>, Vec<_>) =
-        open(file, input.context)?.into_iter().partition(|sheet| sheet.subject().is_some());
+    let all = open(file, input.context)?;
+    if all.iter().any(|sheet| columns::is_gradebook(&sheet.table.header)) {
+        return Ok(false);
+    }
+    let (sheets, others): (Vec<_>, Vec<_>) = all.into_iter().partition(|sheet| sheet.subject().is_some());
     if let ([], [other, ..]) = (&sheets[..], &others[..]) {
         let cause = format!(
             "the columns ({}) are not those of utterances or segments",

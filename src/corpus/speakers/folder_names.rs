@@ -12,7 +12,7 @@ const TASKS: &str = "task homework hw assignment exercise quiz exam test part se
     dialogue words wordlist sentences recording recordings 作业 录音";
 /// Only with a number: alone, these may be people.
 const SEASONS: &str = "spring summer autumn fall winter";
-const GROUPS: &str = "class group cohort school section";
+const GROUPS: &str = "class group cohort school section team";
 
 pub enum Meaning {
     /// It sorts files by kind or by split, as `wav` and `train` do.

@@ -1,5 +1,6 @@
 //! The import step: sources into a project.
 
+mod archives;
 mod guesses;
 mod inspect;
 mod scored;
@@ -16,9 +17,10 @@ pub(in crate::project) use guesses::tag_old_guesses;
 pub use settings::{Request, Settings, check_error_grade};
 pub use summary::Summary;
 
+use self::archives::Unpacked;
 use super::{Inputs, Stage};
 use crate::assessment::ClassWork;
-use crate::corpus::{self, Corpus, Remark, ScoreSource, SourceData};
+use crate::corpus::{self, Class, Corpus, Remark, ScoreSource, SourceData};
 use crate::error::Fault;
 use crate::phonology::{Lexicon, Pack};
 use crate::progress::{Progress, Silent};
@@ -59,6 +61,7 @@ struct Survey {
     data: SourceData,
     index: Index,
     seconds: f64,
+    unpacked: Unpacked,
 }
 
 pub(super) struct Import;
@@ -88,7 +91,7 @@ pub fn import(root: &Path, request: &Request, progress: &dyn Progress) -> Result
     let _lock = existing.as_ref().map(|project| project.lock(progress)).transpose()?;
     // What an earlier import left only keeps splits and ties old edits, so a damaged file is as good as none.
     let earlier = existing.as_ref().and_then(|project| project.imported().ok()).unwrap_or_default();
-    let survey = survey(Some(root), existing.as_ref(), &earlier, request, progress)?;
+    let mut survey = survey(Some(root), true, existing.as_ref(), &earlier, request, progress)?;
     let mut summary = Summary::of(&survey);
     if let Some(fault) = summary.faults.first().filter(|_| request.is_strict) {
         return Err(fault.clone().into());
@@ -99,6 +102,7 @@ pub fn import(root: &Path, request: &Request, progress: &dyn Progress) -> Result
     }
     let project = Project::create(root, survey.pack.clone())?;
     let _lock = project.lock(progress)?;
+    survey.unpacked.keep();
     summary.is_unchanged = !store::store(&project, earlier, survey)?;
     summary.guesses_file = Some(project.path(files::GUESSES));
     if request.has_same_takes {
@@ -120,8 +124,12 @@ impl Project {
     /// What the import was told and what it could not use: the roster, work that gave no utterance, files left out.
     #[doc(hidden)]
     pub fn unassessed_work(&self) -> Result<ClassWork> {
+        self.class().map(ClassWork::unassessed)
+    }
+
+    fn class(&self) -> Result<Class> {
         let path = self.path(files::CLASS);
-        Ok(ClassWork::unassessed(if path.exists() { storage::load(&path)? } else { Default::default() }))
+        if path.exists() { storage::load(&path) } else { Ok(Class::default()) }
     }
 }
 
@@ -129,7 +137,7 @@ impl Project {
 pub fn check(root: Option<&Path>, request: &Request, progress: &dyn Progress) -> Result<Summary> {
     let existing = root.map(Project::find).transpose()?.flatten();
     let earlier = existing.as_ref().and_then(|project| project.imported().ok()).unwrap_or_default();
-    Ok(Summary::of(&survey(root, existing.as_ref(), &earlier, request, progress)?))
+    Ok(Summary::of(&survey(root, false, existing.as_ref(), &earlier, request, progress)?))
 }
 
 /// Makes the project the experiment of another seed. The split and the simulated errors follow it, so the sources are
@@ -159,8 +167,8 @@ pub fn sources(project: &Project) -> Result<Vec<PathBuf>> {
 pub(in crate::project) fn changed_source(project: &Project) -> Result<Option<PathBuf>> {
     let modified = |path: &Path| path.metadata().ok().filter(|it| it.is_file())?.modified().ok();
     let Some(imported) = modified(&project.path(files::IMPORT)) else { return Ok(None) };
-    let Settings { sources, pack, lexicon, .. } = project.settings(SETTINGS)?;
-    let roots = sources.into_iter().chain(pack).chain(lexicon).chain([project.path(files::GUESSES)]);
+    let Settings { sources, pack, lexicon, roster, .. } = project.settings(SETTINGS)?;
+    let roots = sources.into_iter().chain(pack).chain(lexicon).chain(roster).chain([project.path(files::GUESSES)]);
     let is_visible =
         |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
     let files = roots.flat_map(|root| walkdir::WalkDir::new(root).into_iter().filter_entry(is_visible).flatten());
@@ -172,12 +180,13 @@ pub(in crate::project) fn changed_source(project: &Project) -> Result<Option<Pat
 
 fn survey(
     root: Option<&Path>,
+    is_written: bool,
     project: Option<&Project>,
     earlier: &Corpus,
     request: &Request,
     progress: &dyn Progress,
 ) -> Result<Survey> {
-    let (settings, mut notes) = Settings::resolve(project, earlier.home.as_deref(), request)?;
+    let (mut settings, mut notes) = Settings::resolve(project, earlier.home.as_deref(), request)?;
     if let Some(root) = root {
         check_outside(root, &settings.sources)?;
     }
@@ -197,9 +206,18 @@ fn survey(
     lexicon.extend(own_words);
     let is_same_seed = project.and_then(Basis::of).map(|basis| basis.seed).or(recorded_seed) == Some(seed);
     let splits = earlier.speakers.iter().map(|(name, speaker)| (name.clone(), speaker.split));
+    if let Some(text) = &request.text {
+        pack.read_prompt(text, &lexicon)?;
+    }
+    let roster = settings.read_roster(project, &mut notes)?;
+    let unpacked = Unpacked::new(root, is_written, &mut settings, request)?;
     let options = corpus::Options {
         encoding: settings.encoding()?,
-        encodings: settings.source_encodings()?,
+        encodings: settings
+            .source_encodings()?
+            .into_iter()
+            .map(|(it, encoding)| (unpacked.place(&it), encoding))
+            .collect(),
         error_grade: settings.error_grade.map(|grade| grade as f32),
         lexicon,
         phone_tier: settings.phone_tier.clone(),
@@ -208,8 +226,11 @@ fn survey(
         earlier_splits: splits.filter(|_| is_same_seed).collect(),
         speaker_level: settings.speaker_level,
         within: None,
+        texts: settings.texts.iter().map(|(source, text)| (unpacked.place(source), text.clone())).collect(),
+        roster,
     };
-    let mut data = corpus::read(&settings.sources, &pack, &options, progress)?;
+    let sources: Vec<PathBuf> = settings.sources.iter().map(|source| unpacked.place(source)).collect();
+    let mut data = corpus::read(&sources, &pack, &options, progress)?;
     data.notes.append(&mut notes);
     data.faults.append(&mut bad_lines);
     let mut annotations = data.corpus.utterances.iter().flat_map(|it| &it.annotations);
@@ -225,7 +246,7 @@ fn survey(
         }
         corpus::simulate_errors(&mut data.corpus, &pack, rate, seed);
     }
-    Ok(Survey { pack, basis, settings, lexicon: options.lexicon, corrections, data, index, seconds })
+    Ok(Survey { pack, basis, settings, lexicon: options.lexicon, corrections, data, index, seconds, unpacked })
 }
 
 /// No command writes into a source.

@@ -28,6 +28,9 @@ pub mod files {
     pub const IMPORT: &str = "import.bin";
     /// The roster, and the work that gave no utterance.
     pub const CLASS: &str = "class.bin";
+    /// The content of the zip files among the sources. It is hidden, so that a first import which fails leaves no
+    /// folder that looks like somebody's.
+    pub const UNPACKED: &str = ".unpacked";
     pub const RECORDINGS: &str = "recordings.bin";
     pub const GUESSES: &str = "guessed-readings.tsv";
     pub const LEXICON: &str = "lexicon.bin";
@@ -55,7 +58,7 @@ pub mod files {
     pub const STAMPS: &str = "stamps";
 
     /// What no export may replace, even by force.
-    pub const OWN: [&str; 22] = [
+    pub const OWN: [&str; 23] = [
         ASSESSED,
         LENT,
         SETTINGS,
@@ -63,6 +66,7 @@ pub mod files {
         CORPUS,
         IMPORT,
         CLASS,
+        UNPACKED,
         RECORDINGS,
         GUESSES,
         LEXICON,

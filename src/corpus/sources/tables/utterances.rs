@@ -12,8 +12,9 @@ use crate::corpus::options::Context;
 use crate::corpus::own_columns::{self, OwnColumns};
 use crate::corpus::recording_index::RecordingIndex;
 use crate::corpus::sources::Input;
-use crate::corpus::{Remark, Span, Split, files, heard, paths};
+use crate::corpus::{ASSIGNMENT, Remark, Span, Split, files, heard, paths};
 use crate::error::Fault;
+use crate::formats::table::guess::without_zero_fraction;
 use crate::formats::table::{Table, is_missing, is_missing_word};
 use crate::phonology::{Prompt, Script};
 
@@ -26,6 +27,7 @@ struct Columns {
     reading: Option<usize>,
     heard: Option<usize>,
     split: Option<usize>,
+    assignment: Option<usize>,
     times: Times,
     own: OwnColumns,
 }
@@ -39,9 +41,14 @@ impl Columns {
         let (times, notes) = (Times::of(table, manifest)?, &mut manifest.notes);
         let used = [UTTERANCE, SPEAKER, AUDIO, TEXT, READING, HEARD].map(|names| table.role(names, notes));
         let ([utterance, speaker, audio, text, reading, heard], split) = (used, split(table, notes));
-        let is_read = |column| used.contains(&Some(column)) || split == Some(column) || times.columns.contains(&column);
+        // A column of weeks stays the user's own as well, under its name.
+        let (assignment, stated) = (table.role(WEEK, notes), table.column(&[ASSIGNMENT]));
+        manifest.states_assignments |= stated.is_some();
+        let is_read = |column| {
+            used.iter().chain([&split, &stated]).any(|it| *it == Some(column)) || times.columns.contains(&column)
+        };
         let own = OwnColumns::sort(table, own_columns::unused(table, is_read, notes), speaker, None, notes);
-        Ok(Self { utterance, speaker, audio, text, reading, heard, split, times, own })
+        Ok(Self { utterance, speaker, audio, text, reading, heard, split, assignment, times, own })
     }
 }
 
@@ -110,9 +117,18 @@ impl Rows<'_> {
         supervision.line = Some(self.table.line(row));
         supervision.facts = speaker_facts(self.table, &[row], columns.split, &columns.own.speaker)?;
         supervision.utterance.fields = own_columns::fields(self.table, &[row], &columns.own.utterance);
+        supervision.utterance.fields.extend(self.assignment(row).map(|name| (ASSIGNMENT.to_owned(), name)));
         supervision.written_path = cell(columns.audio).map(String::from);
         supervision.facts.split = supervision.facts.split.or(split);
         Ok(supervision.with_audio(audio, span))
+    }
+
+    /// A 2 under `week` is `week 2`.
+    fn assignment(&self, row: usize) -> Option<String> {
+        let (column, cell) = (self.columns.assignment?, filled(self.table, row, self.columns.assignment)?);
+        let (heading, cell) = (&self.table.header[column], without_zero_fraction(cell));
+        let is_count = cell.parse::<u32>().is_ok() && !heading.eq_ignore_ascii_case(ASSIGNMENT);
+        (!is_missing(cell)).then(|| if is_count { format!("{heading} {cell}") } else { cell.to_owned() })
     }
 
     /// The recording at that path, or else the only one of that name.

@@ -1,6 +1,6 @@
 //! Opens each recording once, to know that it holds sound that can be scored.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use rayon::prelude::*;
@@ -19,21 +19,22 @@ const OVERRUN_SECONDS: f64 = 0.5;
 /// Fingerprints the recordings and leaves out the utterances without a usable one.
 /// Gives what is now known of each file, and the seconds of speech.
 pub fn inspect(data: &mut SourceData, known: &Index, progress: &dyn Progress) -> Result<(Index, f64)> {
-    let SourceData { corpus, faults, notes, .. } = data;
+    let SourceData { corpus, faults, notes, leftovers, .. } = data;
     let paths: BTreeSet<&PathBuf> =
         corpus.utterances.iter().filter_map(|it| Some(&it.recording.as_ref()?.path)).collect();
     progress.start("Checking recordings", paths.len() as u64);
     let inspected =
         paths.into_par_iter().map(|path| progress.advance(1).map(|()| (path.clone(), RecordingInfo::of(path, known))));
-    let mut index = Index::new();
+    let (mut index, mut failures) = (Index::new(), BTreeMap::new());
     for (path, outcome) in inspected.collect::<Result<Vec<_>>>()? {
         match outcome {
             Ok(info) => drop(index.insert(path, info)),
-            Err(Error::Input(fault)) => faults.push(fault),
-            Err(Error::File { source, .. }) => faults.push(Fault::new(source).in_file(path)),
+            Err(Error::Input(fault)) => drop(failures.insert(path, fault)),
+            Err(Error::File { source, .. }) => drop(failures.insert(path.clone(), Fault::new(source).in_file(path))),
             Err(other) => return Err(other),
         }
     }
+    faults.extend(failures.values().cloned());
     notes.extend(
         index.iter().filter_map(|(path, info)| Some(Remark::caveat(sound::missing_band(info.rate)?).in_file(path))),
     );
@@ -44,7 +45,11 @@ pub fn inspect(data: &mut SourceData, known: &Index, progress: &dyn Progress) ->
     let mut total = 0.0;
     corpus.utterances.retain_mut(|utterance| {
         let Some(recording) = &mut utterance.recording else { return true };
-        let Some((path, info)) = index.get_key_value(&recording.path) else { return false };
+        let Some((path, info)) = index.get_key_value(&recording.path) else {
+            let fault = failures[&recording.path].clone();
+            leftovers.reject(utterance, fault);
+            return false;
+        };
         if recording.span.is_some_and(|span| span.start < info.seconds && span.end > info.seconds + OVERRUN_SECONDS) {
             let text = "utterances that end after their recordings are cut there";
             notes
@@ -52,7 +57,11 @@ pub fn inspect(data: &mut SourceData, known: &Index, progress: &dyn Progress) ->
         }
         let fitted = fit(recording, info, &utterance.id);
         let fitted = fitted.and_then(|seconds| scorer::check_size(utterance, seconds).map(|()| seconds));
-        fitted.map(|seconds| total += seconds).map_err(|fault| faults.push(fault.in_file(path))).is_ok()
+        let reject = |fault: Fault| {
+            faults.push(fault.clone());
+            leftovers.reject(utterance, fault);
+        };
+        fitted.map(|seconds| total += seconds).map_err(|fault| fault.in_file(path)).map_err(reject).is_ok()
     });
     let speaking: BTreeSet<&String> = corpus.utterances.iter().map(|utterance| &utterance.speaker).collect();
     corpus.speakers.retain(|name, _| speaking.contains(name));

@@ -6,8 +6,11 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::archives::UnpackedCopy;
 use super::{Basis, SETTINGS, store};
-use crate::corpus::{BEST_GRADE, Corpus, MAX_SIMULATED_RATE, Remark, documents_under, moved_along};
+use crate::corpus::{
+    BEST_GRADE, Corpus, MAX_SIMULATED_RATE, NamedRoster, Remark, documents_under, moved_along, read_roster,
+};
 use crate::error::{AtPath, Fault};
 use crate::formats::text::{self, Encoding};
 use crate::phonology::{Lexicon, Pack};
@@ -38,6 +41,13 @@ pub struct Settings {
     /// What those folders held then, from each one's top. A file that comes later is UTF-8.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub encoded_files: BTreeSet<PathBuf>,
+    pub roster: Option<PathBuf>,
+    /// By source, the prompt of the recordings that have none.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub texts: BTreeMap<PathBuf, String>,
+    /// By zip file.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub copies: BTreeMap<PathBuf, UnpackedCopy>,
 }
 
 /// What is left empty stays as the project remembers it.
@@ -46,6 +56,8 @@ pub struct Request {
     pub settings: Settings,
     /// `mandarin`, `english` or the path of a pack.
     pub language: Option<String>,
+    /// The prompt of the named sources' recordings that have none.
+    pub text: Option<String>,
     /// Whether the sources join the remembered ones, or replace them.
     pub adds: bool,
     pub seed: Option<u64>,
@@ -86,6 +98,27 @@ fn follow_moves<'a>(
     }
 }
 
+/// The prompts by source. One that was moved keeps its prompt, if it kept its name.
+fn texts(
+    mut texts: BTreeMap<PathBuf, String>,
+    request: &Request,
+    named: &[PathBuf],
+    kept: &[PathBuf],
+    dropped: &[PathBuf],
+) -> Result<BTreeMap<PathBuf, String>> {
+    for source in named.iter().filter(|source| !kept.contains(source)) {
+        let namesake = dropped.iter().filter(|it| !it.exists() && it.file_name() == source.file_name()).exactly_one();
+        texts.extend(namesake.ok().and_then(|it| Some((source.clone(), texts.get(it)?.clone()))));
+    }
+    let Some(text) = &request.text else { return Ok(texts) };
+    if named.is_empty() && kept.len() > 1 {
+        let fault = Fault::new("the project has several sources, and --text could be meant for any");
+        return Err(Error::Setting(fault.fix("name the SOURCE that reads it, with --add")));
+    }
+    texts.extend(if named.is_empty() { kept } else { named }.iter().map(|source| (source.clone(), text.clone())));
+    Ok(texts)
+}
+
 /// A file may have been saved as UTF-8 since its encoding was named.
 fn remark_on_encoding((source, encoding): (&PathBuf, &String)) -> Remark {
     let text = format!("the text files that were read as {encoding} are read so again");
@@ -124,26 +157,30 @@ impl Settings {
         if let Some((project, home)) = project.zip(home) {
             let root = absolute(project.root())?;
             let now = |path: &PathBuf| moved_along(path, home, &root).unwrap_or_else(|| path.clone());
-            for path in old.sources.iter_mut().chain(&mut old.pack).chain(&mut old.lexicon) {
+            for path in old.sources.iter_mut().chain(&mut old.pack).chain(&mut old.lexicon).chain(&mut old.roster) {
                 *path = now(path);
             }
             old.encodings = old.encodings.into_iter().map(|(path, encoding)| (now(&path), encoding)).collect();
+            old.texts = old.texts.into_iter().map(|(path, text)| (now(&path), text)).collect();
+            old.copies = old.copies.into_iter().map(|(path, copy)| (now(&path), copy)).collect();
         }
         let new = request.settings.clone();
         let named: Vec<PathBuf> = new.sources.iter().map(|source| absolute(source)).try_collect()?;
         let (kept, dropped): (Vec<_>, Vec<_>) = std::mem::take(&mut old.sources)
             .into_iter()
             .partition(|source| named.is_empty() || request.adds || named.contains(source));
-        if let Some(gone) = kept.iter().find(|source| !source.exists()) {
+        if let Some(gone) = kept.iter().find(|source| !source.exists() && !old.copies.contains_key(*source)) {
             let fault = Fault::new("the project's source is no longer there").in_file(gone);
             return Err(Error::Stale(
                 fault.fix("name it where it is now; until then the project keeps what it imported"),
             ));
         }
+        let texts = texts(old.texts, request, &named, &kept, &dropped)?;
         let lexicon = new.lexicon.as_deref().map(absolute).transpose()?;
         let (mut encodings, mut notes) = (old.encodings, Vec::new());
         follow_moves(&mut encodings, &dropped, named.iter().filter(|source| !kept.contains(source)));
-        let mut given = named.iter().chain(&lexicon).collect_vec();
+        let roster = new.roster.as_deref().map(absolute).transpose()?;
+        let mut given = named.iter().chain(&lexicon).chain(&roster).collect_vec();
         if given.is_empty() {
             given.extend(kept.iter().chain(&old.lexicon));
         }
@@ -185,13 +222,20 @@ impl Settings {
             encoding: None,
             encodings,
             encoded_files,
+            roster: roster.or(old.roster),
+            texts,
+            copies: old.copies,
             error_grade: new.error_grade.or(old.error_grade),
             phone_tier: new.phone_tier.or(old.phone_tier),
             word_tier: new.word_tier.or(old.word_tier),
             speaker_level: new.speaker_level.or(old.speaker_level),
             simulate_errors: new.simulate_errors.or(old.simulate_errors).filter(|&rate| rate != 0.0),
         };
-        settings.encodings.retain(|path, _| settings.sources.contains(path) || settings.lexicon.as_ref() == Some(path));
+        settings
+            .encodings
+            .retain(|path, _| settings.sources.iter().chain(&settings.lexicon).chain(&settings.roster).contains(path));
+        settings.texts.retain(|path, _| settings.sources.contains(path));
+        settings.copies.retain(|path, _| settings.sources.contains(path));
         settings.error_grade.map(check_error_grade).transpose().map_err(Error::Setting)?;
         if settings.sources.is_empty() {
             return Err(Fault::new("there is nothing to import")
@@ -244,7 +288,7 @@ impl Settings {
         Ok(self.encoding.as_deref().map_or(Ok(text::UTF_8), text::encoding)?)
     }
 
-    fn encoding_of(&self, path: &Path) -> Result<&'static Encoding> {
+    pub(super) fn encoding_of(&self, path: &Path) -> Result<&'static Encoding> {
         self.encodings.get(path).map_or_else(|| self.encoding(), |label| Ok(text::encoding(label)?))
     }
 
@@ -258,6 +302,24 @@ impl Settings {
             encodings.extend(self.encoded_files.iter().filter(|_| is_listed).map(|file| (source.join(file), named)));
         }
         Ok(encodings)
+    }
+
+    /// Reads the roster, or takes the project's where the file has gone.
+    pub(super) fn read_roster(
+        &self,
+        project: Option<&Project>,
+        notes: &mut Vec<Remark>,
+    ) -> Result<Option<NamedRoster>> {
+        let Some(file) = self.roster.clone() else { return Ok(None) };
+        let learners = match project.filter(|_| !file.exists()) {
+            Some(project) => project.class()?.roster,
+            None => {
+                let (learners, remarks) = read_roster(&file, self.encoding_of(&file)?)?;
+                notes.extend(remarks);
+                learners
+            }
+        };
+        Ok(Some(NamedRoster { file, learners }))
     }
 
     /// Reads the user's lexicon, or the project's `copy` of it where the file has gone.

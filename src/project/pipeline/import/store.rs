@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{SETTINGS, Survey, guesses, scored};
-use crate::corpus::Corpus;
+use crate::corpus::{ASSIGNMENT, Corpus};
 use crate::error::AtPath;
 use crate::project::journal::identity::{Identity, Sound};
 use crate::project::pipeline::score::parts;
@@ -21,7 +21,11 @@ pub(super) fn store(project: &Project, earlier: Corpus, survey: Survey) -> Resul
     let class = data.class();
     let mut corpus = data.corpus;
     let scored = scored::segments(project.pack(), &corpus, data.evidence)?;
+    // An ordinary corpus keeps the stamp that it had before its folders were taken for assignments.
+    let unstated = corpus.utterances.iter_mut().filter(|_| !data.states_assignments);
+    let assignments: Vec<_> = unstated.map(|it| it.fields.remove_entry(ASSIGNMENT)).collect();
     let stamp = stamp(&mut corpus, &project.pack().source, scored.as_ref().map(|(_, scores)| *scores));
+    corpus.utterances.iter_mut().zip(assignments).for_each(|(utterance, field)| utterance.fields.extend(field));
     corpus.home = Some(project.root().canonicalize().at(project.root())?);
     let outputs = [
         (files::CORPUS, storage::encode(&corpus)?),

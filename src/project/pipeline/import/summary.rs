@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::Survey;
+use crate::assessment::{ClassWork, render_missing};
 use crate::corpus::{Label, Remark, Simulated, Split};
 use crate::error::{Fault, counted};
 
@@ -32,6 +33,8 @@ pub struct Summary {
     /// What was left out, and why.
     pub faults: Vec<Fault>,
     pub notes: Vec<Remark>,
+    /// Where there is a roster, a line for each assignment that somebody has not handed in.
+    pub missing: Vec<String>,
     /// The project held all this already.
     pub is_unchanged: bool,
 }
@@ -55,6 +58,9 @@ impl Summary {
             guessed: corpus.utterances.iter().flat_map(|it| &it.prompt.units).filter(|unit| unit.guessed).count(),
             faults: survey.data.faults.iter().unique_by(|fault| fault.to_string()).cloned().collect(),
             notes: Remark::grouped(survey.data.notes.clone()),
+            missing: Some(ClassWork::expected(&survey.data))
+                .filter(|it| !it.roster.is_empty())
+                .map_or_else(Vec::new, |it| render_missing(&it)),
             ..Self::default()
         }
     }
@@ -110,6 +116,7 @@ impl fmt::Display for Summary {
                 write!(f, ": correct any in {}, and import again", file.display())?;
             }
         }
+        self.missing.iter().try_for_each(|line| write!(f, "\n  missing in {line}"))?;
         if !self.faults.is_empty() {
             write!(f, "\n  {}, named above", counted(self.faults.len(), "problem"))?;
         }

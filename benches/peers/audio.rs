@@ -1,105 +1,128 @@
-//! Scoring a project's recordings, beside the encoder alone in PyTorch.
+//! `assess` on a class, beside the encoder alone in ONNX Runtime; and on a long reading, beside a short one.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use articula::internals::acoustics::model::AcousticModel;
-use articula::internals::audio::sound::Sound;
-use articula::internals::corpus::{Corpus, Utterance};
+use articula::internals::audio::sound::{self, RATE};
+use articula::internals::corpus;
 use articula::internals::frontend::{Encoder, Threads, log_mel};
 use articula::internals::learning::rows::RowSlices;
+use articula::internals::phonology::Pack;
 use articula::internals::progress::Silent;
-use articula::internals::project::{Project, files};
-use articula::internals::storage;
+use itertools::Itertools;
 use safetensors::{Dtype, tensor::TensorView};
 use serde::Deserialize;
 
-use crate::measure::{ARTICULA, once, script};
+use crate::measure::{ARTICULA, Measured, best, once, script, seconds};
 use crate::{Options, Result, page};
 
-/// The peer is timed on this many recordings, spread over the corpus.
-const SAMPLE: usize = 150;
+/// Each language, with the corpus that its speech is taken from.
+const CORPORA: [(&str, &str); 2] = [("mandarin", "mandarin-accented"), ("english", "speechocean762")];
+/// A class is the corpus's first recordings, up to so much sound.
+const CLASS_SECONDS: f64 = 400.0;
+const READING_SECONDS: [f64; 2] = [28.0, 280.0];
+/// The features of every so manyth recording are compared with those at full precision.
+const COMPARED_EVERY: usize = 8;
 
 /// What `audio.py` prints.
 #[derive(Deserialize)]
 struct Peer {
     seconds: f64,
-    mean_cosine: f64,
-    first_percentile_cosine: f64,
+    own_cosine: f64,
+    articula_cosine: f64,
+}
+
+struct Recording {
+    path: PathBuf,
+    speaker: String,
+    prompt: String,
+    samples: Vec<f32>,
 }
 
 pub fn run(options: &Options, scratch: &Path) -> Result<()> {
-    for (name, copies) in [("audio/corpus", 1), ("audio/tenfold", 10)] {
-        if !options.wants(name) {
-            continue;
+    let (wants_class, wants_long) = (options.wants("audio/class"), options.wants("audio/long"));
+    for (language, corpus) in CORPORA.into_iter().filter(|_| wants_class || wants_long) {
+        let pack = Pack::load(language)?;
+        let recordings = first_recordings(&pack, &options.corpora.join(corpus))?;
+        if wants_class {
+            page::record(options, "audio-class", &class(options, &pack, &recordings, scratch)?)?;
         }
-        let source = Project::open(&options.project)?;
-        let corpus = source.imported()?;
-        let model: AcousticModel = storage::load(&source.path(files::ACOUSTICS))?;
-        let depth = *model.front_end.layers.iter().max().ok_or("the project does not use the encoder")?;
-        let load = |utterance| {
-            articula::internals::segments::scorer::load(source.root(), utterance).map_err(|cause| cause.to_string())
-        };
-        let lengths = corpus.utterances.iter().map(|utterance| load(utterance).map(|sound| sound.seconds()));
-        let seconds = copies as f64 * lengths.sum::<std::result::Result<f64, _>>()?;
-
-        let folder = tempfile::tempdir_in(scratch)?;
-        let project = Project::create(folder.path(), source.pack().clone())?;
-        storage::save(&project.path(files::CORPUS), &repeated(&source, &corpus, copies)?)?;
-        let scored = once(2, &[&ARTICULA, &"score", &"--project", &project.root(), &"--model-from", &source.root()])?;
-        let (speed, hours) = (seconds / scored.seconds, seconds / 3600.0);
-        let disk = project.path(files::SEGMENTS).metadata()?.len() as f64 / 1e6 / hours;
-        let mut cells = vec![
-            format!("{}, {hours:.1} h", source.pack().name),
-            depth.to_string(),
-            scored.to_string(),
-            format!("{disk:.1} MB"),
-            format!("{speed:.0}"),
-        ];
-        if !options.alone && copies == 1 {
-            let sample = corpus.utterances.iter().step_by(corpus.utterances.len().div_ceil(SAMPLE));
-            let sounds = sample.map(load).collect::<std::result::Result<Vec<_>, _>>()?;
-            let peer = pytorch(options, &sounds, depth, scratch)?;
-            let peer_speed = sounds.iter().map(Sound::seconds).sum::<f64>() / peer.seconds;
-            cells.extend([
-                format!("{peer_speed:.0}"),
-                format!("{:.1}×", speed / peer_speed),
-                format!("{:.4}, {:.4}", peer.mean_cosine, peer.first_percentile_cosine),
-            ]);
+        if wants_long {
+            let [short, long] = READING_SECONDS.map(|length| reading(&pack, &recordings, length, scratch));
+            let (short, long) = (short?, long?);
+            let ratios = format!("{:.1}×, {:.1}×", long.seconds / short.seconds, long.megabytes / short.megabytes);
+            page::record(options, "audio-long", &[language.into(), short.to_string(), long.to_string(), ratios])?;
         }
-        cells.resize(8, String::new());
-        page::record(options, "audio", &cells)?;
     }
     Ok(())
 }
 
-/// Each copy has speakers of its own, so that no scores are shared between copies.
-fn repeated(source: &Project, corpus: &Corpus, copies: usize) -> Result<Corpus> {
-    let (root, mut all) = (source.root().canonicalize()?, Corpus::default());
-    for copy in 0..copies {
-        let renamed = |name: &str| format!("{name}-{copy}");
-        all.speakers.extend(corpus.speakers.iter().map(|(name, speaker)| (renamed(name), speaker.clone())));
-        all.utterances.extend(corpus.utterances.iter().map(|it| {
-            let mut utterance = Utterance { id: renamed(&it.id), speaker: renamed(&it.speaker), ..it.clone() };
-            utterance.recording.iter_mut().for_each(|recording| recording.path = root.join(&recording.path));
-            utterance
-        }));
-    }
-    Ok(all)
+fn length(recordings: &[Recording]) -> f64 {
+    recordings.iter().map(|it| it.samples.len()).sum::<usize>() as f64 / f64::from(RATE)
 }
 
-/// Hands the peer each recording's log-mel spectrogram, and our features to compare with its own.
-fn pytorch(options: &Options, sounds: &[Sound], depth: usize, scratch: &Path) -> Result<Peer> {
+fn first_recordings(pack: &Pack, source: &Path) -> Result<Vec<Recording>> {
+    let data = corpus::read(&[source.canonicalize()?], pack, &corpus::Options::default(), &Silent)?;
+    let mut recordings = Vec::new();
+    for utterance in data.corpus.utterances {
+        let path = utterance.recording.ok_or("the corpus lacks a recording")?.path;
+        let samples = sound::load(&path, None)?.samples;
+        recordings.push(Recording { path, speaker: utterance.speaker, prompt: utterance.prompt.text, samples });
+        if length(&recordings) >= CLASS_SECONDS {
+            break;
+        }
+    }
+    Ok(recordings)
+}
+
+/// The row for a folder of recordings and prompts for each learner.
+fn class(options: &Options, pack: &Pack, recordings: &[Recording], scratch: &Path) -> Result<Vec<String>> {
+    let folder = tempfile::tempdir_in(scratch)?;
+    for Recording { path, speaker, prompt, .. } in recordings {
+        std::fs::create_dir_all(folder.path().join(speaker))?;
+        let copy = folder.path().join(speaker).join(path.file_name().unwrap_or_default());
+        std::fs::copy(path, &copy)?;
+        std::fs::write(copy.with_extension("txt"), prompt)?;
+    }
+    let ours = best(2, &[&ARTICULA, &"assess", &folder.path(), &"--language", &pack.name, &"--json"])?;
+    let depth = pack.encoder_layers.iter().copied().max().unwrap_or(0);
+    let mut cells = vec![pack.name.clone(), recordings.len().to_string(), depth.to_string(), ours.to_string()];
+    if !options.alone {
+        let peer = onnx_runtime(options, recordings, depth, scratch)?;
+        cells.extend([
+            seconds(peer.seconds),
+            format!("{:.2}×", peer.seconds / ours.seconds),
+            format!("{:.4} / {:.4}", peer.articula_cosine, peer.own_cosine),
+        ]);
+    }
+    Ok(cells)
+}
+
+/// Hands the peer each recording's log-mel spectrogram, and some of our features to compare with its own.
+fn onnx_runtime(options: &Options, recordings: &[Recording], depth: usize, scratch: &Path) -> Result<Peer> {
     let encoder = Encoder::load(None, depth, &Silent)?;
     let mut matrices = Vec::new();
-    for (index, sound) in sounds.iter().enumerate() {
-        let bands = log_mel(&sound.samples);
-        matrices.push((format!("features {index}"), encoder.encode(&bands, &[depth], Threads::All).remove(0)));
+    for (index, recording) in recordings.iter().enumerate() {
+        let bands = log_mel(&recording.samples);
+        if index % COMPARED_EVERY == 0 {
+            matrices.push((format!("features {index}"), encoder.encode(&bands, &[depth], Threads::All).remove(0)));
+        }
         matrices.push((format!("bands {index}"), bands));
     }
     let tensors = matrices.iter().map(|(name, it)| {
         Ok((name, TensorView::new(Dtype::F32, vec![it.nrows(), it.ncols()], bytemuck::cast_slice(it.values()))?))
     });
-    let path = scratch.join("sample.safetensors");
+    let path = scratch.join("class.safetensors");
     safetensors::serialize_to_file(tensors.collect::<Result<Vec<_>>>()?, None, &path)?;
     Ok(serde_json::from_str(&once(2, &[&options.python, &script("audio.py"), &path, &depth.to_string()])?.stdout)?)
+}
+
+/// Assesses the first recordings as one, with one prompt. Together they last as near to `wanted` seconds as they can.
+fn reading(pack: &Pack, recordings: &[Recording], wanted: f64, scratch: &Path) -> Result<Measured> {
+    let error = |count: &usize| (length(&recordings[..*count]) - wanted).abs();
+    let joined = &recordings[..(1..=recordings.len()).min_by(|a, b| error(a).total_cmp(&error(b))).unwrap_or(0)];
+    let (path, prompt) = (scratch.join("reading.wav"), joined.iter().map(|it| &it.prompt).join(". "));
+    std::fs::write(&path, sound::wav(&joined.iter().flat_map(|it| it.samples.clone()).collect_vec()))?;
+    let measured = best(2, &[&ARTICULA, &"assess", &path, &"--text", &prompt, &"--language", &pack.name, &"--json"])?;
+    let assessment: serde_json::Value = serde_json::from_str(&measured.stdout)?;
+    if assessment["accepted"] == true { Ok(measured) } else { Err("the joined reading was rejected".into()) }
 }

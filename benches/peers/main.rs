@@ -22,6 +22,9 @@ pub struct Options {
     /// A scored project of the English corpus
     #[arg(long, value_name = "DIR", default_value = "en")]
     project: PathBuf,
+    /// The folder of the corpora
+    #[arg(long, value_name = "DIR", default_value = "../shared/corpora")]
+    corpora: PathBuf,
     /// Time articula alone, and leave docs/speed.md as it is
     #[arg(long)]
     alone: bool,

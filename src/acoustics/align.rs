@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use ndarray::Array2;
 
+use super::band::Band;
 use super::states::{SILENCE, States};
 use super::viterbi::{Graph, Path, START};
 use crate::audio::Span;
 use crate::corpus::{Annotation, Utterance};
 use crate::learning::rows::RowSlices;
-use crate::learning::statistics::highest;
+use crate::learning::statistics::highest_in;
 use crate::phonology::{PhoneId, Unit};
 
 /// What a departure from the prompt costs, in log likelihood. Infinity forbids it.
@@ -206,12 +207,13 @@ impl AlignmentGraph {
     }
 
     /// `inserted` scores a frame of inserted speech, given the unit that it precedes and whether it is at an edge.
-    /// The rest is as for [`align`].
+    /// The `band` is for a search without supplied times, which may lie anywhere. The rest is as for [`align`].
     pub fn best_path(
         &self,
         likelihoods: &Array2<f32>,
         units: &[Unit],
         supplied: &[Option<Supplied>],
+        band: Option<&Band>,
         inserted: impl Fn(usize, usize, bool) -> f32,
     ) -> Option<Path> {
         let (frames, width, values) = (likelihoods.nrows(), likelihoods.ncols(), likelihoods.values());
@@ -221,12 +223,12 @@ impl AlignmentGraph {
             NodeKind::Phone { state, .. } => values[frame * width + state],
         };
         if supplied.iter().all(Option::is_none) {
-            return self.graph.best_path(frames, score);
+            return self.graph.best_path(frames, band, score);
         }
         let first_position = first_positions(units);
         let mut is_supplied = vec![false; frames];
         supplied.iter().flatten().for_each(|it| is_supplied[it.frames()].fill(true));
-        self.graph.best_path(frames, |frame, node| {
+        self.graph.best_path(frames, None, |frame, node| {
             let own_frames = match self.kinds[node] {
                 NodeKind::Phone { unit, index, .. } => {
                     supplied.get(first_position[unit] + index).and_then(Option::as_ref)
@@ -267,7 +269,7 @@ pub fn align(
 ) -> Option<Alignment> {
     let prompt = AlignmentGraph::new(states, units, costs);
     let best = if costs.insert.is_finite() { best_likelihoods(likelihoods) } else { Vec::new() };
-    let path = prompt.best_path(likelihoods, units, supplied, |frame, _, _| best[frame] - INSERTED_FRAME_COST)?;
+    let path = prompt.best_path(likelihoods, units, supplied, None, |frame, _, _| best[frame] - INSERTED_FRAME_COST)?;
     let kinds: Vec<NodeKind> = path.nodes.iter().map(|&node| prompt.kinds[node]).collect();
     let mut alignment = read_path(units, &kinds, path.score);
     alignment.keep_supplied(supplied);
@@ -276,7 +278,7 @@ pub fn align(
 
 /// The likelihood of each frame's likeliest state.
 pub(super) fn best_likelihoods(likelihoods: &Array2<f32>) -> Vec<f32> {
-    likelihoods.row_slices().map(|row| highest(row.iter().copied())).collect()
+    likelihoods.row_slices().map(highest_in).collect()
 }
 
 /// The position of each unit's first phone, and then the number of phones.

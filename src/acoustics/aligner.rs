@@ -9,7 +9,7 @@ use super::frame_scores::FrameScores;
 use super::miscues::{MiscueSearch, Miscues, Piece};
 use super::states::States;
 use crate::learning::rows::RowSlices;
-use crate::learning::statistics::highest;
+use crate::learning::statistics::{highest, highest_in};
 use crate::phonology::{Pack, PhoneClass, PhoneId, Unit};
 
 // The costs are log likelihoods. They were set by hand.
@@ -23,10 +23,12 @@ pub(super) const LENIENT: Costs = Costs { omit_unit: 2.0, omit_unit_phone: 4.0, 
 
 pub struct Aligner {
     pub states: States,
-    /// Each phone's usual confusions.
-    confusions: Vec<Vec<PhoneId>>,
+    /// Each state of a phone, with the like state of each of its usual confusions.
+    confusions: Vec<(usize, usize)>,
     /// The consonants, and the vowels.
     classes: Vec<Vec<PhoneId>>,
+    /// The states of each class, in runs.
+    class_states: Vec<Vec<Range<usize>>>,
 }
 
 /// One prompt, as it was read.
@@ -56,27 +58,32 @@ pub fn is_obstruent(pack: &Pack, phone: PhoneId) -> bool {
 impl Aligner {
     pub fn new(pack: &Pack) -> Self {
         let class = |vowels: bool| pack.phone_ids().filter(|&phone| is_vowel(pack, phone) == vowels).collect();
-        Self {
-            states: States::new(pack),
-            confusions: pack.phone_ids().map(|phone| pack.confusions(phone)).collect(),
-            classes: vec![class(false), class(true)],
+        let (states, classes): (_, Vec<Vec<PhoneId>>) = (States::new(pack), vec![class(false), class(true)]);
+        let mut confusions = Vec::new();
+        for phone in pack.phone_ids() {
+            for rival in pack.confusions(phone) {
+                confusions.extend(states.of(phone).zip(states.of(rival)));
+            }
         }
+        let runs = |class: &Vec<PhoneId>| {
+            let runs = class.chunk_by(|a, b| a.index() + 1 == b.index());
+            runs.map(|run| states.of(run[0]).start..states.of(run[run.len() - 1]).end).collect()
+        };
+        Self { class_states: classes.iter().map(runs).collect(), states, confusions, classes }
     }
 
     /// Raises each state's likelihood to that of the phones which may stand in for it, less their cost.
     pub(super) fn tolerant(&self, likelihoods: &Array2<f32>) -> Array2<f32> {
         let mut tolerant = likelihoods.clone();
         for (row, plain) in tolerant.row_slices_mut().zip(likelihoods.row_slices()) {
-            for class in &self.classes {
-                let best_of_class = highest(class.iter().flat_map(|&phone| &plain[self.states.of(phone)]).copied());
-                for &phone in class {
-                    let own = &mut row[self.states.of(phone)];
-                    own.iter_mut().for_each(|score| *score = score.max(best_of_class - SAME_CLASS_COST));
-                    for &rival in &self.confusions[phone.index()] {
-                        let parts = own.iter_mut().zip(&plain[self.states.of(rival)]);
-                        parts.for_each(|(score, rival)| *score = score.max(rival - CONFUSION_COST));
-                    }
+            for runs in &self.class_states {
+                let floor = highest(runs.iter().map(|run| highest_in(&plain[run.clone()]))) - SAME_CLASS_COST;
+                for run in runs {
+                    row[run.clone()].iter_mut().for_each(|score| *score = score.max(floor));
                 }
+            }
+            for &(state, rival) in &self.confusions {
+                row[state] = row[state].max(plain[rival] - CONFUSION_COST);
             }
         }
         tolerant

@@ -1,5 +1,6 @@
 //! The frame classifiers: one for the phones' states, and with cepstral features one per attribute category.
 
+use itertools::Itertools;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
@@ -7,9 +8,11 @@ use super::frame_scores::{FrameScores, attribute_posteriors, logarithm};
 use super::states::{SILENCE, States};
 use super::training::{FrameTarget, TrainingUtterance};
 use crate::Result;
+use crate::frontend::Threads;
 use crate::frontend::features::{FRAME_SECONDS, Features};
+use crate::learning::gemm::chunk_ranges;
 use crate::learning::mlp::{Dataset, Mlp, MlpConfig, cross_entropy_gradient, softmax};
-use crate::learning::rows::RowSlices;
+use crate::learning::rows::{RowSlices, from_rows};
 use crate::phonology::{Pack, PhoneId};
 use crate::progress::Progress;
 
@@ -35,6 +38,8 @@ const MIN_PRIOR: f32 = 5e-4;
 /// Small corpora are gone through more often, until a network has seen this many frames.
 const MIN_FRAMES_SEEN: usize = 200_000;
 const MAX_EPOCHS: usize = 12;
+/// So many frames are classified at a time, which keeps their inputs in a core's own cache.
+const BLOCK_FRAMES: usize = 120;
 
 /// What all of a model's classifiers have in common.
 #[derive(Clone, Serialize, Deserialize)]
@@ -115,7 +120,12 @@ impl Classes {
     /// Adds up the states of each phone; the variants follow.
     fn by_phone(&self, pack: &Pack, states: &States, classes: &[f32], out: &mut [f32]) {
         let (phones, variants) = out.split_at_mut(pack.phones.len());
-        pack.phone_ids().for_each(|phone| phones[phone.index()] = classes[states.of(phone)].iter().sum());
+        for (phone, own) in states.phones().enumerate() {
+            phones[phone] = 0.0;
+            for posterior in &classes[own] {
+                phones[phone] += posterior;
+            }
+        }
         variants.copy_from_slice(&classes[states.count()..]);
     }
 
@@ -205,11 +215,31 @@ impl FrameClassifier {
         Ok(Self { states, categories })
     }
 
-    pub fn scores(&self, pack: &Pack, classes: &Classes, features: &Features, inputs: &Array2<f32>) -> FrameScores {
+    /// There is at least one frame. The threads do not change the result.
+    pub fn scores(&self, pack: &Pack, classes: &Classes, features: &Features, threads: Threads) -> FrameScores {
+        let (main, blocks) = (features.main.in_memory(), chunk_ranges(features.frames(), BLOCK_FRAMES).collect_vec());
+        let mut scored = vec![<[Array2<f32>; 3]>::default(); blocks.len()];
+        threads.each(&mut scored, |(index, scores)| {
+            let frames = &blocks[index];
+            let inputs = from_rows(frames.len(), main.width(), |at, row| main.write(frames.start + at, row));
+            *scores = self.classify(pack, classes, inputs).map(logarithm);
+        });
+        let [states, phones, attributes] = [0, 1, 2].map(|kind| {
+            let values = scored.iter().map(|scores| scores[kind].values()).collect_vec().concat();
+            Array2::from_shape_vec((features.frames(), scored[0][kind].ncols()), values)
+                .expect("the blocks are as wide")
+        });
+        let (loudness, has_voice) = (features.loudness.clone(), features.has_voice);
+        FrameScores { states, phones, attributes, loudness, has_voice, frame_seconds: FRAME_SECONDS }
+    }
+
+    /// The likelihoods of the states, the posteriors of the phones, and those of the attributes.
+    fn classify(&self, pack: &Pack, classes: &Classes, inputs: Array2<f32>) -> [Array2<f32>; 3] {
         let layout = States::new(pack);
-        let mut posteriors = self.states.apply(inputs.clone());
         let mut phones = Array2::zeros((inputs.nrows(), pack.phones.len() + classes.variants.len()));
         let mut states = Array2::zeros((inputs.nrows(), layout.count()));
+        let attributes = (!self.categories.is_empty()).then(|| self.attributes(pack, &inputs));
+        let mut posteriors = self.states.apply(inputs);
         for (frame, row) in posteriors.row_slices_mut().enumerate() {
             softmax(row);
             // Phones compete among themselves, as in the papers; a variant is measured on their scale.
@@ -219,19 +249,8 @@ impl FrameClassifier {
             let likelihoods = row.iter().zip(&classes.priors).map(|(posterior, prior)| posterior / prior);
             states.row_slice_mut(frame).iter_mut().zip(likelihoods).for_each(|(state, likelihood)| *state = likelihood);
         }
-        let attributes = if self.categories.is_empty() {
-            attribute_posteriors(pack, &phones)
-        } else {
-            self.attributes(pack, inputs)
-        };
-        FrameScores {
-            states: logarithm(states),
-            phones: logarithm(phones),
-            attributes: logarithm(attributes),
-            loudness: features.loudness.clone(),
-            has_voice: features.has_voice,
-            frame_seconds: FRAME_SECONDS,
-        }
+        let attributes = attributes.unwrap_or_else(|| attribute_posteriors(pack, &phones));
+        [states, phones, attributes]
     }
 
     fn attributes(&self, pack: &Pack, inputs: &Array2<f32>) -> Array2<f32> {

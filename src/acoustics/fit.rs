@@ -1,5 +1,7 @@
 //! Fits an acoustic model to training speakers.
 
+use std::sync::Arc;
+
 use fastrand::Rng;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -23,6 +25,7 @@ use crate::corpus::Utterance;
 use crate::error::Fault;
 use crate::frontend::Threads;
 use crate::frontend::features::{FeatureExtractor, Features, SpectralFeatures, speech_in};
+use crate::frontend::spill::Spill;
 use crate::learning::folds::{CrossFitted, SpeakerFolds, left_out};
 use crate::phonology::{Pack, Unit};
 use crate::progress::Progress;
@@ -44,9 +47,10 @@ pub struct UtteranceFeatures<'a> {
 }
 
 impl<'a> UtteranceFeatures<'a> {
-    pub fn new(utterance: &'a Utterance, extractor: &FeatureExtractor, samples: &[f32]) -> Self {
+    pub fn new(utterance: &'a Utterance, extractor: &FeatureExtractor, samples: &[f32], spill: &Arc<Spill>) -> Self {
         let speech = speech_in(samples, supplied_span(utterance));
-        let features = extractor.extract_excerpt(&speech, Threads::One);
+        let mut features = extractor.extract_excerpt(&speech, Threads::One);
+        features.main.offer_to(spill);
         Self { utterance, features, spectral: SpectralFeatures::new(&speech.samples) }
     }
 }
@@ -56,6 +60,7 @@ pub fn fit<'a>(
     pack: &Pack,
     extractor: &FeatureExtractor,
     extracted: Vec<UtteranceFeatures<'a>>,
+    spill: &Arc<Spill>,
     seed: u64,
     progress: &dyn Progress,
 ) -> Result<(AcousticModel, Vec<TrainingUtterance<'a>>)> {
@@ -68,6 +73,8 @@ pub fn fit<'a>(
     }
     flat_start::refine(&states, &mut utterances, capabilities.alignment_width, progress)?;
     screening::reject_mismatches(&states, &mut utterances, capabilities.alignment_width, progress)?;
+    // Nothing else reads the cepstra.
+    utterances.iter_mut().for_each(|utterance| utterance.spectral = SpectralFeatures::default());
     // With one fold, leaving it out would leave nothing to train on.
     let fold_count = if utterances.iter().map(|it| it.fold).all_equal() { 0 } else { folds.count() };
 
@@ -78,7 +85,7 @@ pub fn fit<'a>(
 
     let recorded = utterances.len();
     if capabilities.reads_log_mel {
-        utterances.extend(augmented_copies(pack, extractor, &utterances, seed, progress)?);
+        utterances.extend(augmented_copies(pack, extractor, &utterances, spill, seed, progress)?);
     }
     let (classes, frames) = Classes::of(pack, &utterances, recorded, !capabilities.is_pretrained);
     let segments = grader_features(&utterances[..recorded]);
@@ -90,6 +97,7 @@ pub fn fit<'a>(
     let stress = StressModel::fit(pack, &utterances, fold_count, seed, progress)?;
     let delivery = DeliveryModel::fit(&utterances, fold_count, progress)?;
     let verifier = train_verifier(pack, &classes, &networks, &utterances, seed, progress)?;
+    spill.check()?;
     let model = AcousticModel {
         stamp: 0,
         phones: pack.phones.iter().map(|phone| phone.name.clone()).collect(),
@@ -143,13 +151,16 @@ fn augmented_copies<'a>(
     pack: &Pack,
     extractor: &FeatureExtractor,
     utterances: &[TrainingUtterance<'a>],
+    spill: &Arc<Spill>,
     seed: u64,
     progress: &dyn Progress,
 ) -> Result<Vec<TrainingUtterance<'a>>> {
     progress.start("Varying the voices", utterances.len() as u64);
     let copy = |(index, utterance)| {
         let mut random = Rng::with_seed(storage::fingerprint(&(seed, index)));
-        progress.advance(1).map(|()| augment(pack, extractor, utterance, &mut random)).transpose()
+        let mut copy = augment(pack, extractor, utterance, &mut random);
+        copy.iter_mut().for_each(|copy| copy.features.main.offer_to(spill));
+        progress.advance(1).map(|()| copy).transpose()
     };
     utterances.par_iter().enumerate().filter_map(copy).collect()
 }
@@ -159,9 +170,7 @@ fn grader_features(utterances: &[TrainingUtterance]) -> Vec<SegmentFeatures> {
     if utterances.iter().flat_map(TrainingUtterance::grades).count() < grader::MIN_GRADES {
         return Vec::new();
     }
-    let features = |it: &TrainingUtterance| {
-        SegmentFeatures::new(&it.features.main.matrix(it.features.frames()), &it.alignment.phones)
-    };
+    let features = |it: &TrainingUtterance| SegmentFeatures::new(&it.features.main.in_memory(), &it.alignment.phones);
     utterances.par_iter().map(features).collect()
 }
 
@@ -221,9 +230,8 @@ fn train_verifier(
     let aligner = Aligner::new(pack);
     let trials_of = |(index, utterance): (usize, &&TrainingUtterance)| {
         let mut random = Rng::with_seed(seed ^ storage::fingerprint(&index));
-        let features = &utterance.features;
         let classifier = &networks.for_fold(Some(utterance.fold)).classifier;
-        let scores = classifier.scores(pack, classes, features, &features.main.matrix(features.frames()));
+        let scores = classifier.scores(pack, classes, &utterance.features, Threads::One);
         let others = wrong_prompts(utterance, utterances, &mut random);
         progress.advance(1)?;
         if utterance.is_rejected {

@@ -80,10 +80,11 @@ pub fn refine(
 fn observations(utterance: &TrainingUtterance, feature_width: usize) -> Array2<f32> {
     let (cepstra, features) = (&utterance.spectral.cepstra, &utterance.features.main);
     let mut all_features = vec![0.0; features.width()];
+    let features = (feature_width > 0).then(|| features.in_memory());
     from_rows(utterance.features.frames(), cepstra.width() + feature_width, |frame, row| {
         let (left, right) = row.split_at_mut(cepstra.width());
         cepstra.write(frame, left);
-        if feature_width > 0 {
+        if let Some(features) = &features {
             features.write(frame, &mut all_features);
             right.copy_from_slice(&all_features[all_features.len() - feature_width..]);
         }

@@ -5,7 +5,7 @@ use rten_simd::SimdUnaryOp;
 
 use super::states::{SILENCE, States};
 use crate::learning::rows::RowSlices;
-use crate::learning::statistics::highest;
+use crate::learning::statistics::highest_in;
 use crate::phonology::{Pack, PhoneId};
 
 /// This floor keeps one hopeless frame from outweighing the rest of its segment. Set by hand.
@@ -71,7 +71,7 @@ impl FrameScores {
 
 /// Whether any of a frame's state likelihoods beats that of silence.
 pub fn is_speech(states: &[f32]) -> bool {
-    highest(states.iter().copied()) > states[SILENCE]
+    highest_in(states) > states[SILENCE]
 }
 
 /// An attribute's posterior is the sum over its phones.
@@ -86,7 +86,7 @@ pub fn attribute_posteriors(pack: &Pack, phones: &Array2<f32>) -> Array2<f32> {
 }
 
 pub fn logarithm(mut posteriors: Array2<f32>) -> Array2<f32> {
-    posteriors.iter_mut().for_each(|posterior| *posterior = posterior.max(MIN_POSTERIOR));
+    posteriors.values_mut().iter_mut().for_each(|posterior| *posterior = posterior.max(MIN_POSTERIOR));
     rten_vecmath::Ln {}.map_mut(posteriors.values_mut());
     posteriors
 }

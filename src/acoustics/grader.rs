@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::align::AlignedPhone;
 use crate::Result;
 use crate::corpus::BEST_GRADE;
+use crate::frontend::features::FrameFeatures;
 use crate::learning::mlp::{Dataset, Mlp, MlpConfig};
-use crate::learning::rows::{RowSlices, from_rows, from_values};
+use crate::learning::rows::{RowSlices, from_rows};
 use crate::learning::statistics::mean_row;
 use crate::progress::Progress;
 
@@ -35,9 +36,16 @@ pub struct SegmentFeatures {
 }
 
 impl SegmentFeatures {
-    pub fn new(frames: &Array2<f32>, phones: &[AlignedPhone]) -> Self {
-        let means = phones.iter().flat_map(|aligned| mean_row(frames, aligned.frames.clone())).collect();
-        let segments = from_values(frames.ncols(), means);
+    pub fn new(frames: &FrameFeatures, phones: &[AlignedPhone]) -> Self {
+        let mut row = vec![0.0; frames.width()];
+        let segments = from_rows(phones.len(), frames.width(), |at, mean| {
+            for frame in phones[at].frames.clone() {
+                frames.write(frame, &mut row);
+                mean.iter_mut().zip(&row).for_each(|(sum, value)| *sum += value);
+            }
+            let count = phones[at].frames.len().max(1) as f32;
+            mean.iter_mut().for_each(|sum| *sum /= count);
+        });
         let utterance = mean_row(&segments, (0..phones.len()).filter(|&at| !phones[at].frames.is_empty()));
         Self { phones: phones.iter().map(|aligned| aligned.phone.index()).collect(), segments, utterance }
     }
@@ -140,7 +148,7 @@ mod tests {
     #[test]
     fn gradients_equal_finite_differences_of_the_log_loss_of_the_grade() {
         let mut random = fastrand::Rng::with_seed(1);
-        let frames = Array2::from_shape_simple_fn((12, 2), || random.f32());
+        let frames = FrameFeatures::new(&Array2::from_shape_simple_fn((12, 2), || random.f32()), 1, 0);
         let aligned = |at: usize| AlignedPhone { unit: 0, phone: PhoneId(at as u16 % 3), frames: 2 * at..2 * at + 2 };
         let features = SegmentFeatures::new(&frames, &(0..6).map(aligned).collect::<Vec<_>>());
         let grades = [2.0, 0.0, 1.6, 2.0, 0.4, 2.0];

@@ -9,8 +9,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use itertools::Itertools;
-use ndarray::{Array2, Axis, s};
-use rayon::prelude::*;
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 pub use self::sounds::{Lines, Slip, Sounds};
@@ -18,9 +17,9 @@ use super::measure::MAX_OMITTED_FRAMES;
 use super::scores::{ScoredPhone, UtteranceScores};
 use crate::error::Fault;
 use crate::frontend::features::{FRAME_SECONDS, Features, HOPS_PER_FRAME, part_of};
-use crate::frontend::{Encoder, Threads, Tuning};
+use crate::frontend::{ENCODER_WIDTH, Encoder, MEL_BANDS, Threads, Tuning};
 use crate::learning::mlp::{Mlp, softmax};
-use crate::learning::rows::{RowSlices, from_values};
+use crate::learning::rows::{RowSlices, from_rows};
 use crate::learning::statistics::mean_row;
 use crate::phonology::{Pack, Unit};
 use crate::progress::Progress;
@@ -38,6 +37,7 @@ const LAYERS: usize = 2;
 const WINDOW_FRAMES: usize = 128;
 const PARTS: usize = 3;
 const MIN_FRAMES: usize = 2;
+const FRAME_BANDS: usize = HOPS_PER_FRAME * MEL_BANDS;
 /// A window gives the frames that have this many more on either side. Set by hand.
 const MARGIN_FRAMES: usize = 10;
 /// A rare sound must not become the likeliest by its tiny prior. Set by hand.
@@ -101,9 +101,13 @@ impl Listener {
             return;
         };
         let heard = first.saturating_sub(MARGIN_FRAMES)..(last + MARGIN_FRAMES).min(features.frames());
-        let frames = self.encode(&features.log_mel.rows(), heard.clone(), threads);
-        let inputs = spans.iter().flatten().map(|it| pooled(&frames, it.start - heard.start..it.end - heard.start));
-        let mut outputs = self.network.apply(from_values(PARTS * frames.ncols() + 1, inputs.flatten().collect()));
+        let mut is_wanted = vec![false; features.frames()];
+        spans.iter().flatten().for_each(|span| is_wanted[span.clone()].fill(true));
+        let bands = &features.log_mel.rows();
+        let frames = self.encode(&bands.values()[heard.start * FRAME_BANDS..], &is_wanted[heard.clone()], threads);
+        let spans = spans.iter().flatten().map(|it| it.start - heard.start..it.end - heard.start).collect_vec();
+        let inputs = from_rows(spans.len(), PARTS * ENCODER_WIDTH + 1, |at, row| pool(&frames, spans[at].clone(), row));
+        let mut outputs = self.network.apply(inputs);
         let mut outputs = outputs.row_slices_mut();
 
         for phones in scores.phones.chunk_by_mut(|a, b| a.unit == b.unit) {
@@ -126,19 +130,21 @@ impl Listener {
         }
     }
 
-    /// The encoder hears a few words at a time, as it did in training.
-    fn encode(&self, log_mel: &Array2<f32>, frames: Range<usize>, threads: Threads) -> Array2<f32> {
-        let encode = |(read, kept): (Range<usize>, Range<usize>)| {
-            let hops = HOPS_PER_FRAME * (frames.start + read.start)..HOPS_PER_FRAME * (frames.start + read.end);
-            let encoded = self.encoder.encode(&log_mel.slice(s![hops, ..]).to_owned(), &[LAYERS], threads).remove(0);
-            encoded.slice_move(s![kept.start - read.start..kept.end - read.start, ..])
-        };
-        let windows = windows(frames.len());
-        let parts: Vec<_> = match threads {
-            Threads::One => windows.into_iter().map(encode).collect(),
-            Threads::All => windows.into_par_iter().map(encode).collect(),
-        };
-        ndarray::concatenate(Axis(0), &parts.iter().map(Array2::view).collect_vec()).expect("the windows are as wide")
+    /// The encoder hears a few words at a time, as it did in training. Frames that are not wanted are zeros.
+    fn encode(&self, bands: &[f32], is_wanted: &[bool], threads: Threads) -> Array2<f32> {
+        let mut frames = Array2::zeros((is_wanted.len(), ENCODER_WIDTH));
+        let (windows, mut rest) = (windows(is_wanted.len()), frames.values_mut());
+        let mut parts =
+            windows.iter().flat_map(|(_, kept)| rest.split_off_mut(..kept.len() * ENCODER_WIDTH)).collect_vec();
+        threads.each(&mut parts, |(index, part)| {
+            let (read, kept) = &windows[index];
+            let is_given = read.clone().map(|frame| kept.contains(&frame) && is_wanted[frame]).collect_vec();
+            let bands = &bands[read.start * FRAME_BANDS..read.end * FRAME_BANDS];
+            self.encoder.encode_wanted(bands, &[LAYERS], &is_given, threads, &mut |_, frame, row| {
+                part[(read.start + frame - kept.start) * ENCODER_WIDTH..][..ENCODER_WIDTH].copy_from_slice(row);
+            });
+        });
+        frames
     }
 
     fn attributes(&self, pack: &Pack, logits: &mut [f32]) -> Vec<f32> {
@@ -161,9 +167,11 @@ fn frames_of(phone: &ScoredPhone, features: &Features) -> Option<Range<usize>> {
 }
 
 /// The mean of each part of a phone, and its log length.
-fn pooled(frames: &Array2<f32>, phone: Range<usize>) -> Vec<f32> {
-    let parts = (0..PARTS).flat_map(|part| mean_row(frames, part_of(&phone, part, PARTS)));
-    parts.chain([(phone.len() as f32).ln()]).collect()
+fn pool(frames: &Array2<f32>, phone: Range<usize>, input: &mut [f32]) {
+    for (part, mean) in input.chunks_exact_mut(ENCODER_WIDTH).enumerate() {
+        mean.copy_from_slice(&mean_row(frames, part_of(&phone, part, PARTS)));
+    }
+    input[PARTS * ENCODER_WIDTH] = (phone.len() as f32).ln();
 }
 
 /// The frames that each window reads, and those that it gives.

@@ -11,7 +11,7 @@ use super::frame_scores::FrameScores;
 use super::pooling::{best_stretch, landmark_frames, mean};
 use super::states::SILENCE;
 use crate::learning::rows::RowSlices;
-use crate::learning::statistics::{highest, mean_row, quantile};
+use crate::learning::statistics::{highest, highest_in, mean_row, quantile};
 use crate::phonology::Pack;
 
 // These numbers were set by hand.
@@ -141,6 +141,6 @@ impl Segment<'_> {
 
     fn below_best(&self, frame: usize, state: usize) -> f32 {
         let states = self.scores.states.row_slice(frame);
-        states[state] - highest(states.iter().copied())
+        states[state] - highest_in(states)
     }
 }

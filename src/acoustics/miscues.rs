@@ -10,6 +10,7 @@ use std::ops::Range;
 use ndarray::Array2;
 
 use super::align::{AlignmentGraph, NodeKind, Supplied, best_likelihoods};
+use super::band::Band;
 use super::states::{SILENCE, States};
 use super::viterbi::START;
 use crate::learning::statistics::quantile;
@@ -55,7 +56,7 @@ pub struct Piece {
     pub frames: Range<usize>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Miscues {
     /// The reading that is judged, in order. A unit that is in no piece was skipped.
     pub pieces: Vec<Piece>,
@@ -104,7 +105,11 @@ pub struct MiscueSearch<'a> {
 impl MiscueSearch<'_> {
     /// `supplied` is as for [`super::align::align`]. There is at least one frame.
     pub fn run(&self, supplied: &[Option<Supplied>]) -> Option<Miscues> {
-        let heard = self.search(supplied, 1.0)?;
+        self.run_within(supplied, Band::of(self.states, self.likelihoods, self.units).as_ref())
+    }
+
+    fn run_within(&self, supplied: &[Option<Supplied>], band: Option<&Band>) -> Option<Miscues> {
+        let heard = self.search(supplied, band, 1.0)?;
         let Heard { tokens, other, .. } = &heard;
         let is_plain = other.is_empty() && tokens.iter().map(|token| token.unit).eq(0..self.units.len());
         // An accented word fits its own phones badly, and so passes for a slip more easily.
@@ -114,7 +119,7 @@ impl MiscueSearch<'_> {
         } else {
             (quantile(&costs, 0.5) / CLEAR_FRAME_COST).min(self.costs().max_caution)
         };
-        let heard = if is_plain || caution <= 1.0 { heard } else { self.search(supplied, caution)? };
+        let heard = if is_plain || caution <= 1.0 { heard } else { self.search(supplied, band, caution)? };
         Some(self.sort(&heard))
     }
 
@@ -130,7 +135,7 @@ impl MiscueSearch<'_> {
     }
 
     /// `caution` multiplies the cost of every slip.
-    fn search(&self, supplied: &[Option<Supplied>], caution: f32) -> Option<Heard> {
+    fn search(&self, supplied: &[Option<Supplied>], band: Option<&Band>, caution: f32) -> Option<Heard> {
         let (graph, best) = (self.graph(caution), best_likelihoods(self.likelihoods));
         let silence = self.likelihoods.column(SILENCE);
         let is_quiet: Vec<bool> = best.iter().zip(silence).map(|(best, it)| best - it <= MAX_PAUSE_COST).collect();
@@ -139,7 +144,7 @@ impl MiscueSearch<'_> {
             .collect();
         (is_pause[0], is_pause[best.len() - 1]) = (true, true);
         let is_unscored: Vec<bool> = (0..=self.units.len()).map(|unit| self.has_unscored_before(unit)).collect();
-        let path = graph.best_path(self.likelihoods, self.units, supplied, |frame, before_unit, is_edge| {
+        let path = graph.best_path(self.likelihoods, self.units, supplied, band, |frame, before_unit, is_edge| {
             if is_unscored[before_unit] {
                 return silence[frame].max(best[frame] - UNSCORED_FRAME_COST);
             }
@@ -181,6 +186,7 @@ impl MiscueSearch<'_> {
         let (mut starts, mut entries) = (Vec::new(), Vec::new());
         let (mut said, mut running, mut skipped) = (START, None, prompt.graph.junction(&[]));
         for before_unit in 0..=self.units.len() {
+            prompt.graph.unit = before_unit;
             let pause = prompt.emitting(&[(said, 0.0), (skipped, 0.0)], NodeKind::Pause);
             let is_unscored = self.has_unscored_before(before_unit);
             let mut other = (said, if is_unscored { UNSCORED_COST } else { caution * self.costs().other_speech });
@@ -206,9 +212,11 @@ impl MiscueSearch<'_> {
         let end = starts[self.units.len()];
         let mut later = end;
         for (unit, firsts) in entries.iter().enumerate().rev() {
+            prompt.graph.unit = unit;
             later = prompt.graph.junction(&[(starts[unit + 1], 0.0), (later, 0.0)]);
             firsts.iter().for_each(|&first| prompt.graph.redirect_last_arc(first, later));
         }
+        prompt.graph.unit = self.units.len();
         prompt.graph.junction(&[(end, 0.0)]);
         prompt
     }

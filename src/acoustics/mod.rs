@@ -3,6 +3,7 @@
 pub mod align;
 pub mod aligner;
 mod augment;
+mod band;
 mod classifier;
 pub mod delivery;
 pub mod fit;

@@ -5,16 +5,16 @@ use serde::{Deserialize, Serialize};
 use super::aligner::Aligner;
 use super::classifier::{Classes, FrameClassifier};
 use super::delivery::DeliveryModel;
+use super::frame_scores::FrameScores;
 use super::grader::{Grader, SegmentFeatures};
 use super::mergers::Merger;
 use super::scores::{Spoken, UtteranceScores};
 use super::stress::StressModel;
 use super::tones::ToneModel;
 use super::verification::{Rejection, Verifier};
-use super::wording;
 use crate::corpus::Utterance;
-use crate::frontend::FrontEndConfig;
 use crate::frontend::features::Features;
+use crate::frontend::{FrontEndConfig, Threads};
 use crate::learning::folds::{CrossFitted, SpeakerFolds};
 use crate::phonology::{Pack, Unit};
 
@@ -71,23 +71,14 @@ impl AcousticModel {
         self.networks.general.grader.is_some()
     }
 
-    /// For each choice of the utterance's prompt, the index of the wording that was said.
-    pub fn choose_wording(
-        &self,
-        pack: &Pack,
-        aligner: &Aligner,
-        utterance: &Utterance,
-        features: &Features,
-    ) -> Vec<usize> {
-        if features.frames() == 0 {
-            return Vec::new();
-        }
-        let classifier = &self.networks.for_fold(self.folds.of(&utterance.speaker)).classifier;
-        let scores = classifier.scores(pack, &self.classes, features, &features.main.matrix(features.frames()));
-        wording::choose(aligner, &scores.states, &utterance.prompt)
+    /// What the classifiers make of the frames, whatever the prompt. `None` where there are none.
+    pub fn classify(&self, pack: &Pack, speaker: &str, features: &Features, threads: Threads) -> Option<FrameScores> {
+        let classifier = &self.networks.for_fold(self.folds.of(speaker)).classifier;
+        (features.frames() > 0).then(|| classifier.scores(pack, &self.classes, features, threads))
     }
 
-    /// `units` are the utterance's own, with the alternatives that may be chosen.
+    /// `scores` are from [`Self::classify`]. `units` are the utterance's own, with the alternatives that may be
+    /// chosen.
     pub fn score(
         &self,
         pack: &Pack,
@@ -95,19 +86,16 @@ impl AcousticModel {
         utterance: &Utterance,
         units: &[Unit],
         features: &Features,
+        scores: Option<&FrameScores>,
     ) -> UtteranceScores {
-        if features.frames() == 0 {
-            return UtteranceScores::rejected(units, Rejection::Silence);
-        }
+        let Some(scores) = scores else { return UtteranceScores::rejected(units, Rejection::Silence) };
         let fold = self.folds.of(&utterance.speaker);
         let networks = self.networks.for_fold(fold);
-        let inputs = features.main.matrix(features.frames());
-        let scores = networks.classifier.scores(pack, &self.classes, features, &inputs);
         let (mut result, alignments) =
-            UtteranceScores::of_frames(pack, aligner, utterance, units, &scores, features.start);
+            UtteranceScores::of_frames(pack, aligner, utterance, units, scores, features.start);
         let Some(alignments) = alignments else { return result };
         if let Some(grader) = &networks.grader {
-            let grades = grader.grades(&SegmentFeatures::new(&inputs, &alignments.scoring.phones));
+            let grades = grader.grades(&SegmentFeatures::new(&features.main, &alignments.scoring.phones));
             result.phones.iter_mut().zip(grades).for_each(|(phone, grade)| phone.grade = Some(grade));
         }
         let spoken = Spoken { pack, units, features, phones: &alignments.scoring.phones, fold };
@@ -115,7 +103,7 @@ impl AcousticModel {
         result.stress = self.stress.as_ref().map(|model| model.hear(&spoken)).unwrap_or_default();
         result.delivery = self.delivery.as_ref().map(|model| model.hear(&spoken)).unwrap_or_default();
         if let Some(verifier) = &self.verifier {
-            result.verify(verifier, aligner, &scores, units, &alignments);
+            result.verify(verifier, aligner, scores, units, &alignments);
         }
         result
     }

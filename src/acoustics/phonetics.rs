@@ -2,7 +2,7 @@
 
 use super::aligner::{is_obstruent, is_vowel};
 use super::scores::ScoredPhone;
-use crate::audio::formants::{FormantAnalysis, HIGH_VOICE, LOW_VOICE};
+use crate::audio::formants::{HIGH_VOICE, LOW_VOICE};
 use crate::audio::sound::Sound;
 use crate::audio::spectrum::centre_of_gravity;
 use crate::audio::voice::Voice;
@@ -36,12 +36,20 @@ fn is_sonorant(pack: &Pack, phone: PhoneId) -> bool {
 }
 
 /// Measures the phones. First the boundary between an obstruent and the voiced sound after it in its word moves from the
-/// frames' grid to the onset of the voice, unless a person has timed either.
-pub fn measure(pack: &Pack, sound: &Sound, features: &Features, supplied: &[Annotation], phones: &mut [ScoredPhone]) {
+/// frames' grid to the onset of the voice, unless a person has timed either. Without `takes_measures`, that is all.
+pub fn measure(
+    pack: &Pack,
+    sound: &Sound,
+    features: &Features,
+    supplied: &[Annotation],
+    phones: &mut [ScoredPhone],
+    takes_measures: bool,
+) {
+    let is_taken = |measure, phone| takes_measures && applies(pack, measure, phone);
     let voice = Voice { samples: &sound.samples, pitch: &features.pitch, pitch_start: features.start };
     let is_low =
         voice.median_pitch(Span { start: 0.0, end: sound.seconds() }).is_some_and(|it| it <= MAX_LOW_VOICE_HERTZ);
-    let analysis: &FormantAnalysis = if is_low { &LOW_VOICE } else { &HIGH_VOICE };
+    let analysis = if is_low { &LOW_VOICE } else { &HIGH_VOICE };
     let is_supplied = |position: usize| supplied.get(position).is_some_and(|it| it.span.is_some());
     for position in 0..phones.len() {
         let [phone, rest @ ..] = &mut phones[position..] else { continue };
@@ -50,7 +58,7 @@ pub fn measure(pack: &Pack, sound: &Sound, features: &Features, supplied: &[Anno
         if let Some(next) = rest.first_mut()
             && let Some(onset) = voice_onset(pack, &voice, phone, next)
         {
-            if applies(pack, Measure::Vot, phone.phone) {
+            if is_taken(Measure::Vot, phone.phone) {
                 measures.set(Measure::Vot, voice.onset_time(span.start, onset));
             }
             let is_free = next.unit == phone.unit && !is_supplied(position) && !is_supplied(position + 1);
@@ -62,10 +70,10 @@ pub fn measure(pack: &Pack, sound: &Sound, features: &Features, supplied: &[Anno
                 }
             }
         }
-        if applies(pack, Measure::Cog, phone.phone) {
+        if is_taken(Measure::Cog, phone.phone) {
             measures.set(Measure::Cog, centre_of_gravity(sound.during(span)));
         }
-        if applies(pack, Measure::F0, phone.phone) {
+        if is_taken(Measure::F0, phone.phone) {
             measures.set(Measure::F0, voice.median_pitch(span));
             let at = |share: f64| analysis.at(&sound.samples, span.start + share * (span.end - span.start));
             let frames: Vec<[f32; 3]> = FORMANT_POINTS.into_iter().filter_map(at).collect();

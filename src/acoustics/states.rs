@@ -23,10 +23,18 @@ impl States {
         Self { first }
     }
 
+    #[inline]
     pub fn of(&self, phone: PhoneId) -> Range<usize> {
         self.first[phone.index()]..self.first[phone.index() + 1]
     }
 
+    /// The states of each phone in turn.
+    #[inline]
+    pub fn phones(&self) -> impl Iterator<Item = Range<usize>> {
+        self.first.array_windows().map(|&[first, next]| first..next)
+    }
+
+    #[inline]
     pub fn count(&self) -> usize {
         self.first[self.first.len() - 1]
     }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use fastrand::Rng;
-use ndarray::{Array2, Axis, arr2};
+use ndarray::{Array2, arr2};
 use serde::{Deserialize, Serialize};
 
 use super::align::{AlignedPhone, Alignment, Costs, align};
@@ -15,8 +15,8 @@ use super::states::States;
 use crate::Result;
 use crate::frontend::features::MAX_SYLLABLE_SECONDS;
 use crate::learning::mlp::{ClassificationSet, Mlp, MlpConfig};
-use crate::learning::rows::{RowSlices, from_values};
-use crate::learning::statistics::{highest, quantile};
+use crate::learning::rows::{RowSlices, from_values, select_rows};
+use crate::learning::statistics::{highest, highest_in, quantile};
 use crate::phonology::{Pack, Unit};
 use crate::progress::Silent;
 
@@ -46,6 +46,10 @@ const COVERAGE: Costs = Costs { omit_unit: 0.0, omit_unit_phone: 6.0, ..Costs::S
 const MAX_FRAME_COST: f32 = 8.0;
 /// A phone was found where its best frame is within this of the likeliest state.
 const MAX_FOUND_COST: f32 = 1.0;
+/// The network learns that length speaks for a prompt, and would pass any minutes of speech. With more frames of speech
+/// than this, a reading must also pass at the length of a sentence.
+const MAX_LEARNED_FRAMES: f32 = 750.0;
+const SENTENCE_FRAMES: f32 = 300.0;
 /// The threshold lets through about this share of other sentences.
 const FALSE_ACCEPTANCE_RATE: f32 = 0.005;
 /// It is lowered where it would reject more than this share of the right ones.
@@ -130,7 +134,7 @@ impl<'a> RelativeLikelihoods<'a> {
     pub fn new(states: &'a States, mut scores: Array2<f32>) -> Self {
         let speech_frames = scores.row_slices().filter(|row| is_speech(row)).count().max(1) as f32;
         for row in scores.row_slices_mut() {
-            let best = highest(row.iter().copied());
+            let best = highest_in(row);
             row.iter_mut().for_each(|score| *score = (*score - best).max(-MAX_FRAME_COST));
         }
         Self { states, scores, speech_frames }
@@ -183,7 +187,7 @@ impl MatchFeatures {
         let (mut forced, mut chance, mut speech_frames) = (0.0, 0.0, 0.0);
         let (mut peaks, mut all_phones) = (Vec::new(), 0);
         for (own, frames) in stretches(units.len(), pieces, scores.frames()) {
-            let (units, rows) = (&units[own], |matrix: &Array2<f32>| matrix.select(Axis(0), &frames));
+            let (units, rows) = (&units[own], |matrix: &Array2<f32>| select_rows(matrix, &frames));
             let coverage = align(states, &rows(tolerant), units, &[], COVERAGE).unwrap_or_default();
             let likelihoods = RelativeLikelihoods::new(states, rows(&scores.states));
             let spoken = spoken_units(units, &coverage);
@@ -203,6 +207,16 @@ impl MatchFeatures {
             speech_frames,
             coverage: spoken_phones / all_phones.max(1) as f32,
         }
+    }
+
+    /// Those of a long reading, as if it were one sentence that fits as well.
+    fn as_sentence(&self) -> Option<Self> {
+        let spoken_phones = self.spoken_phones * SENTENCE_FRAMES / self.speech_frames;
+        (self.speech_frames > MAX_LEARNED_FRAMES).then_some(Self {
+            spoken_phones,
+            speech_frames: SENTENCE_FRAMES,
+            ..*self
+        })
     }
 
     /// Stored verifiers depend on this order.
@@ -356,8 +370,12 @@ impl Verifier {
     }
 
     fn logit(&self, features: &MatchFeatures) -> f32 {
-        let logits = self.network.apply(arr2(&[features.inputs()]));
-        logits[[0, 1]] - logits[[0, 0]]
+        let logit = |features: &MatchFeatures| {
+            let logits = self.network.apply(arr2(&[features.inputs()]));
+            logits[[0, 1]] - logits[[0, 0]]
+        };
+        let as_sentence = features.as_sentence().map(|it| logit(&it));
+        as_sentence.filter(|&it| it < self.threshold).unwrap_or_else(|| logit(features))
     }
 
     pub fn rejects(&self, match_logit: f32, alignments: &Alignments) -> bool {

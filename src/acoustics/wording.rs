@@ -7,6 +7,7 @@ use ndarray::Array2;
 
 use super::align::{AlignmentGraph, Costs, NodeKind, best_likelihoods};
 use super::aligner::{Aligner, LENIENT};
+use super::band::Band;
 use super::miscues::OTHER_FRAME_COST;
 use super::viterbi::START;
 use crate::corpus::{Annotation, Utterance};
@@ -39,6 +40,7 @@ pub fn choose(aligner: &Aligner, likelihoods: &Array2<f32>, prompt: &Prompt) -> 
     for (index, fixed) in prompt.between_choices().enumerate() {
         for unit in fixed {
             let said = lattice.unit(reached, unit, None);
+            lattice.graph.graph.unit += 1;
             reached = lattice.gap(&[(said, 0.0), (reached, LENIENT.of_omitting(std::slice::from_ref(unit)))], LENIENT);
         }
         let Some(choice) = prompt.choices.get(index) else { break };
@@ -53,12 +55,15 @@ pub fn choose(aligner: &Aligner, likelihoods: &Array2<f32>, prompt: &Prompt) -> 
             }
             ends.push((last, if wording == 0 { 0.0 } else { OTHER_WORDING_COST }));
         }
+        lattice.graph.graph.unit = choice.units.end;
         reached = lattice.gap(&ends, LENIENT);
     }
 
     let tolerant = aligner.tolerant(likelihoods);
     let best = best_likelihoods(&tolerant);
-    let path = lattice.graph.best_path(&tolerant, &[], &[], |frame, _, _| best[frame] - OTHER_FRAME_COST);
+    let band = Band::of(&aligner.states, &tolerant, &prompt.units).map(Band::forward_only);
+    let path =
+        lattice.graph.best_path(&tolerant, &[], &[], band.as_ref(), |frame, _, _| best[frame] - OTHER_FRAME_COST);
     let silent = |choice| prompt.wordings(choice).position(<[Unit]>::is_empty).unwrap_or(0);
     let mut chosen: Vec<usize> = prompt.choices.iter().map(silent).collect();
     for node in path.into_iter().flat_map(|path| path.nodes) {

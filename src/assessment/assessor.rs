@@ -109,14 +109,11 @@ impl Assessor {
         if !models.acoustics.suits(&pack) {
             return Err(Error::ModelMismatch(Fault::new("the acoustic model was fitted with other phones")));
         }
-        let scorer = Scorer::new(pack.clone(), models.acoustics, options.encoder.as_deref());
+        let drafter = Drafter::new(pack.clone(), models.detectors, models.rater, options.strictness);
+        let scorer = Scorer::new(pack, models.acoustics, options.encoder.as_deref())
+            .measuring(drafter.detectors().reads_measures());
         let encoders = scorer.encoders(options.listener())?;
-        Ok(Self {
-            encoders,
-            scorer,
-            drafter: Drafter::new(pack, models.detectors, models.rater, options.strictness),
-            lexicon: options.lexicon.unwrap_or_default(),
-        })
+        Ok(Self { encoders, scorer, drafter, lexicon: options.lexicon.unwrap_or_default() })
     }
 
     pub fn pack(&self) -> &Pack {

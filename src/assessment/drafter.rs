@@ -64,6 +64,10 @@ impl Drafter {
         Self { confusables: Confusables::of(&pack), rule, pack, detectors, rater, strictness }
     }
 
+    pub fn detectors(&self) -> &Trained {
+        &self.detectors
+    }
+
     /// `scores` are what `scorer` made of the utterance.
     pub fn draft(&self, scorer: &Scorer, utterance: &Utterance, scores: &UtteranceScores) -> Result<Draft> {
         let utterance = &*scorer::as_scored(utterance, scores.wording.as_deref());

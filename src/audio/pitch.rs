@@ -99,28 +99,61 @@ fn median_octave(path: &[Option<Candidate>], level: &[f32]) -> Option<f32> {
 /// Zeros before the first sample, so that a frame's window and lags begin at its own position.
 const LEAD: usize = (WINDOW + LAGS) / 2;
 
+/// The low-pass filter has so many taps, and gives `RUN` values at a time.
+const TAPS: usize = 48;
+const RUN: usize = 64;
+
 /// 150 Hz to 1.2 kHz, with gentle slopes, at the search rate, between zeros.
 fn low_band(samples: &[f32]) -> Vec<f32> {
-    const TAPS: usize = 48;
     let taps: [f32; TAPS] = std::array::from_fn(|tap| {
         let offset = (tap as f32 - (TAPS - 1) as f32 / 2.0) * std::f32::consts::TAU;
         (offset * CUTOFF_HERTZ / RATE as f32).sin() / offset * (1.0 + (offset / TAPS as f32).cos())
     });
-    let padded = [&[0.0; TAPS / 2][..], samples, &[0.0; TAPS / 2]].concat();
-    let mut band = vec![0.0; LEAD];
+    let count = samples.len() / DECIMATION + 1;
+    let mut band = Vec::with_capacity(count + 3 * LEAD);
+    band.resize(LEAD, 0.0);
     let (mut before, mut filtered) = (0.0, 0.0);
-    for window in padded.windows(TAPS).step_by(DECIMATION) {
-        let mut lanes = [0.0; 8];
-        for (samples, taps) in window.as_chunks::<8>().0.iter().zip(taps.as_chunks::<8>().0) {
-            (0..8).for_each(|lane| lanes[lane] += samples[lane] * taps[lane]);
+    for first in (0..count).step_by(RUN) {
+        for &low in &low_pass(samples, first, &taps)[..RUN.min(count - first)] {
+            // Weakens hum and takes out any offset. The constant keeps digital silence from decaying into subnormal numbers.
+            (before, filtered) = (low, HIGH_PASS_POLE * filtered + low - before + 1e-15);
+            band.push(filtered);
         }
-        let low: f32 = lanes.iter().sum();
-        // Weakens hum and takes out any offset. The constant keeps digital silence from decaying into subnormal numbers.
-        (before, filtered) = (low, HIGH_PASS_POLE * filtered + low - before + 1e-15);
-        band.push(filtered);
     }
     band.resize(band.len() + 2 * LEAD, 0.0);
     band
+}
+
+/// The filtered sound at the search rate, from its value `first` on. Outside the samples there is silence.
+fn low_pass(samples: &[f32], first: usize, taps: &[f32; TAPS]) -> [f32; RUN] {
+    // With every fourth sample in a row of its own, a tap multiplies neighbouring values.
+    let mut phases = [[0.0; RUN + TAPS / DECIMATION]; DECIMATION];
+    for step in 0..RUN + TAPS / DECIMATION {
+        for (phase, row) in phases.iter_mut().enumerate() {
+            let at = ((first + step) * DECIMATION + phase).wrapping_sub(TAPS / 2);
+            row[step] = if at < samples.len() { samples[at] } else { 0.0 };
+        }
+    }
+    Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            let mut sums = [0.0; RUN];
+            for lane in 0..8 {
+                let mut part = [0.0; RUN];
+                for round in 0..TAPS / 8 {
+                    let tap = 8 * round + lane;
+                    let samples = &phases[tap % DECIMATION][tap / DECIMATION..][..RUN];
+                    for at in 0..RUN {
+                        part[at] += samples[at] * taps[tap];
+                    }
+                }
+                for at in 0..RUN {
+                    sums[at] += part[at];
+                }
+            }
+            sums
+        },
+    )
 }
 
 /// For each lag, the correlation of two windows that far apart around the frame's centre. Also the frame's energy.
@@ -167,8 +200,10 @@ impl WithSimd for Correlate<'_> {
 /// The strongest local maxima, placed between lags by a parabola.
 fn peaks(correlations: &[f32; LAGS]) -> Vec<Candidate> {
     let mut peaks = Vec::new();
-    for (lag, &[before, at, after]) in (1..).zip(correlations.array_windows()) {
-        if at > MIN_CORRELATION && at > before && at >= after {
+    for lag in 1..LAGS - 1 {
+        let (before, at, after) = (correlations[lag - 1], correlations[lag], correlations[lag + 1]);
+        // One branch is foreseen more often than three.
+        if (at > MIN_CORRELATION) & (at > before) & (at >= after) {
             let shift = 0.5 * (before - after) / (before - 2.0 * at + after);
             let hertz = SEARCH_RATE / (lag as f32 + shift);
             if (MIN_HERTZ..=MAX_HERTZ).contains(&hertz) {
@@ -206,9 +241,11 @@ fn best_path(candidates: &[Vec<Candidate>], level: &[f32], median: Option<f32>) 
     for ((current, level), backpointers) in candidates.iter().zip(level).zip(&mut backpointers) {
         let mut next = [0.0; CANDIDATES + 1];
         for state in 0..=current.len() {
-            let step = |from: usize| transition_cost(previous.get(from), current.get(state));
-            let ways = (0..=previous.len()).map(|from| (costs[from] + step(from), from));
-            let (way, from) = ways.reduce(|best, way| if way.0 < best.0 { way } else { best }).unwrap_or_default();
+            let (mut way, mut from) = (f32::INFINITY, 0);
+            for (other, cost) in costs[..=previous.len()].iter().enumerate() {
+                let cost = cost + transition_cost(previous.get(other), current.get(state));
+                (way, from) = std::hint::select_unpredictable(cost < way, (cost, other), (way, from));
+            }
             let own = state_cost(current.get(state), *level, median);
             (next[state], backpointers[state]) = (way + own, from as u8);
         }

@@ -2,7 +2,7 @@
 
 use super::sound::RATE;
 use super::spectrum::Stft;
-use crate::learning::statistics::{highest, quantile};
+use crate::learning::statistics::{highest, size_quantile};
 
 /// Spectra are taken of frames of this many samples, which do not overlap.
 pub const FRAME: usize = 320;
@@ -58,12 +58,14 @@ impl Spectra {
 
 /// The size from which samples were clipped, if many were.
 pub fn clipping_level(samples: &[f32]) -> Option<f32> {
-    let sizes: Vec<f32> = samples.iter().map(|sample| sample.abs()).collect();
-    let step =
-        (!sizes.is_empty()).then(|| quantile(&sizes, PEAK_QUANTILE) / PEAK_STEPS as f32).filter(|&it| it > 0.0)?;
+    let step = (!samples.is_empty())
+        .then(|| size_quantile(samples, PEAK_QUANTILE) / PEAK_STEPS as f32)
+        .filter(|&it| it > 0.0)?;
     let mut counts = [0_usize; PEAK_STEPS + WINDOW_STEPS];
-    for size in sizes {
-        counts[((size / step) as usize).min(counts.len() - 1)] += 1;
+    // Most samples are too small for any window.
+    let least = (PEAK_STEPS - MAX_OVERSHOOT_STEPS - WINDOW_STEPS - 1) as f32 * step;
+    for sample in samples.iter().filter(|sample| sample.abs() >= least) {
+        counts[((sample.abs() / step) as usize).min(counts.len() - 1)] += 1;
     }
     let window = |first: usize| counts[first..first + WINDOW_STEPS].iter().sum::<usize>() as f32;
     let pile_up = |first: usize| window(first) / window(first - WINDOW_STEPS).max(1.0);

@@ -8,9 +8,13 @@ use ndarray::Array2;
 use realfft::{RealFftPlanner, RealToComplex};
 
 use super::sound::RATE;
+use crate::learning::rows::RowSlices;
+use crate::learning::statistics::highest_in;
 
 /// Samples from one frame to the next: 10 ms.
 pub const HOP: usize = 160;
+/// A band has too few bins to fill a vector, so it is summed for this many frames at once.
+const BATCH_FRAMES: usize = 16;
 
 /// The short-time Fourier transform.
 pub struct Stft {
@@ -99,16 +103,33 @@ impl FilterBank {
     /// No energy is less than a hundred-millionth of the greatest, so digital silence looks like a quiet room.
     pub fn energies(&self, samples: &[f32]) -> Array2<f32> {
         let mut energies = Array2::zeros((samples.len() / HOP, self.bands.len()));
-        let mut greatest = 0.0f32;
-        self.stft.scan(samples, (0..energies.nrows()).map(|frame| frame * HOP), |frame, power| {
-            for (energy, (first, weights)) in energies.row_mut(frame).into_iter().zip(&self.bands) {
-                *energy = weights.iter().zip(&power[*first..]).map(|(weight, power)| weight * power).sum();
-                greatest = if *energy > greatest { *energy } else { greatest };
+        let (frames, values) = (energies.nrows(), energies.values_mut());
+        let mut batch = vec![[0.0; BATCH_FRAMES]; self.stft.fft.complex_len()];
+        self.stft.scan(samples, (0..frames).map(|frame| frame * HOP), |frame, power| {
+            let lane = frame % BATCH_FRAMES;
+            batch.iter_mut().enumerate().for_each(|(bin, lanes)| lanes[lane] = power[bin]);
+            if lane + 1 == BATCH_FRAMES || frame + 1 == frames {
+                self.pool(&batch, &mut values[(frame - lane) * self.bands.len()..(frame + 1) * self.bands.len()]);
             }
         });
-        let floor = (greatest * 1e-8).max(1e-10);
-        energies.iter_mut().for_each(|energy| *energy = energy.max(floor));
+        let floor = (highest_in(values) * 1e-8).max(1e-10);
+        values.iter_mut().for_each(|energy| *energy = energy.max(floor));
         energies
+    }
+
+    /// Fills rows of energies from the power of each bin in a batch of frames.
+    fn pool(&self, batch: &[[f32; BATCH_FRAMES]], rows: &mut [f32]) {
+        let frames = rows.len() / self.bands.len();
+        for (band, (first, weights)) in self.bands.iter().enumerate() {
+            let mut sums = [0.0; BATCH_FRAMES];
+            for (bin, weight) in weights.iter().enumerate() {
+                let power = &batch[first + bin];
+                (0..BATCH_FRAMES).for_each(|lane| sums[lane] += weight * power[lane]);
+            }
+            for (frame, sum) in sums[..frames].iter().enumerate() {
+                rows[frame * self.bands.len() + band] = *sum;
+            }
+        }
     }
 }
 

@@ -50,12 +50,11 @@ impl Voice<'_> {
         let voiced = (start..milliseconds(vowel.end)).find(|&at| self.is_voiced(at))?;
         let last = reach.max(voiced + 2 * PERIOD);
         let bass = self.bass(first..last);
-        let (fine, coarse) = (levels(&bass, 1), levels(&bass, PERIOD));
-        let level = |at: usize| coarse[at - first];
-        let loudest = (voiced..last).max_by(|&a, &b| level(a).total_cmp(&level(b)))?;
-        let by_level = (first..loudest).rev().find(|&at| level(at) < level(loudest) - ONSET_DEPTH);
+        let level = |at: usize| level_at(&bass, at - first, PERIOD);
+        let (loudest, full) = (voiced..last).map(|at| (at, level(at))).max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let by_level = (first..loudest).rev().find(|&at| level(at) < full - ONSET_DEPTH);
         // That level is reached during the first pulse, which begins a little earlier.
-        let is_pulse = |at: &usize| fine[at - first] >= level(loudest) - ONSET_DEPTH;
+        let is_pulse = |at: &usize| level_at(&bass, at - first, 1) >= full - ONSET_DEPTH;
         let by_level = by_level.map(|at| (at.saturating_sub(BURST).max(first)..=at).find(is_pulse).unwrap_or(at + 1));
         // Aspiration can be as loud as the vowel, but has no pitch.
         let by_pitch = (first..voiced).rev().find(|&at| !self.is_voiced(at)).map(|at| at + 1);
@@ -112,9 +111,10 @@ impl Voice<'_> {
     /// The band of the first harmonics, about 100 to 500 Hz: a short moving average less a long one.
     fn bass(&self, during: Range<usize>) -> Vec<f32> {
         const HALVES: [usize; 2] = [8, 64];
-        let mut sums = vec![0.0];
-        for at in during.start * STEP..during.end * STEP + 2 * HALVES[1] {
-            sums.push(sums[sums.len() - 1] + f64::from(self.sample(at, -(HALVES[1] as isize))));
+        let (mut sums, mut sum) = (vec![0.0; during.len() * STEP + 2 * HALVES[1] + 1], 0.0);
+        for (at, so_far) in sums[1..].iter_mut().enumerate() {
+            sum += f64::from(self.sample(during.start * STEP + at, -(HALVES[1] as isize)));
+            *so_far = sum;
         }
         let average =
             |at: usize, half: usize| (sums[at + HALVES[1] + half] - sums[at + HALVES[1] - half]) / (2 * half) as f64;
@@ -128,10 +128,13 @@ impl Voice<'_> {
     }
 }
 
-/// For each millisecond, the decibels of the `length` that end with it.
+/// The decibels of the `length` milliseconds that end with the one `at`.
+fn level_at(samples: &[f32], at: usize, length: usize) -> f32 {
+    decibels(samples[(at + 1).saturating_sub(length) * STEP..(at + 1) * STEP].iter().copied())
+}
+
 fn levels(samples: &[f32], length: usize) -> Vec<f32> {
-    let level = |end: usize| decibels(samples[end.saturating_sub(length) * STEP..end * STEP].iter().copied());
-    (1..=samples.len() / STEP).map(level).collect()
+    (0..samples.len() / STEP).map(|at| level_at(samples, at, length)).collect()
 }
 
 fn milliseconds(seconds: f64) -> usize {

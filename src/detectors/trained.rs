@@ -172,6 +172,15 @@ impl Trained {
         self.models.iter().find(|model| model.name == detector)
     }
 
+    /// Whether any tree tests a phonetic measure. No other detector reads those.
+    pub fn reads_measures(&self) -> bool {
+        let trees = self.models.iter().filter_map(|model| model.fitted.forest()).flat_map(|forest| &forest.trees);
+        trees
+            .flat_map(|tree| &tree.nodes)
+            .filter_map(|node| node.split.as_ref())
+            .any(|it| it.feature.measure().is_some())
+    }
+
     /// `None` unless the detector is trained and has C4.5 trees.
     pub fn forest(&self, detector: &str) -> Option<&Forest> {
         self.model(detector)?.fitted.forest()

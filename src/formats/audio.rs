@@ -6,6 +6,7 @@ mod kinds;
 mod mp4;
 mod opus;
 mod plain;
+mod reused;
 mod sphere;
 mod wave;
 
@@ -13,7 +14,7 @@ use std::io::{Cursor, Read};
 use std::ops::Range;
 
 use symphonia::core::codecs::audio::well_known::{CODEC_ID_PCM_ALAW, CODEC_ID_PCM_MULAW};
-use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
+use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder};
 use symphonia::core::errors::Error as CodecError;
 use symphonia::core::io::MediaSource;
 use symphonia::core::packet::Packet;
@@ -27,6 +28,8 @@ const CONVERT: &str = "save it as WAV, FLAC or MP3, for example with `ffmpeg -i 
 const WARM_UP: u64 = 8192;
 /// A cut MP3 begins with a few packets that refer to lost ones. More than this is damage.
 const MAX_BAD_PACKETS: usize = 4;
+
+type Sink<'a> = dyn FnMut(&[&[f32]]) -> Result<(), Fault> + 'a;
 
 /// An open sound file.
 pub struct Reader {
@@ -71,7 +74,7 @@ impl Decoder {
         if [CODEC_ID_PCM_ALAW, CODEC_ID_PCM_MULAW].contains(&codec.codec) {
             codec.with_bits_per_sample(16).with_bits_per_coded_sample(16);
         }
-        match symphonia::default::get_codecs().make_audio_decoder(&codec, &AudioDecoderOptions::default()) {
+        match reused::take(&codec) {
             Ok(decoder) => Ok(Self::Other(decoder)),
             Err(CodecError::Unsupported(what)) if what.contains("aac too complex") => {
                 Err(unsupported("it is HE-AAC, or AAC in more than two channels"))
@@ -129,8 +132,20 @@ impl Reader {
     }
 
     /// Hands the frames in `wanted` to `sink` piece by piece, one slice for each channel. The file may end sooner.
-    pub fn read(self, wanted: Range<u64>, mut sink: impl FnMut(&[&[f32]]) -> Result<(), Fault>) -> Result<(), Fault> {
-        let Self { rate, track: Track { mut decoder, mut packets, end, has_rounded_times, .. }, .. } = self;
+    pub fn read(
+        mut self,
+        wanted: Range<u64>,
+        mut sink: impl FnMut(&[&[f32]]) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        self.decode(wanted, &mut sink)?;
+        if let Decoder::Other(decoder) = self.track.decoder {
+            reused::give_back(decoder);
+        }
+        Ok(())
+    }
+
+    fn decode(&mut self, wanted: Range<u64>, sink: &mut Sink) -> Result<(), Fault> {
+        let Self { rate, track: Track { ref mut decoder, ref mut packets, end, has_rounded_times, .. }, .. } = *self;
         let end = end.unwrap_or(u64::MAX).min(wanted.end).max(wanted.start);
         let damaged_at = |frame: u64, cause: &dyn std::fmt::Display| {
             damaged(format_args!("at {:.2} s: {cause}", frame as f64 / f64::from(rate)))

@@ -44,8 +44,8 @@ impl FrontEnd for Cepstra {
 }
 
 impl LoadedFrontEnd for Cepstra {
-    fn extract(&self, samples: &[f32], _threads: Threads) -> FrameFeatures {
-        FrameFeatures::new(&[(self.analyse)(samples)], HOPS_PER_FRAME, SPLICE_CONTEXT)
+    fn extract(&self, samples: &[f32], _log_mel: &Array2<f32>, _threads: Threads) -> FrameFeatures {
+        FrameFeatures::new(&(self.analyse)(samples), HOPS_PER_FRAME, SPLICE_CONTEXT)
     }
 }
 

@@ -1,13 +1,16 @@
 //! What the classifiers read of one utterance, for every frame of 20 ms.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 use ndarray::Array2;
 
 use super::cepstra::mfcc;
+use super::spill::{Spill, Spilled};
 use super::{FrontEndConfig, LoadedFrontEnd, Threads, log_mel};
 use crate::Result;
 use crate::audio::excerpt::{Excerpt, decibels};
@@ -38,13 +41,15 @@ pub struct FeatureExtractor {
 }
 
 /// A vector of features for each frame. They are kept at half precision, which halves the memory that fitting takes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct FrameFeatures {
     columns: usize,
     rows_per_frame: usize,
     /// A frame is spliced with this many rows on each side.
     context: usize,
+    /// Empty once they are `spilled`.
     values: Vec<f16>,
+    spilled: Option<Spilled>,
 }
 
 #[derive(Default)]
@@ -94,12 +99,12 @@ impl FeatureExtractor {
     /// The threads do not change the result.
     pub fn extract(&self, samples: &[f32], threads: Threads) -> Features {
         let loudness: Vec<f32> = samples.chunks_exact(FRAME_SAMPLES).map(|it| decibels(it.iter().copied())).collect();
+        let (bands, pitch) = threads.join(|| log_mel(samples), || pitch::track(samples));
         let (mut main, mut spectrogram) = Default::default();
         if !loudness.is_empty() {
-            main = self.front_end.extract(samples, threads);
-            spectrogram = FrameFeatures::new(&[log_mel(samples)], HOPS_PER_FRAME, 0);
+            main = self.front_end.extract(samples, &bands, threads);
+            spectrogram = FrameFeatures::new(&bands, HOPS_PER_FRAME, 0);
         }
-        let pitch = pitch::track(samples);
         Features {
             main,
             log_mel: spectrogram,
@@ -137,7 +142,7 @@ fn has_voice(samples: &[f32], loudness: &[f32], track: &pitch::Track) -> bool {
 
 impl SpectralFeatures {
     pub fn new(samples: &[f32]) -> Self {
-        Self { cepstra: FrameFeatures::new(&[mfcc(samples)], HOPS_PER_FRAME, 0) }
+        Self { cepstra: FrameFeatures::new(&mfcc(samples), HOPS_PER_FRAME, 0) }
     }
 }
 
@@ -145,19 +150,29 @@ impl Features {
     pub fn frames(&self) -> usize {
         self.loudness.len()
     }
+
+    /// With all values in memory again. `None` where some could not be read back.
+    pub fn recalled(self) -> Option<Self> {
+        let Some(spilled) = &self.main.spilled else { return Some(self) };
+        let main = self.main.in_memory().into_owned();
+        spilled.is_intact().then_some(Self { main, ..self })
+    }
 }
 
 impl FrameFeatures {
-    /// Joins matrices of equal height side by side.
-    pub(super) fn new(parts: &[Array2<f32>], rows_per_frame: usize, context: usize) -> Self {
-        let columns = parts.iter().map(|part| part.ncols()).sum();
-        let mut values = vec![f16::ZERO; parts[0].nrows() * columns];
-        for (row, joined) in values.chunks_exact_mut(columns).enumerate() {
-            for (part, half) in parts.iter().zip(joined.chunks_exact_mut(parts[0].ncols())) {
-                half.convert_from_f32_slice(part.row_slice(row));
-            }
-        }
-        Self { columns, rows_per_frame, context, values }
+    pub fn new(rows: &Array2<f32>, rows_per_frame: usize, context: usize) -> Self {
+        let mut features = Self::zeros(rows.dim(), rows_per_frame, context);
+        features.set(0, 0, rows.values());
+        features
+    }
+
+    pub(super) fn zeros((rows, columns): (usize, usize), rows_per_frame: usize, context: usize) -> Self {
+        Self { columns, rows_per_frame, context, values: bytemuck::zeroed_vec(rows * columns), spilled: None }
+    }
+
+    /// Sets the values from a row and column on.
+    pub(super) fn set(&mut self, row: usize, column: usize, values: &[f32]) {
+        self.values[row * self.columns + column..][..values.len()].convert_from_f32_slice(values);
     }
 
     pub fn append(&mut self, mut more: Self) {
@@ -166,9 +181,24 @@ impl FrameFeatures {
         *self = Self { values: std::mem::take(&mut self.values), ..more };
     }
 
+    /// Lets `spill` take the values out of memory.
+    pub fn offer_to(&mut self, spill: &Arc<Spill>) {
+        if let Some(spilled) = spill.offer(&self.values) {
+            (self.values, self.spilled) = (Vec::new(), Some(spilled));
+        }
+    }
+
+    /// For reading many frames: one read of all spilled values is quicker than one for each.
+    pub fn in_memory(&self) -> Cow<'_, Self> {
+        let Some(spilled) = &self.spilled else { return Cow::Borrowed(self) };
+        let mut values = bytemuck::zeroed_vec(spilled.count);
+        spilled.read(0, &mut values);
+        Cow::Owned(Self { values, spilled: None, ..*self })
+    }
+
     /// Every stored row, whatever its frame.
     pub fn rows(&self) -> Array2<f32> {
-        from_values(self.columns, self.values.to_f32_vec())
+        from_values(self.columns, self.in_memory().values.to_f32_vec())
     }
 
     /// How many numbers a frame has.
@@ -178,15 +208,22 @@ impl FrameFeatures {
 
     /// Rows past either end repeat the nearest one.
     pub fn write(&self, frame: usize, out: &mut [f32]) {
-        let last = self.values.len() / self.columns - 1;
+        let last = self.spilled.as_ref().map_or(self.values.len(), |it| it.count) / self.columns - 1;
         for (offset, out) in out.chunks_exact_mut(self.columns).enumerate() {
             let row = (frame * self.rows_per_frame + offset).saturating_sub(self.context).min(last);
-            self.values[row * self.columns..][..self.columns].convert_to_f32_slice(out);
+            if let Some(spilled) = &self.spilled {
+                let mut values = bytemuck::zeroed_vec(self.columns);
+                spilled.read(row * self.columns, &mut values);
+                values.convert_to_f32_slice(out);
+            } else {
+                self.values[row * self.columns..][..self.columns].convert_to_f32_slice(out);
+            }
         }
     }
 
     pub fn matrix(&self, frames: usize) -> Array2<f32> {
-        from_rows(frames, self.width(), |frame, row| self.write(frame, row))
+        let features = self.in_memory();
+        from_rows(frames, self.width(), |frame, row| features.write(frame, row))
     }
 }
 

@@ -7,11 +7,13 @@ mod cepstra;
 pub mod features;
 mod hub;
 mod mel;
+pub mod spill;
 mod whisper;
 
 use std::path::Path;
 
 use ndarray::Array2;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::features::FrameFeatures;
@@ -19,7 +21,7 @@ use crate::Result;
 use crate::progress::Progress;
 
 pub use mel::{MEL_BANDS, log_mel};
-pub use whisper::{Encoder, Tuning};
+pub use whisper::{ENCODER_WIDTH, Encoder, Tuning};
 
 /// The list of front ends. `--front-end` shows these comments as its help.
 #[derive(
@@ -83,8 +85,8 @@ trait FrontEnd: Sync {
 }
 
 trait LoadedFrontEnd: Send + Sync {
-    /// The samples hold at least one frame. The number of threads must not change the result.
-    fn extract(&self, samples: &[f32], threads: Threads) -> FrameFeatures;
+    /// The samples hold at least one frame, and `log_mel` is theirs. The number of threads must not change the result.
+    fn extract(&self, samples: &[f32], log_mel: &Array2<f32>, threads: Threads) -> FrameFeatures;
 
     /// Gives features only with [`Capabilities::reads_log_mel`].
     fn extract_from_log_mel(&self, _log_mel: &Array2<f32>) -> Option<FrameFeatures> {
@@ -110,6 +112,27 @@ pub enum Threads {
     /// The work stays on the calling thread.
     One,
     All,
+}
+
+impl Threads {
+    fn count(self) -> usize {
+        if self == Self::One { 1 } else { rayon::current_num_threads() }
+    }
+
+    /// Works on each item, given with its index.
+    pub fn each<T: Send>(self, items: &mut [T], work: impl Fn((usize, &mut T)) + Sync + Send) {
+        match self {
+            Self::One => items.iter_mut().enumerate().for_each(work),
+            Self::All => items.par_iter_mut().enumerate().for_each(work),
+        }
+    }
+
+    pub fn join<A: Send, B: Send>(self, first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B + Send) -> (A, B) {
+        match self {
+            Self::One => (first(), second()),
+            Self::All => rayon::join(first, second),
+        }
+    }
 }
 
 /// Which features a model was trained on.

@@ -3,6 +3,9 @@
 //! Its products are in 8-bit integers. Each row has its own scale and integer sums are exact, so the result depends
 //! neither on the processor's integer instructions nor on how the work is shared out.
 
+// Hot loops count their indices, because the compiler does not always inline `zip`.
+#![allow(clippy::needless_range_loop)]
+
 mod attention;
 mod forward;
 mod int8;
@@ -22,14 +25,14 @@ use self::forward::Pass;
 use self::store::MappedWeights;
 pub use self::tuning::Tuning;
 use super::features::FrameFeatures;
-use super::{Capabilities, FrontEnd, LoadedFrontEnd, Threads, log_mel};
+use super::{Capabilities, FrontEnd, LoadedFrontEnd, MEL_BANDS, Threads};
 use crate::error::Fault;
 use crate::learning::gemm::{PackedMatrix, chunk_ranges};
-use crate::learning::rows::{RowSlices, from_values};
+use crate::learning::rows::RowSlices;
 use crate::progress::Progress;
 use crate::{Error, Result};
 
-const ENCODER_WIDTH: usize = 512;
+pub const ENCODER_WIDTH: usize = 512;
 const ENCODER_LAYERS: usize = 6;
 /// Deeper layers encode the word that was meant, whatever its pitch.
 const MAX_TONE_LAYER: usize = 3;
@@ -81,13 +84,18 @@ struct EncoderLayers {
 
 impl EncoderLayers {
     fn features(&self, log_mel: &Array2<f32>, threads: Threads) -> FrameFeatures {
-        FrameFeatures::new(&self.encoder.encode(log_mel, &self.layers, threads), 1, 0)
+        let is_wanted = vec![true; log_mel.nrows().div_ceil(2)];
+        let mut features = FrameFeatures::zeros((is_wanted.len(), self.layers.len() * ENCODER_WIDTH), 1, 0);
+        self.encoder.encode_wanted(log_mel.values(), &self.layers, &is_wanted, threads, &mut |output, frame, row| {
+            features.set(frame, output * ENCODER_WIDTH, row);
+        });
+        features
     }
 }
 
 impl LoadedFrontEnd for EncoderLayers {
-    fn extract(&self, samples: &[f32], threads: Threads) -> FrameFeatures {
-        self.features(&log_mel(samples), threads)
+    fn extract(&self, _samples: &[f32], log_mel: &Array2<f32>, threads: Threads) -> FrameFeatures {
+        self.features(log_mel, threads)
     }
 
     fn extract_from_log_mel(&self, log_mel: &Array2<f32>) -> Option<FrameFeatures> {
@@ -127,24 +135,39 @@ impl Encoder {
     /// The outputs of `layers`, in that order: one row per 20 ms, layer-normalised without gain. Layer 0 is the
     /// convolutions' output, before positions are added. The threads do not change the result.
     pub fn encode(&self, log_mel: &Array2<f32>, layers: &[usize], threads: Threads) -> Vec<Array2<f32>> {
+        let is_wanted = vec![true; log_mel.nrows().div_ceil(2)];
+        let mut outputs = vec![Array2::zeros((is_wanted.len(), ENCODER_WIDTH)); layers.len()];
+        self.encode_wanted(log_mel.values(), layers, &is_wanted, threads, &mut |output, frame, row| {
+            outputs[output].row_slice_mut(frame).copy_from_slice(row);
+        });
+        outputs
+    }
+
+    /// As [`Self::encode`] for the log-mel rows in `bands`. It calls `give` with a place in `layers`, a wanted frame and
+    /// its row. The other frames only lend their keys and values to the deepest layer, which spares them most of it.
+    pub fn encode_wanted(
+        &self,
+        bands: &[f32],
+        layers: &[usize],
+        is_wanted: &[bool],
+        threads: Threads,
+        give: &mut dyn FnMut(usize, usize, &[f32]),
+    ) {
         let deepest = layers.iter().copied().max().unwrap_or(0);
         assert!(deepest <= self.depth, "layer {deepest} of an encoder loaded to depth {}", self.depth);
-        let frames = log_mel.nrows().div_ceil(2);
-        let mut outputs: Vec<Vec<f32>> = layers.iter().map(|_| Vec::with_capacity(frames * ENCODER_WIDTH)).collect();
-        for (context, kept) in windows(frames) {
-            let bands = &log_mel.values()
-                [2 * context.start * log_mel.ncols()..log_mel.nrows().min(2 * context.end) * log_mel.ncols()];
+        for (context, kept) in windows(is_wanted.len()).filter(|(_, kept)| is_wanted[kept.clone()].contains(&true)) {
+            let bands = &bands[2 * context.start * MEL_BANDS..bands.len().min(2 * context.end * MEL_BANDS)];
+            let is_given = context.clone().map(|frame| kept.contains(&frame) && is_wanted[frame]).collect_vec();
             let mut pass = Pass::new(self.mapped.weights(), &self.conv1, bands, threads);
             for layer in 0..=deepest {
                 if layer > 0 {
-                    pass.apply_layer(layer - 1);
+                    pass.apply_layer(layer - 1, (layer == deepest).then_some(&is_given));
                 }
-                for (output, _) in outputs.iter_mut().zip(layers).filter(|(_, wanted)| **wanted == layer) {
-                    pass.append_normalised(kept.start - context.start..kept.end - context.start, output);
+                for output in layers.iter().positions(|&wanted| wanted == layer) {
+                    pass.give_normalised(&is_given, &mut |frame, row| give(output, context.start + frame, row));
                 }
             }
         }
-        outputs.into_iter().map(|values| from_values(ENCODER_WIDTH, values)).collect()
     }
 }
 

@@ -37,10 +37,12 @@ impl RowSlices for Array2<f32> {
         self.values_mut().chunks_exact_mut(width)
     }
 
+    #[inline]
     fn values(&self) -> &[f32] {
         self.as_slice().expect(ROW_MAJOR)
     }
 
+    #[inline]
     fn values_mut(&mut self) -> &mut [f32] {
         self.as_slice_mut().expect(ROW_MAJOR)
     }
@@ -53,6 +55,11 @@ pub fn from_rows(rows: usize, width: usize, mut write: impl FnMut(usize, &mut [f
         write(index, row);
     }
     matrix
+}
+
+/// The rows of these indices. `ndarray`'s `select` copies value by value.
+pub fn select_rows(matrix: &Array2<f32>, rows: &[usize]) -> Array2<f32> {
+    from_rows(rows.len(), matrix.ncols(), |at, row| row.copy_from_slice(matrix.row_slice(rows[at])))
 }
 
 /// `values` cut into rows of `width`, which divides their number.

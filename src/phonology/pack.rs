@@ -19,12 +19,14 @@ pub struct PhoneId(pub u16);
 pub struct AttributeId(pub u16);
 
 impl PhoneId {
+    #[inline]
     pub fn index(self) -> usize {
         self.0.into()
     }
 }
 
 impl AttributeId {
+    #[inline]
     pub fn index(self) -> usize {
         self.0.into()
     }
@@ -191,10 +193,12 @@ pub struct Pack {
 
 #[doc(hidden)]
 impl Pack {
+    #[inline]
     pub fn phone(&self, id: PhoneId) -> &Phone {
         &self.phones[id.index()]
     }
 
+    #[inline]
     pub fn attribute(&self, id: AttributeId) -> &Attribute {
         &self.attributes[id.index()]
     }

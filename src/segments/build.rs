@@ -27,7 +27,7 @@ pub struct Measurements {
 }
 
 pub fn segments(pack: &Pack, utterances: &[(&Utterance, Split)], measured: Measurements) -> Result<Segments> {
-    let mut frame = describe(pack, utterances)?;
+    let mut described = describe(pack, utterances)?.into_columns();
     let sources = || (0..utterances.len()).flat_map(|it| repeat_n(it, utterances[it].0.annotations.len()));
     let rejections = || sources().map(|source| measured.rejections.get(source));
     let columns = [
@@ -37,18 +37,24 @@ pub fn segments(pack: &Pack, utterances: &[(&Utterance, Split)], measured: Measu
         text(Column::Rejection, rejections().map(|it| it?.1.as_deref())),
         numbers::<UInt64Type>(Column::Stamp, sources().map(|source| Some(measured.stamps[source]))),
     ];
-    let scores = measured.scores.into_iter();
-    let scores = scores.map(|(name, values)| Float32Chunked::from_vec(name.into(), values).into_column());
-    for column in columns.into_iter().chain(scores) {
-        frame.with_column(column)?;
+    // A frame hashes all its names again for each column that is added, so it gets them at once.
+    for column in columns {
+        match described.iter_mut().find(|it| it.name() == column.name()) {
+            Some(supplied) => *supplied = column,
+            None => described.push(column),
+        }
     }
-    Ok(Segments::new(frame, measured.priors))
+    let scores = measured.scores.into_iter();
+    described.extend(scores.map(|(name, values)| Float32Chunked::from_vec(name.into(), values).into_column()));
+    Ok(Segments::new(DataFrame::new(described[0].len(), described)?, measured.priors))
 }
 
 /// What is known of each phone without listening: the prompt, the labels, and the times that people supplied.
 pub(super) fn describe(pack: &Pack, utterances: &[(&Utterance, Split)]) -> Result<DataFrame> {
+    let (annotations, prompts) = (|| describe_annotations(pack, utterances), || describe_prompts(pack, utterances));
+    // Starting a thread takes longer than one utterance does.
     let (annotations, prompts) =
-        beside(|| describe_annotations(pack, utterances), || describe_prompts(pack, utterances));
+        if utterances.len() > 1 { beside(annotations, prompts) } else { (annotations(), prompts()) };
     let mut columns = [prompts?, annotations?].concat();
     columns.sort_by_key(|column| Column::VARIANTS.iter().position(|it| it.name() == column.name().as_str()));
     Ok(DataFrame::new(columns[0].len(), columns)?)

@@ -134,7 +134,10 @@ pub enum Score<'a> {
 
 impl<'a> Score<'a> {
     pub fn name(self) -> String {
-        self.to_string()
+        // Room for the whole name spares it growing, for hundreds of columns in each utterance.
+        let mut name = String::with_capacity(48);
+        fmt::Write::write_fmt(&mut name, format_args!("{self}")).expect("memory takes every write");
+        name
     }
 
     /// `None` for a describing column, and for a score of a family that articula does not compute.

@@ -8,6 +8,7 @@ use super::schema::Status;
 use super::{Segments, measured};
 use crate::acoustics::align::supplied_span;
 use crate::acoustics::aligner::Aligner;
+use crate::acoustics::frame_scores::FrameScores;
 use crate::acoustics::listener::Listener;
 use crate::acoustics::model::AcousticModel;
 use crate::acoustics::notes::Note;
@@ -15,7 +16,7 @@ use crate::acoustics::phonetics;
 use crate::acoustics::recording_faults::note_faults;
 use crate::acoustics::scores::UtteranceScores;
 use crate::acoustics::units::positional_units;
-use crate::acoustics::wording::{is_open, worded};
+use crate::acoustics::wording::{self, is_open, worded};
 use crate::audio::Span;
 use crate::audio::sound::{self, Sound};
 use crate::corpus::{Recording, Split, Utterance};
@@ -32,6 +33,7 @@ pub struct Scorer {
     pub model: Arc<AcousticModel>,
     aligner: Aligner,
     encoder: Option<PathBuf>,
+    takes_measures: bool,
 }
 
 /// The pretrained networks that read the sound.
@@ -82,7 +84,13 @@ fn part_to_rescore(utterance: &Utterance, scores: &UtteranceScores) -> Option<Sp
 
 impl Scorer {
     pub fn new(pack: Arc<Pack>, model: impl Into<Arc<AcousticModel>>, encoder: Option<&Path>) -> Self {
-        Self { aligner: Aligner::new(&pack), pack, model: model.into(), encoder: encoder.map(Path::to_owned) }
+        let (aligner, encoder) = (Aligner::new(&pack), encoder.map(Path::to_owned));
+        Self { aligner, pack, model: model.into(), encoder, takes_measures: true }
+    }
+
+    /// The phonetic measures may be left out where nothing reads them. No other score depends on them.
+    pub fn measuring(self, takes_measures: bool) -> Self {
+        Self { takes_measures, ..self }
     }
 
     /// Loading them may mean a download.
@@ -119,12 +127,12 @@ impl Scorer {
         let (extractor, includes) = (&encoders.extractor, supplied_span(utterance));
         let mut features = (cached.filter(|features| features.includes == includes))
             .unwrap_or_else(|| extractor.extract_excerpt(&speech_in(&sound.samples, includes), threads));
-        let mut scores = self.score(utterance, units_of, &features);
+        let mut scores = self.score(utterance, units_of, &features, threads);
         if let Some(part) = part_to_rescore(utterance, &scores) {
             let mut speech = speech_in(sound.during(part), None);
             speech.start += part.start;
             let of_part = extractor.extract_excerpt(&speech, threads);
-            let mut alone = self.score(utterance, units_of, &of_part);
+            let mut alone = self.score(utterance, units_of, &of_part, threads);
             if alone.rejection.is_none() {
                 alone.add_surroundings(scores, part);
                 (scores, features) = (alone, of_part);
@@ -137,7 +145,14 @@ impl Scorer {
         }
         scores.notes.extend(Note::extra_speech(&scores.extra_speech));
         note_faults(&self.pack, sound, &mut scores);
-        phonetics::measure(&self.pack, sound, &features, &utterance.annotations, &mut scores.phones);
+        phonetics::measure(
+            &self.pack,
+            sound,
+            &features,
+            &utterance.annotations,
+            &mut scores.phones,
+            self.takes_measures,
+        );
         scores
     }
 
@@ -146,13 +161,19 @@ impl Scorer {
         utterance: &Utterance,
         units_of: fn(&Utterance) -> Vec<Unit>,
         features: &Features,
+        threads: Threads,
     ) -> UtteranceScores {
         let Self { pack, model, aligner, .. } = self;
+        let frames = model.classify(pack, &utterance.speaker, features, threads);
         let score_as = |wording: Option<Vec<usize>>| {
             let said = as_scored(utterance, wording.as_deref());
-            UtteranceScores { wording, ..model.score(pack, aligner, &said, &units_of(&said), features) }
+            UtteranceScores {
+                wording,
+                ..model.score(pack, aligner, &said, &units_of(&said), features, frames.as_ref())
+            }
         };
-        let scores = score_as(is_open(utterance).then(|| model.choose_wording(pack, aligner, utterance, features)));
+        let choose = |frames: &FrameScores| wording::choose(aligner, &frames.states, &utterance.prompt);
+        let scores = score_as(is_open(utterance).then(|| frames.as_ref().map(choose).unwrap_or_default()));
         // Sound that is not the prompt has chosen nothing, so the usual wording is shown.
         let usual = Some(vec![0; utterance.prompt.choices.len()]);
         if Status::of(scores.rejection.as_ref()) == Status::Rejected

@@ -4,5 +4,6 @@ mod channels;
 mod containers;
 mod encoder;
 mod files;
+mod long;
 mod pitch;
 mod tones;

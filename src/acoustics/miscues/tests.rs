@@ -1,11 +1,13 @@
 use itertools::Itertools;
 use ndarray::Array2;
 
+use super::MiscueSearch;
 use crate::acoustics::aligner::Aligner;
+use crate::acoustics::band::Band;
 use crate::acoustics::frame_scores::FrameScores;
 use crate::acoustics::scores::UtteranceScores;
 use crate::corpus::Utterance;
-use crate::phonology::{Lexicon, Pack};
+use crate::phonology::{Lexicon, Pack, Unit};
 
 const PHONE_FRAMES: usize = 5;
 const PROMPT: &str = "big fish swim deep";
@@ -102,4 +104,31 @@ fn a_long_passage_is_aligned_in_pieces_that_leave_no_gap() {
     let durations = scores.phones.iter().map(|phone| phone.times.map_or(0.0, |times| times.1 - times.0));
     assert!(durations.into_iter().all(|seconds| (seconds - 0.1).abs() < 0.002));
     assert!(scores.repeats.is_empty() && scores.extra_speech.is_empty());
+}
+
+#[test]
+fn a_long_reading_has_the_same_slips_within_its_band_as_in_a_full_search() {
+    let (pack, mut random) = (Pack::load("english").unwrap(), fastrand::Rng::with_seed(1));
+    let aligner = Aligner::new(&pack);
+    let mut word = |_| Unit {
+        phones: (0..4).map(|_| random.choice(pack.phone_ids().collect_vec()).unwrap()).collect(),
+        ..Unit::default()
+    };
+    let mut units = (0..200).map(&mut word).collect_vec();
+    // A refrain.
+    units.extend_from_within(20..60);
+    // In order, with a paragraph skipped, with one read twice, and begun late and broken off.
+    for runs in [[0..100, 100..240], [0..30, 110..240], [0..150, 70..240], [42..120, 120..198]] {
+        let phones = runs.into_iter().flatten().flat_map(|unit| &units[unit].phones).collect_vec();
+        let likelihoods =
+            Array2::from_shape_fn((PHONE_FRAMES * phones.len(), aligner.states.count()), |(frame, state)| {
+                let is_said = aligner.states.of(*phones[frame / PHONE_FRAMES]).contains(&state);
+                (if is_said { 0.0 } else { -5.0 }) - 4.0 * random.f32()
+            });
+        let band = Band::of(&aligner.states, &likelihoods, &units).unwrap();
+        assert!(band.0.iter().map(|units| units.len()).sum::<usize>() < band.0.len() * units.len() / 3);
+        let search =
+            MiscueSearch { states: &aligner.states, likelihoods: &likelihoods, units: &units, is_vowel: &|_| false };
+        assert_eq!(search.run_within(&[], Some(&band)), search.run_within(&[], None));
+    }
 }

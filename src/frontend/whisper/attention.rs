@@ -1,8 +1,8 @@
 //! One head of self-attention.
 
 use super::ENCODER_WIDTH;
-use super::int8::{Columns, Panels, QuantizedRows, Write, multiply, pack};
-use super::kernels::{PANEL, PackedLine};
+use super::int8::{Panels, QuantizedRows, multiply, pack, pack_columns};
+use super::kernels::{Columns, PANEL, PackedLine, Write};
 use super::pointwise::{LANES, Row, dispatch};
 
 /// A head is as wide as a panel.
@@ -13,38 +13,37 @@ const QUERIES: usize = 24;
 /// The keys and values of a window's frames, as right factors.
 #[derive(Default)]
 pub struct Head {
-    first_column: usize,
+    index: usize,
     key_lines: Vec<PackedLine>,
     key_columns: Vec<Columns>,
     value_lines: Vec<PackedLine>,
     value_columns: Vec<Columns>,
+    centred: Vec<[f32; PANEL]>,
 }
 
 impl Head {
     pub fn set_keys_and_values(&mut self, head: usize, keys: &[&Row], values: &[&Row]) {
-        self.first_column = head * PANEL;
+        self.index = head;
         let depth = values.len().next_multiple_of(LANES);
         self.key_lines.resize(keys.len().div_ceil(PANEL) * PANEL / 4, PackedLine([0; PANEL]));
         self.value_lines.resize(depth / 4, PackedLine([0; PANEL]));
         self.key_columns.clear();
-        let mut centred = vec![[0.0; PANEL]; depth];
+        self.centred.resize(depth, [0.0; PANEL]);
+        self.centred[values.len()..].fill([0.0; PANEL]);
+        let centred = &mut self.centred;
         dispatch(
             #[inline(always)]
             || {
                 // What all keys share moves every score of a query alike, which softmax ignores.
-                centre(keys, head, &mut centred);
-                for (keys, lines) in centred[..keys.len()].chunks(PANEL).zip(self.key_lines.chunks_mut(PANEL / 4)) {
-                    let mut transposed = [[0.0; PANEL]; PANEL];
-                    for (frame, key) in keys.iter().enumerate() {
-                        transposed.iter_mut().zip(key).for_each(|(row, value)| row[frame] = *value);
-                    }
-                    let mut columns = pack(&transposed, lines);
+                centre(keys, head, centred);
+                for (panel, keys) in centred[..keys.len()].chunks(PANEL).enumerate() {
+                    let mut columns = pack_columns(keys, &mut self.key_lines.as_chunks_mut().0[panel]);
                     columns.bias[keys.len()..].fill(f32::MIN);
                     self.key_columns.push(columns);
                 }
                 // Weights too small for a byte then still bring in the mean value.
-                let mean = centre(values, head, &mut centred);
-                self.value_columns = vec![pack(&centred, &mut self.value_lines)];
+                let mean = centre(values, head, centred);
+                self.value_columns = vec![pack(centred, &mut self.value_lines)];
                 self.value_columns[0].bias = mean;
             },
         );
@@ -62,15 +61,11 @@ impl Head {
                 for queries in queries.chunks_mut(QUERIES) {
                     let rows = 0..queries.len();
                     quantized.reset(rows.end, PANEL);
-                    for (row, query) in queries.iter().enumerate() {
-                        quantized.quantize(row, &query[self.first_column..][..PANEL]);
-                    }
+                    quantized.quantize(0, queries.iter().map(|query| &query.as_chunks::<PANEL>().0[self.index]));
                     multiply(quantized, rows.clone(), keys, scores, stride, Write::Over);
                     quantized.reset(rows.end, depth);
-                    for row in rows.clone() {
-                        quantized.quantize_softmax(row, &mut scores[row * stride..][..depth]);
-                    }
-                    let out = &mut queries.as_flattened_mut()[self.first_column..];
+                    quantized.quantize_softmax(scores, stride);
+                    let out = &mut queries.as_flattened_mut()[self.index * PANEL..];
                     multiply(quantized, rows, values, out, ENCODER_WIDTH, Write::Over);
                 }
             },
@@ -82,13 +77,18 @@ impl Head {
 #[inline(always)]
 fn centre(rows: &[&Row], head: usize, centred: &mut [[f32; PANEL]]) -> [f32; PANEL] {
     let mut mean = [0.0; PANEL];
-    for (copy, row) in centred.iter_mut().zip(rows) {
-        *copy = row.as_chunks().0[head];
-        mean.iter_mut().zip(&*copy).for_each(|(sum, value)| *sum += value);
+    for row in rows {
+        let own: &[f32; PANEL] = &row.as_chunks().0[head];
+        for at in 0..PANEL {
+            mean[at] += own[at];
+        }
     }
     mean.iter_mut().for_each(|sum| *sum /= rows.len() as f32);
-    for copy in &mut centred[..rows.len()] {
-        copy.iter_mut().zip(&mean).for_each(|(value, mean)| *value -= mean);
+    for (row, copy) in centred[..rows.len()].iter_mut().enumerate() {
+        let own: [f32; PANEL] = rows[row].as_chunks().0[head];
+        for at in 0..PANEL {
+            copy[at] = own[at] - mean[at];
+        }
     }
     mean
 }

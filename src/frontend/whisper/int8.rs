@@ -3,8 +3,11 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::kernels::{Kernel, PANEL, PackedLine, TILE_ROWS, Tile};
-use super::pointwise::{ROUNDER, dispatch, exp2, larger, reduce};
+use super::kernels::{Columns, Kernel, Left, Out, PANEL, PackedLine, Panel, TILE_ROWS, Write};
+use super::pointwise::{ROUNDER, exp2, greatest, lane_sums, larger, peak, total};
+
+/// A row or column of zeros has this for its peak.
+const MIN_PEAK: f32 = 1e-20;
 
 static KERNEL: LazyLock<Kernel> = LazyLock::new(|| Kernel::available()[0]);
 
@@ -27,41 +30,57 @@ impl QuantizedRows {
         self.bytes.resize(needed.max(self.bytes.len()), 0);
     }
 
-    #[inline(always)]
-    pub fn quantize(&mut self, row: usize, values: &[f32]) {
-        let scale = larger(reduce(values, f32::abs, larger), 1e-20) / 127.0;
-        let inverse = 1.0 / scale;
-        for (byte, value) in self.bytes[row * self.stride..].iter_mut().zip(values) {
-            *byte = (value * inverse + (ROUNDER + 128.0)).to_bits() as u8;
-        }
-        (self.scales[row], self.zero_point) = (scale, 128);
+    pub fn copy_row(&mut self, from: usize, to: usize) {
+        self.bytes.copy_within(from * self.stride..(from + 1) * self.stride, to * self.stride);
+        self.scales[to] = self.scales[from];
     }
 
-    /// Sets a row to the softmax of base-2 `scores`, which are overwritten.
+    /// Sets the rows from `first` on.
     #[inline(always)]
-    pub fn quantize_softmax(&mut self, row: usize, scores: &mut [f32]) {
-        let best = reduce(scores, |score| score, larger);
-        for (byte, score) in self.bytes[row * self.stride..].iter_mut().zip(&mut *scores) {
-            *score = 255.0 * exp2(*score - best);
-            *byte = (*score + ROUNDER).to_bits() as u8;
+    pub fn quantize<'a, const DEPTH: usize>(
+        &mut self,
+        first: usize,
+        rows: impl Iterator<Item = &'a [f32; DEPTH]> + Clone,
+    ) {
+        for (row, values) in rows.clone().enumerate() {
+            self.scales[first + row] = larger(peak(values), MIN_PEAK) / 127.0;
         }
-        (self.scales[row], self.zero_point) = (1.0 / reduce(scores, |weight| weight, |a, b| a + b), 0);
+        for (row, values) in rows.enumerate() {
+            let (inverse, bytes) = (1.0 / self.scales[first + row], &mut self.bytes[(first + row) * DEPTH..][..DEPTH]);
+            for at in 0..DEPTH {
+                bytes[at] = (values[at] * inverse + (ROUNDER + 128.0)).to_bits() as u8;
+            }
+        }
+        self.zero_point = 128;
     }
-}
 
-/// What turns the integer sums of one panel back into numbers.
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-pub struct Columns {
-    scales: [f32; PANEL],
-    sums: [i32; PANEL],
-    pub bias: [f32; PANEL],
+    /// Sets each row to the softmax of its base-2 `scores`, which lie `stride` apart and are overwritten.
+    #[inline(always)]
+    pub fn quantize_softmax(&mut self, scores: &mut [f32], stride: usize) {
+        let depth = self.stride;
+        for (row, best) in self.scales.iter_mut().enumerate() {
+            *best = greatest(&scores[row * stride..][..depth]);
+        }
+        for (row, &best) in self.scales.iter().enumerate() {
+            for score in &mut scores[row * stride..][..depth] {
+                *score = 255.0 * exp2(*score - best);
+            }
+        }
+        for (row, scale) in self.scales.iter_mut().enumerate() {
+            let (weights, bytes) = (&scores[row * stride..][..depth], &mut self.bytes[row * depth..][..depth]);
+            for at in 0..depth {
+                bytes[at] = (weights[at] + ROUNDER).to_bits() as u8;
+            }
+            *scale = 1.0 / total(&lane_sums(weights, |weight| weight));
+        }
+        self.zero_point = 0;
+    }
 }
 
 /// Rounds one panel of the right factor, four of its rows to a line.
 #[inline(always)]
 pub fn pack(rows: &[[f32; PANEL]], lines: &mut [PackedLine]) -> Columns {
-    let mut peaks = [1e-20; PANEL];
+    let mut peaks = [MIN_PEAK; PANEL];
     for [a, b] in rows.as_chunks().0 {
         for at in 0..PANEL {
             // Bounding the pair's sum too keeps the promise that `PackedLine` makes.
@@ -73,15 +92,49 @@ pub fn pack(rows: &[[f32; PANEL]], lines: &mut [PackedLine]) -> Columns {
     for at in 0..PANEL {
         (columns.scales[at], inverses[at]) = (peaks[at] / 127.0, 127.0 / peaks[at]);
     }
-    for (line, four) in lines.iter_mut().zip(rows.as_chunks::<4>().0) {
-        for (at, inverse) in inverses.iter().enumerate() {
-            let level = |row: usize| (four[row][at] * inverse + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits());
+    for (index, four) in rows.as_chunks::<4>().0.iter().enumerate() {
+        let line = &mut lines[index];
+        for at in 0..PANEL {
+            let level = |row: usize| level(four[row][at], inverses[at]);
             let (a, b, c, d) = (level(0), level(1), level(2), level(3));
             line.0[at] = (a & 255) | ((b & 255) << 8) | ((c & 255) << 16) | (d << 24);
             columns.sums[at] += a as i32 + b as i32 + c as i32 + d as i32;
         }
     }
     columns
+}
+
+/// As [`pack`], from up to a panel of columns. The others are zeros.
+#[inline(always)]
+pub fn pack_columns(values: &[[f32; PANEL]], lines: &mut [PackedLine; PANEL / 4]) -> Columns {
+    let mut columns = Columns { scales: [MIN_PEAK; PANEL], sums: [0; PANEL], bias: [0.0; PANEL] };
+    for (at, column) in values.iter().enumerate() {
+        let mut pairs = [0.0; PANEL / 2];
+        for pair in 0..PANEL / 2 {
+            pairs[pair] = column[2 * pair] + column[2 * pair + 1];
+        }
+        columns.scales[at] = larger(larger(peak(column), peak(&pairs)), MIN_PEAK);
+    }
+    lines.fill(PackedLine([0; PANEL]));
+    for (at, column) in values.iter().enumerate() {
+        let (inverse, mut bytes, mut sum) = (127.0 / columns.scales[at], [0; PANEL], 0);
+        for row in 0..PANEL {
+            let level = level(column[row], inverse);
+            (bytes[row], sum) = (level as u8, sum + level as i32);
+        }
+        columns.sums[at] = sum;
+        for (line, word) in std::hint::black_box(&bytes).as_chunks().0.iter().enumerate() {
+            lines[line].0[at] = u32::from_le_bytes(*word);
+        }
+    }
+    columns.scales.iter_mut().for_each(|peak| *peak /= 127.0);
+    columns
+}
+
+/// The nearest whole number, in two's complement.
+#[inline(always)]
+fn level(value: f32, inverse_scale: f32) -> u32 {
+    (value * inverse_scale + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits())
 }
 
 /// The right factor: panel after panel, each with the same number of lines.
@@ -91,41 +144,22 @@ pub struct Panels<'a> {
     pub columns: &'a [Columns],
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Write {
-    Over,
-    Add,
-}
-
 /// Writes `left[rows] · right + bias` to rows of `out` that are `stride` apart.
 pub fn multiply(left: &QuantizedRows, rows: Range<usize>, right: Panels, out: &mut [f32], stride: usize, write: Write) {
-    let kernel = *KERNEL;
+    if rows.is_empty() {
+        return;
+    }
     let depth = right.lines.len() / right.columns.len();
-    dispatch(
-        #[inline(always)]
-        || {
-            let mut tile = Tile([[0; PANEL]; TILE_ROWS]);
-            for (panel, (lines, columns)) in right.lines.chunks_exact(depth).zip(right.columns).enumerate() {
-                let Columns { scales, sums: mut offsets, bias } = *columns;
-                offsets.iter_mut().for_each(|sum| *sum *= kernel.zero_point - left.zero_point);
-                for first in rows.clone().step_by(TILE_ROWS) {
-                    kernel.multiply(&left.bytes[first * left.stride..], left.stride, lines, &mut tile);
-                    for (row, sums) in (first..rows.end).zip(&tile.0) {
-                        let scale = left.scales[row];
-                        let mut values = [0.0; PANEL];
-                        for at in 0..PANEL {
-                            values[at] = (sums[at] + offsets[at]) as f32 * scales[at] * scale + bias[at];
-                        }
-                        let out = &mut out[(row - rows.start) * stride + panel * PANEL..][..PANEL];
-                        if write == Write::Add {
-                            values.iter_mut().zip(&*out).for_each(|(value, before)| *value += before);
-                        }
-                        out.copy_from_slice(&values);
-                    }
-                }
-            }
-        },
-    );
+    let (bytes, scales) = (&left.bytes[rows.start * left.stride..], &left.scales[rows]);
+    let left = Left { bytes, stride: left.stride, scales, zero_point: left.zero_point };
+    for (panel, columns) in right.columns.iter().enumerate() {
+        let (lines, later) = right.lines[panel * depth..].split_at(depth);
+        KERNEL.multiply(
+            left,
+            Panel { lines, columns, later },
+            Out { values: &mut out[panel * PANEL..], stride, write },
+        );
+    }
 }
 
 #[cfg(test)]
@@ -146,7 +180,7 @@ mod tests {
 
         let mut quantized = QuantizedRows::default();
         quantized.reset(7, 32);
-        left.iter().enumerate().for_each(|(row, values)| quantized.quantize(row, values));
+        quantized.quantize(0, left.iter());
         let mut out = vec![0.0; 7 * PANEL];
         multiply(&quantized, 0..7, Panels { lines: &lines, columns: &[columns] }, &mut out, PANEL, Write::Over);
         for (at, found) in out.iter().enumerate() {

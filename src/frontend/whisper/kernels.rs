@@ -2,6 +2,8 @@
 
 pub const TILE_ROWS: usize = 6;
 pub const PANEL: usize = 64;
+/// With each block, so many lines of the next panel are fetched.
+const PREFETCHED_LINES: usize = 8;
 
 /// Four consecutive rows of a panel of the right factor: for each column, its four signed bytes in one word.
 ///
@@ -11,15 +13,52 @@ pub const PANEL: usize = 64;
 #[repr(C, align(64))]
 pub struct PackedLine(pub [u32; PANEL]);
 
+/// What turns the integer sums of one panel back into numbers.
+#[derive(Clone, Copy)]
 #[repr(C, align(64))]
-pub struct Tile(pub [[i32; PANEL]; TILE_ROWS]);
+pub struct Columns {
+    pub scales: [f32; PANEL],
+    pub sums: [i32; PANEL],
+    pub bias: [f32; PANEL],
+}
+
+/// Rows of unsigned bytes, `stride` apart, as many as there are scales. More bytes fill the last tile.
+#[derive(Clone, Copy)]
+pub struct Left<'a> {
+    pub bytes: &'a [u8],
+    pub stride: usize,
+    pub scales: &'a [f32],
+    /// The byte that stands for 0.
+    pub zero_point: i32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Panel<'a> {
+    pub lines: &'a [PackedLine],
+    pub columns: &'a Columns,
+    /// The lines that are multiplied next, which are fetched meanwhile.
+    pub later: &'a [PackedLine],
+}
+
+/// Rows of a panel's width, `stride` apart.
+pub struct Out<'a> {
+    pub values: &'a mut [f32],
+    pub stride: usize,
+    pub write: Write,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Write {
+    Over,
+    Add,
+}
 
 /// Only [`Kernel::available`] makes one, so the processor can run it.
 #[derive(Clone, Copy)]
 pub struct Kernel {
     /// What the kernel subtracts from each byte of the left factor.
-    pub zero_point: i32,
-    run: unsafe fn(left: *const u8, stride: usize, right: &[PackedLine], tile: &mut Tile),
+    zero_point: i32,
+    run: unsafe fn(Left, Panel, Out, zero_point: i32),
 }
 
 impl Kernel {
@@ -45,45 +84,92 @@ impl Kernel {
         special.into_iter().flatten().chain([Self { zero_point: 0, run: portable }]).collect()
     }
 
-    /// Multiplies [`TILE_ROWS`] rows of unsigned bytes, `stride` apart, by one panel.
-    #[inline(always)]
-    pub fn multiply(self, left: &[u8], stride: usize, right: &[PackedLine], tile: &mut Tile) {
-        assert!(left.len() >= (TILE_ROWS - 1) * stride + 4 * right.len());
-        // SAFETY: the kernel reads no further than was just checked, and its instructions are available.
-        unsafe { (self.run)(left.as_ptr(), stride, right, tile) }
+    /// Writes `left · right + bias`. There is at least one row.
+    #[inline]
+    pub fn multiply(self, left: Left, right: Panel, out: Out) {
+        let rows = left.scales.len();
+        assert!(rows > 0 && out.values.len() >= (rows - 1) * out.stride + PANEL);
+        assert!(left.bytes.len() >= (rows.next_multiple_of(TILE_ROWS) - 1) * left.stride + 4 * right.lines.len());
+        // SAFETY: the kernel goes no further than was just checked, and its instructions are available.
+        unsafe { (self.run)(left, right, out, self.zero_point) }
     }
 }
 
-/// Covers a tile with blocks of `rows` × `vectors` sums, which stay in registers all the way down the panel.
+/// Covers a panel with blocks of `rows` × `vectors` sums, which stay in registers all the way down it.
 macro_rules! kernel {
     ($(#[$features:meta])? $name:ident, $rows:literal x $vectors:literal of $vector:ty, $spread:expr, $add_products:expr) => {
         $(#[$features])?
-        pub unsafe fn $name(left: *const u8, stride: usize, right: &[PackedLine], tile: &mut Tile) {
+        pub unsafe fn $name(left: Left, right: Panel, out: Out, zero_point: i32) {
             type Sums = [$vector; $vectors];
-            for first_column in (0..PANEL).step_by(size_of::<Sums>() / 4) {
-                for first_row in (0..TILE_ROWS).step_by($rows) {
-                    // SAFETY: blocks divide the tile evenly, lines and tiles are aligned for any vector, and the caller
-                    // vouches for `left`.
-                    unsafe {
-                        let mut sums: [Sums; $rows] = std::mem::zeroed();
-                        for (depth, line) in right.iter().enumerate() {
-                            let weights = line.0.as_ptr().add(first_column).cast::<Sums>().read();
-                            for (row, sums) in sums.iter_mut().enumerate() {
-                                let word = left.add((first_row + row) * stride + 4 * depth).cast::<i32>();
-                                let quantized = $spread(word.read_unaligned());
-                                for vector in 0..$vectors {
-                                    sums[vector] = $add_products(sums[vector], quantized, weights[vector]);
-                                }
+            const WIDTH: usize = size_of::<Sums>() / 4;
+            let mut offsets = right.columns.sums;
+            for offset in &mut offsets {
+                *offset *= zero_point - left.zero_point;
+            }
+            let rows = left.scales.len();
+            let mut later = right.later[..right.lines.len().min(right.later.len())].chunks(PREFETCHED_LINES);
+            for block in 0..rows.div_ceil($rows) * (PANEL / WIDTH) {
+                let (first_row, first_column) = (block / (PANEL / WIDTH) * $rows, block % (PANEL / WIDTH) * WIDTH);
+                prefetch(later.next().unwrap_or_default());
+                // SAFETY: blocks divide a tile evenly, lines are aligned for any vector, and the caller vouches for
+                // `left` and `out`.
+                unsafe {
+                    let mut sums = [offsets.as_ptr().add(first_column).cast::<Sums>().read_unaligned(); $rows];
+                    for (depth, line) in right.lines.iter().enumerate() {
+                        let weights = line.0.as_ptr().add(first_column).cast::<Sums>().read();
+                        for (row, sums) in sums.iter_mut().enumerate() {
+                            let word = left.bytes.as_ptr().add((first_row + row) * left.stride + 4 * depth);
+                            let quantized = $spread(word.cast::<i32>().read_unaligned());
+                            for vector in 0..$vectors {
+                                sums[vector] = $add_products(sums[vector], quantized, weights[vector]);
                             }
                         }
-                        for (row, sums) in sums.into_iter().enumerate() {
-                            tile.0[first_row + row].as_mut_ptr().add(first_column).cast::<Sums>().write(sums);
+                    }
+                    let sums: [[i32; WIDTH]; $rows] = std::mem::transmute_copy(&sums);
+                    for row in 0..$rows {
+                        if first_row + row < rows {
+                            let values = out.values.as_mut_ptr().add((first_row + row) * out.stride + first_column);
+                            let scale = left.scales[first_row + row];
+                            finish(sums[row], scale, right.columns, first_column, &mut *values.cast(), out.write);
                         }
                     }
                 }
             }
         }
     };
+}
+
+/// Turns one row of a block's sums into numbers.
+#[inline(always)]
+fn finish<const WIDTH: usize>(
+    sums: [i32; WIDTH],
+    scale: f32,
+    columns: &Columns,
+    first: usize,
+    out: &mut [f32; WIDTH],
+    write: Write,
+) {
+    let (scales, bias) = (&columns.scales[first..][..WIDTH], &columns.bias[first..][..WIDTH]);
+    let mut values = [0.0; WIDTH];
+    for at in 0..WIDTH {
+        values[at] = sums[at] as f32 * scales[at] * scale + bias[at];
+    }
+    if write == Write::Add {
+        for at in 0..WIDTH {
+            values[at] += out[at];
+        }
+    }
+    *out = values;
+}
+
+/// Starts to bring lines into the core's second cache.
+#[inline(always)]
+fn prefetch(_lines: &[PackedLine]) {
+    #[cfg(target_arch = "x86_64")]
+    for words in _lines.iter().flat_map(|line| line.0.as_chunks::<16>().0) {
+        // SAFETY: every x86-64 processor has the instruction, and it reads nothing.
+        unsafe { std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(words.as_ptr().cast()) }
+    }
 }
 
 kernel!(portable, 1 x 64 of i32, i32::to_le_bytes, |sum: i32, quantized: [u8; 4], weights: i32| {
@@ -94,7 +180,7 @@ kernel!(portable, 1 x 64 of i32, i32::to_le_bytes, |sum: i32, quantized: [u8; 4]
 mod x86 {
     use std::arch::x86_64::*;
 
-    use super::{PANEL, PackedLine, TILE_ROWS, Tile};
+    use super::{Left, Out, PANEL, PREFETCHED_LINES, Panel, finish, prefetch};
 
     kernel!(#[target_feature(enable = "avx512f,avx512vnni")] avx512_vnni, 6 x 4 of __m512i,
         _mm512_set1_epi32, _mm512_dpbusd_epi32);
@@ -109,7 +195,7 @@ mod x86 {
 mod arm {
     use std::arch::aarch64::*;
 
-    use super::{PANEL, PackedLine, TILE_ROWS, Tile};
+    use super::{Left, Out, PANEL, PREFETCHED_LINES, Panel, finish, prefetch};
 
     /// Arm multiplies signed by signed bytes, so 128 is taken from each.
     #[inline]
@@ -146,13 +232,20 @@ mod tests {
         let word = |line: usize, column| u32::from_le_bytes([0, 1, 2, 3].map(|at| weight(4 * line + at, column) as u8));
         let right: Vec<PackedLine> =
             (0..DEPTH / 4).map(|line| PackedLine(std::array::from_fn(|at| word(line, at)))).collect();
+        let sums = std::array::from_fn(|column| (0..DEPTH).map(|depth| i32::from(weight(depth, column))).sum());
+        let columns = Columns { scales: [1.0; PANEL], sums, bias: [0.0; PANEL] };
         for (rank, kernel) in Kernel::available().into_iter().enumerate() {
-            let mut tile = Tile([[7; PANEL]; TILE_ROWS]);
-            kernel.multiply(&left, STRIDE, &right, &mut tile);
-            for (row, sums) in tile.0.iter().enumerate() {
-                let level = |depth| i32::from(left[row * STRIDE + depth]) - kernel.zero_point;
-                let expected =
-                    |column| (0..DEPTH).map(|depth| level(depth) * i32::from(weight(depth, column))).sum::<i32>();
+            // One row short of a tile, which must stay as it is.
+            let mut values = [[7.0; PANEL]; TILE_ROWS];
+            let rows = Left { bytes: &left, stride: STRIDE, scales: &[1.0; TILE_ROWS - 1], zero_point: 3 };
+            let out = Out { values: values.as_flattened_mut(), stride: PANEL, write: Write::Over };
+            kernel.multiply(rows, Panel { lines: &right, columns: &columns, later: &right }, out);
+            assert_eq!(values[TILE_ROWS - 1], [7.0; PANEL]);
+            for (row, sums) in values[..TILE_ROWS - 1].iter().enumerate() {
+                let level = |depth| i32::from(left[row * STRIDE + depth]) - rows.zero_point;
+                let expected = |column| {
+                    (0..DEPTH).map(|depth| level(depth) * i32::from(weight(depth, column))).sum::<i32>() as f32
+                };
                 assert_eq!(*sums, std::array::from_fn(expected), "kernel {rank}");
             }
         }

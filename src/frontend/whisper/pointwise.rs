@@ -2,12 +2,17 @@
 //!
 //! Plain loops that the compiler turns into vector instructions inside [`dispatch`]. Sums run over a fixed
 //! number of lanes and nothing is fused, so every processor rounds alike.
+//!
+//! A long chain of steps that wait for each other leaves the processor idle. So a function takes one short step over a
+//! whole row, or over a [`GROUP`] of rows, before the next.
 
 use super::ENCODER_WIDTH;
 
 pub type Row = [f32; ENCODER_WIDTH];
 
 pub const LANES: usize = 16;
+/// So many rows go through each step together.
+pub const GROUP: usize = 4;
 /// Adding this rounds to a whole number and leaves it in the lowest bits.
 pub const ROUNDER: f32 = 12_582_912.0;
 
@@ -27,36 +32,67 @@ pub fn larger(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }
 }
 
-/// Combines `term` of each value. The number of values is a multiple of [`LANES`].
 #[inline(always)]
-pub fn reduce(values: &[f32], term: impl Fn(f32) -> f32, combine: impl Fn(f32, f32) -> f32) -> f32 {
-    let chunks = values.as_chunks::<LANES>().0;
-    let mut lanes = [0.0; LANES];
-    for lane in 0..LANES {
-        lanes[lane] = term(chunks[0][lane]);
-    }
-    for chunk in &chunks[1..] {
-        for lane in 0..LANES {
-            lanes[lane] = combine(lanes[lane], term(chunk[lane]));
-        }
-    }
-    // Seeing the last steps, the compiler would narrow the loop above to their width.
-    let mut lanes = std::hint::black_box(lanes);
-    for half in [8, 4, 2, 1] {
-        for lane in 0..half {
-            lanes[lane] = combine(lanes[lane], lanes[lane + half]);
-        }
-    }
-    lanes[0]
+fn smaller(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
 }
 
+/// The greatest size among the values. Sizes are ordered as their bits are, and integers compare in any order.
 #[inline(always)]
-pub fn normalise(row: &mut Row) {
-    let mean = reduce(row, |value| value, |a, b| a + b) / ENCODER_WIDTH as f32;
-    let variance = reduce(row, |value| (value - mean) * (value - mean), |a, b| a + b) / ENCODER_WIDTH as f32;
-    let scale = 1.0 / (variance + 1e-5).sqrt();
-    for value in row {
-        *value = (*value - mean) * scale;
+pub fn peak(values: &[f32]) -> f32 {
+    let mut bits = 0;
+    for value in values {
+        bits = value.abs().to_bits().max(bits);
+    }
+    f32::from_bits(bits)
+}
+
+/// The greatest value, by way of integers in the same order.
+#[inline(always)]
+pub fn greatest(values: &[f32]) -> f32 {
+    let reflect = |bits: i32| bits ^ ((bits >> 31) & i32::MAX);
+    let mut best = i32::MIN;
+    for value in values {
+        best = reflect(value.to_bits().cast_signed()).max(best);
+    }
+    f32::from_bits(reflect(best).cast_unsigned())
+}
+
+/// Sums `term` of each value, lane by lane. The number of values is a multiple of [`LANES`].
+#[inline(always)]
+pub fn lane_sums(values: &[f32], term: impl Fn(f32) -> f32) -> [f32; LANES] {
+    let mut lanes = [0.0; LANES];
+    for chunk in values.as_chunks::<LANES>().0 {
+        for lane in 0..LANES {
+            lanes[lane] += term(chunk[lane]);
+        }
+    }
+    lanes
+}
+
+/// Seeing these steps, the compiler would narrow the loop that made the lanes to their width.
+#[inline(never)]
+pub fn total(lanes: &[f32; LANES]) -> f32 {
+    let four = |at: usize| (lanes[at] + lanes[at + 8]) + (lanes[at + 4] + lanes[at + 12]);
+    (four(0) + four(2)) + (four(1) + four(3))
+}
+
+/// Up to [`GROUP`] rows, each less its mean and over its deviation.
+#[inline(always)]
+pub fn normalise(rows: &[Row], out: &mut [Row]) {
+    let (mut means, mut scales) = ([0.0; GROUP], [0.0; GROUP]);
+    for row in 0..rows.len() {
+        means[row] = total(&lane_sums(&rows[row], |value| value)) / ENCODER_WIDTH as f32;
+    }
+    for row in 0..rows.len() {
+        let squares = lane_sums(&rows[row], |value| (value - means[row]) * (value - means[row]));
+        scales[row] = 1.0 / (total(&squares) / ENCODER_WIDTH as f32 + 1e-5).sqrt();
+    }
+    for row in 0..rows.len() {
+        let (values, out) = (&rows[row], &mut out[row]);
+        for at in 0..ENCODER_WIDTH {
+            out[at] = (values[at] - means[row]) * scales[row];
+        }
     }
 }
 
@@ -72,11 +108,24 @@ pub fn exp2(power: f32) -> f32 {
 
 /// x·Φ(x) to 3e-5, with the logit of Φ as a polynomial.
 #[inline(always)]
-pub fn gelu(row: &mut Row) {
-    for value in row {
-        let x = -larger(-larger(*value, -8.0), -8.0);
+pub fn gelu(row: &Row, out: &mut Row) {
+    for at in 0..ENCODER_WIDTH {
+        let x = smaller(larger(row[at], -8.0), 8.0);
         let square = x * x;
-        *value /= 1.0 + exp2(x * ((0.001_014_364 * square - 0.106_776_37) * square - 2.301_120_5));
+        out[at] = x * ((0.001_014_364 * square - 0.106_776_37) * square - 2.301_120_5);
+    }
+    for power in out.iter_mut() {
+        *power = exp2(*power);
+    }
+    for at in 0..ENCODER_WIDTH {
+        out[at] = row[at] / (1.0 + out[at]);
+    }
+}
+
+#[inline(always)]
+pub fn scale(row: &mut Row, factors: &Row) {
+    for at in 0..ENCODER_WIDTH {
+        row[at] *= factors[at];
     }
 }
 
@@ -89,9 +138,9 @@ pub const ROTATION_GAIN: f32 = 32.0;
 pub fn rotate(row: &mut Row) {
     butterflies::<16>(row);
     butterflies::<64>(row);
-    let (low, high) = row.split_at_mut(ENCODER_WIDTH / 2);
-    for (a, b) in low.iter_mut().zip(high) {
-        (*a, *b) = (*a + *b, *a - *b);
+    for low in 0..ENCODER_WIDTH / 2 {
+        let high = low + ENCODER_WIDTH / 2;
+        (row[low], row[high]) = (row[low] + row[high], row[low] - row[high]);
     }
 }
 
@@ -115,8 +164,8 @@ mod tests {
         let table =
             [(-30.0, 0.0), (-3.0, 0.001_35), (-1.0, 0.158_655), (0.5, 0.691_462), (2.0, 0.977_25), (900.0, 1.0)];
         for (x, probability) in table {
-            let mut row = [x; ENCODER_WIDTH];
-            gelu(&mut row);
+            let mut row = [0.0; ENCODER_WIDTH];
+            gelu(&[x; ENCODER_WIDTH], &mut row);
             assert!((row[0] - x * probability).abs() < 4e-5, "{x}: {}", row[0]);
         }
     }
@@ -131,6 +180,6 @@ mod tests {
         rotate(&mut a);
         rotate(&mut b);
         assert!((dot(&a, &b) / ROTATION_GAIN - before).abs() < 1e-3);
-        assert!(reduce(&a, f32::abs, larger) / ROTATION_GAIN.sqrt() < 20.0);
+        assert!(peak(&a) / ROTATION_GAIN.sqrt() < 20.0);
     }
 }

@@ -4,8 +4,8 @@ use half::f16;
 use safetensors::{Dtype, SafeTensors};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::int8::{Columns, Panels, pack};
-use super::kernels::{PANEL, PackedLine};
+use super::int8::{Panels, pack};
+use super::kernels::{Columns, PANEL, PackedLine};
 use super::pointwise::{ROTATION_GAIN, Row, butterflies, rotate};
 use super::tuning::Tuning;
 use super::{ENCODER_LAYERS, ENCODER_WIDTH as WIDTH, POSITIONS};

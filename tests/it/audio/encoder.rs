@@ -59,6 +59,22 @@ fn the_encoder_is_close_to_pytorchs_and_the_same_on_any_number_of_threads() {
 }
 
 #[test]
+fn a_frame_is_the_same_whichever_others_are_wanted() {
+    let Some(bands) = speech() else { return };
+    let encoder = Encoder::load(None, 2, &Silent).unwrap();
+    let all = encoder.encode(&bands, &[1, 2], Threads::One);
+    let choices: [fn(usize) -> bool; 3] = [|frame| frame % 7 < 3, |frame| frame == 200, |_| false];
+    for is_wanted in choices.map(|choice| (0..272).map(choice).collect::<Vec<_>>()) {
+        let mut given = 0;
+        encoder.encode_wanted(bands.values(), &[1, 2], &is_wanted, Threads::All, &mut |output, frame, row| {
+            assert!(is_wanted[frame] && row == all[output].row_slice(frame));
+            given += 1;
+        });
+        assert_eq!(given, 2 * is_wanted.iter().filter(|&&it| it).count());
+    }
+}
+
+#[test]
 fn the_windows_of_a_long_recording_attend_to_their_context_and_join_without_a_shift() {
     let Some(bands) = speech() else { return };
     let encoder = Encoder::load(None, 1, &Silent).unwrap();

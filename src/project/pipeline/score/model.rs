@@ -19,14 +19,17 @@ use crate::corpus::{Corpus, Recording, Split, Utterance};
 use crate::error::{Fault, counted};
 use crate::frontend::FrontEndConfig;
 use crate::frontend::features::{FRAME_SECONDS, FeatureExtractor};
+use crate::frontend::spill::Spill;
 use crate::progress::Progress;
 use crate::project::pipeline::lender;
 use crate::project::{Project, files};
 use crate::segments::scorer::load;
 use crate::{Error, Result, storage};
 
-/// Fitting holds its features in memory, so it stops reading at this much sound, divided by the layers it keeps.
+/// Fitting holds all its features, so it stops reading at this much sound, divided by the layers it keeps.
 const MAX_HOURS: f64 = 6.0;
+/// So many bytes of them stay in memory, and the rest go to a temporary file.
+const MAX_HELD_BYTES: usize = 512 << 20;
 /// With fewer training phones or speakers, the pretrained model is better than a new one.
 const MIN_PHONES: usize = 20_000;
 const MIN_SPEAKERS: usize = 10;
@@ -194,13 +197,14 @@ fn fit_new(
     let edited = (settings.refits > 0).then(|| project.corpus()).transpose()?;
     let utterances = edited.as_ref().map_or(readable, |edited| self::readable(project, edited));
     let extractor = FeatureExtractor::new(&front_end(project, settings)?, settings.encoder.as_deref(), progress)?;
-    let extracted = extract_features(project, utterances, &extractor, progress)?;
+    let spill = Spill::new(MAX_HELD_BYTES);
+    let extracted = extract_features(project, utterances, &extractor, &spill, progress)?;
     if extracted.is_empty() {
         let fault = Fault::new("no recording of a training speaker can be read").in_file(project.root());
         let remedy = "add training speakers, or use --model-from pretrained";
         return Err(Error::InsufficientData(fault.fix(remedy)));
     }
-    let (model, fitted) = fit(project.pack(), &extractor, extracted, project.seed()?, progress)?;
+    let (model, fitted) = fit(project.pack(), &extractor, extracted, &spill, project.seed()?, progress)?;
     let merging = model.mergers.iter().map(|merger| (&merger.pattern, &merger.speaker)).unique().counts_by(|it| it.0);
     if !merging.is_empty() {
         let commonest = merging.into_iter().sorted_by_key(|&(pattern, speakers)| (Reverse(speakers), pattern)).take(3);
@@ -219,6 +223,7 @@ fn extract_features<'a>(
     project: &Project,
     utterances: Vec<&'a Utterance>,
     extractor: &FeatureExtractor,
+    spill: &Arc<Spill>,
     progress: &dyn Progress,
 ) -> Result<Vec<UtteranceFeatures<'a>>> {
     let mut turns: HashMap<&str, usize> = HashMap::new();
@@ -235,7 +240,7 @@ fn extract_features<'a>(
         let read = |&(_, utterance): &(usize, &'a Utterance)| {
             // Scoring names the recordings that cannot be read.
             let sound = load(project.root(), utterance).ok().filter(|sound| sound.seconds() >= FRAME_SECONDS);
-            let read = sound.map(|sound| UtteranceFeatures::new(utterance, extractor, &sound.samples));
+            let read = sound.map(|sound| UtteranceFeatures::new(utterance, extractor, &sound.samples, spill));
             progress.advance(utterance.annotations.len() as u64).map(|()| read)
         };
         for read in batch.par_iter().with_max_len(1).map(read).collect::<Result<Vec<_>>>()?.into_iter().flatten() {

@@ -110,6 +110,7 @@ struct Worker<'a> {
 impl Worker<'_> {
     fn score(&self, utterance: &Utterance, cached: Option<Features>) -> Result<UtteranceScores> {
         let done = work(utterance, cached.is_some());
+        let cached = cached.and_then(Features::recalled);
         let scores = match self.recordings.load(utterance) {
             Ok(sound) => {
                 self.scorer.score_cached(utterance, positional_units, &sound, cached, &self.encoders, Threads::One)

@@ -3,54 +3,49 @@
 //! Most of the list is only counted, a block at a time. The class weights at a block's two ends bound what any cut
 //! inside it can save, and only blocks that could hold the winner are visited row by row.
 
-use super::list::Entry;
-use super::math::{TOLERANCE, Weighting, at_least};
+use std::f64::consts::{E, LOG2_E};
+
+use pulp::Arch;
+
+use super::entry::{Entry, Pattern};
+use super::math::{TOLERANCE, Weighting, at_least, ratio};
+use super::order::has_gap;
+use super::params::C45ValidParams;
+use super::select::Candidate;
 use super::subset::Subset;
-use super::table::{Key, has_gap};
+use super::table::{Column, Sample};
+use super::tree::Test;
 
 /// Covers the rounding by which a block's bound may fall short of a cut inside it, in bits.
-const ROUNDING: f64 = 1e-7;
+const ROUNDING: f64 = 1e-3;
 
 /// J48 asks each side of a cut for this share of the known weight per class, within `-M` and the next number.
 const MIN_SIDE_SHARE: f64 = 0.1;
 const MAX_MIN_SIDE: f64 = 25.0;
 /// Blocks of about the root of a list's length balance counting against visiting. This affects only speed.
 const MIN_BLOCK: usize = 16;
-const MAX_BLOCK: usize = 256;
-
-pub struct Cut {
-    /// The values on either side.
-    pub neighbours: (f64, f64),
-    /// The weights on either side.
-    pub sides: [f64; 2],
-    /// After the MDL correction.
-    pub gain: f64,
-}
+const MAX_BLOCK: usize = 128;
+/// Gaps are looked for and confirmed in runs of this many entries.
+const GAP_RUN: usize = 32;
 
 /// What the scans of one node's columns have in common, and their scratch space.
 pub struct CutScanner<'a, S: Weighting> {
+    arch: Arch,
     weighting: S,
     subset: &'a Subset<'a>,
+    sample: &'a Sample<'a>,
+    params: &'a C45ValidParams,
     class_bits: u32,
     weight: f64,
-    min_leaf: f64,
-    declared_classes: usize,
-    mdl_correction: bool,
     /// Class weights among the rows whose value is known.
     known: Vec<S::Amount>,
     /// Class weights left of each block's start, and of the last one's end.
     boundaries: Vec<S::Amount>,
-    /// The bits of the left and the right side at each boundary.
-    costs: Vec<[f64; 2]>,
+    /// No cut in a block saves more bits than this.
+    ceilings: Vec<f64>,
     left: Vec<S::Amount>,
+    /// For each class, n·log n of its weight on the left plus that of its weight on the right.
     terms: Vec<f64>,
-}
-
-/// One column at the node.
-pub struct SortedColumn<'a> {
-    pub list: &'a [Entry],
-    pub values: &'a [f64],
-    pub crowded: Option<(Key, Key)>,
 }
 
 /// The cuts after entries `first..end`, in runs of `length`.
@@ -62,8 +57,15 @@ struct Blocks {
 }
 
 impl Blocks {
-    fn iter(self) -> impl Iterator<Item = (usize, usize)> {
-        (self.first..self.end).step_by(self.length).map(move |start| (start, self.end.min(start + self.length)))
+    #[inline]
+    fn count(self) -> usize {
+        (self.end - self.first).div_ceil(self.length)
+    }
+
+    #[inline]
+    fn get(self, block: usize) -> (usize, usize) {
+        let start = self.first + block * self.length;
+        (start, self.end.min(start + self.length))
     }
 }
 
@@ -80,10 +82,12 @@ struct BestCut {
 }
 
 impl BestCut {
+    #[inline]
     fn above(floor: f64, tolerance: f64) -> Self {
         Self { to_beat: floor.max(tolerance), tolerance, is_certain: floor <= tolerance, cut: None }
     }
 
+    #[inline]
     fn offer(&mut self, at: usize, left: f64, saving: f64) {
         self.is_certain |= saving > self.to_beat + self.tolerance;
         self.to_beat = saving;
@@ -95,225 +99,226 @@ impl BestCut {
 }
 
 impl<'a, S: Weighting> CutScanner<'a, S> {
-    pub fn new(
-        weighting: S,
-        subset: &'a Subset<'a>,
-        min_leaf: f64,
-        declared_classes: usize,
-        mdl_correction: bool,
-    ) -> Self {
+    pub fn new(arch: Arch, weighting: S, subset: &'a Subset, sample: &'a Sample, params: &'a C45ValidParams) -> Self {
+        let classes = subset.counts.len();
         Self {
+            arch,
             weighting,
             subset,
-            class_bits: subset.class_bits(),
+            sample,
+            params,
+            class_bits: sample.classes.bits(),
             weight: subset.weight(),
-            min_leaf,
-            declared_classes,
-            mdl_correction,
-            known: Vec::new(),
+            known: vec![S::Amount::default(); classes],
             boundaries: Vec::new(),
-            costs: Vec::new(),
-            left: Vec::new(),
-            terms: Vec::new(),
+            ceilings: Vec::new(),
+            left: vec![S::Amount::default(); classes],
+            terms: vec![0.0; classes],
         }
     }
 
-    pub fn best_cut(&mut self, column: &SortedColumn) -> Option<Cut> {
-        // What is inlined here is compiled for the processor's vector instructions too.
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || self.scan(column),
-        )
-    }
-
+    /// Its threshold lies halfway between its neighbours.
     #[inline(always)]
-    fn scan(&mut self, column: &SortedColumn) -> Option<Cut> {
-        let list = column.list;
-        if list.is_empty() {
-            return None;
-        }
+    pub fn best_cut(&mut self, place: usize, list: &mut [Entry]) -> Option<Candidate> {
+        let (column, classes) = (&self.sample.table.columns()[place], self.known.len());
         self.weigh_known(list);
-        let known: f64 = self.known.iter().copied().sum::<S::Amount>().into();
-        let (first, end) = self.allowed(list, known)?;
-        let cuts = self.count_cuts(column, &list[first..=end]);
-        if cuts == 0 {
-            return None;
-        }
-        let penalty = if self.mdl_correction { f64::from(cuts).log2() } else { 0.0 };
+        let known: S::Amount = self.known.iter().copied().sum();
+        let (first, end) = self.allowed(list, known.into())?;
+        // Only a cut that pays for the sure gaps makes it worth while to look at the others.
+        let least_penalty = self.penalty(&list[first..=end]);
         let whole = self.weighting.bits(self.known.iter().copied());
-        if whole <= penalty {
+        if whole <= least_penalty {
             return None;
         }
-        let length = (end - first).isqrt().clamp(MIN_BLOCK, MAX_BLOCK).max(3 * self.known.len()).next_multiple_of(8);
-        let blocks = Blocks { first, end, length };
-        let reached = self.count_blocks(column, blocks, whole).max(penalty);
+        let length = (((end - first) as f32).sqrt() as usize).clamp(MIN_BLOCK, MAX_BLOCK).max(2 * classes);
+        let blocks = Blocks { first, end, length: length.next_multiple_of(MIN_BLOCK) };
+        // The usual case gets a copy of the loop without the inner ones.
+        let reached = match classes {
+            2 => self.bound_blocks(list, blocks, whole, 2),
+            _ => self.bound_blocks(list, blocks, whole, classes),
+        };
         let tolerance = TOLERANCE * self.weight;
-        let mut best = self.run(column, blocks, whole, BestCut::above(reached - 8.0 * tolerance, tolerance));
-        if !best.is_certain && best.to_beat > penalty {
-            best = self.run(column, blocks, whole, BestCut::above(0.0, tolerance));
+        let floor = reached.max(least_penalty) - 8.0 * tolerance;
+        let mut best = self.run(column, list, blocks, whole, BestCut::above(floor, tolerance));
+        if !best.is_certain && best.to_beat > least_penalty {
+            best = self.run(column, list, blocks, whole, BestCut::above(0.0, tolerance));
         }
-        let (at, left, saving) = best.cut?;
-        let gain = (saving - penalty) / self.weight;
-        (gain >= TOLERANCE).then(|| Cut {
-            neighbours: (self.value(column, list[at]), self.value(column, list[at + 1])),
-            sides: [left, known - left],
-            gain,
-        })
+        let (at, left, saving) = best.cut.filter(|&(.., saving)| saving > least_penalty)?;
+        let is_changed = self.params.mdl_correction && self.confirm_gaps(column, &mut list[first..=end]);
+        let saving = saving - if is_changed { self.penalty(&list[first..=end]) } else { least_penalty };
+        let gain = saving / self.weight;
+        if gain < TOLERANCE {
+            return None;
+        }
+        let (lower, upper) = (self.value(column, list[at]), self.value(column, list[at + 1]));
+        let threshold = Some(lower.midpoint(upper)).filter(|&middle| middle < upper).unwrap_or(lower);
+        let left = S::amount(left);
+        let split = self.weighting.bits([left, known - left, S::amount(self.weight) - known].into_iter());
+        Some(Candidate { test: Test::AtMost { column: place, threshold }, gain, gain_ratio: ratio(saving, split) })
     }
 
-    fn value(&self, column: &SortedColumn, entry: Entry) -> f64 {
-        column.values[self.subset.rows[(entry.tag >> self.class_bits) as usize] as usize]
+    /// False if the list has no cut, here or at any node below.
+    #[inline(always)]
+    pub fn may_have_cut(&self, list: &[Entry]) -> bool {
+        for run in list.get(1..).unwrap_or_default().chunks(GAP_RUN) {
+            if Pattern::MAYBE_GAP.count(self.arch, run) > 0 {
+                return true;
+            }
+        }
+        false
     }
 
-    fn is_cut(&self, column: &SortedColumn, lower: Entry, upper: Entry) -> bool {
-        lower.key.is_clear_of(upper.key)
-            && (!lower.key.is_crowded() || has_gap(self.value(column, lower), self.value(column, upper)))
+    #[inline]
+    fn value(&self, column: &Column, entry: Entry) -> f64 {
+        column.value(self.subset.cases[entry.id(self.class_bits)].row as usize)
+    }
+
+    #[inline]
+    fn is_cut(&self, column: &Column, lower: Entry, upper: Entry) -> bool {
+        upper.fits(Pattern::SURE_GAP)
+            || upper.fits(Pattern::MAYBE_GAP) && has_gap(self.value(column, lower), self.value(column, upper))
+    }
+
+    /// The bits that it takes to name one of the sure gaps between these entries.
+    #[inline(always)]
+    fn penalty(&self, entries: &[Entry]) -> f64 {
+        if !self.params.mdl_correction {
+            return 0.0;
+        }
+        f64::from(Pattern::SURE_GAP.count(self.arch, &entries[1..]).max(1)).log2()
+    }
+
+    /// Marks every gap between these entries as sure, which holds at the nodes below too. False if all were.
+    #[inline(always)]
+    fn confirm_gaps(&self, column: &Column, entries: &mut [Entry]) -> bool {
+        let mut is_changed = false;
+        for start in (1..entries.len()).step_by(GAP_RUN) {
+            let end = entries.len().min(start + GAP_RUN);
+            if Pattern::UNSURE_GAP.count(self.arch, &entries[start..end]) > 0 {
+                let mut lower = self.value(column, entries[start - 1]);
+                for entry in &mut entries[start..end] {
+                    let upper = self.value(column, *entry);
+                    entry.confirm_gap(has_gap(std::mem::replace(&mut lower, upper), upper));
+                }
+                is_changed = true;
+            }
+        }
+        is_changed
     }
 
     #[inline(always)]
     fn weigh_known(&mut self, list: &[Entry]) {
-        self.known.clear();
-        if list.len() == self.subset.rows.len() {
-            self.known.extend(self.subset.counts.iter().map(|&weight| S::amount(weight)));
+        if list.len() == self.subset.cases.len() {
+            self.known.iter_mut().zip(&self.subset.counts).for_each(|(known, &all)| *known = S::amount(all));
         } else {
-            self.known.resize(self.subset.counts.len(), S::Amount::default());
-            add(self.weighting, self.class_bits, list, &mut self.known);
+            self.known.fill(S::Amount::default());
+            self.weighting.add(self.arch, self.class_bits, list, &mut self.known);
         }
     }
 
     /// The entries after which a cut leaves enough weight on both sides.
+    #[inline(always)]
     fn allowed(&self, list: &[Entry], known: f64) -> Option<(usize, usize)> {
-        let share = MIN_SIDE_SHARE * known / self.declared_classes as f64;
-        let min_side = if at_least(self.min_leaf, share) { self.min_leaf } else { share.min(MAX_MIN_SIDE) };
+        let (share, min_leaf) = (MIN_SIDE_SHARE * known / self.sample.classes.names.len() as f64, self.params.min_leaf);
+        let min_side = if at_least(min_leaf, share) { min_leaf } else { share.min(MAX_MIN_SIDE) };
         if !at_least(list.len() as f64, 2.0 * min_side) {
             return None;
         }
-        let fills = || {
-            let mut side = 0.0;
-            move |entry: &Entry| {
-                side += self.weighting.weight(entry.tag >> self.class_bits).into();
-                at_least(side, min_side)
-            }
-        };
-        let (first, end) = (list.iter().position(fills())?, list.iter().rposition(fills())?);
+        let ids = || list.iter().map(|entry| entry.id(self.class_bits));
+        let first = self.weighting.reaching(min_side, ids())?;
+        let end = list.len() - 1 - self.weighting.reaching(min_side, ids().rev())?;
         (first < end).then_some((first, end))
     }
 
+    /// Fills `boundaries` and `ceilings`, and returns the most that a sure cut at the end of a block saves.
+    ///
+    /// A cut saves `whole` plus one term for each class, less one for the two sides. All are convex, so within a block
+    /// those of the classes lie under their chords, and that of the sides sags below its chord by a known amount at
+    /// most. What remains is linear in the weight that each class has moved.
     #[inline(always)]
-    fn count_cuts(&self, column: &SortedColumn, list: &[Entry]) -> u32 {
-        let Some((low, high)) = column.crowded else { return by_keys(list) };
-        let lowers = &list[..list.len() - 1];
-        let (start, end) = (lowers.partition_point(|it| it.key < low), lowers.partition_point(|it| it.key <= high));
-        let in_crowd = list[start..=end].windows(2).filter(|pair| self.is_cut(column, pair[0], pair[1])).count();
-        by_keys(&list[..=start]) + in_crowd as u32 + by_keys(&list[end..])
-    }
-
-    /// Fills `boundaries` and `costs`, and returns the most that a cut at the end of a block saves.
-    #[inline(always)]
-    fn count_blocks(&mut self, column: &SortedColumn, blocks: Blocks, whole: f64) -> f64 {
-        let (list, classes) = (column.list, self.known.len());
-        self.costs.clear();
-        self.boundaries.clear();
-        self.boundaries.resize(classes, S::Amount::default());
-        add(self.weighting, self.class_bits, &list[..blocks.first], &mut self.boundaries);
-        if blocks.end - blocks.first <= blocks.length {
+    fn bound_blocks(&mut self, list: &[Entry], blocks: Blocks, whole: f64, classes: usize) -> f64 {
+        let (weighting, count, none) = (self.weighting, blocks.count(), S::Amount::default());
+        self.ceilings.resize(count, 0.0);
+        self.boundaries.resize((count + 1) * classes, none);
+        let (known, terms) = (&self.known[..classes], &mut self.terms[..classes]);
+        let (mut before, later) = self.boundaries.split_at_mut(classes);
+        before.fill(none);
+        weighting.add(self.arch, self.class_bits, &list[..blocks.first], before);
+        if count == 1 {
+            self.ceilings[0] = f64::INFINITY;
             return 0.0;
         }
-        self.costs.push(self.cost(&self.boundaries));
-        let mut best = 0.0_f64;
-        for (start, end) in blocks.iter() {
-            let at = self.boundaries.len();
-            self.boundaries.extend_from_within(at - classes..);
-            add(self.weighting, self.class_bits, &list[start..end], &mut self.boundaries[at..]);
-            let [left, right] = self.cost(&self.boundaries[at..]);
-            self.costs.push([left, right]);
-            if whole - left - right > best && self.is_cut(column, list[end - 1], list[end]) {
-                best = whole - left - right;
+        let (total, mut side): (S::Amount, S::Amount) = (known.iter().copied().sum(), before.iter().copied().sum());
+        (0..classes).for_each(|class| terms[class] = weighting.both_sides(before[class], known[class]));
+        let mut sides = weighting.both_sides(side, total);
+        let (mut saving, mut best) = (whole + terms.iter().sum::<f64>() - sides, 0.0);
+        for (block, (after, ceiling)) in later.chunks_exact_mut(classes).zip(&mut self.ceilings).enumerate() {
+            let (start, end) = blocks.get(block);
+            after.copy_from_slice(before);
+            weighting.add(self.arch, self.class_bits, &list[start..end], after);
+            let width: S::Amount = (0..classes).map(|class| after[class] - before[class]).sum();
+            let next_side: S::Amount = after.iter().copied().sum();
+            let next_sides = weighting.both_sides(next_side, total);
+            let slope = (next_sides - sides) / width.into();
+            *ceiling = saving + sag(side.into(), width.into(), (total - next_side).into());
+            saving = whole - next_sides;
+            for class in 0..classes {
+                let term = weighting.both_sides(after[class], known[class]);
+                let rise = term - terms[class] - slope * (after[class] - before[class]).into();
+                *ceiling += if rise > 0.0 { rise } else { 0.0 };
+                (terms[class], saving) = (term, saving + term);
             }
+            let reached = saving * f64::from(list[end].fits(Pattern::SURE_GAP));
+            best = if reached > best { reached } else { best };
+            (before, side, sides) = (after, next_side, next_sides);
         }
         best
     }
 
     #[inline(always)]
-    fn cost(&self, left: &[S::Amount]) -> [f64; 2] {
-        let right = self.known.iter().zip(left).map(|(&known, &left)| known - left);
-        [self.weighting.bits(left.iter().copied()), self.weighting.bits(right)]
-    }
-
-    /// Whether some cut in the block may cost less than `limit`.
-    fn may_undercut(&self, block: usize, limit: f64) -> bool {
-        let Some(&[start, end]) = self.costs.get(block..block + 2) else { return true };
-        // A side's bits never fall when it gains a row.
-        if start[0] + end[1] >= limit {
-            return false;
-        }
-        if self.known.len() != 2 {
-            return true;
-        }
-        // The cost is concave in the two class weights, so it is lowest at a corner of the box that they span.
-        let boundaries = &self.boundaries[2 * block..2 * block + 4];
-        let is_under = |[left, right]: [f64; 2]| left + right < limit;
-        is_under(start)
-            || is_under(end)
-            || is_under(self.cost(&[boundaries[0], boundaries[3]]))
-            || is_under(self.cost(&[boundaries[2], boundaries[1]]))
-    }
-
-    fn run(&mut self, column: &SortedColumn, blocks: Blocks, whole: f64, mut best: BestCut) -> BestCut {
-        let (weighting, list, classes) = (self.weighting, column.list, self.known.len());
-        let (mut left, mut terms) = (std::mem::take(&mut self.left), std::mem::take(&mut self.terms));
-        let known: S::Amount = self.known.iter().copied().sum();
-        let term =
-            |class: usize, left: S::Amount| weighting.x_log_x(left) + weighting.x_log_x(self.known[class] - left);
-        for (block, (start, end)) in blocks.iter().enumerate() {
-            if list[start].key == list[end].key || !self.may_undercut(block, whole - best.to_beat + ROUNDING) {
+    fn run(&mut self, column: &Column, list: &[Entry], blocks: Blocks, whole: f64, mut best: BestCut) -> BestCut {
+        for block in 0..self.ceilings.len() {
+            let (start, end) = blocks.get(block);
+            if self.ceilings[block] + ROUNDING <= best.to_beat || !self.may_have_cut(&list[start..=end]) {
                 continue;
             }
-            left.clear();
-            left.extend_from_slice(&self.boundaries[block * classes..][..classes]);
-            terms.clear();
-            terms.extend(left.iter().enumerate().map(|(class, &left)| term(class, left)));
-            let (mut side, mut base) = (left.iter().copied().sum::<S::Amount>(), whole + terms.iter().sum::<f64>());
-            for (at, &entry) in (start..).zip(&list[start..end]) {
-                let class = (entry.tag & ((1 << self.class_bits) - 1)) as usize;
-                let weight = weighting.weight(entry.tag >> self.class_bits);
-                left[class] = left[class] + weight;
-                side = side + weight;
-                let moved = term(class, left[class]);
-                base += moved - std::mem::replace(&mut terms[class], moved);
-                let saving = base - weighting.x_log_x(side) - weighting.x_log_x(known - side);
-                if saving > best.to_beat && self.is_cut(column, entry, list[at + 1]) {
-                    best.offer(at, side.into(), saving);
-                }
-            }
+            let classes = self.left.len();
+            self.left.copy_from_slice(&self.boundaries[block * classes..][..classes]);
+            self.visit(column, &list[start..=end], start, whole, &mut best);
         }
-        (self.left, self.terms) = (left, terms);
         best
     }
+
+    /// Tries each cut between these entries. The first is the list's entry `start`, and `left` weighs those before it.
+    fn visit(&mut self, column: &Column, entries: &[Entry], start: usize, whole: f64, best: &mut BestCut) {
+        let (weighting, class_bits) = (self.weighting, self.class_bits);
+        let (mut own_left, mut own_terms) = (std::mem::take(&mut self.left), std::mem::take(&mut self.terms));
+        let known = self.known.as_slice();
+        let (left, terms) = (&mut own_left[..known.len()], &mut own_terms[..known.len()]);
+        (0..known.len()).for_each(|class| terms[class] = weighting.both_sides(left[class], known[class]));
+        let (total, mut side): (S::Amount, S::Amount) = (known.iter().copied().sum(), left.iter().copied().sum());
+        let mut base = whole + terms.iter().sum::<f64>();
+        for (at, pair) in entries.windows(2).enumerate() {
+            let (class, weight) = (pair[0].class(class_bits), weighting.weight(pair[0].id(class_bits)));
+            left[class] = left[class] + weight;
+            side = side + weight;
+            let moved = weighting.both_sides(left[class], known[class]);
+            base += moved - std::mem::replace(&mut terms[class], moved);
+            let saving = base - weighting.both_sides(side, total);
+            if saving > best.to_beat && self.is_cut(column, pair[0], pair[1]) {
+                best.offer(start + at, side.into(), saving);
+            }
+        }
+        (self.left, self.terms) = (own_left, own_terms);
+    }
 }
 
-/// The cuts between neighbours, where no key is crowded.
+/// How far n·log n of the two sides can lie under its chord, across a block of this width between these weights.
+/// From `a` to `a + width`, x·ln x sags by at most `width² / (8a + e·width)`.
 #[inline(always)]
-fn by_keys(run: &[Entry]) -> u32 {
-    let mut cuts = 0;
-    for (lower, upper) in run.iter().zip(&run[1..]) {
-        cuts += u32::from(lower.key.is_clear_of(upper.key));
-    }
-    cuts
-}
-
-/// Adds the entries' weights to their classes.
-#[inline(always)]
-fn add<S: Weighting>(weighting: S, class_bits: u32, entries: &[Entry], counts: &mut [S::Amount]) {
-    if let [zeros, ones] = counts {
-        let added = weighting.two_classes(entries.iter().map(|entry| entry.tag));
-        (*zeros, *ones) = (*zeros + added[0], *ones + added[1]);
-        return;
-    }
-    for entry in entries {
-        let count = &mut counts[(entry.tag & ((1 << class_bits) - 1)) as usize];
-        *count = *count + weighting.weight(entry.tag >> class_bits);
-    }
+fn sag(before: f64, width: f64, after: f64) -> f64 {
+    let (left, right) = (8.0 * before + E * width, 8.0 * after + E * width);
+    LOG2_E * width * width * (left + right) / (left * right)
 }
 
 #[cfg(test)]

@@ -2,12 +2,14 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use super::division::Division;
 use super::params::C45ValidParams;
-use super::prune::{Case, GrownNode, UnprunedTree};
+use super::prune::{GrownNode, UnprunedTree};
 use super::select::{Candidate, Selector};
-use super::subset::{MIN_PARALLEL_CELLS, Subset};
+use super::subset::{Subset, can_split};
 use super::table::Sample;
-use super::tree::{C45Tree, Node};
+use super::tree::C45Tree;
+use super::work::MIN_PARALLEL_CELLS;
 
 impl C45ValidParams {
     /// Grows, collapses and prunes.
@@ -17,21 +19,22 @@ impl C45ValidParams {
 
     /// Grows a tree that can then be finished under several settings of pruning.
     pub fn grow<'a>(&self, sample: &Sample<'a>) -> UnprunedTree<'a> {
-        let nodes = Mutex::new(vec![GrownNode::default()]);
-        let grower = Grower { selector: Selector::new(self, sample), sample, min_leaf: self.min_leaf, nodes };
         let mut space = Vec::new();
-        let root = Subset::root(sample, &mut space);
+        let (root, counts) = Subset::root(sample, &mut space);
+        if !can_split(&counts, self.min_leaf) {
+            return UnprunedTree::new(sample.table, vec![GrownNode::leaf(counts, root.cases)]);
+        }
+        let nodes = Mutex::new(vec![GrownNode::leaf(counts, Vec::new())]);
+        let grower = Grower { selector: Selector::new(self, sample), sample, min_leaf: self.min_leaf, nodes };
         rayon::scope(|scope| grower.grow(scope, 0, root));
-        let nodes = grower.nodes.into_inner().unwrap_or_else(PoisonError::into_inner);
-        UnprunedTree::new(sample.table, sample.classes, nodes)
+        UnprunedTree::new(sample.table, grower.nodes.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// The best valid test of each column on the whole sample, from the highest gain ratio down.
     pub fn candidates(&self, sample: &Sample) -> Vec<Candidate> {
-        let selector = Selector::new(self, sample);
-        let on_a_value = |found: Candidate| Candidate { test: selector.on_a_value(found.test), ..found };
-        let mut candidates: Vec<_> =
-            selector.candidates(&Subset::root(sample, &mut Vec::new())).into_iter().map(on_a_value).collect();
+        let (selector, mut space) = (Selector::new(self, sample), Vec::new());
+        let mut candidates = selector.candidates(&mut Subset::root(sample, &mut space).0);
+        candidates.iter_mut().for_each(|found| found.test = selector.on_a_value(found.test));
         candidates.sort_by(|a, b| b.gain_ratio.total_cmp(&a.gain_ratio));
         candidates
     }
@@ -47,29 +50,25 @@ struct Grower<'a> {
 
 impl Grower<'_> {
     fn grow<'s>(&'s self, scope: &rayon::Scope<'s>, place: usize, subset: Subset<'s>) {
-        let mut waiting = vec![(place, subset)];
-        while let Some((place, subset)) = waiting.pop() {
-            let mut counts = vec![0.0; self.sample.classes.names.len()];
-            for (&code, &weight) in subset.codes.iter().zip(&subset.counts) {
-                counts[code as usize] = weight;
-            }
-            let test = subset.can_split(self.min_leaf).then(|| self.selector.choose(&subset)).flatten();
-            let (cases, parts) = match &test {
-                Some(test) => (Vec::new(), subset.divide(self.sample, test, self.min_leaf)),
-                None => {
-                    let case = |(id, &row)| Case { row, weight: subset.weight_of(id) };
-                    (subset.rows.iter().enumerate().map(case).collect(), Vec::new())
-                }
+        let columns = self.sample.table.columns();
+        let lock = || self.nodes.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut waiting, mut division, mut leaves) = (vec![(place, subset)], Division::default(), Vec::new());
+        while let Some((place, mut subset)) = waiting.pop() {
+            let Some(test) = self.selector.choose(&mut subset) else {
+                lock()[place].cases = subset.cases;
+                continue;
             };
-            let mut nodes = self.nodes.lock().unwrap_or_else(PoisonError::into_inner);
-            let children = nodes.len()..nodes.len() + parts.len();
-            nodes.resize_with(children.end, GrownNode::default);
-            nodes[place] = GrownNode { node: Node { test, children: children.clone(), counts }, cases, estimate: None };
+            division.fill(&subset.cases, test, &columns[test.column()]);
+            let open = subset.divide(self.sample, &division, self.min_leaf, &mut leaves);
+            let mut nodes = lock();
+            let first = nodes.len();
+            (nodes[place].node.test, nodes[place].node.children) = (Some(test), first..first + leaves.len());
+            nodes.append(&mut leaves);
             drop(nodes);
 
-            let largest = children.clone().zip(&parts).max_by_key(|(_, part)| part.cells()).map(|(child, _)| child);
-            for (child, part) in children.zip(parts) {
-                if Some(child) != largest && part.cells() >= MIN_PARALLEL_CELLS / 4 {
+            for (rank, part) in open.into_iter().enumerate() {
+                let child = first + part.branch;
+                if rank > 0 && part.cases.len() * columns.len() >= MIN_PARALLEL_CELLS / 4 {
                     scope.spawn(move |scope| self.grow(scope, child, part));
                 } else {
                     waiting.push((child, part));

@@ -3,27 +3,39 @@
 use std::iter::Sum;
 use std::ops::{Add, Sub};
 
+use pulp::Arch;
+
+use super::division::Case;
+use super::entry::{Entry, Pattern};
+
 /// As in J48, amounts closer than this are equal.
 pub const TOLERANCE: f64 = 1e-6;
+/// Up to so many classes are counted one after another, many rows at a time. This affects only speed.
+const MAX_CLASSES_IN_TURN: usize = 6;
 
+#[inline]
 pub fn beats(a: f64, b: f64) -> bool {
     a - b > TOLERANCE
 }
 
+#[inline]
 pub fn at_least(a: f64, b: f64) -> bool {
     b - a < TOLERANCE
 }
 
 /// The place of the largest amount; the first of equals wins.
+#[inline]
 pub fn majority(amounts: &[f64]) -> usize {
     (1..amounts.len()).fold(0, |best, next| if beats(amounts[next], amounts[best]) { next } else { best })
 }
 
 /// The weight outside the largest class.
+#[inline]
 pub fn errors(counts: &[f64]) -> f64 {
     counts.iter().sum::<f64>() - counts[majority(counts)]
 }
 
+#[inline]
 pub fn x_log_x(x: f64) -> f64 {
     if x < TOLERANCE { 0.0 } else { x * x.log2() }
 }
@@ -37,24 +49,38 @@ pub fn bits(parts: impl IntoIterator<Item = f64>) -> f64 {
 /// Divides a gain by the entropy of the branches; what they leave of `total` counts as one more.
 pub fn gain_ratio(gain: f64, branches: &[f64], total: f64) -> f64 {
     let unknown = total - branches.iter().sum::<f64>();
-    let split = bits(branches.iter().copied().chain([unknown]));
-    if split.abs() < TOLERANCE { 0.0 } else { gain * total / split }
+    ratio(gain * total, bits(branches.iter().copied().chain([unknown])))
 }
 
-/// How the scan for cuts adds up rows. Rows that all weigh 1 are counted in integers and need no logarithm.
-pub trait Weighting: Copy {
+/// The bits that a test saves, over those that it takes to name every row's branch.
+#[inline]
+pub fn ratio(saving: f64, split: f64) -> f64 {
+    if split.abs() < TOLERANCE { 0.0 } else { saving / split }
+}
+
+/// How the search for a test adds up rows. Rows that all weigh 1 are counted in integers and need no logarithm.
+pub trait Weighting: Copy + Sync {
     type Amount: Copy + Default + Add<Output = Self::Amount> + Sub<Output = Self::Amount> + Sum + Into<f64>;
 
     fn amount(weight: f64) -> Self::Amount;
-    fn weight(self, id: u32) -> Self::Amount;
+    fn weight(self, id: usize) -> Self::Amount;
     fn x_log_x(self, amount: Self::Amount) -> f64;
-    /// The weight of class 0 and of class 1 among rows given as `id << 1 | class`.
-    fn two_classes(self, tags: impl ExactSizeIterator<Item = u32>) -> [Self::Amount; 2];
+    /// The place of the row with which these first weigh `least`.
+    fn reaching(self, least: f64, ids: impl ExactSizeIterator<Item = usize>) -> Option<usize>;
+    /// Adds the entries' weights to their classes.
+    fn add(self, arch: Arch, class_bits: u32, entries: &[Entry], counts: &mut [Self::Amount]);
 
+    #[inline(always)]
     fn bits(self, parts: impl Iterator<Item = Self::Amount>) -> f64 {
         let start = (Self::Amount::default(), 0.0);
         let (total, terms) = parts.fold(start, |(total, terms), x| (total + x, terms + self.x_log_x(x)));
         self.x_log_x(total) - terms
+    }
+
+    /// n·log n of a part, plus that of the rest.
+    #[inline(always)]
+    fn both_sides(self, part: Self::Amount, all: Self::Amount) -> f64 {
+        self.x_log_x(part) + self.x_log_x(all - part)
     }
 }
 
@@ -65,75 +91,117 @@ pub struct UnitWeights<'a>(pub &'a [f64]);
 impl Weighting for UnitWeights<'_> {
     type Amount = u32;
 
+    #[inline(always)]
     fn amount(weight: f64) -> u32 {
         weight as u32
     }
 
-    fn weight(self, _id: u32) -> u32 {
+    #[inline(always)]
+    fn weight(self, _id: usize) -> u32 {
         1
     }
 
+    #[inline(always)]
     fn x_log_x(self, amount: u32) -> f64 {
         self.0[amount as usize]
     }
 
     #[inline(always)]
-    fn two_classes(self, tags: impl ExactSizeIterator<Item = u32>) -> [u32; 2] {
-        let (rows, mut ones) = (tags.len() as u32, 0);
-        for tag in tags {
-            ones += tag & 1;
+    fn reaching(self, least: f64, ids: impl ExactSizeIterator<Item = usize>) -> Option<usize> {
+        Some((least - TOLERANCE) as usize).filter(|&place| place < ids.len())
+    }
+
+    #[inline(always)]
+    fn add(self, arch: Arch, class_bits: u32, entries: &[Entry], counts: &mut [u32]) {
+        if counts.len() > MAX_CLASSES_IN_TURN {
+            return entries.iter().for_each(|entry| counts[entry.class(class_bits)] += 1);
         }
-        [rows - ones, ones]
+        counts[0] += entries.len() as u32;
+        for class in 1..counts.len() {
+            let count = Pattern::class(class, class_bits).count(arch, entries);
+            counts[class] += count;
+            counts[0] -= count;
+        }
     }
 }
 
 /// Holds the weight of every row.
 #[derive(Clone, Copy)]
-pub struct RowWeights<'a>(pub &'a [f64]);
+pub struct RowWeights<'a>(pub &'a [Case]);
 
 impl Weighting for RowWeights<'_> {
     type Amount = f64;
 
+    #[inline(always)]
     fn amount(weight: f64) -> f64 {
         weight
     }
 
-    fn weight(self, id: u32) -> f64 {
-        self.0[id as usize]
+    #[inline(always)]
+    fn weight(self, id: usize) -> f64 {
+        self.0[id].weight
     }
 
+    #[inline(always)]
     fn x_log_x(self, amount: f64) -> f64 {
         x_log_x(amount)
     }
 
-    fn two_classes(self, tags: impl ExactSizeIterator<Item = u32>) -> [f64; 2] {
-        let (all, ones) = tags.fold((0.0, 0.0), |(all, ones), tag| {
-            let weight = self.weight(tag >> 1);
-            (all + weight, ones + weight * f64::from(tag & 1))
-        });
-        [all - ones, ones]
+    fn reaching(self, least: f64, mut ids: impl ExactSizeIterator<Item = usize>) -> Option<usize> {
+        let mut sum = 0.0;
+        ids.position(|id| {
+            sum += self.weight(id);
+            at_least(sum, least)
+        })
+    }
+
+    #[inline(always)]
+    fn add(self, _arch: Arch, class_bits: u32, entries: &[Entry], counts: &mut [f64]) {
+        let weighed = entries.iter().map(|entry| (entry.class(class_bits), self.weight(entry.id(class_bits))));
+        let [zeros, ones] = counts else { return weighed.for_each(|(class, weight)| counts[class] += weight) };
+        // Two sums fit in registers.
+        for (class, weight) in weighed {
+            let as_one = weight * f64::from(class as u32);
+            (*zeros, *ones) = (*zeros + (weight - as_one), *ones + as_one);
+        }
     }
 }
 
 /// The upper limit, at some confidence, of the errors that a leaf will make.
-#[derive(Clone, Copy)]
 pub struct ErrorEstimator {
     confidence: f64,
     z: f64,
+    /// By whole weight and errors, which most leaves have; NaN until it is needed.
+    small: Vec<f64>,
 }
 
 impl ErrorEstimator {
+    const SMALL: usize = 48;
+
     /// J48 holds the confidence and its complement as 32-bit floats.
     pub fn new(confidence: f32) -> Self {
-        Self { confidence: confidence.into(), z: normal_quantile(f64::from(1.0 - confidence)) }
+        let small = vec![f64::NAN; Self::SMALL * Self::SMALL];
+        Self { confidence: confidence.into(), z: normal_quantile(f64::from(1.0 - confidence)), small }
     }
 
-    pub fn errors(self, counts: &[f64]) -> f64 {
-        let weight: f64 = counts.iter().sum();
-        if weight < TOLERANCE { 0.0 } else { self.limit(weight, errors(counts)) }
+    #[inline]
+    pub fn errors(&mut self, counts: &[f64]) -> f64 {
+        let (weight, wrong) = (counts.iter().sum::<f64>(), errors(counts));
+        let whole = [weight, wrong].map(|amount| amount as u8);
+        if whole.map(f64::from) != [weight, wrong] || usize::from(whole[0]) >= Self::SMALL {
+            return self.limit(weight, wrong);
+        }
+        let place = usize::from(whole[0]) * Self::SMALL + usize::from(whole[1]);
+        if self.small[place].is_nan() {
+            self.small[place] = self.limit(weight, wrong);
+        }
+        self.small[place]
     }
 
-    fn limit(self, n: f64, wrong: f64) -> f64 {
+    fn limit(&self, n: f64, wrong: f64) -> f64 {
+        if n < TOLERANCE {
+            return 0.0;
+        }
         if wrong < 1.0 {
             let flawless = n * (1.0 - self.confidence.powf(1.0 / n));
             return if wrong == 0.0 { flawless } else { flawless + wrong * (self.limit(n, 1.0) - flawless) };
@@ -188,7 +256,7 @@ mod tests {
 
     #[test]
     fn pessimistic_errors_of_small_leaves() {
-        let estimator = ErrorEstimator::new(0.25);
+        let mut estimator = ErrorEstimator::new(0.25);
         // Quinlan's example: U(0, 6) = 0.206 and U(0, 1) = 0.75.
         assert!((estimator.errors(&[6.0, 0.0]) / 6.0 - 0.206).abs() < 1e-3);
         assert!((estimator.errors(&[0.0, 1.0]) - 0.75).abs() < 1e-12);

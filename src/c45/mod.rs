@@ -4,18 +4,24 @@
 //! one unpruned tree can be pruned at several confidences. Nothing recurses, so depth is limited by memory alone.
 
 mod cuts;
+mod division;
+mod entry;
 mod estimator;
 mod grow;
 mod list;
 mod math;
+mod nominal;
+mod order;
 mod params;
 mod print;
 mod prune;
+mod raise;
 mod select;
 mod subset;
 mod table;
 mod tree;
 mod validation;
+mod work;
 
 pub use params::{C45Params, C45ValidParams};
 pub use table::{Classes, Column, MISSING, Sample, Table, Values};

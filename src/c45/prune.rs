@@ -1,25 +1,16 @@
-//! Collapsing, error-based pruning and subtree raising.
+//! Collapsing and error-based pruning.
 
+use super::division::Case;
 use super::math::{ErrorEstimator, at_least, errors};
 use super::params::C45ValidParams;
-use super::subset::shares;
-use super::table::{Classes, Table};
+use super::raise::Raiser;
+use super::table::Table;
 use super::tree::{C45Tree, Node};
 
 /// As in J48, a subtree is collapsed unless it saves more training errors than this.
 const COLLAPSE_SLACK: f64 = 1e-3;
 /// As in J48, the simpler of two trees wins unless it is worse by more estimated errors than this.
 const PRUNING_SLACK: f64 = 0.1;
-/// Raising is first tried on a sample where more cases than this would move. Both numbers affect only speed.
-const MAX_UNSAMPLED_CASES: usize = 256;
-const SAMPLE_ONE_IN: usize = 4;
-
-/// A row, or the part of it that took one branch.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Case {
-    pub row: u32,
-    pub weight: f64,
-}
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct GrownNode {
@@ -30,30 +21,27 @@ pub(super) struct GrownNode {
     pub estimate: Option<f64>,
 }
 
+impl GrownNode {
+    #[inline]
+    pub fn leaf(counts: Vec<f64>, cases: Vec<Case>) -> Self {
+        Self { node: Node { counts, ..Node::default() }, cases, estimate: None }
+    }
+}
+
 /// A full tree with the rows in its leaves.
 #[derive(Debug, Clone)]
 pub struct UnprunedTree<'a> {
     table: &'a Table,
-    classes: &'a Classes,
     nodes: Vec<GrownNode>,
     /// If no tested value is missing, rows do not affect each other's paths, and raising need only move the rows
     /// of the branches that go.
     is_complete: bool,
 }
 
-/// A node's class weights after more rows have been sent through it, and those rows if it is a leaf.
-struct Redistribution {
-    place: usize,
-    counts: Vec<f64>,
-    cases: Vec<Case>,
-}
-
 impl<'a> UnprunedTree<'a> {
-    pub(super) fn new(table: &'a Table, classes: &'a Classes, nodes: Vec<GrownNode>) -> Self {
-        let mut tested: Vec<usize> = nodes.iter().filter_map(|grown| Some(grown.node.test?.column())).collect();
-        tested.sort_unstable();
-        tested.dedup();
-        Self { table, classes, nodes, is_complete: !tested.into_iter().any(|column| table.has_missing(column)) }
+    pub(super) fn new(table: &'a Table, nodes: Vec<GrownNode>) -> Self {
+        let is_complete = !nodes.iter().filter_map(|grown| grown.node.test).any(|it| table.has_missing[it.column()]);
+        Self { table, nodes, is_complete }
     }
 
     /// Collapses and prunes as `params` say; their settings for growing play no part.
@@ -62,7 +50,7 @@ impl<'a> UnprunedTree<'a> {
             self.collapse();
         }
         if let Some(confidence) = params.confidence {
-            self.prune(ErrorEstimator::new(confidence), params.raising);
+            self.prune(&mut ErrorEstimator::new(confidence), params.raising);
         }
         C45Tree::gather(|place| std::mem::take(&mut self.nodes[place].node), params.binary)
     }
@@ -84,8 +72,9 @@ impl<'a> UnprunedTree<'a> {
         }
     }
 
-    fn prune(&mut self, estimator: ErrorEstimator, raising: bool) {
-        let mut waiting = vec![0];
+    fn prune(&mut self, estimator: &mut ErrorEstimator, raising: bool) {
+        let (mut waiting, mut raiser) = (vec![0], Raiser::new(self.table, self.nodes.len(), self.is_complete));
+        let mut moving = Vec::new();
         while let Some(&place) = waiting.last() {
             let children = self.nodes[place].node.children.clone();
             let before = waiting.len();
@@ -98,17 +87,20 @@ impl<'a> UnprunedTree<'a> {
             if !children.is_empty() {
                 let as_tree: f64 = children.filter_map(|child| self.nodes[child].estimate).sum();
                 let heaviest = self.heaviest(place);
+                let mut as_raised = f64::INFINITY;
                 // Raising a leaf gives the node as one leaf.
-                let raised = (raising && self.nodes[heaviest].node.test.is_some())
-                    .then(|| self.try_raising(place, heaviest, estimator, as_tree + 2.0 * PRUNING_SLACK))
-                    .flatten();
-                let as_raised = raised.as_ref().map_or(f64::INFINITY, |(estimate, _)| *estimate);
+                if raising && self.nodes[heaviest].node.test.is_some() {
+                    self.collect_cases(place, self.is_complete.then_some(heaviest), &mut moving);
+                    let limit = as_tree.min(as_leaf) + 2.0 * PRUNING_SLACK;
+                    as_raised = raiser.estimate(&self.nodes, heaviest, &moving, estimator, limit);
+                }
                 if at_least(as_tree + PRUNING_SLACK, as_leaf) && at_least(as_raised + PRUNING_SLACK, as_leaf) {
                     self.make_leaf(place);
-                } else if let Some((_, redistributions)) =
-                    raised.filter(|_| at_least(as_tree + PRUNING_SLACK, as_raised))
-                {
-                    self.raise(place, heaviest, redistributions);
+                } else if at_least(as_tree + PRUNING_SLACK, as_raised) {
+                    raiser.settle(&mut self.nodes, heaviest, &moving);
+                    let raised = std::mem::take(&mut self.nodes[heaviest]);
+                    self.discard_below(place);
+                    self.nodes[place] = raised;
                     continue;
                 } else {
                     estimate = as_tree;
@@ -126,19 +118,17 @@ impl<'a> UnprunedTree<'a> {
         self.nodes[place].node.children.clone().reduce(heavier).unwrap_or(place)
     }
 
-    /// The leaves below `roots`.
-    fn leaves(&self, mut roots: Vec<usize>) -> Vec<usize> {
-        let mut leaves = Vec::new();
-        while let Some(place) = roots.pop() {
-            let children = self.nodes[place].node.children.clone();
-            leaves.extend(children.is_empty().then_some(place));
-            roots.extend(children);
+    /// The cases of the leaves below a node, outside one of its branches. The parts of each row are joined.
+    fn collect_cases(&self, place: usize, except: Option<usize>, cases: &mut Vec<Case>) {
+        cases.clear();
+        let mut waiting = Vec::with_capacity(32);
+        waiting.push(place);
+        while let Some(place) = waiting.pop() {
+            if Some(place) != except {
+                cases.extend_from_slice(&self.nodes[place].cases);
+                waiting.extend(self.nodes[place].node.children.clone());
+            }
         }
-        leaves
-    }
-
-    /// Joins the parts of each row.
-    fn joined(&self, mut cases: Vec<Case>) -> Vec<Case> {
         if !self.is_complete {
             cases.sort_by_key(|case| case.row);
             cases.dedup_by(|part, kept| {
@@ -147,99 +137,22 @@ impl<'a> UnprunedTree<'a> {
                 is_same
             });
         }
-        cases
     }
 
     fn make_leaf(&mut self, place: usize) {
-        let leaves = self.leaves(vec![place]);
-        let mut leaf_cases: Vec<_> =
-            leaves.into_iter().map(|leaf| std::mem::take(&mut self.nodes[leaf].cases)).collect();
-        leaf_cases.sort_by_key(Vec::len);
-        let mut cases = leaf_cases.pop().unwrap_or_default();
-        cases.extend(leaf_cases.into_iter().flatten());
-        self.nodes[place].cases = self.joined(cases);
+        let mut cases = Vec::with_capacity(self.nodes[place].node.weight().min(self.table.rows() as f64) as usize);
+        self.collect_cases(place, None, &mut cases);
+        self.discard_below(place);
+        self.nodes[place].cases = cases;
+    }
+
+    /// Frees the nodes below one, so that memory does not grow with depth.
+    fn discard_below(&mut self, place: usize) {
+        let mut waiting = vec![self.nodes[place].node.children.clone()];
+        while let Some(children) = waiting.pop() {
+            let below = self.nodes[children].iter_mut().map(|child| std::mem::take(child).node.children);
+            waiting.extend(below.filter(|children| !children.is_empty()));
+        }
         self.nodes[place].node.cut();
-    }
-
-    /// The pessimistic errors of the heaviest branch if it took all the node's rows, and what would change in it.
-    /// `None` if they are above `limit`.
-    fn try_raising(
-        &self,
-        place: usize,
-        heaviest: usize,
-        estimator: ErrorEstimator,
-        limit: f64,
-    ) -> Option<(f64, Vec<Redistribution>)> {
-        let moving = self.nodes[place].node.children.clone().filter(|&child| !self.is_complete || child != heaviest);
-        let leaves = self.leaves(moving.collect());
-        let cases = || leaves.iter().flat_map(|&leaf| &self.nodes[leaf].cases).copied();
-        // A leaf's estimate never falls when it gains a row, so a sample of the rows is often enough to give up.
-        if self.is_complete && cases().nth(MAX_UNSAMPLED_CASES).is_some() {
-            self.send(cases().step_by(SAMPLE_ONE_IN).collect(), heaviest, estimator, limit)?;
-        }
-        self.send(self.joined(cases().collect()), heaviest, estimator, limit)
-    }
-
-    fn send(
-        &self,
-        cases: Vec<Case>,
-        root: usize,
-        estimator: ErrorEstimator,
-        limit: f64,
-    ) -> Option<(f64, Vec<Redistribution>)> {
-        let kept = |grown: &GrownNode| grown.estimate.filter(|_| self.is_complete).unwrap_or_default();
-        let mut waiting = vec![(root, cases)];
-        let mut estimate = kept(&self.nodes[root]);
-        let mut redistributions = Vec::new();
-        while let Some((place, mut cases)) = waiting.pop() {
-            let grown = &self.nodes[place];
-            let mut counts = grown.node.counts.clone();
-            if !self.is_complete {
-                counts.fill(0.0);
-            }
-            for case in &cases {
-                counts[self.classes.codes[case.row as usize] as usize] += case.weight;
-            }
-            if grown.node.test.is_some() {
-                let parts = grown.node.children.clone().zip(self.route(&grown.node, std::mem::take(&mut cases)));
-                waiting.extend(parts.filter(|(_, part)| !self.is_complete || !part.is_empty()));
-            } else {
-                estimate += estimator.errors(&counts) - kept(grown);
-                if estimate > limit {
-                    return None;
-                }
-            }
-            redistributions.push(Redistribution { place, counts, cases });
-        }
-        Some((estimate, redistributions))
-    }
-
-    fn route(&self, node: &Node, cases: Vec<Case>) -> Vec<Vec<Case>> {
-        let Some(test) = node.test else { return Vec::new() };
-        let column = &self.table.columns()[test.column()];
-        let (mut parts, mut unknown) = (vec![Vec::new(); node.children.len()], Vec::new());
-        for case in cases {
-            test.branch(column.value(case.row as usize)).map_or(&mut unknown, |branch| &mut parts[branch]).push(case);
-        }
-        if !unknown.is_empty() {
-            let known: Vec<f64> = parts.iter().map(|part| part.iter().map(|case| case.weight).sum()).collect();
-            for (part, share) in parts.iter_mut().zip(shares(&known)).filter(|&(_, share)| share > 0.0) {
-                part.extend(unknown.iter().map(|case| Case { weight: case.weight * share, ..*case }));
-            }
-        }
-        parts
-    }
-
-    fn raise(&mut self, place: usize, heaviest: usize, redistributions: Vec<Redistribution>) {
-        for Redistribution { place, counts, cases } in redistributions {
-            let grown = &mut self.nodes[place];
-            if !self.is_complete {
-                grown.cases.clear();
-            }
-            grown.cases.extend(cases);
-            grown.node.counts = counts;
-            grown.estimate = None;
-        }
-        self.nodes[place] = std::mem::take(&mut self.nodes[heaviest]);
     }
 }

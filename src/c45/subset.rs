@@ -1,214 +1,158 @@
 //! The rows that reach one node, kept sorted by every numeric column while they are divided among its branches.
 
-use rayon::prelude::*;
+use std::cmp::Reverse;
 
-use super::list::{Entry, List, Route};
-use super::math::{at_least, beats, errors};
-use super::table::Sample;
-use super::tree::Test;
+use super::division::{Case, Division, class_weights};
+use super::entry::{Entry, Route};
+use super::list::List;
+use super::math::{at_least, errors};
+use super::prune::GrownNode;
+use super::table::{MISSING, Sample};
+use super::work::{in_tasks, per_task};
 
-/// Work on fewer cells than this is not worth handing to another thread.
-pub const MIN_PARALLEL_CELLS: usize = 1 << 14;
-
-/// Rows and classes are numbered afresh in each subset, so that the arrays of a small node stay in the cache.
+/// Rows and classes are numbered afresh in each subset, so that a small node's arrays are small.
 #[derive(Debug, Default)]
 pub struct Subset<'a> {
     /// The number of tests above.
     pub depth: usize,
-    /// The table's row for each id.
-    pub rows: Vec<u32>,
-    /// The class of each id.
-    pub classes: Vec<u32>,
-    /// The weight of each id; `None` if all are 1.
-    pub weights: Option<Vec<f64>>,
-    /// The table's code for each class.
-    pub codes: Vec<u32>,
-    /// The weight of each class.
+    /// A case's place here is its id.
+    pub cases: Vec<Case>,
+    /// False if all cases weigh 1.
+    pub is_weighted: bool,
+    /// For each of the table's classes, its number here.
+    pub numbers: Vec<u32>,
+    /// The weight of each class, by its number.
     pub counts: Vec<f64>,
-    /// For each column, the rows with a known value in ascending order. Empty for a nominal
-    /// column, and for one that has a single value left.
+    /// One for each numeric column that may still have a cut.
     pub lists: Vec<List<'a>>,
+    /// The branch that leads here.
+    pub branch: usize,
+    /// So many cases lacked the value tested above. They come first, as do their classes, and so have the same
+    /// numbers in every branch.
+    shared: usize,
 }
 
-/// Where a test sends the rows of a subset.
-struct Division {
-    /// The branch of each id; `None` where the value is missing.
-    branches: Vec<Option<u32>>,
-    /// The tag of each id in its new subset.
-    tags: Vec<u32>,
-    /// Whether each branch takes a share of the rows without a value.
-    shares_unknown: Vec<bool>,
-    /// The branches that can split again.
-    open: Vec<usize>,
+/// Whether these class weights are heavy and mixed enough to look for a test.
+#[inline]
+pub fn can_split(counts: &[f64], min_leaf: f64) -> bool {
+    at_least(counts.iter().sum(), 2.0 * min_leaf) && !at_least(0.0, errors(counts))
 }
 
 impl<'a> Subset<'a> {
-    /// The lists are laid out in `space`, where those of all nodes below will lie too.
-    pub fn root(sample: &Sample, space: &'a mut Vec<Vec<Entry>>) -> Self {
-        let classes = sample.classes;
+    /// With the weight of each of the table's classes. The lists are laid out in `space`, where those of all nodes
+    /// below will lie too.
+    pub fn root(sample: &Sample, space: &'a mut Vec<Vec<Entry>>) -> (Self, Vec<f64>) {
+        let (table, classes) = (sample.table, sample.classes);
         let is_weighted = classes.weights.iter().flatten().any(|&weight| weight != 1.0);
-        let mut root = Self::empty((0..classes.names.len() as u32).collect(), is_weighted);
-        let mut routes = vec![Route::new(0, false, false); sample.table.rows()];
-        for row in sample.rows() {
-            routes[row] = Route::new(root.push(row as u32, classes.codes[row], classes.weight(row)), true, false);
+        let case = |row: usize| Case { row: row as u32, class: classes.codes[row], weight: classes.weight(row) };
+        let mut cases = Vec::with_capacity(table.rows());
+        cases.extend(sample.rows().map(case));
+        let counts = class_weights(&cases, classes.names.len(), is_weighted);
+        let mut root = Self::new(cases, 0, &counts, is_weighted);
+
+        let mut routes = vec![Route::default(); table.rows()];
+        for (id, case) in root.cases.iter().enumerate() {
+            routes[case.row as usize] = Route::new(id, root.class(case), classes.bits(), [true, false]);
         }
-        space.resize(sample.table.orders.len(), Vec::new());
-        let columns = space.par_iter_mut().zip(&sample.table.orders).with_min_len(root.columns_per_task());
-        let room = root.rows.len();
-        root.lists = columns.map(|(space, order)| List::select(order, &routes, room, space)).collect();
-        root
+        space.resize(table.orders.len(), Vec::new());
+        let size = per_task(space.len(), table.rows());
+        root.lists = in_tasks(space.chunks_mut(size).zip(table.orders.chunks(size)), &|(spaces, orders)| {
+            let mut scratch = vec![Entry::default(); table.rows()];
+            let columns = spaces.iter_mut().zip(orders);
+            columns.map(|(space, (column, order))| List::select(*column, order, &routes, space, &mut scratch)).collect()
+        });
+        (root, counts)
     }
 
-    fn empty(codes: Vec<u32>, is_weighted: bool) -> Self {
-        Self { counts: vec![0.0; codes.len()], codes, weights: is_weighted.then(Vec::new), ..Self::default() }
+    fn new(cases: Vec<Case>, shared: usize, weights: &[f64], is_weighted: bool) -> Self {
+        let (mut numbers, mut counts) = (vec![MISSING; weights.len()], Vec::with_capacity(weights.len()));
+        let present = (0..weights.len()).filter(|&class| weights[class] > 0.0);
+        cases[..shared].iter().map(|case| case.class as usize).chain(present).for_each(|class| {
+            if numbers[class] == MISSING {
+                numbers[class] = counts.len() as u32;
+                counts.push(weights[class]);
+            }
+        });
+        // A case of another class weighs nothing, so any number will do.
+        numbers.iter_mut().filter(|number| **number == MISSING).for_each(|number| *number = 0);
+        counts.resize(counts.len().max(1), 0.0);
+        Self { cases, is_weighted, numbers, counts, shared, ..Self::default() }
     }
 
-    /// Adds a row and returns its tag.
-    #[inline(always)]
-    fn push(&mut self, row: u32, class: u32, weight: f64) -> u32 {
-        let tag = (self.rows.len() as u32) << self.class_bits() | class;
-        self.rows.push(row);
-        self.classes.push(class);
-        self.counts[class as usize] += weight;
-        if let Some(weights) = &mut self.weights {
-            weights.push(weight);
-        }
-        tag
+    #[inline]
+    pub fn class(&self, case: &Case) -> u32 {
+        self.numbers[case.class as usize]
     }
 
-    pub fn class_bits(&self) -> u32 {
-        usize::BITS - (self.codes.len() - 1).leading_zeros()
-    }
-
-    pub fn weight_of(&self, id: usize) -> f64 {
-        self.weights.as_ref().map_or(1.0, |weights| weights[id])
-    }
-
+    #[inline]
     pub fn weight(&self) -> f64 {
         self.counts.iter().sum()
     }
 
-    pub fn cells(&self) -> usize {
-        self.rows.len() * self.lists.len()
-    }
-
-    pub fn columns_per_task(&self) -> usize {
-        MIN_PARALLEL_CELLS.div_ceil(self.rows.len().max(1))
-    }
-
-    /// Whether it is heavy and mixed enough to look for a test.
-    pub fn can_split(&self, min_leaf: f64) -> bool {
-        at_least(self.weight(), 2.0 * min_leaf) && !at_least(0.0, errors(&self.counts))
-    }
-
-    /// One subset per branch. Those that cannot split get no lists.
-    pub fn divide(self, sample: &Sample, test: &Test, min_leaf: f64) -> Vec<Self> {
-        let column = &sample.table.columns()[test.column()];
-        let branches: Vec<_> =
-            self.rows.iter().map(|&row| test.branch(column.value(row as usize)).map(|it| it as u32)).collect();
-        let (mut parts, tags, shares_unknown) = self.divide_rows(&branches, test.branches(column));
-        let open: Vec<usize> = (0..parts.len()).filter(|&part| parts[part].can_split(min_leaf)).collect();
-        let division = Division { branches, tags, shares_unknown, open };
-        if division.open.len() > 2 {
-            self.copy_lists(&division, &mut parts);
-        } else {
-            self.sift_lists(&division, &mut parts);
-        }
-        parts
-    }
-
-    /// Gives each open part lists of its own.
-    fn copy_lists(self, division: &Division, parts: &mut [Self]) {
-        let Division { branches, tags, shares_unknown, open } = division;
-        let (bits, per_task) = (self.class_bits(), self.columns_per_task());
-        let spread = |list: List| {
-            let mut outs: Vec<Vec<Entry>> = vec![Vec::new(); if list.is_empty() { 0 } else { parts.len() }];
-            for &Entry { key, tag } in list.iter() {
-                let id = (tag >> bits) as usize;
-                let entry = Entry { key, tag: tags[id] };
-                match branches[id] {
-                    Some(branch) => outs[branch as usize].push(entry),
-                    None => open.iter().filter(|&&part| shares_unknown[part]).for_each(|&part| outs[part].push(entry)),
-                }
+    /// Appends a leaf for each branch, and returns the subsets of those that can split, the largest first. These
+    /// keep their cases.
+    pub fn divide(self, sample: &Sample, division: &Division, min_leaf: f64, leaves: &mut Vec<GrownNode>) -> Vec<Self> {
+        let mut open = Vec::new();
+        for branch in 0..division.branches() {
+            let (mut cases, shared) = (Vec::new(), division.shared(branch).len());
+            division.send(&self.cases, branch, &mut cases);
+            let is_weighted = self.is_weighted || shared > 0;
+            let counts = class_weights(&cases, self.numbers.len(), is_weighted);
+            if can_split(&counts, min_leaf) {
+                let part = Self::new(std::mem::take(&mut cases), shared, &counts, is_weighted);
+                open.push(Self { depth: self.depth + 1, branch, ..part });
             }
-            outs
-        };
-        let mut spreads: Vec<_> = self.lists.into_par_iter().with_min_len(per_task).map(spread).collect();
-        for &part in open {
-            let list =
-                |outs: &mut Vec<Vec<Entry>>| List::Own(outs.get_mut(part).map(std::mem::take).unwrap_or_default());
-            parts[part].lists = spreads.iter_mut().map(list).collect();
+            leaves.push(GrownNode::leaf(counts, cases));
         }
-    }
-
-    /// With at most two open parts, the larger keeps the lists in place and the other's entries are sifted out.
-    fn sift_lists(mut self, division: &Division, parts: &mut [Self]) {
-        let Division { branches, tags, shares_unknown, open } = division;
-        let Some(&largest) = open.iter().max_by_key(|&&part| parts[part].rows.len()) else { return };
-        let other = open.iter().copied().find(|&part| part != largest);
-        let goes_to =
-            |id: usize, part: usize| branches[id].map_or(shares_unknown[part], |branch| branch as usize == part);
-        let route = |(id, &tag)| Route::new(tag, goes_to(id, largest), other.is_some_and(|other| goes_to(id, other)));
-        let routes: Vec<Route> = tags.iter().enumerate().map(route).collect();
-        let (bits, per_task) = (self.class_bits(), self.columns_per_task());
-        let scratch = || vec![Entry::default(); other.map_or(0, |other| parts[other].rows.len()) + 1];
-        let sift = |scratch: &mut Vec<Entry>, list: &mut List<'a>| list.sift(&routes, bits, scratch);
-        let sifted = self.lists.par_iter_mut().with_min_len(per_task).map_init(scratch, sift).collect();
-        parts[largest].lists = self.lists;
-        if let Some(other) = other {
-            parts[other].lists = sifted;
+        open.sort_by_key(|part| Reverse(part.cases.len()));
+        if !self.lists.is_empty() && !open.is_empty() {
+            let (mut routes, class_bits) = (vec![Route::default(); self.cases.len()], sample.classes.bits());
+            drop(self.cases);
+            let shared = open.iter().map(|part| division.shared(part.branch)).max_by_key(|ids| ids.len());
+            let ids = shared.into_iter().chain(open.iter().map(|part| division.known(part.branch))).flatten();
+            ids.zip(routes_to_halves(&open, class_bits)).for_each(|(&id, route)| routes[id as usize] = route);
+            hand_down(self.lists, &routes, &mut open, class_bits);
         }
-    }
-
-    /// The parts without their lists, each id's new tag, and which parts share the rows that lack a value.
-    /// Those rows come first, so that they have the same tag in every part.
-    fn divide_rows(&self, branches: &[Option<u32>], count: usize) -> (Vec<Self>, Vec<u32>, Vec<bool>) {
-        let (mut known, mut sizes, mut unknown) = (vec![0.0; count], vec![0; count], Vec::new());
-        let mut is_present = vec![false; self.codes.len()];
-        for (id, branch) in branches.iter().enumerate() {
-            is_present[self.classes[id] as usize] = true;
-            match *branch {
-                Some(branch) => {
-                    known[branch as usize] += self.weight_of(id);
-                    sizes[branch as usize] += 1;
-                }
-                None => unknown.push(id),
-            }
-        }
-        let mut codes = Vec::new();
-        let renumber = |(&code, is_present): (&u32, bool)| {
-            let class = codes.len() as u32;
-            codes.extend(is_present.then_some(code));
-            class
-        };
-        let classes: Vec<u32> = self.codes.iter().zip(is_present).map(renumber).collect();
-        let class = |id: usize| classes[self.classes[id] as usize];
-
-        let shares = shares(&known);
-        let mut tags = vec![0; branches.len()];
-        let mut parts = Vec::with_capacity(count);
-        for (&share, size) in shares.iter().zip(sizes) {
-            let mut part = Self::empty(codes.clone(), self.weights.is_some() || !unknown.is_empty());
-            let unknown = if share > 0.0 { unknown.as_slice() } else { &[] };
-            part.rows.reserve_exact(size + unknown.len());
-            part.classes.reserve_exact(size + unknown.len());
-            for &id in unknown {
-                tags[id] = part.push(self.rows[id], class(id), self.weight_of(id) * share);
-            }
-            parts.push(Self { depth: self.depth + 1, ..part });
-        }
-        for (id, branch) in branches.iter().enumerate() {
-            if let Some(branch) = *branch {
-                tags[id] = parts[branch as usize].push(self.rows[id], class(id), self.weight_of(id));
-            }
-        }
-        (parts, tags, shares.iter().map(|&share| share > 0.0).collect())
+        open
     }
 }
 
-/// How much of a row that lacks the tested value goes down each branch, given the branches' known weights.
-pub fn shares(known: &[f64]) -> Vec<f64> {
-    let total: f64 = known.iter().sum();
-    let share = |weight: &f64| if beats(total, 0.0) { weight / total } else { 1.0 / known.len() as f64 };
-    known.iter().map(share).map(|share| if beats(share, 0.0) { share } else { 0.0 }).collect()
+/// Sifts the lists into those of two halves of the parts, and so on until each part has its own.
+fn hand_down<'a>(mut lists: Vec<List<'a>>, routes: &[Route], parts: &mut [Subset<'a>], class_bits: u32) {
+    let size = per_task(lists.len(), routes.len());
+    let sifted = in_tasks(lists.chunks_mut(size), &|lists| {
+        let mut scratch = vec![Entry::default(); routes.len()];
+        lists.iter_mut().map(|list| list.sift(routes, class_bits, &mut scratch)).collect()
+    });
+    let (first, second) = parts.split_at_mut(parts.len().div_ceil(2));
+    for (half, lists) in [(first, lists), (second, sifted)] {
+        match half {
+            [] => {}
+            [part] => part.lists = lists,
+            _ => hand_down(lists, &routes_to_halves(half, class_bits), half, class_bits),
+        }
+    }
+}
+
+/// Several parts number their cases as one would: first those that they share, then the others of each in turn.
+/// For each case in this order, the route to its id in the first or second half of the parts.
+fn routes_to_halves(parts: &[Subset], class_bits: u32) -> Vec<Route> {
+    let halves: [&[Subset]; 2] = parts.split_at(parts.len().div_ceil(2)).into();
+    let shared = halves.map(|half| half.iter().map(|part| part.shared).max().unwrap_or(0));
+    let mut routes = Vec::with_capacity(parts.iter().map(|part| part.cases.len()).sum());
+    let mut add = |part: &Subset, cases: &[Case], first_id: usize, sides: [bool; 2]| {
+        let route = |(id, case)| Route::new(first_id + id, part.class(case), class_bits, sides);
+        routes.extend(cases.iter().enumerate().map(route));
+    };
+    if let Some(part) = parts.iter().find(|part| part.shared > 0) {
+        add(part, &part.cases[..part.shared], 0, shared.map(|count| count > 0));
+    }
+    for (side, half) in halves.into_iter().enumerate() {
+        let mut id = shared[side];
+        for part in half {
+            add(part, &part.cases[part.shared..], id, [side == 0, side == 1]);
+            id += part.cases.len() - part.shared;
+        }
+    }
+    routes
 }

@@ -1,21 +1,20 @@
 //! The rows to learn from, with every numeric column sorted once.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use linfa::Error;
 use rayon::prelude::*;
 
+use super::entry::Entry;
 use super::math::x_log_x;
+use super::nominal::{Panel, panels};
+use super::order::order;
 
 /// The code of a nominal value or class that is not known.
 pub const MISSING: u32 = u32::MAX;
-/// A row's number shares a 32-bit word with 8 bits about its value.
+/// A row's number shares a 64-bit word with 40 bits of its value while a column is sorted.
 pub const MAX_ROWS: usize = 1 << 24;
-
-/// As in J48, a cut lies only between values that are further apart than this.
-const MIN_GAP: f64 = 1e-5;
-const NEW_LEVEL: u32 = 0x80;
-const MAX_REACH: u32 = 0x7f;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Values {
@@ -33,6 +32,7 @@ pub struct Column {
 
 impl Column {
     /// A number, a nominal value's code, or NaN.
+    #[inline]
     pub fn value(&self, row: usize) -> f64 {
         match &self.values {
             Values::Numeric(values) => values[row],
@@ -42,10 +42,24 @@ impl Column {
     }
 
     /// Empty for a numeric column.
+    #[inline]
     pub fn labels(&self) -> &[String] {
         match &self.values {
             Values::Numeric(_) => &[],
             Values::Nominal { labels, .. } => labels,
+        }
+    }
+
+    /// Empty for a numeric column.
+    #[inline]
+    pub(super) fn codes(&self) -> &[u32] {
+        if let Values::Nominal { codes, .. } = &self.values { codes } else { &[] }
+    }
+
+    fn has_missing(&self) -> bool {
+        match &self.values {
+            Values::Numeric(values) => values.iter().any(|value| value.is_nan()),
+            Values::Nominal { codes, .. } => codes.contains(&MISSING),
         }
     }
 
@@ -82,7 +96,11 @@ fn are_codes(codes: &[u32], labels: &[String], rows: usize) -> bool {
 pub struct Table {
     columns: Vec<Column>,
     rows: usize,
-    pub(super) orders: Vec<Order>,
+    /// The place of each numeric column, with its rows in order.
+    pub(super) orders: Vec<(usize, Vec<Entry>)>,
+    nominals: OnceLock<(Vec<Panel>, Vec<usize>)>,
+    /// For each column.
+    pub(super) has_missing: Vec<bool>,
     pub(super) n_log_n: Vec<f64>,
 }
 
@@ -98,7 +116,7 @@ impl Table {
             return Err(Error::Parameters(format!("table: it has {rows} rows, and the limit is {MAX_ROWS}")));
         }
         let n_log_n = (0..=rows).map(|n| x_log_x(n as f64)).collect();
-        Ok(Self { columns: Vec::new(), rows, orders: Vec::new(), n_log_n })
+        Ok(Self { columns: Vec::new(), rows, orders: Vec::new(), nominals: OnceLock::new(), has_missing: Vec::new(), n_log_n })
     }
 
     /// Adds a column of numbers. NaN is a missing value.
@@ -120,14 +138,18 @@ impl Table {
             let (name, rows) = (&column.name, self.rows);
             return Err(Error::Parameters(format!("column \"{name}\": it needs {rows} finite or missing values")));
         }
-        self.orders.par_extend(columns.par_iter().map(|column| match &column.values {
-            Values::Numeric(values) => Order::new(values),
-            Values::Nominal { .. } => Order::default(),
-        }));
+        let sorted = |(place, column): (usize, &Column)| match &column.values {
+            Values::Numeric(values) => Some((self.columns.len() + place, order(values))),
+            Values::Nominal { .. } => None,
+        };
+        self.orders.par_extend(columns.par_iter().enumerate().filter_map(sorted));
+        self.has_missing.extend(columns.iter().map(Column::has_missing));
         self.columns.extend(columns);
+        self.nominals = OnceLock::new();
         Ok(self)
     }
 
+    #[inline]
     pub fn columns(&self) -> &[Column] {
         &self.columns
     }
@@ -136,104 +158,17 @@ impl Table {
         self.rows
     }
 
-    pub(super) fn has_missing(&self, column: usize) -> bool {
-        match &self.columns[column].values {
-            Values::Numeric(_) => self.orders[column].len() < self.rows,
-            Values::Nominal { codes, .. } => codes.contains(&MISSING),
-        }
-    }
-}
-
-/// Stands for a value in a sorted list: its level, which counts the distinct values below it, and its reach,
-/// which counts the levels above that lie too close for a cut.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Key(u32);
-
-impl Key {
-    /// Whether a cut fits between this value and a higher one. If this key is crowded, only `false` is certain.
-    pub fn is_clear_of(self, upper: Self) -> bool {
-        (upper.0 >> 8) as i32 > ((self.0 >> 8) + (self.0 & MAX_REACH)) as i32
+    /// The nominal columns in panels, and the places of the others.
+    pub(super) fn nominals(&self) -> &(Vec<Panel>, Vec<usize>) {
+        self.nominals.get_or_init(|| panels(&self.columns, self.rows))
     }
 
-    /// Whether more levels lie close above than the key can count.
-    pub fn is_crowded(self) -> bool {
-        self.0 & MAX_REACH == MAX_REACH
+    /// The rows whose value in a numeric column is at most `limit`, from the highest down.
+    pub(super) fn down_from(&self, column: usize, limit: f64) -> impl Iterator<Item = usize> {
+        let (_, order) = &self.orders[self.orders.partition_point(|&(place, _)| place < column)];
+        let end = order.partition_point(|entry| self.columns[column].value(entry.id(0)) <= limit);
+        order[..end].iter().rev().map(|entry| entry.id(0))
     }
-}
-
-pub(super) fn has_gap(lower: f64, upper: f64) -> bool {
-    lower + MIN_GAP < upper
-}
-
-/// The rows of a numeric column that have a value, from the lowest value up.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Order {
-    /// `row << 8 | NEW_LEVEL | reach`
-    words: Vec<u32>,
-    /// The lowest and highest crowded key.
-    pub crowded: Option<(Key, Key)>,
-}
-
-impl Order {
-    fn new(values: &[f64]) -> Self {
-        let mut words = sorted_rows(values);
-        let mut levels: Vec<f64> = Vec::new();
-        for word in &mut words {
-            let value = values[*word as usize];
-            *word <<= 8;
-            if levels.last() != Some(&value) {
-                levels.push(value);
-                *word |= NEW_LEVEL;
-            }
-        }
-        let (mut crowded, mut seen, mut clear) = (None, 0, 0);
-        for word in &mut words {
-            seen += usize::from(*word & NEW_LEVEL != 0);
-            while levels.get(clear).is_some_and(|&upper| !has_gap(levels[seen - 1], upper)) {
-                clear += 1;
-            }
-            let reach = MAX_REACH.min((clear - seen) as u32);
-            *word |= reach;
-            let key = Key((seen as u32 - 1) << 8 | reach);
-            if key.is_crowded() {
-                crowded.get_or_insert((key, key)).1 = key;
-            }
-        }
-        Self { words, crowded }
-    }
-
-    pub fn len(&self) -> usize {
-        self.words.len()
-    }
-
-    /// Each row with its key.
-    pub fn keyed(&self) -> impl Iterator<Item = (usize, Key)> {
-        let mut level = u32::MAX;
-        self.words.iter().map(move |word| {
-            level = level.wrapping_add(u32::from(word & NEW_LEVEL != 0));
-            ((word >> 8) as usize, Key(level << 8 | word & MAX_REACH))
-        })
-    }
-
-    /// The rows whose value is at most `limit`, from the highest down.
-    pub fn down_from(&self, limit: f64, values: &[f64]) -> impl Iterator<Item = usize> {
-        let end = self.words.partition_point(|word| values[(word >> 8) as usize] <= limit);
-        self.words[..end].iter().rev().map(|word| (word >> 8) as usize)
-    }
-}
-
-/// Sorts plain integers, made of a value's leading 40 bits and its row, then settles the ties that this leaves.
-fn sorted_rows(values: &[f64]) -> Vec<u32> {
-    const ROW: u64 = MAX_ROWS as u64 - 1;
-    let ordered = |bits: u64| bits ^ ((bits as i64 >> 63) as u64 | 1 << 63);
-    let known = values.iter().zip(0..).filter(|(value, _)| !value.is_nan());
-    let mut packed = Vec::with_capacity(values.len());
-    packed.extend(known.map(|(value, row)| ordered(value.to_bits()) & !ROW | row));
-    packed.sort_unstable();
-    for tie in packed.chunk_by_mut(|a, b| a ^ b <= ROW).filter(|tie| tie.len() > 1) {
-        tie.sort_by_key(|word| ordered(values[(word & ROW) as usize].to_bits()));
-    }
-    packed.iter().map(|word| (word & ROW) as u32).collect()
 }
 
 /// What is to be predicted of each row, and how much the row counts.
@@ -247,6 +182,12 @@ pub struct Classes {
 }
 
 impl Classes {
+    /// The bits that hold any class.
+    pub(super) fn bits(&self) -> u32 {
+        self.names.len().next_power_of_two().ilog2()
+    }
+
+    #[inline]
     pub fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }

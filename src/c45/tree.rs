@@ -19,6 +19,7 @@ pub enum Test {
 }
 
 impl Test {
+    #[inline]
     pub fn column(&self) -> usize {
         match *self {
             Self::AtMost { column, .. } | Self::Value { column } | Self::Equals { column, .. } => column,
@@ -26,14 +27,16 @@ impl Test {
     }
 
     /// Takes what [`Column::value`] gives; `None` for a missing value.
+    #[inline]
     pub fn branch(&self, given: f64) -> Option<usize> {
         (!given.is_nan()).then(|| match *self {
             Self::AtMost { threshold, .. } => usize::from(given > threshold),
-            Self::Value { .. } => given as usize,
+            Self::Value { .. } => given as u32 as usize,
             Self::Equals { value, .. } => usize::from(given != f64::from(value)),
         })
     }
 
+    #[inline]
     pub(super) fn branches(&self, column: &Column) -> usize {
         if matches!(self, Self::Value { .. }) { column.labels().len() } else { 2 }
     }
@@ -50,10 +53,12 @@ pub struct Node {
 }
 
 impl Node {
+    #[inline]
     pub fn weight(&self) -> f64 {
         self.counts.iter().sum()
     }
 
+    #[inline]
     pub(super) fn is_empty(&self) -> bool {
         !beats(self.weight(), 0.0)
     }

@@ -127,7 +127,13 @@ fn look_up(entries: &[Entry], routes: &[Route], class_bits: u32, found: &mut [Ro
 
 /// Writes each entry to both sides and moves their ends by its route, as a jump on the route could not be predicted.
 #[inline]
-fn deal(entries: &mut [Entry], start: usize, routes: &[Route], others: &mut [Entry], mut sides: [Side; 2]) -> [Side; 2] {
+fn deal(
+    entries: &mut [Entry],
+    start: usize,
+    routes: &[Route],
+    others: &mut [Entry],
+    mut sides: [Side; 2],
+) -> [Side; 2] {
     for (at, route) in (start..).zip(routes) {
         let flags = entries[at].0 & FLAGS;
         for (bit, list) in [&mut *entries, &mut *others].into_iter().enumerate() {
@@ -208,7 +214,10 @@ mod avx512 {
                 lengths[side] += count;
             }
         }
-        [0, 1].map(|side| Side { length: lengths[side], flags: carries[side][0] * flags[0] + carries[side][1] * flags[1] })
+        [0, 1].map(|side| Side {
+            length: lengths[side],
+            flags: carries[side][0] * flags[0] + carries[side][1] * flags[1],
+        })
     }
 }
 
@@ -223,7 +232,8 @@ mod tests {
             let (length, odds) = (rng.usize(..400), rng.f64().powi(3));
             let sides: Vec<[bool; 2]> = (0..length).map(|_| [rng.f64() > odds, rng.f64() < 1.5 * odds]).collect();
             let routes: Vec<Route> = (0..length).map(|id| Route::new(id, 1, 1, sides[id])).collect();
-            let flags: Vec<u32> = (0..length).map(|_| [MAYBE_GAP, FLAGS].get(rng.usize(..9)).map_or(0, |&it| it)).collect();
+            let flags: Vec<u32> =
+                (0..length).map(|_| [MAYBE_GAP, FLAGS].get(rng.usize(..9)).map_or(0, |&it| it)).collect();
             let expected = |side: usize| -> Vec<Entry> {
                 let ids = (0..length).filter(|&id| sides[id][side]);
                 let passed = |from: &mut usize, id| Some((id, &flags[std::mem::replace(from, id + 1)..=id]));

@@ -67,7 +67,8 @@ impl<'a> Raiser<'a> {
         for batch in cases.chunks(MIN_BATCH.max(cases.len().div_ceil(BATCHES))) {
             batch.chunks(SIDE_BY_SIDE).for_each(|cases| self.add(nodes, root, cases));
             for place in self.changed.drain(..) {
-                let (gainer, new) = (&mut self.gainers[place], estimator.errors(&self.counts[place * classes..][..classes]));
+                let (gainer, new) =
+                    (&mut self.gainers[place], estimator.errors(&self.counts[place * classes..][..classes]));
                 estimate += new - gainer.estimate;
                 (gainer.estimate, gainer.is_changed) = (new, false);
             }
@@ -80,7 +81,8 @@ impl<'a> Raiser<'a> {
 
     /// Adds cases to the counts of their leaves.
     fn add(&mut self, nodes: &[GrownNode], root: usize, cases: &[Case]) {
-        let (mut reached, mut moving) = ([root as u32; SIDE_BY_SIDE], std::array::from_fn::<_, SIDE_BY_SIDE, _>(|id| id as u8));
+        let (mut reached, mut moving) =
+            ([root as u32; SIDE_BY_SIDE], std::array::from_fn::<_, SIDE_BY_SIDE, _>(|id| id as u8));
         let mut count = cases.len();
         while count > 0 {
             for at in 0..std::mem::take(&mut count) {

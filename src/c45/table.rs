@@ -116,7 +116,14 @@ impl Table {
             return Err(Error::Parameters(format!("table: it has {rows} rows, and the limit is {MAX_ROWS}")));
         }
         let n_log_n = (0..=rows).map(|n| x_log_x(n as f64)).collect();
-        Ok(Self { columns: Vec::new(), rows, orders: Vec::new(), nominals: OnceLock::new(), has_missing: Vec::new(), n_log_n })
+        Ok(Self {
+            columns: Vec::new(),
+            rows,
+            orders: Vec::new(),
+            nominals: OnceLock::new(),
+            has_missing: Vec::new(),
+            n_log_n,
+        })
     }
 
     /// Adds a column of numbers. NaN is a missing value.

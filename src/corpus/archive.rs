@@ -19,7 +19,7 @@ pub fn is_archive(path: &Path) -> bool {
 }
 
 /// Unpacks into a new folder under `place` that has the archive's name, which may be the assignment's.
-/// `encoding` is that of names which are not UTF-8.
+/// `encoding` is that of the names.
 pub fn unpack(archive: &Path, place: &Path, encoding: &'static Encoding) -> Result<PathBuf> {
     let refuse = |cause: &dyn std::fmt::Display| Fault::new(cause).in_file(archive).fix(REMEDY);
     let damaged = |cause: &dyn std::fmt::Display| refuse(&format!("the zip file cannot be read ({cause})"));
@@ -61,10 +61,9 @@ pub fn unpack(archive: &Path, place: &Path, encoding: &'static Encoding) -> Resu
     folder.canonicalize().at(&folder)
 }
 
-/// Many programs write UTF-8 without saying so, and Windows writes its own code page.
+/// A zip file's own mark for UTF-8 is often missing, and Windows writes its code page.
 fn entry_name(bytes: &[u8], encoding: &'static Encoding) -> Result<String, Fault> {
-    let decoded = std::str::from_utf8(bytes).map(Into::into).or_else(|_| text::decode(bytes, encoding));
-    decoded.map(Into::into).map_err(|_| {
+    text::decode(bytes, encoding).map(Into::into).map_err(|_| {
         Fault::new("the names in the zip file are not UTF-8")
             .fix(format!("name their encoding, as in --encoding gbk, or {REMEDY}"))
     })

@@ -64,16 +64,7 @@ impl Outputs {
             context.progress.note(&format!("Wrote {} to {}", counted(rows, "mark"), file.display()));
         }
         if let Some(file) = &self.handout {
-            self.handout_at(file)?.write_bytes(
-                report::handout(
-                    &crate::assessment::learners(
-                        pack,
-                        &class.submissions.iter().map(|it| it.assessment.clone()).collect_vec(),
-                    ),
-                    &class.left_out,
-                )?
-                .into(),
-            )?;
+            self.handout_at(file)?.write_bytes(report::handout(pack, class)?.into())?;
             context.progress.note(&format!("Wrote {}", file.display()));
         }
         if let Some(folder) = &self.sheets {

@@ -13,7 +13,7 @@ pub use read::{read_roster, take_rosters};
 /// A shorter number inside a name may count weeks or takes.
 const MIN_ID_LENGTH: usize = 5;
 /// A name is suggested from this share of letters in common. It was set by hand, and matches nobody.
-const MIN_LIKENESS: f64 = 0.7;
+const MIN_LIKENESS: f64 = 0.65;
 const MAX_LIKENESSES: usize = 3;
 
 #[derive(Default)]

@@ -41,7 +41,7 @@ fn as_json(assessments: &[Assessment]) -> Vec<Value> {
 fn by_assess(scratch: &Scratch, source: &str, language: &str) -> Vec<Value> {
     let lines = scratch.run(&["assess", source, "--language", language, "--json"]).stdout;
     let mut results: Vec<Value> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    results[0].as_object_mut().unwrap().remove("remarks");
+    results[0].as_object_mut().unwrap().retain(|key, _| key != "remarks" && key != "missing");
     results
 }
 

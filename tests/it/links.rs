@@ -27,7 +27,7 @@ fn anchors(page: &Path) -> Vec<String> {
 fn dead_links(pages: &[PathBuf], link: &str) -> Vec<String> {
     let (link, mut dead) = (Regex::new(link).unwrap(), Vec::new());
     for page in pages {
-        for found in link.captures_iter(&std::fs::read_to_string(page).unwrap()) {
+        for found in link.captures_iter(&std::fs::read_to_string(page).unwrap().replace("&#x2f;", "/")) {
             let (file, anchor) = found[1].split_once('#').unwrap_or((&found[1], ""));
             let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
             if !target.exists() || !(anchor.is_empty() || anchors(&target).iter().any(|it| it == anchor)) {

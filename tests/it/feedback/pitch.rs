@@ -20,7 +20,7 @@ fn a_retuned_syllable_has_the_target_contour_for_praat_and_the_right_tone_for_th
     let (assessor, scratch) = (Assessor::pretrained("mandarin").unwrap(), Scratch::new());
     let table = std::fs::read_to_string(folder.join("utterances.tsv")).unwrap();
     let rows = table.lines().map(|line| line.split('\t').collect_vec());
-    // After a voiceless initial, all that Praat finds voiced is the rime.
+    // After a voiceless initial, all of the voice is the rime.
     let rows = rows
         .filter(|row| row[1] == "chart" && row[3].starts_with(['p', 't', 'k', 'q', 'x', 'c', 's', 'f']))
         .collect_vec();
@@ -60,6 +60,8 @@ fn a_retuned_syllable_has_the_target_contour_for_praat_and_the_right_tone_for_th
     let Some(measured) = praat(&scratch, &script) else { return };
     let error = |(line, pitch): (&str, &articula::internals::assessment::SyllablePitch)| {
         let hertz: Vec<f32> = line.split(' ').filter_map(|it| it.parse().ok()).collect();
+        // Praat also finds a pitch in aspiration, far above the voice.
+        let hertz = hertz.chunk_by(|a, b| (a / b).log2().abs() < 0.25).max_by_key(|run| run.len()).unwrap();
         let off = |(at, found): (usize, &f32)| {
             12.0 * (found / pitch.target_hertz(at as f32 / hertz.len() as f32)).log2().abs()
         };

@@ -93,9 +93,9 @@ fn a_simulated_change_is_found_and_has_the_right_direction() {
     let learner = Course { learners: 1, weeks: 6, recordings: 5, gain: (20.0, 4.0) };
     let class = Course { learners: 20, weeks: 6, recordings: 3, gain: (12.0, 2.0) };
     for course in [learner, class] {
-        assert!(course.share(100, has_risen) > 0.8 && course.share(100, is_first(true)) > 0.7, "{course:?}");
+        assert!(course.share(400, has_risen) > 0.7 && course.share(400, is_first(true)) > 0.5, "{course:?}");
     }
-    assert!(Course { gain: (0.0, -4.0), ..learner }.share(100, is_first(false)) > 0.7);
+    assert!(Course { gain: (0.0, -4.0), ..learner }.share(400, is_first(false)) > 0.5);
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn a_file_is_named_after_its_learner() {
     for (names, expected) in [
         ("Ann Lee.wav|ann_lee (1).wav|Ann Lee - week 2.wav|李明.wav", "Ann Lee|Ann Lee|Ann Lee|李明"),
         ("ann.wav|ann-2.wav|ann3.wav|bo 1.wav|bo 2.wav", "ann|ann|ann|bo|bo"),
-        ("HW3_Ann_Lee.wav|Lee, Ann final.wav|Copy of Bo.wav|Cy 2027-01-04 at 10.32.05.wav", "Ann_Lee|Ann_Lee|Bo|Cy"),
+        ("HW3_Ann_Lee.wav|Lee, Ann final.wav|Copy of Bo.wav|Cy 2027-01-04 at 10.32.05.wav", "Bo|Cy|Lee, Ann|Lee, Ann"),
         ("Ann Day.wav|Summer-2.wav|Story.wav|Takeshi.wav|Reco.wav", "Ann Day|Reco|Story|Summer|Takeshi"),
         ("李明第3周作业.wav|李明2.wav|20231234王芳.wav|03张伟.wav", "张伟|李明|李明|王芳"),
         ("s1.wav|s2.wav|student 1.wav|student 2.wav|ann2.wav", "ann2|s1|s2|student 1|student 2"),

@@ -73,7 +73,7 @@ fn a_class_gets_a_gradebook_and_sheets_that_are_no_homework_themselves() {
     std::fs::remove_file(scratch.path("hw/Cy.ogg")).unwrap();
     let again = run("marks.xlsx");
     assert!(
-        again.len() == 2 && again[0].get("left_out").is_none() && !again[0].to_string().contains("marks"),
+        again.len() == 2 && again[0].get("left_out").is_none() && !again[0].to_string().contains("marks."),
         "{again:?}"
     );
     assert!(!scratch.path("hw/out/Cy.html").exists());

@@ -82,7 +82,7 @@ fn a_learner_records_reads_the_advice_tries_again_and_drills() {
     assert_eq!(browser.text("#place"), "Drill: m and s");
     // The focus is on the button, which Space presses.
     say(&browser, " ", MA);
-    assert_eq!(browser.evaluate("document.querySelectorAll('.fb-word').length"), 2);
+    assert_eq!(browser.evaluate("$('.fb-words').childElementCount"), 2);
     browser.press("p");
     assert!(browser.text("#comparison").starts_with("Better"), "the line's result is still there");
     assert_eq!(browser.command("/se/log", json!({ "type": "browser" })), json!([]), "errors in the console");
@@ -109,7 +109,7 @@ fn each_mishap_gets_a_plain_message_and_text_stays_text() {
     browser.wait_until("$('#place').innerText === 'Line 2 of 2'");
     assert!(browser.text("#line").starts_with("rén men de pú tao <a>"), "{}", browser.text("#line"));
     browser.element("#file", "value", json!({ "text": recording(MA) }));
-    browser.wait_until("$('.fb-word')");
+    browser.wait_until("$('#feedback').innerText.includes('does not match')");
     assert_eq!(browser.evaluate("document.querySelectorAll('a').length"), 0);
     browser.press(&format!("t???{ENTER}"));
     browser.wait_until("$('#unreadable').innerText.includes('no words')");

@@ -6,6 +6,7 @@
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::acoustics::aligner::is_vowel;
 use crate::detectors::{Feature, PathStep, TreePath};
 use crate::phonology::{AttributeId, Pack, PhoneId};
 
@@ -141,7 +142,8 @@ impl Diagnoser<'_> {
     }
 
     /// The weakest first. A category that only one of the two has counts only where nothing else differs: the b in
-    /// place of an f is unaspirated because it is a stop, and a puff of air would not mend it.
+    /// place of an f is unaspirated because it is a stop, and a puff of air would not mend it. Between vowels it
+    /// counts if the target has it, as the curl of the tongue in "bird".
     fn contrasts(&self, other: PhoneId) -> Vec<Contrast> {
         let contrast = |category| {
             let [wanted, heard] = [self.target, other].map(|phone| {
@@ -156,9 +158,10 @@ impl Diagnoser<'_> {
         };
         let lead = |it: &Contrast| it.wanted.map_or(0.0, |attribute| self.lead(attribute));
         let mut contrasts = (0..self.pack.categories.len()).filter_map(contrast).collect_vec();
-        let is_shared = |it: &Contrast| it.wanted.is_some() && it.heard.is_some();
-        if contrasts.iter().any(is_shared) {
-            contrasts.retain(is_shared);
+        let are_vowels = [self.target, other].iter().all(|&phone| is_vowel(self.pack, phone));
+        let counts = |it: &Contrast| it.wanted.is_some() && (it.heard.is_some() || are_vowels);
+        if contrasts.iter().any(counts) {
+            contrasts.retain(counts);
         }
         contrasts.sort_by(|a, b| lead(a).total_cmp(&lead(b)));
         contrasts

@@ -77,6 +77,13 @@ fn a_difference_that_follows_from_another_gets_no_advice() {
 }
 
 #[test]
+fn a_vowel_that_lost_its_r_is_told_to_curl_the_tongue() {
+    let (pack, path) =
+        (Pack::load("english").unwrap(), TreePath { steps: Vec::new(), leaf: 0, attributes: Vec::new() });
+    assert_eq!(advise(&pack, phone(&pack, "ER"), Some(phone(&pack, "AH")), &path)[0].attribute, "retroflex");
+}
+
+#[test]
 fn every_substitution_of_both_packs_gets_true_advice() {
     for pack in ["mandarin", "english"].map(|name| Pack::load(name).unwrap()) {
         let path = TreePath { steps: Vec::new(), leaf: 0, attributes: Vec::new() };

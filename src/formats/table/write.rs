@@ -4,9 +4,12 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use rust_xlsxwriter::{DataValidation, Format, Workbook, XlsxError};
+use unicode_width::UnicodeWidthStr;
 
 /// The rows of an Excel sheet, less the header.
 pub const MAX_XLSX_ROWS: usize = 1_048_575;
+/// A column widens to show its texts, up to so many characters.
+const MAX_TEXT_WIDTH: usize = 30;
 
 /// One cell of a table.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -66,19 +69,22 @@ pub fn write_xlsx<'a>(
     let mut workbook = Workbook::new();
     let sheet = workbook.add_worksheet();
     sheet.write_row_with_format(0, 0, header, &Format::new().set_bold())?;
-    let mut last = 0;
+    let (mut last, mut widths) = (0, header.iter().map(|name| name.width().max(7) + 2).collect::<Vec<_>>());
     for row in rows {
         last += 1;
-        for (field, column) in row.into_iter().zip(0..) {
+        for ((field, width), column) in row.into_iter().zip(&mut widths).zip(0..) {
             match field {
                 Field::Empty => continue,
                 Field::Number(number) => sheet.write_number(last, column, number)?,
-                Field::Text(text) => sheet.write_string(last, column, text)?,
+                Field::Text(text) => {
+                    *width = text.width().min(MAX_TEXT_WIDTH).max(*width);
+                    sheet.write_string(last, column, text)?
+                }
             };
         }
     }
-    for (name, column) in header.iter().zip(0..) {
-        sheet.set_column_width(column, name.len().max(7) as f64 + 4.0)?;
+    for (width, column) in widths.into_iter().zip(0..) {
+        sheet.set_column_width(column, width as f64 + 2.0)?;
     }
     sheet.set_freeze_panes(1, 0)?.autofilter(0, 0, last, header.len() as u16 - 1)?;
     let list = DataValidation::new().allow_list_strings(choices)?;

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use minijinja::{Value, context};
 
 use super::{Portfolio, progress, title};
-use crate::assessment::{ClassWork, Finding, Mark, MarkStatus, Recording, Submission};
+use crate::assessment::{Assessment, ClassWork, Finding, Mark, MarkStatus, Recording, Submission};
 use crate::audio::sound::Sound;
 use crate::error::counted;
 use crate::phonology::Pack;
@@ -32,7 +32,8 @@ pub fn values(
         let recording = summed.cloned().unwrap_or_else(|| Recording::new(pack, &submission.assessment));
         let is_silent = latest.is_some() && sound.is_none() && recording.rejection.is_none();
         let take = take.for_page(&recording);
-        recordings.push(context! { name => recording.name, is_spare => summed.is_none(), is_silent, take });
+        let name = own_name(&submission.assessment);
+        recordings.push(context! { name, is_spare => summed.is_none(), is_silent, take });
     }
     let mark = latest.map(|week| &marks[week]);
     let total = mark.map_or_else(|| learner.rating(), |mark| mark.ratings.map(|it| it.total));
@@ -57,4 +58,10 @@ pub fn values(
         progress => progress::values(class, &[portfolio], "Your"),
         recordings,
     }
+}
+
+/// A recording's name without the learner and the assignment, which the sheet has at its top.
+fn own_name(assessment: &Assessment) -> &str {
+    let prefixes = [&assessment.speaker, &assessment.assignment].map(|it| format!("{it}_"));
+    prefixes.iter().fold(&assessment.utterance, |name, prefix| name.strip_prefix(prefix).unwrap_or(name))
 }

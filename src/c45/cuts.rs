@@ -27,6 +27,8 @@ const MIN_BLOCK: usize = 16;
 const MAX_BLOCK: usize = 128;
 /// Gaps are looked for and confirmed in runs of this many entries.
 const GAP_RUN: usize = 32;
+/// In a list this long the exact number of gaps seldom matters, and takes long to find.
+const MIN_ROUGH_LIST: usize = 1 << 13;
 
 /// What the scans of one node's columns have in common, and their scratch space.
 pub struct CutScanner<'a, S: Weighting> {
@@ -117,15 +119,15 @@ impl<'a, S: Weighting> CutScanner<'a, S> {
         }
     }
 
-    /// Its threshold lies halfway between its neighbours.
+    /// Its threshold lies halfway between its neighbours. Unless `is_exact`, its gain may have a doubt.
     #[inline(always)]
-    pub fn best_cut(&mut self, place: usize, list: &mut [Entry]) -> Option<Candidate> {
+    pub fn best_cut(&mut self, place: usize, list: &mut [Entry], is_exact: bool) -> Option<Candidate> {
         let (column, classes) = (&self.sample.table.columns()[place], self.known.len());
         self.weigh_known(list);
         let known: S::Amount = self.known.iter().copied().sum();
         let (first, end) = self.allowed(list, known.into())?;
         // Only a cut that pays for the sure gaps makes it worth while to look at the others.
-        let least_penalty = self.penalty(&list[first..=end]);
+        let least_penalty = self.penalty(&list[first..=end], Pattern::SURE_GAP);
         let whole = self.weighting.bits(self.known.iter().copied());
         if whole <= least_penalty {
             return None;
@@ -144,8 +146,11 @@ impl<'a, S: Weighting> CutScanner<'a, S> {
             best = self.run(column, list, blocks, whole, BestCut::above(0.0, tolerance));
         }
         let (at, left, saving) = best.cut.filter(|&(.., saving)| saving > least_penalty)?;
-        let is_changed = self.params.mdl_correction && self.confirm_gaps(column, &mut list[first..=end]);
-        let saving = saving - if is_changed { self.penalty(&list[first..=end]) } else { least_penalty };
+        let (is_rough, allowed) = (!is_exact && list.len() >= MIN_ROUGH_LIST, &mut list[first..=end]);
+        let most_penalty = is_rough.then(|| self.penalty(allowed, Pattern::MAYBE_GAP));
+        let doubt = most_penalty.filter(|most| saving - most > 2.0 * tolerance).map(|most| most - least_penalty);
+        let is_changed = doubt.is_none() && self.params.mdl_correction && self.confirm_gaps(column, allowed);
+        let saving = saving - if is_changed { self.penalty(allowed, Pattern::SURE_GAP) } else { least_penalty };
         let gain = saving / self.weight;
         if gain < TOLERANCE {
             return None;
@@ -154,7 +159,8 @@ impl<'a, S: Weighting> CutScanner<'a, S> {
         let threshold = Some(lower.midpoint(upper)).filter(|&middle| middle < upper).unwrap_or(lower);
         let left = S::amount(left);
         let split = self.weighting.bits([left, known - left, S::amount(self.weight) - known].into_iter());
-        Some(Candidate { test: Test::AtMost { column: place, threshold }, gain, gain_ratio: ratio(saving, split) })
+        let (test, doubt) = (Test::AtMost { column: place, threshold }, doubt.unwrap_or(0.0) / self.weight);
+        Some(Candidate { test, gain, gain_ratio: ratio(saving, split), doubt })
     }
 
     /// False if the list has no cut, here or at any node below.
@@ -179,28 +185,34 @@ impl<'a, S: Weighting> CutScanner<'a, S> {
             || upper.fits(Pattern::MAYBE_GAP) && has_gap(self.value(column, lower), self.value(column, upper))
     }
 
-    /// The bits that it takes to name one of the sure gaps between these entries.
+    /// The bits that it takes to name one of the gaps of this kind between these entries.
     #[inline(always)]
-    fn penalty(&self, entries: &[Entry]) -> f64 {
+    fn penalty(&self, entries: &[Entry], gaps: Pattern) -> f64 {
         if !self.params.mdl_correction {
             return 0.0;
         }
-        f64::from(Pattern::SURE_GAP.count(self.arch, &entries[1..]).max(1)).log2()
+        f64::from(gaps.count(self.arch, &entries[1..]).max(1)).log2()
     }
 
     /// Marks every gap between these entries as sure, which holds at the nodes below too. False if all were.
     #[inline(always)]
     fn confirm_gaps(&self, column: &Column, entries: &mut [Entry]) -> bool {
-        let mut is_changed = false;
+        let (mut is_changed, mut unsure, mut count) = (false, [0; 4 * GAP_RUN], 0);
         for start in (1..entries.len()).step_by(GAP_RUN) {
             let end = entries.len().min(start + GAP_RUN);
             if Pattern::UNSURE_GAP.count(self.arch, &entries[start..end]) > 0 {
-                let mut lower = self.value(column, entries[start - 1]);
-                for entry in &mut entries[start..end] {
-                    let upper = self.value(column, *entry);
-                    entry.confirm_gap(has_gap(std::mem::replace(&mut lower, upper), upper));
+                for at in start..end {
+                    unsure[count] = at;
+                    count += usize::from(entries[at].fits(Pattern::UNSURE_GAP));
                 }
                 is_changed = true;
+            }
+            // Values lie anywhere in memory. Many are fetched at once, with no jump between them.
+            if count >= unsure.len() - GAP_RUN || end == entries.len() {
+                for &at in &unsure[..std::mem::take(&mut count)] {
+                    let (lower, upper) = (self.value(column, entries[at - 1]), self.value(column, entries[at]));
+                    entries[at].confirm_gap(has_gap(lower, upper));
+                }
             }
         }
         is_changed

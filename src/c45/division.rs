@@ -28,9 +28,12 @@ pub struct Division {
 impl Division {
     pub fn fill(&mut self, cases: &[Case], test: Test, column: &Column) {
         let branches = test.branches(column);
-        let group = |case: &Case| test.branch(column.value(case.row as usize)).unwrap_or(branches) as u32;
+        let rows = cases.iter().map(|case| case.row as usize);
         self.groups.clear();
-        self.groups.extend(cases.iter().map(group));
+        match test {
+            Test::Value { .. } => self.groups.extend(rows.map(|row| column.codes()[row].min(branches as u32))),
+            _ => self.groups.extend(rows.map(|row| test.branch(column.value(row)).unwrap_or(branches) as u32)),
+        }
         self.starts.clear();
         self.starts.resize(branches + 2, 0);
         self.ids.resize(cases.len(), 0);

@@ -1,11 +1,12 @@
 //! A row in a sorted list, and the two loops over such lists that take most of the time.
 //!
 //! An entry holds no value, only two flags about the step up from the entry before it. Where entries leave a list,
-//! the next one that stays takes over their flags. Each loop has a twin for AVX-512, which gives the same result.
+//! the next one that stays takes over their flags, and two possible gaps make a sure one.
+//! Each loop has a twin for AVX-512, which gives the same result.
 
 use pulp::Arch;
 
-/// The step may be wide enough for a cut. Without this flag it is not.
+/// The step may be wide enough for a cut. Without this flag it is not. Any two such steps together are.
 const MAYBE_GAP: u32 = 1;
 /// The step is known to be wide enough.
 const SURE_GAP: u32 = 2;
@@ -138,9 +139,10 @@ fn deal(
         let flags = entries[at].0 & FLAGS;
         for (bit, list) in [&mut *entries, &mut *others].into_iter().enumerate() {
             let (side, takes) = (&mut sides[bit], route.0 >> bit & 1);
-            list[side.length] = Entry(route.0 & !FLAGS | side.flags | flags);
+            let flags = side.flags | flags | (side.flags & flags & MAYBE_GAP) * SURE_GAP;
+            list[side.length] = Entry(route.0 & !FLAGS | flags);
             side.length += takes as usize;
-            side.flags = (side.flags | flags) & takes.wrapping_sub(1);
+            side.flags = flags & takes.wrapping_sub(1);
         }
     }
     sides
@@ -201,11 +203,12 @@ mod avx512 {
                 let taken = having(routes, 1 << side);
                 let (passed, count) = (taken ^ u32::from(u16::MAX), taken.count_ones() as usize);
                 let mut new = _mm512_and_si512(routes, _mm512_set1_epi32(!FLAGS as i32));
+                let mut twice = 0;
                 for (carry, flag) in carries[side].iter_mut().zip(flags) {
                     // The addition carries a flag through the lanes that are passed, up to the next that is taken.
-                    let own = having(old, flag);
+                    let own = having(old, flag) | twice;
                     let sum = (own & passed) + passed + *carry;
-                    *carry = sum >> LANES;
+                    (*carry, twice) = (sum >> LANES, sum & own);
                     new = _mm512_mask_or_epi32(new, (sum | own) as u16, new, _mm512_set1_epi32(flag as i32));
                 }
                 let packed = _mm512_maskz_compress_epi32(taken as u16, new);
@@ -237,7 +240,8 @@ mod tests {
             let expected = |side: usize| -> Vec<Entry> {
                 let ids = (0..length).filter(|&id| sides[id][side]);
                 let passed = |from: &mut usize, id| Some((id, &flags[std::mem::replace(from, id + 1)..=id]));
-                let entry = |(id, flags): (usize, &[u32])| flags.iter().fold((id as u32) << 3 | 4, |all, it| all | it);
+                let joined = |flags: &[u32]| [0, MAYBE_GAP, FLAGS][(flags.iter().sum::<u32>() as usize).min(2)];
+                let entry = |(id, flags): (usize, &[u32])| (id as u32) << 3 | 4 | joined(flags);
                 ids.scan(0, passed).map(entry).map(Entry).collect()
             };
             for arch in [Arch::Scalar, Arch::new()] {

@@ -33,7 +33,7 @@ impl C45ValidParams {
     /// The best valid test of each column on the whole sample, from the highest gain ratio down.
     pub fn candidates(&self, sample: &Sample) -> Vec<Candidate> {
         let (selector, mut space) = (Selector::new(self, sample), Vec::new());
-        let mut candidates = selector.candidates(&mut Subset::root(sample, &mut space).0);
+        let mut candidates = selector.candidates(&mut Subset::root(sample, &mut space).0, true);
         candidates.iter_mut().for_each(|found| found.test = selector.on_a_value(found.test));
         candidates.sort_by(|a, b| b.gain_ratio.total_cmp(&a.gain_ratio));
         candidates

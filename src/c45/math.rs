@@ -160,10 +160,10 @@ impl Weighting for RowWeights<'_> {
         let weighed = entries.iter().map(|entry| (entry.class(class_bits), self.weight(entry.id(class_bits))));
         let [zeros, ones] = counts else { return weighed.for_each(|(class, weight)| counts[class] += weight) };
         // Two sums fit in registers.
-        for (class, weight) in weighed {
-            let as_one = weight * f64::from(class as u32);
-            (*zeros, *ones) = (*zeros + (weight - as_one), *ones + as_one);
-        }
+        (*zeros, *ones) = weighed.fold((*zeros, *ones), |(zeros, ones), (class, weight)| {
+            let as_one = f64::from_bits(weight.to_bits() & (class as u64).wrapping_neg());
+            (zeros + (weight - as_one), ones + as_one)
+        });
     }
 }
 

@@ -2,6 +2,10 @@
 //!
 //! A [`Table`] sorts each column once. Any number of trees then grow on [`Sample`]s of its rows, and
 //! one unpruned tree can be pruned at several confidences. Nothing recurses, so depth is limited by memory alone.
+//!
+//! It is fast because a node divides its sorted lists in one pass without jumps (`entry`), most cuts are ruled out a block
+//! at a time (`cuts`), nominal columns are counted side by side (`nominal`), and raising moves only the rows that change
+//! their leaf (`raise`). None of this changes the tree.
 
 mod cuts;
 mod division;

@@ -24,6 +24,8 @@ pub struct Candidate {
     /// In bits per row, after the MDL correction.
     pub gain: f64,
     pub gain_ratio: f64,
+    /// The true gain may be lower by up to this.
+    pub(super) doubt: f64,
 }
 
 pub struct Selector<'a> {
@@ -46,21 +48,34 @@ impl<'a> Selector<'a> {
 
     /// The test with the highest gain ratio among those of at least average gain.
     pub fn choose(&self, subset: &mut Subset) -> Option<Test> {
-        let mut candidates = self.candidates(subset);
+        let best = self.best(subset, false).or_else(|| self.best(subset, true))??;
+        Some(self.on_a_value(best.test))
+    }
+
+    /// `None` where the doubts could change the choice.
+    fn best(&self, subset: &mut Subset, is_exact: bool) -> Option<Option<Candidate>> {
+        let mut candidates = self.candidates(subset, is_exact);
         candidates.retain(|candidate| subset.depth >= self.sample.least_depths[candidate.test.column()]);
         let counted = candidates.iter().filter(|candidate| self.is_in_mean[candidate.test.column()]);
         let (sum, count) = counted.fold((0.0, 0), |(sum, count), candidate| (sum + candidate.gain, count + 1));
-        let min_gain = (count > 0).then(|| sum / f64::from(count) - MEAN_GAIN_SLACK)?;
-        let eligible = candidates.into_iter().filter(|candidate| candidate.gain >= min_gain);
-        Some(self.on_a_value(highest_ratio(eligible)?.test))
+        let min_gain = if count > 0 { sum / f64::from(count) - MEAN_GAIN_SLACK } else { f64::INFINITY };
+        let eligible = || candidates.iter().copied().filter(|candidate| candidate.gain >= min_gain);
+        let (best, doubt) = (highest_ratio(eligible()), candidates.iter().map(|it| it.doubt).fold(0.0, f64::max));
+        let is_clear = |best: Candidate| {
+            let least_ratio = best.gain_ratio * (1.0 - best.doubt / best.gain);
+            let others = eligible().filter(|it| it.test != best.test).map(|it| it.gain_ratio);
+            beats(least_ratio, others.fold(0.0, f64::max))
+                && candidates.iter().all(|it| beats((it.gain - min_gain).abs(), doubt))
+        };
+        (doubt == 0.0 || best.is_some_and(is_clear)).then_some(best)
     }
 
     /// In column order. Numeric thresholds lie halfway between their neighbours.
-    pub fn candidates(&self, subset: &mut Subset) -> Vec<Candidate> {
+    pub fn candidates(&self, subset: &mut Subset, is_exact: bool) -> Vec<Candidate> {
         let mut lists = std::mem::take(&mut subset.lists);
         let mut found = match subset.is_weighted {
-            true => self.candidates_on(RowWeights(&subset.cases), subset, &mut lists),
-            false => self.candidates_on(UnitWeights(&self.sample.table.n_log_n), subset, &mut lists),
+            true => self.candidates_on(RowWeights(&subset.cases), subset, &mut lists, is_exact),
+            false => self.candidates_on(UnitWeights(&self.sample.table.n_log_n), subset, &mut lists, is_exact),
         };
         lists.retain(|list| !list.is_spent);
         subset.lists = lists;
@@ -68,7 +83,13 @@ impl<'a> Selector<'a> {
         found
     }
 
-    fn candidates_on<S: Weighting>(&self, weighting: S, subset: &Subset, lists: &mut [List]) -> Vec<Candidate> {
+    fn candidates_on<S: Weighting>(
+        &self,
+        weighting: S,
+        subset: &Subset,
+        lists: &mut [List],
+        is_exact: bool,
+    ) -> Vec<Candidate> {
         let (arch, params, table, rows) = (Arch::new(), self.params, self.sample.table, subset.cases.len());
         let (panels, single) = table.nominals();
         let nominal = NominalScanner { weighting, subset, params };
@@ -97,7 +118,7 @@ impl<'a> Selector<'a> {
                     for list in lists {
                         list.is_spent = !scanner.may_have_cut(list.entries());
                         if !list.is_spent {
-                            found.extend(scanner.best_cut(list.column, list.entries()));
+                            found.extend(scanner.best_cut(list.column, list.entries(), is_exact));
                         }
                     }
                 },
@@ -123,4 +144,40 @@ pub fn highest_ratio(candidates: impl Iterator<Item = Candidate>) -> Option<Cand
     candidates.fold(None, |best: Option<Candidate>, next| {
         if beats(next.gain_ratio, best.as_ref().map_or(0.0, |best| best.gain_ratio)) { Some(next) } else { best }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use linfa::ParamGuard;
+
+    use super::*;
+    use crate::c45::{C45Tree, Classes, Column, Table, Values};
+
+    /// The columns tell the same, but are crowded to different degrees, so that their numbers of gaps decide.
+    #[test]
+    fn a_choice_with_doubts_is_the_exact_choice_or_none() {
+        let (mut clear, mut unclear, rows) = (0, 0, 12_000);
+        for seed in 0..60 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let (signal, blur): (Vec<f64>, _) = ((0..rows).map(|_| rng.f64()).collect(), rng.f64().powi(8));
+            let column = |_| {
+                let scale = 0.01 + 0.1 * rng.f64();
+                let values = signal.iter().map(|x| scale * (x + blur * rng.f64())).collect();
+                Column { name: String::new(), values: Values::Numeric(values) }
+            };
+            let table = Table::new((0..3).map(column).collect(), rows).unwrap();
+            let codes = signal.iter().map(|&x| u32::from(x + 0.2 * rng.f64() > 0.6)).collect();
+            let classes = Classes { names: vec![String::new(); 2], codes, weights: None };
+            let (sample, params) = (Sample::new(&table, &classes).unwrap(), C45Tree::params().check_unwrap());
+            let best = |is_exact| {
+                let best =
+                    Selector::new(&params, &sample).best(&mut Subset::root(&sample, &mut Vec::new()).0, is_exact);
+                best.map(|best| best.unwrap().test)
+            };
+            let rough = best(false);
+            assert!(rough.is_none() || rough == best(true), "seed {seed}");
+            *(if rough.is_some() { &mut clear } else { &mut unclear }) += 1;
+        }
+        assert!(clear > 5 && unclear > 5, "{clear}, {unclear}");
+    }
 }

@@ -1,6 +1,8 @@
 //! The declarations above `@data`.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+
+use foldhash::HashMap;
 
 use super::tokens::{Token, Tokens};
 use crate::error::Fault;
@@ -25,12 +27,9 @@ pub struct Labels {
 }
 
 impl Labels {
+    #[inline]
     pub fn code(&self, name: &str) -> Option<u32> {
-        // Comparing a few short names is quicker than hashing one.
-        match self.names.len() {
-            ..=6 => self.names.iter().position(|known| known == name).map(|code| code as u32),
-            _ => self.codes.get(name).copied(),
-        }
+        self.codes.get(name).copied()
     }
 }
 

@@ -104,7 +104,7 @@ fn read_row(mut tokens: Tokens, declared: &[Declared], cells: &mut [Cells], row:
 
 impl Cells<'_> {
     /// False if the row has no more values.
-    #[inline]
+    #[inline(always)]
     fn fill(&mut self, row: usize, tokens: &mut Tokens, name: &str) -> Result<bool, Fault> {
         if let Self::Numbers(numbers) = self
             && let Some(number) = tokens.number()

@@ -46,6 +46,7 @@ impl<'a> Tokens<'a> {
         self.0.strip_prefix(brace).map(|rest| self.0 = rest).is_some()
     }
 
+    #[inline(always)]
     pub fn take(&mut self) -> Result<Option<Token<'a>>, Fault> {
         self.skip_separators();
         let (token, length) = match self.0.bytes().next() {

@@ -67,7 +67,8 @@ pub fn write_xlsx<'a>(
     (choice_column, choices): (u16, &[&str]),
 ) -> Result<Vec<u8>, XlsxError> {
     let mut workbook = Workbook::new();
-    let sheet = workbook.add_worksheet();
+    // Rows go to a temporary file as they come. In memory, a cell would take 250 bytes.
+    let sheet = workbook.add_worksheet_with_low_memory()?;
     sheet.write_row_with_format(0, 0, header, &Format::new().set_bold())?;
     let (mut last, mut widths) = (0, header.iter().map(|name| name.width().max(7) + 2).collect::<Vec<_>>());
     for row in rows {

@@ -50,6 +50,13 @@ pub fn best(cores: usize, command: &[&dyn AsRef<OsStr>]) -> Result<Measured> {
     Ok(runs.swap_remove(0))
 }
 
+/// As [`best`] on one core. `None` where the command is stopped after so many seconds.
+pub fn within(limit: u32, command: &[&dyn AsRef<OsStr>]) -> Result<Option<Measured>> {
+    let start = Instant::now();
+    let outcome = best(1, &[&[&"timeout" as &dyn AsRef<OsStr>, &limit.to_string()], command].concat());
+    if outcome.is_err() && start.elapsed().as_secs() >= limit.into() { Ok(None) } else { outcome.map(Some) }
+}
+
 /// To three significant digits.
 pub fn seconds(seconds: f64) -> String {
     let decimals = (2.0 - seconds.log10().floor()).clamp(0.0, 3.0) as usize;

@@ -2,28 +2,29 @@
 
 use std::path::Path;
 
-use crate::measure::{ARTICULA, Measured, best, script, seconds};
+use crate::measure::{ARTICULA, Measured, best, script, seconds, within};
 use crate::tables::Source;
 use crate::{Options, Result, page};
+
+const PEER_SECONDS: u32 = 600;
 
 const fn random(rows: usize, columns: usize, classes: usize, missing: f64, is_nominal: bool) -> Source {
     Source::Random { rows, columns, classes, missing, is_nominal }
 }
 
-/// The name, the table, and whether the peers finish it within minutes.
-const TABLES: [(&str, Source, bool); 8] = [
-    ("one-phone", Source::OnePhone, true),
-    ("errors", Source::Errors, true),
-    ("phones", Source::Phones, true),
-    ("wide", random(1000, 1000, 2, 0.0, false), true),
-    ("nominal", random(50_000, 30, 4, 0.0, true), true),
-    ("missing", random(8000, 27, 2, 0.1, false), true),
-    ("many-classes", random(5000, 20, 100, 0.0, false), true),
-    ("million", random(1_000_000, 27, 2, 0.0, false), false),
+const TABLES: [(&str, Source); 8] = [
+    ("one-phone", Source::OnePhone),
+    ("errors", Source::Errors),
+    ("phones", Source::Phones),
+    ("wide", random(1000, 1000, 2, 0.0, false)),
+    ("nominal", random(50_000, 30, 4, 0.0, true)),
+    ("missing", random(8000, 27, 2, 0.1, false)),
+    ("many-classes", random(5000, 20, 100, 0.0, false)),
+    ("million", random(1_000_000, 27, 2, 0.0, false)),
 ];
 
 pub fn run(options: &Options, scratch: &Path) -> Result<()> {
-    for (name, source, has_peers) in TABLES.into_iter().filter(|it| options.wants(&format!("trees/{}", it.0))) {
+    for (name, source) in TABLES.into_iter().filter(|it| options.wants(&format!("trees/{}", it.0))) {
         let (arff, csv) = (scratch.join(format!("{name}.arff")), scratch.join(format!("{name}.csv")));
         let data = source.data(&options.project)?;
         data.write(&arff, &csv)?;
@@ -31,16 +32,18 @@ pub fn run(options: &Options, scratch: &Path) -> Result<()> {
         let ours = |cores, table: &Path| best(cores, &[&ARTICULA, &"tree", &table, &"--folds", &"10"]);
         let (one, two, from_csv) = (ours(1, &arff)?, ours(2, &arff)?, ours(2, &csv)?);
         let mut cells = vec![name.into(), format!("{rows} × {columns}, {:.0} MB", (8 * rows * columns) as f64 / 1e6)];
-        cells.extend([described(&one), two.to_string(), from_csv.to_string()]);
-        if has_peers && !options.alone {
-            let j48 = best(1, &[&"java", &"-cp", &options.weka, &"weka.classifiers.trees.J48", &"-t", &arff])?;
-            let c50 = best(1, &[&options.rscript, &script("c50.R"), &csv])?;
-            let cart = best(1, &[&options.python, &script("cart.py"), &csv])?;
-            cells.extend([&j48, &c50, &cart].map(described));
-            let ratios = |peer: f64| format!("{:.0}× / {:.0}×", peer / one.seconds, peer / two.seconds);
-            cells.extend([ratios(j48.seconds.min(c50.seconds).min(cart.seconds)), ratios(j48.seconds)]);
+        cells.extend([described(&one), seconds(two.seconds), seconds(from_csv.seconds)]);
+        if !options.alone {
+            let peers = [
+                within(PEER_SECONDS, &[&"java", &"-cp", &options.weka, &"weka.classifiers.trees.J48", &"-t", &arff])?,
+                within(PEER_SECONDS, &[&options.rscript, &script("c50.R"), &csv])?,
+                within(PEER_SECONDS, &[&options.python, &script("cart.py"), &csv])?,
+            ];
+            cells.extend(peers.iter().map(|run| run.as_ref().map_or(format!("over {PEER_SECONDS} s"), described)));
+            let fastest = peers.iter().flatten().map(|run| run.seconds).reduce(f64::min);
+            let (bound, peer) = fastest.map_or(("over ", PEER_SECONDS.into()), |seconds| ("", seconds));
+            cells.push(format!("{bound}{:.0}× / {:.0}×", peer / one.seconds, peer / two.seconds));
         }
-        cells.resize(10, "not run".into());
         page::record(options, "trees", &cells)?;
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! The sizes past which input is refused. `docs/formats.md` lists them for users.
+//! The sizes past which input is refused. `docs/reference/limits.md` lists them for users.
 
 use std::time::Duration;
 

@@ -1,4 +1,8 @@
 //! Fits an acoustic model to training speakers.
+//!
+//! A flat start aligns the phones, and screening drops the recordings that are not their prompt. Well-said phones teach
+//! their states, and badly said ones a variant, unless the speaker merges them. Each network is trained on all training
+//! speakers and without each third of them, so that a training speaker is scored by one that never saw them.
 
 use std::sync::Arc;
 

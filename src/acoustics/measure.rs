@@ -40,7 +40,7 @@ pub struct PooledScores {
     pub landmark: f32,
 }
 
-/// Evidence beside the posteriors. Each is the column `cue:NAME`, which `docs/alignment.md` defines.
+/// Evidence beside the posteriors. Each is the column `cue:NAME`, which `docs/method/scoring.md` defines.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumCount, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Cue {

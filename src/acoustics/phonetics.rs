@@ -1,4 +1,4 @@
-//! The phonetic measures of each aligned phone. `docs/measures.md` defines them.
+//! The phonetic measures of each aligned phone. `docs/method/scoring.md` defines them.
 
 use super::aligner::{is_obstruent, is_vowel};
 use super::scores::ScoredPhone;

@@ -158,7 +158,7 @@ impl Pack {
         Ok(Self { source, ..pack })
     }
 
-    /// A pack from its TOML, which `docs/language-packs.md` describes.
+    /// A pack from its TOML, which `docs/reference/language-packs.md` describes.
     pub fn parse(source: &str) -> Result<Self, Fault> {
         Self::check(Definition::parse(source)?, source)
     }

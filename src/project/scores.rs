@@ -172,7 +172,7 @@ impl ScoreStore {
 }
 
 impl Project {
-    /// One row per phone of every prompt, with the edits applied. `docs/formats.md` describes the columns.
+    /// One row per phone of every prompt, with the edits applied. `docs/reference/exports.md` describes the columns.
     ///
     /// It runs no step. A phone that is not scored has the `status` `unscored`.
     pub fn segments(&self) -> Result<DataFrame> {

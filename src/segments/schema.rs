@@ -1,4 +1,4 @@
-//! The frame's columns. `docs/formats.md` describes them for users.
+//! The frame's columns. `docs/reference/exports.md` describes them for users.
 //!
 //! The rows of an utterance are adjacent and in order of position. A [`Score`] column holds `f32` and uses NaN for a
 //! missing value; a [`Column`] uses null.

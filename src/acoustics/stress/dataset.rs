@@ -1,4 +1,6 @@
 //! The words that stress is learned from, and copies of them in which it has been moved.
+//!
+//! The copies keep the network from relying on where English usually puts the stress.
 
 use fastrand::Rng;
 

@@ -1,4 +1,7 @@
 //! Training examples for the tone networks.
+//!
+//! They imitate learners: sentences are slowed, moved to other ranges and cut up. Words get other lengths and loudness,
+//! because a native's long third tone would otherwise excuse any long syllable.
 
 use std::collections::HashMap;
 use std::ops::Range;

@@ -1,4 +1,4 @@
-//! Ratings by rule, from the log odds of phones and tones and from timing. `docs/ratings.md` states it.
+//! Ratings by rule, from the log odds of phones and tones and from timing. `docs/method/prosody.md` outlines it.
 //!
 //! Every rating here runs from 0 to 1.
 

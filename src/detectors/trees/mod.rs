@@ -1,4 +1,6 @@
 //! Li's detectors: one C4.5 tree per phone, which differ in the features that they may test.
+//!
+//! Tests of the whole phone are kept out of the top levels, where they would take the root and say nothing of the mouth.
 
 mod feature;
 mod forest;

@@ -19,7 +19,7 @@ pub enum Class {
     Sign,
 }
 
-/// The first class that has a character is its own. `docs/prompts.md` has this table.
+/// The first class that has a character is its own.
 const CLASSES: [(Class, &str); 4] = [
     (Class::Sign, r"[%‰‱٪&@#§¶′]"),
     (Class::Punctuation, r"[\p{P}~|^®©™℠●○■□▪▲△▶►◆◇★☆\u{2500}-\u{257f}]"),

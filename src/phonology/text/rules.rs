@@ -1,4 +1,4 @@
-//! The rules that put numbers, signs and abbreviations into words. `docs/prompts.md` describes their form.
+//! The rules that put numbers, signs and abbreviations into words. `docs/reference/language-packs.md` describes their form.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;

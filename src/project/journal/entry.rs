@@ -1,4 +1,13 @@
-//! One line of the journal. `docs/workbench.md` describes the format.
+//! One line of the journal.
+//!
+//! ```json
+//! {"format":2,"id":"5c1f0e7a9b3d2468","after":["e02b77c41a9f3d05"],"by":"mei","at":"2027-01-04T09:30:12.5Z",
+//!  "edits":[{"utterance":"a01","speaker":"ann","sound":{"content":"9b8eac1037031357"},
+//!            "place":{"position":2,"reading":"zh e|sh iii|sh u"},"set":{"label":"incorrect"}}]}
+//! ```
+//!
+//! Two entries conflict only if neither comes after the other. A line of format 1 has no `speaker` and no `sound`, so the
+//! next import or merge adds a `links` entry that ties it to the sound which had its name.
 
 use std::path::Path;
 

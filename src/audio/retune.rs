@@ -40,9 +40,9 @@ pub fn retuned(samples: &[f32], hertz: &[f32], target: &dyn Fn(usize) -> f32, st
         let (centre, half) = (first.at + elapsed.round() as usize, pulse.period.min(period as usize));
         // Pulses that lie further apart than they did would be quieter.
         let gain = (period / pulse.period as f32).sqrt().clamp(1.0, 1.5);
-        for from in pulse.at + 1 - half..pulse.at + half {
+        for (from, sample) in samples.iter().enumerate().take(pulse.at + half).skip(pulse.at + 1 - half) {
             if let Some(sum) = (centre + from).checked_sub(pulse.at).and_then(|to| output.get_mut(to)) {
-                *sum += gain * samples[from] * window(from.abs_diff(pulse.at), half);
+                *sum += gain * sample * window(from.abs_diff(pulse.at), half);
             }
         }
         elapsed += period;

@@ -201,9 +201,9 @@ impl<'a, S: Weighting> CutScanner<'a, S> {
         for start in (1..entries.len()).step_by(GAP_RUN) {
             let end = entries.len().min(start + GAP_RUN);
             if Pattern::UNSURE_GAP.count(self.arch, &entries[start..end]) > 0 {
-                for at in start..end {
+                for (at, entry) in (start..end).zip(&entries[start..end]) {
                     unsure[count] = at;
-                    count += usize::from(entries[at].fits(Pattern::UNSURE_GAP));
+                    count += usize::from(entry.fits(Pattern::UNSURE_GAP));
                 }
                 is_changed = true;
             }

@@ -139,7 +139,7 @@ fn deal(
         let flags = entries[at].0 & FLAGS;
         for (bit, list) in [&mut *entries, &mut *others].into_iter().enumerate() {
             let (side, takes) = (&mut sides[bit], route.0 >> bit & 1);
-            let flags = side.flags | flags | (side.flags & flags & MAYBE_GAP) * SURE_GAP;
+            let flags = side.flags | flags | ((side.flags & flags & MAYBE_GAP) * SURE_GAP);
             list[side.length] = Entry(route.0 & !FLAGS | flags);
             side.length += takes as usize;
             side.flags = flags & takes.wrapping_sub(1);

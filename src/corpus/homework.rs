@@ -254,7 +254,8 @@ impl<'a> Homework<'a> {
         let source =
             if self.inventory.roots.iter().any(|root| file.starts_with(root)) { self.root(file) } else { source };
         let of_speaker = || {
-            let typed = (!self.roster.is_empty()).then(|| FileNames::default().signature(speaker)).unwrap_or_default();
+            let typed =
+                if self.roster.is_empty() { Signature::default() } else { FileNames::default().signature(speaker) };
             let readings = [typed.name].into_iter().chain(typed.readings).collect();
             Signature { name: speaker.to_owned(), readings, ..Signature::default() }
         };

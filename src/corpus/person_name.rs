@@ -4,15 +4,13 @@ use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::phonology::is_han;
+
 /// A longer text is no name, and is compared by its beginning.
 const MAX_WORDS: usize = 24;
 /// Letters whose accent Unicode does not set apart.
 const PLAIN_LETTERS: [(char, &str); 8] =
     [('ß', "ss"), ('æ', "ae"), ('œ', "oe"), ('ø', "o"), ('ł', "l"), ('đ', "d"), ('ð', "d"), ('ı', "i")];
-
-pub fn is_han(character: char) -> bool {
-    matches!(character, '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}')
-}
 
 /// In lower case, with `Lee, Ann` turned round. Chinese characters make words of their own.
 pub fn words(name: &str) -> Vec<String> {

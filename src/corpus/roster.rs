@@ -7,7 +7,8 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::Enrolled;
-use super::person_name::{Signature, exact_key, is_han, loose_keys, plain_words, words};
+use super::person_name::{Signature, exact_key, loose_keys, plain_words, words};
+use crate::phonology::is_han;
 pub use read::{read_roster, take_rosters};
 
 /// A shorter number inside a name may count weeks or takes.

@@ -29,6 +29,7 @@ pub use pack::{
 pub use pictures::{Manner, Phase, Place, Posture};
 pub use prompt::{NEUTRAL_TONE, OTHER_TONE, Prompt, Tone, Unit};
 pub use symbols::{is_silence, without_position};
+pub use text::is_han;
 pub use textbook::{SoundName, Spelling};
 pub use tones::{RightTones, ToneReading};
 pub use unread::{Unread, Unscored, prompt_notes};

@@ -10,7 +10,8 @@ use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use super::downloads::canvas_signature;
-use crate::corpus::person_name::{Signature, exact_key, is_han};
+use crate::corpus::person_name::{Signature, exact_key};
+use crate::phonology::is_han;
 
 const WEEK: &str = r"(?-u:\b)(?:week|wk|lesson|unit|hw|homework|assignment)[\x20.\#-]*[0-9]+
     | 第\x20?[0-9零一二三四五六七八九十]+\x20?[周週课課次] | 作[业業]\x20?[0-9]+";

@@ -11,13 +11,14 @@ use crate::corpus::columns::{self, Subject};
 use crate::corpus::file_type::FileType;
 use crate::corpus::inventory::{File, Inventory, Origin};
 use crate::corpus::manifest::Manifest;
-use crate::corpus::person_name::{exact_key, is_han, words};
+use crate::corpus::person_name::{exact_key, words};
 use crate::corpus::{Enrolled, Options, Remark, files};
 use crate::error::Fault;
 use crate::formats::table::guess::without_zero_fraction;
 use crate::formats::table::{self, Table, plain_name};
 use crate::formats::text::{self, Encoding};
 use crate::limits::{MAX_NAME_CHARACTERS, MAX_ROSTER_BYTES};
+use crate::phonology::is_han;
 
 const STEMS: [&str; 4] = ["roster", "名单", "名單", "花名册"];
 const ENDINGS: [&str; 6] = ["csv", "tsv", "txt", "xlsx", "xls", "ods"];
@@ -116,9 +117,8 @@ fn of_table(table: &Table) -> Result<Listing, Fault> {
         };
         let email = columns::filled(table, row, email).unwrap_or_default();
         // Canvas has a row on how grades are posted, without a name or an id.
-        if !(name.is_empty() && cells(&ids).is_empty() && email.is_empty())
-            && !NO_LEARNERS.contains(&&*exact_key(&name))
-        {
+        let is_nobody = name.is_empty() && cells(&ids).is_empty() && email.is_empty();
+        if !is_nobody && !NO_LEARNERS.contains(&&*exact_key(&name)) {
             let mut learner = enrolled(&name, &cells(&ids), email).map_err(|fault| fault.at_line(table.line(row)))?;
             learner.names.extend(cells(&others).into_iter().map(String::from));
             listing.learners.push(learner);

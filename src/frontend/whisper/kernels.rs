@@ -108,8 +108,9 @@ macro_rules! kernel {
             }
             let rows = left.scales.len();
             let mut later = right.later[..right.lines.len().min(right.later.len())].chunks(PREFETCHED_LINES);
-            for block in 0..rows.div_ceil($rows) * (PANEL / WIDTH) {
-                let (first_row, first_column) = (block / (PANEL / WIDTH) * $rows, block % (PANEL / WIDTH) * WIDTH);
+            let across = PANEL / WIDTH;
+            for block in 0..rows.div_ceil($rows) * across {
+                let (first_row, first_column) = (block / across * $rows, block % across * WIDTH);
                 prefetch(later.next().unwrap_or_default());
                 // SAFETY: blocks divide a tile evenly, lines are aligned for any vector, and the caller vouches for
                 // `left` and `out`.

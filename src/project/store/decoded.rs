@@ -9,9 +9,10 @@ use crate::corpus::Corpus;
 
 /// Of the files that a corpus is read from. The scores choose among a prompt's wordings.
 type Versions = [Option<u64>; 2];
+type Last = Option<(Versions, Arc<Corpus>)>;
 
 #[derive(Clone, Default)]
-pub(super) struct Decoded(Arc<Mutex<Option<(Versions, Arc<Corpus>)>>>);
+pub(super) struct Decoded(Arc<Mutex<Last>>);
 
 impl std::fmt::Debug for Decoded {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -20,7 +21,7 @@ impl std::fmt::Debug for Decoded {
 }
 
 impl Decoded {
-    fn lock(&self) -> MutexGuard<'_, Option<(Versions, Arc<Corpus>)>> {
+    fn lock(&self) -> MutexGuard<'_, Last> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -6,17 +6,14 @@ use std::sync::atomic::Ordering;
 
 use self::outputs::Outputs;
 use self::source::Source;
-use super::{Context, one_of};
+use super::Context;
+use super::assessing::{self, Setup};
 use crate::acoustics::verification::Rejection;
-use crate::assessment::{self, Assessment, Assessor, AssessorOptions, Audio, ClassWork, JsonLine, Submission};
+use crate::assessment::{self, Assessment, Assessor, Audio, ClassWork, JsonLine, Submission};
 use crate::corpus::{Recording, SourceData};
-use crate::detectors::certainty::Strictness;
 use crate::error::Fault;
-use crate::formats::text;
-use crate::phonology::{Lexicon, Pack};
-use crate::progress::Progress;
-use crate::project::Project;
-use crate::{Error, Result, corpus};
+use crate::phonology::Pack;
+use crate::{Error, Result};
 
 const EXAMPLES: &str = "Examples:
   articula assess take.wav --text \"这是我的书\" --language mandarin
@@ -36,15 +33,8 @@ pub struct Args {
     /// What the learners were asked to say; in a class, a recording's own .txt goes before it
     #[arg(long, value_name = "PROMPT")]
     text: Option<String>,
-    /// mandarin, english, or the file of a language pack
-    #[arg(long, value_name = "LANGUAGE", required_unless_present = "project")]
-    language: Option<String>,
-    /// Use this project's models instead of the pretrained ones
-    #[arg(long, value_name = "DIR")]
-    project: Option<PathBuf>,
-    /// How much evidence makes a sound or tone count as wrong
-    #[arg(long, value_name = "HOW", value_parser = one_of::<Strictness>(), default_value = "normal")]
-    strictness: Strictness,
+    #[command(flatten)]
+    assessing: assessing::Args,
     /// Print one line of JSON per utterance
     #[arg(long)]
     json: bool,
@@ -56,53 +46,35 @@ pub struct Args {
     /// What names a recording's speaker: 0 is its file, 1 its folder, 2 the one above [default: told from the names]
     #[arg(long, value_name = "N")]
     speaker_level: Option<u8>,
-    /// Words and their readings, one on each line, that override the built-in ones
-    #[arg(long, value_name = "FILE")]
-    lexicon: Option<PathBuf>,
-    /// Of text files without a byte order mark, such as gbk or big5
-    #[arg(long, value_name = "NAME", default_value = "utf-8")]
-    encoding: String,
-    /// Folder with Whisper-base's model.safetensors, instead of a download
-    #[arg(long, value_name = "DIR")]
-    encoder: Option<PathBuf>,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    let project = args.project.as_deref().map(|root| context.open(root)).transpose()?;
-    let pack = pack(&args, project.as_ref())?;
-    let inputs: Vec<&PathBuf> = [&args.source].into_iter().chain(&args.roster).chain(&args.lexicon).collect();
-    args.outputs.check(project.as_ref(), &inputs)?;
-    let lexicon = lexicon(&args, &pack, project.as_ref(), context)?;
-    // Mistakes in the input are found before the models are loaded, which may mean a download.
-    args.text.iter().try_for_each(|text| pack.read_prompt(text, &lexicon).map(drop))?;
-    let assessor = || assessor(&args, &pack, project.as_ref(), lexicon.clone(), context);
-    let source = Source::open(&args)?;
+    let setup = args.assessing.setup(context)?;
+    let inputs: Vec<&PathBuf> = [&args.source].into_iter().chain(&args.roster).chain(&args.assessing.lexicon).collect();
+    args.outputs.check(setup.project.as_ref(), &inputs)?;
+    args.text.iter().try_for_each(|text| setup.pack.read_prompt(text, &setup.lexicon).map(drop))?;
+    let source = Source::open(&args.source, setup.encoding)?;
     let class = match &args.text {
-        Some(text) if !source.path.is_dir() => assess_one(&args, text, &assessor, context),
-        _ => source.read(&args, &pack, &lexicon, context).and_then(|data| {
-            let class = assess_class(&args, &source, &data, &assessor()?, context)?;
-            summarise(&pack, &class).iter().filter(|_| !args.json).try_for_each(|part| context.print(part))?;
+        Some(text) if !source.path.is_dir() => assess_one(&args, text, &setup, context),
+        _ => source.read(&args, &setup, context).and_then(|data| {
+            let class = assess_class(&args, &source, &data, &setup.assessor(context)?, context)?;
+            summarise(&setup.pack, &class).iter().filter(|_| !args.json).try_for_each(|part| context.print(part))?;
             Ok(class)
         }),
     };
     match class {
         Err(Error::Cancelled) => Ok(()),
-        class => args.outputs.write(&pack, &class?, context),
+        class => args.outputs.write(&setup.pack, &class?, context),
     }
 }
 
-fn assess_one(
-    args: &Args,
-    text: &str,
-    assessor: &dyn Fn() -> Result<Assessor>,
-    context: &Context,
-) -> Result<ClassWork> {
+fn assess_one(args: &Args, text: &str, setup: &Setup, context: &Context) -> Result<ClassWork> {
     if args.roster.is_some() {
         return Err(Error::Setting(
             Fault::new("--roster is for a class, and this is one recording").fix("name its folder"),
         ));
     }
-    let (audio, assessor) = (Audio::read(&args.source)?, assessor()?);
+    let (audio, assessor) = (Audio::read(&args.source)?, setup.assessor(context)?);
     let utterance = args.source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let assessment = Assessment { utterance, ..assessor.assess(&audio, text)? };
     context.print(if args.json {
@@ -164,42 +136,4 @@ fn summarise(pack: &Pack, class: &ClassWork) -> Vec<String> {
         ("Left out", class.left_out.join("\n")),
     ];
     sections.iter().filter(|(_, text)| !text.is_empty()).map(|(title, text)| format!("\n{title}\n\n{text}")).collect()
-}
-
-fn pack(args: &Args, project: Option<&Project>) -> Result<Pack> {
-    match (args.language.as_deref().map(Pack::load).transpose()?, project) {
-        (Some(asked), Some(project)) if asked.name != project.pack().name => {
-            let cause = format!("the project's language is {}, not {}", project.pack().name, asked.name);
-            Err(Error::Setting(Fault::new(cause).in_file(project.root())))
-        }
-        (_, Some(project)) => Ok(project.pack().clone()),
-        (asked, None) => asked.ok_or_else(|| Error::Setting(Fault::new("name a --language or a --project"))),
-    }
-}
-
-fn lexicon(args: &Args, pack: &Pack, project: Option<&Project>, context: &Context) -> Result<Lexicon> {
-    let encoding = text::encoding(&args.encoding)?;
-    let mut lexicon = project.map(Project::lexicon).transpose()?.unwrap_or_default();
-    if let Some(path) = &args.lexicon {
-        let (own, faults) = corpus::read_lexicon(path, pack, encoding)?;
-        faults.iter().for_each(|fault| context.progress.note(&fault.to_string()));
-        lexicon.extend(own);
-    }
-    Ok(lexicon)
-}
-
-fn assessor(
-    args: &Args,
-    pack: &Pack,
-    project: Option<&Project>,
-    lexicon: Lexicon,
-    context: &Context,
-) -> Result<Assessor> {
-    let mut options =
-        AssessorOptions::default().lexicon(lexicon).strictness(args.strictness).progress(&context.progress);
-    options.encoder.clone_from(&args.encoder);
-    match project {
-        Some(project) => context.tell_notices(project).and_then(|()| project.assessor(options)),
-        None => Assessor::with_pack(pack.clone(), options),
-    }
 }

@@ -26,7 +26,7 @@ pub struct Args {
     strictness: Strictness,
     /// Words and their readings, one on each line, that override the built-in ones
     #[arg(long, value_name = "FILE")]
-    lexicon: Option<PathBuf>,
+    pub lexicon: Option<PathBuf>,
     /// Of text files without a byte order mark, such as gbk or big5
     #[arg(long, value_name = "NAME", default_value = "utf-8")]
     encoding: String,

@@ -131,8 +131,13 @@ impl Movement {
         let direction = Direction::of(self.start, self.middle, self.end, MIN_STEP);
         // A dipping tone rarely gets to rise again, and may begin at its bottom.
         let is_half_dip = wanted == Direction::Dip && matches!(direction, Direction::Fall | Direction::Level);
-        if direction != wanted && !is_half_dip {
-            return Some(direction.sentence());
+        // A drift the wrong way is too small to be called a fall or a rise, but does not look level in a picture.
+        let drift = self.end - self.start;
+        match (direction, wanted) {
+            (Direction::Level, Direction::Rise) if drift < -MIN_STEP / 2.0 => return Some("Your pitch did not rise."),
+            (Direction::Level, Direction::Fall) if drift > MIN_STEP / 2.0 => return Some("Your pitch did not fall."),
+            _ if direction != wanted && !is_half_dip => return Some(direction.sentence()),
+            _ => {}
         }
         let height = self.register.map_or(0.0, |register| self.start.max(self.middle) - register);
         let span = self.span();
@@ -163,6 +168,8 @@ mod tests {
             (1, [4.0, 1.0, -3.0], None, Some("Your pitch fell.")),
             (4, [0.0, 1.0, 5.0], None, Some("Your pitch rose.")),
             (2, [3.0, 3.2, 3.0], None, Some("Your pitch stayed level.")),
+            (2, [3.0, 2.2, 1.4], None, Some("Your pitch did not rise.")),
+            (4, [1.4, 2.2, 3.0], None, Some("Your pitch did not fall.")),
             (2, [0.0, -4.0, 1.0], None, Some("Your pitch dipped before it rose.")),
             (4, [3.0, 2.0, 0.0], None, Some("Your pitch fell only a little.")),
             (3, [5.0, 2.0, -3.0], Some(0.0), Some("Your pitch began too high.")),

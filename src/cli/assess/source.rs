@@ -1,16 +1,16 @@
 //! A class's work as `assess` is given it.
 
-use std::path::{MAIN_SEPARATOR, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use tempfile::TempDir;
 
 use super::Args;
 use crate::Result;
 use crate::cli::Context;
+use crate::cli::assessing::Setup;
 use crate::corpus::{self, NamedRoster, SourceData};
 use crate::error::{AtPath, Fault};
-use crate::formats::text;
-use crate::phonology::{Lexicon, Pack};
+use crate::formats::text::Encoding;
 use crate::progress::Progress;
 
 pub struct Source {
@@ -20,12 +20,12 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn open(args: &Args) -> Result<Self> {
-        if !corpus::is_archive(&args.source) {
-            return Ok(Self { path: args.source.clone(), scratch: None });
+    pub fn open(given: &Path, encoding: &'static Encoding) -> Result<Self> {
+        if !corpus::is_archive(given) {
+            return Ok(Self { path: given.to_owned(), scratch: None });
         }
         let scratch = tempfile::tempdir().at(std::env::temp_dir())?;
-        let path = corpus::unpack(&args.source, scratch.path(), text::encoding(&args.encoding)?)?;
+        let path = corpus::unpack(given, scratch.path(), encoding)?;
         Ok(Self { path, scratch: Some(scratch) })
     }
 
@@ -37,19 +37,19 @@ impl Source {
         }
     }
 
-    pub fn read(&self, args: &Args, pack: &Pack, lexicon: &Lexicon, context: &Context) -> Result<SourceData> {
-        let (encoding, speaker_level) = (text::encoding(&args.encoding)?, args.speaker_level.map(usize::from));
-        let mut options = corpus::Options { encoding, lexicon: lexicon.clone(), speaker_level, ..Default::default() };
+    pub fn read(&self, args: &Args, setup: &Setup, context: &Context) -> Result<SourceData> {
+        let mut options =
+            corpus::Options { speaker_level: args.speaker_level.map(usize::from), ..setup.corpus_options() };
         let mut remarks = Vec::new();
         if let Some(file) = &args.roster {
-            let (learners, own) = corpus::read_roster(file, encoding)?;
+            let (learners, own) = corpus::read_roster(file, setup.encoding)?;
             options.roster = Some(NamedRoster { file: file.canonicalize().at(file)?, learners });
             remarks = corpus::Remark::grouped(own);
         }
         if let Some(text) = &args.text {
             options.texts.insert(self.path.canonicalize().at(&self.path)?, text.clone());
         }
-        let mut data = corpus::read(std::slice::from_ref(&self.path), pack, &options, &context.progress)?;
+        let mut data = corpus::read(std::slice::from_ref(&self.path), &setup.pack, &options, &context.progress)?;
         data.notes.extend(remarks);
         data.faults.iter().for_each(|fault| context.progress.note(&self.shown(&fault.to_string())));
         data.notes.iter().for_each(|note| context.progress.note(&self.shown(&format!("note: {note}"))));

@@ -29,6 +29,10 @@ pub struct Merged {
 /// `other` is a project folder or a journal file. It is only read.
 pub fn merge(project: &Project, other: &Path) -> Result<Merged> {
     let path = if other.is_dir() { other.join(files::JOURNAL) } else { other.to_owned() };
+    if !path.exists() && other.join(files::SETTINGS).exists() {
+        let fault = Fault::new("nobody has edited this project, so there is nothing to merge");
+        return Err(fault.in_file(other).fix("name the copy in which the other annotator worked").into());
+    }
     std::fs::metadata(&path).at(&path)?;
     let theirs = Journal::open(&path)?;
     if theirs.is_empty() {

@@ -136,6 +136,14 @@ fn a_merge_that_runs_out_of_room_is_finished_by_the_next() {
 }
 
 #[test]
+fn a_merge_of_an_unedited_project_says_so() {
+    let scratch = Scratch::new();
+    let [ours, theirs] = ["ours", "theirs"].map(|name| silent(2).make(&scratch.path(name)));
+    let refusal = articula::internals::project::journal::merge::merge(&ours, theirs.root()).unwrap_err();
+    assert!(refusal.to_string().contains("nobody has edited this project"), "{refusal}");
+}
+
+#[test]
 fn a_merge_gives_cohens_kappa_and_a_queue_of_conflicts() {
     use Label::{Correct, Incorrect};
     let scratch = Scratch::new();

@@ -8,7 +8,7 @@ mod write;
 
 pub use guess::{Cells, is_missing, is_missing_word, number, plain_name};
 pub use workbook::is_workbook;
-pub use write::{Field, MAX_XLSX_ROWS, guard, unguard, write_csv, write_xlsx};
+pub use write::{Field, MAX_XLSX_ROWS, append_csv, guard, unguard, write_csv, write_xlsx};
 
 use super::text::{self, Encoding};
 use crate::error::{Fault, Remark};

@@ -109,13 +109,14 @@ fn of_table(table: &Table) -> Result<Listing, Fault> {
         ..Listing::default()
     };
     for row in 0..table.rows() {
-        let cells =
-            |places: &[usize]| places.iter().filter_map(|&it| columns::filled(table, row, Some(it))).collect_vec();
+        // A dash or a question mark stands for an empty cell.
+        let cell = |place| columns::filled(table, row, place).filter(|it| it.contains(char::is_alphanumeric));
+        let cells = |places: &[usize]| places.iter().filter_map(|&it| cell(Some(it))).collect_vec();
         let name = match cells(&names)[..] {
             [given, family] if given.chars().chain(family.chars()).all(is_han) => format!("{family}{given}"),
             ref parts => parts.join(" "),
         };
-        let email = columns::filled(table, row, email).unwrap_or_default();
+        let email = cell(email).unwrap_or_default();
         // Canvas has a row on how grades are posted, without a name or an id.
         let is_nobody = name.is_empty() && cells(&ids).is_empty() && email.is_empty();
         if !is_nobody && !NO_LEARNERS.contains(&&*exact_key(&name)) {

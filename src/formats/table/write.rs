@@ -40,8 +40,16 @@ pub fn write_csv<'a>(
     rows: impl IntoIterator<Item = impl IntoIterator<Item = Field<'a>>>,
 ) -> io::Result<()> {
     sink.write_all("\u{feff}".as_bytes())?;
+    append_csv(&mut sink, [header.iter().map(|name| Field::Text(name))])?;
+    append_csv(sink, rows)
+}
+
+/// Further rows of a file that [`write_csv`] began.
+pub fn append_csv<'a>(
+    sink: impl Write,
+    rows: impl IntoIterator<Item = impl IntoIterator<Item = Field<'a>>>,
+) -> io::Result<()> {
     let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(sink);
-    writer.write_record(header.iter().map(|name| guard(name).into_owned()))?;
     let mut digits = Vec::new();
     for row in rows {
         for field in row {

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 use polars::prelude::*;
+use rayon::prelude::*;
 use strum::VariantArray;
 
 use super::Destination;
@@ -26,7 +27,10 @@ use crate::{Error, Result};
 /// A workbook is built in memory.
 const MAX_XLSX_CELLS: usize = 20_000_000;
 const ARFF_MARK: &str = "% Exported by articula.";
-const PROGRESS_STEP: usize = 1024;
+/// Rows are written, and counted as progress, so many at a time.
+const BLOCK_ROWS: usize = 1024;
+/// So many blocks of a CSV file are in memory for each thread.
+const BLOCKS_PER_THREAD: usize = 8;
 
 /// What an annotator looks at comes first.
 const LEADING: [&str; 18] = [
@@ -52,10 +56,9 @@ const LEADING: [&str; 18] = [
 
 /// The frame in the order of its columns in a file, with a key for each row.
 fn keyed(snapshot: &Snapshot) -> Result<DataFrame> {
-    let mut keys = Vec::with_capacity(snapshot.segments.len());
-    for utterance in &snapshot.utterances {
-        keys.extend(snapshot.keys(utterance)?.iter().map(Key::to_string));
-    }
+    let keys_of = |utterance| Ok(snapshot.keys(utterance)?.iter().map(Key::to_string).collect_vec());
+    let keys = snapshot.utterances.par_iter().map(keys_of).collect::<Result<Vec<_>>>()?;
+    let keys = keys.into_iter().flatten().collect_vec();
     let place = |column: &polars::prelude::Column| {
         let name = column.name().as_str();
         (schema::is_score(name), LEADING.iter().position(|&leading| leading == name).unwrap_or(LEADING.len()))
@@ -102,12 +105,19 @@ impl Sheet {
     }
 
     fn fields<'a>(&'a self, progress: &'a dyn Progress) -> impl Iterator<Item = impl Iterator<Item = Field<'a>>> {
-        progress.start("Exporting", self.rows.div_ceil(PROGRESS_STEP) as u64);
-        (0..self.rows).map(move |row| {
-            if row % PROGRESS_STEP == 0 {
-                // Stopping here would leave a short file that looks whole, so cancelling waits for the end.
-                progress.advance(1).ok();
-            }
+        self.start(progress).flat_map(|first| self.block(first, progress))
+    }
+
+    /// The first row of each block.
+    fn start(&self, progress: &dyn Progress) -> impl Iterator<Item = usize> + use<> {
+        progress.start("Exporting", self.rows.div_ceil(BLOCK_ROWS) as u64);
+        (0..self.rows).step_by(BLOCK_ROWS)
+    }
+
+    fn block(&self, first: usize, progress: &dyn Progress) -> impl Iterator<Item = impl Iterator<Item = Field<'_>>> {
+        // Stopping here would leave a short file that looks whole, so cancelling waits for the end.
+        progress.advance(1).ok();
+        (first..self.rows.min(first + BLOCK_ROWS)).map(move |row| {
             self.columns.iter().map(move |cells| match cells {
                 Cells::Text(text) => text.get(row).map_or(Field::Empty, Field::Text),
                 Cells::Exact(numbers) => numbers.get(row).map_or(Field::Empty, Field::Number),
@@ -120,7 +130,17 @@ impl Sheet {
 
 pub fn csv(out: Destination, snapshot: &Snapshot, progress: &dyn Progress) -> Result<usize> {
     let table = Sheet::new(&keyed(snapshot)?)?;
-    out.write(|file| table::write_csv(file, &table.header, table.fields(progress)))?;
+    let text = |&first: &usize| {
+        let mut text = Vec::new();
+        table::append_csv(&mut text, table.block(first, progress)).map(|()| text)
+    };
+    out.write(|file| {
+        table::write_csv(&mut *file, &table.header, None::<[Field; 0]>)?;
+        for blocks in table.start(progress).collect_vec().chunks(BLOCKS_PER_THREAD * rayon::current_num_threads()) {
+            blocks.par_iter().map(text).collect::<Vec<_>>().into_iter().try_for_each(|text| file.write_all(&text?))?;
+        }
+        Ok(())
+    })?;
     Ok(table.rows)
 }
 

@@ -34,6 +34,7 @@ fn a_roster_is_read_as_it_was_saved() {
             "李明 (2023001)/2023001/|李明 (2023002)/2023002/",
         ),
         ("Surname\tName\nLee\tAnn\nLEE\tann\n", "Ann Lee//"),
+        ("name,id,email\nAnn Lee,-,-\n-,-,-\nBo Chen,-,?\n", "Ann Lee//|Bo Chen//"),
     ] {
         assert_eq!(listed(content).as_deref(), Ok(expected), "{content}");
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::table::SegmentTable;
 use crate::corpus::Label;
-use crate::detectors::certainty::SURE;
+use crate::detectors::certainty::{Certainty, SURE};
 use crate::detectors::{ComparedDetector, Decision, DecisionRule, Predictions, Trained};
 use crate::error::Fault;
 use crate::project::matching::{Keys, Matching};
@@ -100,6 +100,11 @@ impl Verdicts {
 
     pub fn verdict(&self, row: usize) -> Option<Label> {
         Some(label_of(self.decision(row).filter(|_| self.has_threshold)?.is_wrong()))
+    }
+
+    /// A rule with one threshold has no doubts.
+    pub fn is_doubt(&self, decision: Decision) -> bool {
+        self.rule.weighs_habits() && decision.certainty() == Certainty::Doubtful
     }
 
     /// The main detector's own scores.

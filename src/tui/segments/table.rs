@@ -102,6 +102,14 @@ impl Workbench {
             (Values::Text(_), Field::Verdict(_)) if self.view().why_unscored(row).is_some() => {
                 ("unscored".to_owned(), style::DOUBT)
             }
+            (Values::Text(value), Field::Verdict(name))
+                if self
+                    .view()
+                    .verdicts(name)
+                    .is_some_and(|it| it.decision(row).is_some_and(|one| it.is_doubt(one))) =>
+            {
+                (format!("{}?", value(row)), style::DOUBT)
+            }
             (Values::Text(value), Field::Verdict(_)) => {
                 let is_flagged = Label::named(value(row)) == Some(Label::Incorrect);
                 (value(row).to_owned(), if is_flagged { style::BAD } else { style::FAINT })

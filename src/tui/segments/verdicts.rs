@@ -7,7 +7,6 @@ use ratatui::text::{Line, Span};
 
 use super::marks::{self, tone_name};
 use crate::corpus::{Annotation, Label};
-use crate::detectors::Decision;
 use crate::detectors::certainty::Certainty;
 use crate::editing::Verdicts;
 use crate::phonology::Pack;
@@ -127,9 +126,9 @@ impl Workbench {
     fn detector_cell(&self, verdicts: &Verdicts, row: usize, name_width: usize, bar_room: usize) -> [Span<'static>; 4] {
         let is_chosen = self.verdicts().is_some_and(|chosen| chosen.name == verdicts.name);
         let decision = if is_chosen { verdicts.decision(row) } else { verdicts.measured(row) };
-        let (mark, look) = match decision.map(Decision::certainty) {
-            Some(Certainty::Sure) => ("✗ ", style::BAD),
-            Some(Certainty::Doubtful) if verdicts.rule.weighs_habits() => ("? ", style::DOUBT),
+        let (mark, look) = match decision {
+            Some(it) if it.certainty() == Certainty::Sure => ("✗ ", style::BAD),
+            Some(it) if verdicts.is_doubt(it) => ("? ", style::DOUBT),
             Some(_) => ("✓ ", style::GOOD),
             None => ("· ", style::FAINT),
         };

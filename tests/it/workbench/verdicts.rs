@@ -181,3 +181,13 @@ fn a_running_workbench_follows_a_new_take_and_gives_every_notice() {
     follow(&mut screen);
     screen.lacks("unscored").shows("gop").shows("2 notices");
 }
+
+#[test]
+fn the_list_marks_a_doubt() {
+    let folder = tempfile::tempdir().unwrap();
+    let project = Project::demo(folder.path()).unwrap();
+    project.ensure(Step::Train).unwrap();
+    let mut screen = Screen::open(&project, WIDE);
+    screen.press("fverdict:correct score>0.85\r").shows("correct?").shows("? verdict");
+    screen.press("f\x15score<0.05\r").shows("✓ verdict").lacks("correct?");
+}

@@ -119,7 +119,7 @@ impl<'a, S: Weighting> CutScanner<'a, S> {
         }
     }
 
-    /// Its threshold lies halfway between its neighbours. Unless `is_exact`, its gain may have a doubt.
+    /// It has no threshold yet. Unless `is_exact`, its gain may have a doubt.
     #[inline(always)]
     pub fn best_cut(&mut self, place: usize, list: &mut [Entry], is_exact: bool) -> Option<Candidate> {
         let (column, classes) = (&self.sample.table.columns()[place], self.known.len());
@@ -155,12 +155,11 @@ impl<'a, S: Weighting> CutScanner<'a, S> {
         if gain < TOLERANCE {
             return None;
         }
-        let (lower, upper) = (self.value(column, list[at]), self.value(column, list[at + 1]));
-        let threshold = Some(lower.midpoint(upper)).filter(|&middle| middle < upper).unwrap_or(lower);
+        let between = [list[at], list[at + 1]].map(|entry| self.row(entry));
         let left = S::amount(left);
         let split = self.weighting.bits([left, known - left, S::amount(self.weight) - known].into_iter());
-        let (test, doubt) = (Test::AtMost { column: place, threshold }, doubt.unwrap_or(0.0) / self.weight);
-        Some(Candidate { test, gain, gain_ratio: ratio(saving, split), doubt })
+        let (test, doubt) = (Test::AtMost { column: place, threshold: 0.0 }, doubt.unwrap_or(0.0) / self.weight);
+        Some(Candidate { test, gain, gain_ratio: ratio(saving, split), doubt, between })
     }
 
     /// False if the list has no cut, here or at any node below.
@@ -175,8 +174,13 @@ impl<'a, S: Weighting> CutScanner<'a, S> {
     }
 
     #[inline]
+    fn row(&self, entry: Entry) -> u32 {
+        self.subset.cases[entry.id(self.class_bits)].row
+    }
+
+    #[inline]
     fn value(&self, column: &Column, entry: Entry) -> f64 {
-        column.value(self.subset.cases[entry.id(self.class_bits)].row as usize)
+        column.value(self.row(entry) as usize)
     }
 
     #[inline]
@@ -272,14 +276,16 @@ impl<'a, S: Weighting> CutScanner<'a, S> {
             let next_side: S::Amount = after.iter().copied().sum();
             let next_sides = weighting.both_sides(next_side, total);
             let slope = (next_sides - sides) / width.into();
-            *ceiling = saving + sag(side.into(), width.into(), (total - next_side).into());
+            let mut highest = saving + sag(side.into(), width.into(), (total - next_side).into());
             saving = whole - next_sides;
             for class in 0..classes {
                 let term = weighting.both_sides(after[class], known[class]);
                 let rise = term - terms[class] - slope * (after[class] - before[class]).into();
-                *ceiling += if rise > 0.0 { rise } else { 0.0 };
+                // The positive part, without a jump that could not be predicted.
+                highest += 0.5 * (rise + rise.abs());
                 (terms[class], saving) = (term, saving + term);
             }
+            *ceiling = highest;
             let reached = saving * f64::from(list[end].fits(Pattern::SURE_GAP));
             best = if reached > best { reached } else { best };
             (before, side, sides) = (after, next_side, next_sides);

@@ -34,7 +34,7 @@ impl C45ValidParams {
     pub fn candidates(&self, sample: &Sample) -> Vec<Candidate> {
         let (selector, mut space) = (Selector::new(self, sample), Vec::new());
         let mut candidates = selector.candidates(&mut Subset::root(sample, &mut space).0, true);
-        candidates.iter_mut().for_each(|found| found.test = selector.on_a_value(found.test));
+        candidates.iter_mut().for_each(|found| found.test = selector.test_of(found));
         candidates.sort_by(|a, b| b.gain_ratio.total_cmp(&a.gain_ratio));
         candidates
     }

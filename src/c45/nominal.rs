@@ -161,7 +161,13 @@ impl<S: Weighting> NominalScanner<'_, S> {
             let saving = (weighting.x_log_x(known[lane]) - of_classes[lane]) - (of_values[lane] - of_cells[lane]);
             let split = of_all - of_values[lane] - weighting.x_log_x(all - known[lane]);
             let test = Test::Value { column: columns[lane] };
-            found.push(Candidate { test, gain: saving / weight, gain_ratio: ratio(saving, split), doubt: 0.0 });
+            found.push(Candidate {
+                test,
+                gain: saving / weight,
+                gain_ratio: ratio(saving, split),
+                doubt: 0.0,
+                between: [0; 2],
+            });
         }
     }
 
@@ -185,7 +191,13 @@ impl<S: Weighting> NominalScanner<'_, S> {
             let saving = whole - weighting.bits(one()) - weighting.bits(rest);
             let split = weighting.bits([size, total - size, S::amount(weight) - total].into_iter());
             let test = Test::Equals { column, value: code(value) };
-            Some(Candidate { test, gain: saving / weight, gain_ratio: ratio(saving, split), doubt: 0.0 })
+            Some(Candidate {
+                test,
+                gain: saving / weight,
+                gain_ratio: ratio(saving, split),
+                doubt: 0.0,
+                between: [0; 2],
+            })
         };
         let mut valid = (0..values).filter_map(candidate).peekable();
         // A test without gain still counts towards the mean.

@@ -26,6 +26,8 @@ pub struct Candidate {
     pub gain_ratio: f64,
     /// The true gain may be lower by up to this.
     pub(super) doubt: f64,
+    /// The rows on the two sides of a cut. Their values lie anywhere in memory, so only a chosen cut gets its threshold.
+    pub(super) between: [u32; 2],
 }
 
 pub struct Selector<'a> {
@@ -49,7 +51,7 @@ impl<'a> Selector<'a> {
     /// The test with the highest gain ratio among those of at least average gain.
     pub fn choose(&self, subset: &mut Subset) -> Option<Test> {
         let best = self.best(subset, false).or_else(|| self.best(subset, true))??;
-        Some(self.on_a_value(best.test))
+        Some(self.test_of(&best))
     }
 
     /// `None` where the doubts could change the choice.
@@ -70,7 +72,7 @@ impl<'a> Selector<'a> {
         (doubt == 0.0 || best.is_some_and(is_clear)).then_some(best)
     }
 
-    /// In column order. Numeric thresholds lie halfway between their neighbours.
+    /// In column order, and without thresholds.
     pub fn candidates(&self, subset: &mut Subset, is_exact: bool) -> Vec<Candidate> {
         let mut lists = std::mem::take(&mut subset.lists);
         let mut found = match subset.is_weighted {
@@ -128,14 +130,14 @@ impl<'a> Selector<'a> {
         found
     }
 
-    /// Lowers a threshold to the nearest value in the sample.
-    pub fn on_a_value(&self, mut test: Test) -> Test {
-        if let Test::AtMost { column, threshold } = &mut test
-            && let Some(row) = self.sample.table.down_from(*column, *threshold).find(|&row| self.sample.included[row])
-        {
-            *threshold = self.sample.table.columns()[*column].value(row);
-        }
-        test
+    /// A cut's threshold is the highest value in the sample that is at most halfway between its two sides.
+    pub fn test_of(&self, candidate: &Candidate) -> Test {
+        let Test::AtMost { column, .. } = candidate.test else { return candidate.test };
+        let value = |row: usize| self.sample.table.columns()[column].value(row);
+        let [lower, upper] = candidate.between.map(|row| value(row as usize));
+        let middle = Some(lower.midpoint(upper)).filter(|&middle| middle < upper).unwrap_or(lower);
+        let highest = self.sample.table.down_from(column, middle).find(|&row| self.sample.included[row]);
+        Test::AtMost { column, threshold: highest.map_or(lower, value) }
     }
 }
 
@@ -170,9 +172,9 @@ mod tests {
             let classes = Classes { names: vec![String::new(); 2], codes, weights: None };
             let (sample, params) = (Sample::new(&table, &classes).unwrap(), C45Tree::params().check_unwrap());
             let best = |is_exact| {
-                let best =
-                    Selector::new(&params, &sample).best(&mut Subset::root(&sample, &mut Vec::new()).0, is_exact);
-                best.map(|best| best.unwrap().test)
+                let selector = Selector::new(&params, &sample);
+                let best = selector.best(&mut Subset::root(&sample, &mut Vec::new()).0, is_exact);
+                best.map(|best| selector.test_of(&best.unwrap()))
             };
             let rough = best(false);
             assert!(rough.is_none() || rough == best(true), "seed {seed}");

@@ -200,7 +200,7 @@ def log_mel(energies: Samples) -> Samples:
     return np.asarray(np.log10(np.maximum(energies, max(energies.max() * 1e-8, 1e-10))) / 4 + 1, dtype=np.float32)
 
 
-def in_another_room(energies: Samples) -> Samples:
+def in_another_room(energies: NDArray[np.floating]) -> Samples:
     hops, bands = energies.shape
     if random.random() < 0.4:
         lags = np.arange(hops)[:, None] - np.arange(hops)

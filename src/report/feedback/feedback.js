@@ -5,6 +5,8 @@
   const SLOW_SPEED = 0.55;
   /** In seconds: what a word is played with on either side, its fade, and the silence that a browser may swallow. */
   const [MARGIN, FADE, SILENCE] = [0.02, 0.012, 0.12];
+  /** As a share of the window's height. */
+  const FAR = 0.3;
 
   const player = new Audio();
   /** @type {WeakMap<HTMLElement, Int16Array>} */
@@ -107,6 +109,19 @@
   };
 
   /**
+   * Puts the buttons and findings after the words, or under the chosen word's row if many more rows follow it.
+   * @param {Element} feedback
+   * @param {HTMLElement[]} words
+   * @param {HTMLElement} [word]
+   */
+  const placeDetail = (feedback, words, word) => {
+    const [[detail], [legend]] = [all(feedback, ".fb-detail"), all(feedback, ".fb-legend")];
+    legend.after(detail);
+    if (!word || legend.offsetTop - word.offsetTop < FAR * innerHeight) return;
+    words.findLast((other) => other.offsetTop === word.offsetTop)?.after(detail);
+  };
+
+  /**
    * Shows one word's findings, or with no word those of the whole recording.
    * @param {Element} feedback
    * @param {HTMLElement} [word]
@@ -114,6 +129,7 @@
   const choose = (feedback, word) => {
     const words = all(feedback, ".fb-word");
     const unit = String(word && words.indexOf(word));
+    const top = word?.getBoundingClientRect().top ?? 0;
     for (const other of words) {
       other.setAttribute("aria-current", String(other === word));
       if (word) other.tabIndex = other === word ? 0 : -1;
@@ -126,6 +142,11 @@
     }
     feedback.classList.toggle("fb-choosing", word !== undefined);
     for (const status of all(feedback, ".fb-chosen")) status.textContent = word?.getAttribute("aria-label") ?? "";
+    placeDetail(feedback, words, word);
+    if (!word) return;
+    // The word stays under the finger, unless its advice would be out of sight.
+    scrollBy(0, word.getBoundingClientRect().top - top);
+    all(feedback, ".fb-view.fb-shown > :first-child")[0]?.scrollIntoView({ block: "nearest" });
   };
 
   document.addEventListener("click", (event) => {
@@ -164,4 +185,5 @@
   });
 
   document.addEventListener("feedback-stop", stop);
+  addEventListener("beforeprint", () => all(document, ".fb-choosing").forEach((feedback) => choose(feedback)));
 }

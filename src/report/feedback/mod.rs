@@ -18,7 +18,7 @@ use crate::Result;
 use crate::assessment::{Assessment, Band, Ratings, Recording, SyllablePitch, Text, UnitStatus, Word, melody};
 use crate::audio::Span;
 use crate::audio::sound::Sound;
-use crate::phonology::Pack;
+use crate::phonology::{Pack, is_han};
 
 pub const FEEDBACK_STYLE: &str = include_str!("feedback.css");
 /// It also works on fragments that are put into the page later.
@@ -129,5 +129,10 @@ fn verdict(word: &Word) -> &'static str {
 
 /// What the macro `marked` takes.
 pub(super) fn text(text: &Text) -> Value {
-    text.pieces.iter().map(|piece| context! { text => piece.text.as_str(), is_marked => piece.is_marked }).collect()
+    // A line never breaks between a character and its pinyin.
+    let tied = |text: &str| match text.strip_suffix(' ').filter(|it| it.ends_with(is_han)) {
+        Some(characters) => format!("{characters}\u{a0}"),
+        None => text.to_owned(),
+    };
+    text.pieces.iter().map(|piece| context! { text => tied(&piece.text), is_marked => piece.is_marked }).collect()
 }

@@ -47,13 +47,11 @@ look();
 document.title = JSON.stringify({ played, seen });
 "#;
 
-#[test]
-fn in_a_browser_a_word_plays_its_own_sound_and_shows_its_own_finding() {
-    let Some(path) = shared(SPEECH) else { return };
-    let (pack, sound, scratch) = (Pack::load("english").unwrap(), sound::load(&path, None).unwrap(), Scratch::new());
-    let fragment = feedback(&pack, &said(&pack, "a:F:P b:S:S c:L:R d:M:N e:Z:S"), Some(&sound)).unwrap();
+/// What `script` leaves in the title of a page with the fragment.
+fn in_browser(fragment: &str, script: &str) -> Option<Value> {
+    let scratch = Scratch::new();
     let page = format!(
-        "<meta charset=utf-8><style>{FEEDBACK_STYLE}</style><script>{FEEDBACK_SCRIPT}</script>{fragment}<script>{LEARNER}</script>"
+        "<meta charset=utf-8><style>{FEEDBACK_STYLE}</style><script>{FEEDBACK_SCRIPT}</script>{fragment}<script>{script}</script>"
     );
     let mut browser = Command::new("chromium");
     browser.args([
@@ -68,11 +66,21 @@ fn in_a_browser_a_word_plays_its_own_sound_and_shows_its_own_finding() {
         browser.arg("--no-sandbox");
     }
     browser.arg(format!("--user-data-dir={}", scratch.path("profile").display())).arg(scratch.write("page.html", page));
-    let Ok(output) = browser.output() else { return skip("chromium is not installed") };
+    let Ok(output) = browser.output() else {
+        skip("chromium is not installed");
+        return None;
+    };
     let dom = String::from_utf8(output.stdout).unwrap();
     let title = dom.split_once("<title>").and_then(|it| it.1.split_once("</title>")).expect("the script ran").0;
-    let result: Value = serde_json::from_str(title).unwrap();
+    Some(serde_json::from_str(title).unwrap())
+}
 
+#[test]
+fn in_a_browser_a_word_plays_its_own_sound_and_shows_its_own_finding() {
+    let Some(path) = shared(SPEECH) else { return };
+    let (pack, sound) = (Pack::load("english").unwrap(), sound::load(&path, None).unwrap());
+    let fragment = feedback(&pack, &said(&pack, "a:F:P b:S:S c:L:R d:M:N e:Z:S"), Some(&sound)).unwrap();
+    let Some(result) = in_browser(&fragment, LEARNER) else { return };
     assert_eq!(result["seen"], json!(["/f/,/l/,/m/", "/l/", "", "/z/", "/z/", "/z/", "/f/,/l/,/m/"]));
     let played: Vec<Vec<i16>> = serde_json::from_value(result["played"].clone()).unwrap();
     assert_eq!(played.len(), 2);
@@ -80,4 +88,23 @@ fn in_a_browser_a_word_plays_its_own_sound_and_shows_its_own_finding() {
         // A word has a margin of 20 ms, in which it fades.
         assert!(clip.len().abs_diff(8640) < 2 && decibels(&sound.samples[start..start + 8000], &clip[320..]) > 20.0);
     }
+}
+
+/// Chooses words all over a passage, and notes whether each is on screen with its advice.
+const READER: &str = r#"
+const isInSight = it => { const box = it.getBoundingClientRect(); return box.height > 0 && box.top > -1 && box.bottom < innerHeight + 1; };
+const words = document.querySelectorAll(".fb-word");
+document.title = JSON.stringify([0, 150, 40, 299].map(at => {
+  words[at].scrollIntoView({ block: "end" });
+  words[at].click();
+  return [words[at], document.querySelector(".fb-view.fb-shown .fb-movement")].map(isInSight);
+}));
+"#;
+
+#[test]
+fn in_a_long_reading_the_advice_appears_beside_its_word() {
+    let pack = Pack::load("english").unwrap();
+    let fragment = feedback(&pack, &said(&pack, &["fine:F:P"; 300].join(" ")), None).unwrap();
+    let Some(result) = in_browser(&fragment, READER) else { return };
+    assert_eq!(result, json!([[true, true], [true, true], [true, true], [true, true]]));
 }

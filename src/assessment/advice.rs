@@ -108,6 +108,7 @@ pub fn advise(pack: &Pack, target: PhoneId, heard: Option<PhoneId>, path: &TreeP
             if contrast.heard == Some(attribute) { contrast.heard } else { contrast.attribute() }
         });
         ranked = agreeing.chain(contrasts.iter().filter_map(|it| it.attribute())).collect();
+        ranked.sort_by_key(|&attribute| !heard.is_some_and(|heard| is_left_out(pack, heard, attribute)));
     } else if ranked.is_empty() {
         let own = pack.phone(target).attributes.iter().copied();
         ranked.extend(own.min_by(|&a, &b| diagnoser.lead(a).total_cmp(&diagnoser.lead(b))));
@@ -117,6 +118,13 @@ pub fn advise(pack: &Pack, target: PhoneId, heard: Option<PhoneId>, path: &TreeP
     // After the first, an attribute that scores as it does in correct tokens is not worth a learner's attention.
     let is_needed = |(rank, it): &(usize, Feedback)| *rank == 0 || it.limit.is_some() || it.strength.is_none();
     feedback.filter(is_needed).map(|(_, feedback)| feedback).take(MAX_ADVICE).collect()
+}
+
+/// Whether the heard vowel lacks the attribute's whole category, as "bud" lacks the curled tongue of "bird". That
+/// advice comes first, because the other differences follow from it.
+pub(super) fn is_left_out(pack: &Pack, heard: PhoneId, attribute: AttributeId) -> bool {
+    let category = |attribute| pack.attribute(attribute).category;
+    is_vowel(pack, heard) && pack.phone(heard).attributes.iter().all(|&own| category(own) != category(attribute))
 }
 
 impl Diagnoser<'_> {

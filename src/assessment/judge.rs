@@ -88,7 +88,7 @@ impl<'a> Judge<'a> {
         let Some(heard) = self.heard(row, target, true) else { return Vec::new() };
         let advice = self.advisor.advise(row, target, Some(heard).filter(|&it| it != target), self.forest);
         match &self.opinions {
-            Some(opinions) => opinions.amend(row, advice),
+            Some(opinions) => opinions.amend(row, heard, advice),
             None => advice,
         }
     }

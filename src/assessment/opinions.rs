@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Feedback;
-use super::advice::Lapse;
+use super::advice::{Lapse, is_left_out};
 use crate::acoustics::listener::{MARGIN_CUE, RIVAL_CUE, Sounds, TARGET_CUE};
 use crate::phonology::{Pack, PhoneId};
 use crate::segments::Segments;
@@ -44,7 +44,7 @@ impl<'a> Opinions<'a> {
 
     /// A slip that no phone names has advice of its own. Other advice is put in the order of the attributes'
     /// classifiers, the plainest lapse first.
-    pub fn amend(&self, row: usize, mut advice: Vec<Feedback>) -> Vec<Feedback> {
+    pub fn amend(&self, row: usize, heard: PhoneId, mut advice: Vec<Feedback>) -> Vec<Feedback> {
         let slip = self.sounds.slip(self.targets[row] as usize, self.rivals[row] as usize);
         if let Some(slip) = slip.filter(|_| self.margin(row) > 0.0) {
             return vec![Feedback {
@@ -61,6 +61,9 @@ impl<'a> Opinions<'a> {
             Some(if feedback.lapse == Lapse::Missing { strength } else { 1.0 - strength })
         };
         advice.sort_by(|a, b| rightness(a).unwrap_or(1.0).total_cmp(&rightness(b).unwrap_or(1.0)));
+        let leads =
+            |it: &Feedback| it.id.is_some_and(|id| it.lapse == Lapse::Missing && is_left_out(self.pack, heard, id));
+        advice.sort_by_key(|it| !leads(it));
         advice
     }
 }

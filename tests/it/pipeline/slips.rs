@@ -113,3 +113,13 @@ fn a_syllable_that_is_level_or_creaks_is_judged() {
         assert_eq!(assessed.reason, None, "{prompt}");
     }
 }
+
+#[test]
+fn a_learner_who_drops_the_r_of_her_is_told_to_curl_the_tongue() {
+    let Some(path) = shared("corpora/english-accents/audio/arabic14/arabic14.ogg") else { return };
+    let table = std::fs::read_to_string(shared("corpora/english-accents/utterances.tsv").unwrap()).unwrap();
+    let prompt = table.lines().nth(1).unwrap().split('\t').nth(3).unwrap();
+    let assessed = Assessor::pretrained("english").unwrap().assess(&Audio::read(path).unwrap(), prompt).unwrap();
+    let dropped = assessed.phones.iter().filter(|it| it.phone == "ER" && it.heard == "AH");
+    assert_eq!(dropped.map(|it| it.feedback[0].attribute.as_str()).dedup().collect_vec(), ["retroflex"]);
+}

@@ -123,8 +123,11 @@ pub fn advise(pack: &Pack, target: PhoneId, heard: Option<PhoneId>, path: &TreeP
 /// Whether the heard vowel lacks the attribute's whole category, as "bud" lacks the curled tongue of "bird". That
 /// advice comes first, because the other differences follow from it.
 pub(super) fn is_left_out(pack: &Pack, heard: PhoneId, attribute: AttributeId) -> bool {
-    let category = |attribute| pack.attribute(attribute).category;
-    is_vowel(pack, heard) && pack.phone(heard).attributes.iter().all(|&own| category(own) != category(attribute))
+    is_vowel(pack, heard) && attribute_in(pack, heard, pack.attribute(attribute).category).is_none()
+}
+
+fn attribute_in(pack: &Pack, phone: PhoneId, category: usize) -> Option<AttributeId> {
+    pack.phone(phone).attributes.iter().copied().find(|&it| pack.attribute(it).category == category)
 }
 
 impl Diagnoser<'_> {
@@ -154,14 +157,7 @@ impl Diagnoser<'_> {
     /// counts if the target has it, as the curl of the tongue in "bird".
     fn contrasts(&self, other: PhoneId) -> Vec<Contrast> {
         let contrast = |category| {
-            let [wanted, heard] = [self.target, other].map(|phone| {
-                self.pack
-                    .phone(phone)
-                    .attributes
-                    .iter()
-                    .copied()
-                    .find(|&it| self.pack.attribute(it).category == category)
-            });
+            let [wanted, heard] = [self.target, other].map(|phone| attribute_in(self.pack, phone, category));
             (wanted != heard).then_some(Contrast { category, wanted, heard })
         };
         let lead = |it: &Contrast| it.wanted.map_or(0.0, |attribute| self.lead(attribute));

@@ -43,7 +43,7 @@ impl<'a> Opinions<'a> {
     }
 
     /// A slip that no phone names has advice of its own. Other advice is put in the order of the attributes'
-    /// classifiers, the plainest lapse first.
+    /// classifiers, the plainest lapse first. Only a gesture that the heard vowel lacks altogether stays ahead.
     pub fn amend(&self, row: usize, heard: PhoneId, mut advice: Vec<Feedback>) -> Vec<Feedback> {
         let slip = self.sounds.slip(self.targets[row] as usize, self.rivals[row] as usize);
         if let Some(slip) = slip.filter(|_| self.margin(row) > 0.0) {
